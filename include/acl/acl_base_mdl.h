@@ -1,0 +1,1 @@
+/* The types of offline models: outside this library. The file exists because programs include it. */

@@ -1,0 +1,1 @@
+/* Offline models: outside this library. The file exists because programs include it. */

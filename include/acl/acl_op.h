@@ -1,0 +1,1 @@
+/* The aclop interface: outside this library. The file exists because programs include it. */

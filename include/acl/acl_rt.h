@@ -1,0 +1,336 @@
+/* Devices, contexts, streams, events and memory, all backed by the host.
+ *
+ * Every function is thread-safe and leaves a message for aclGetRecentErrMsg when it fails. A NULL out-pointer or
+ * required handle gives 100000, and a destroyed stream or event 107017. "Needs a context" means 107002 on a thread
+ * without one. A NULL stream is the current context's default stream. Work is done before its call returns, but a
+ * program must still synchronise as it would on a device: ACLNN_REF_CHECK=1 verifies that it does.
+ */
+#ifndef ACLNN_REF_ACL_ACL_RT_H
+#define ACLNN_REF_ACL_ACL_RT_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include "acl/acl_base.h"
+#include "acl/acl_rt_allocator.h"
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+#define ACL_MAJOR_VERSION 1
+#define ACL_MINOR_VERSION 17
+#define ACL_PATCH_VERSION 0
+
+#define ACL_EVENT_SYNC 1U
+#define ACL_EVENT_CAPTURE_STREAM_PROGRESS 2U
+#define ACL_EVENT_TIME_LINE 8U
+#define ACL_EVENT_DEVICE_USE_ONLY 16U
+#define ACL_EVENT_EXTERNAL 32U
+#define ACL_EVENT_IPC 64U
+
+#define ACL_STREAM_FAST_LAUNCH 1U
+#define ACL_STREAM_FAST_SYNC 2U
+#define ACL_STREAM_PERSISTENT 4U
+#define ACL_STREAM_HUGE 8U
+#define ACL_STREAM_CPU_SCHEDULE 16U
+#define ACL_STREAM_DEVICE_USE_ONLY 32U
+#define ACL_CONTINUE_ON_FAILURE 0U
+#define ACL_STOP_ON_FAILURE 1U
+
+/** The direction of a copy. It is checked for range, but the pointers decide. */
+typedef enum aclrtMemcpyKind {
+    ACL_MEMCPY_HOST_TO_HOST = 0,
+    ACL_MEMCPY_HOST_TO_DEVICE = 1,
+    ACL_MEMCPY_DEVICE_TO_HOST = 2,
+    ACL_MEMCPY_DEVICE_TO_DEVICE = 3,
+    ACL_MEMCPY_DEFAULT = 4,
+    ACL_MEMCPY_HOST_TO_BUF_TO_DEVICE = 5,
+    ACL_MEMCPY_INNER_DEVICE_TO_DEVICE = 6,
+    ACL_MEMCPY_INTER_DEVICE_TO_DEVICE = 7
+} aclrtMemcpyKind;
+
+/** Page preferences of an allocation. */
+typedef enum aclrtMemMallocPolicy {
+    ACL_MEM_MALLOC_HUGE_FIRST = 0,
+    ACL_MEM_MALLOC_HUGE_ONLY = 1,
+    ACL_MEM_MALLOC_NORMAL_ONLY = 2,
+    ACL_MEM_MALLOC_HUGE_FIRST_P2P = 3,
+    ACL_MEM_MALLOC_HUGE_ONLY_P2P = 4,
+    ACL_MEM_MALLOC_NORMAL_ONLY_P2P = 5,
+    ACL_MEM_MALLOC_HUGE1G_ONLY = 6,
+    ACL_MEM_MALLOC_HUGE1G_ONLY_P2P = 7,
+    ACL_MEM_TYPE_LOW_BAND_WIDTH = 256,
+    ACL_MEM_TYPE_HIGH_BAND_WIDTH = 4096,
+    ACL_MEM_ACCESS_USER_SPACE_READONLY = 1048576
+} aclrtMemMallocPolicy;
+
+/** Kinds of device memory. */
+typedef enum aclrtMemAttr {
+    ACL_DDR_MEM = 0,
+    ACL_HBM_MEM = 1,
+    ACL_DDR_MEM_HUGE = 2,
+    ACL_DDR_MEM_NORMAL = 3,
+    ACL_HBM_MEM_HUGE = 4,
+    ACL_HBM_MEM_NORMAL = 5,
+    ACL_DDR_MEM_P2P_HUGE = 6,
+    ACL_DDR_MEM_P2P_NORMAL = 7,
+    ACL_HBM_MEM_P2P_HUGE = 8,
+    ACL_HBM_MEM_P2P_NORMAL = 9,
+    ACL_HBM_MEM_HUGE1G = 10,
+    ACL_HBM_MEM_P2P_HUGE1G = 11,
+    ACL_MEM_NORMAL = 12,
+    ACL_MEM_HUGE = 13,
+    ACL_MEM_HUGE1G = 14,
+    ACL_MEM_P2P_NORMAL = 15,
+    ACL_MEM_P2P_HUGE = 16,
+    ACL_MEM_P2P_HUGE1G = 17
+} aclrtMemAttr;
+
+/** Where the program runs. */
+typedef enum aclrtRunMode { ACL_DEVICE = 0, ACL_HOST = 1 } aclrtRunMode;
+
+/** The answer of aclrtStreamQuery. */
+typedef enum aclrtStreamStatus {
+    ACL_STREAM_STATUS_COMPLETE = 0,
+    ACL_STREAM_STATUS_NOT_READY = 1,
+    ACL_STREAM_STATUS_RESERVED = 65535
+} aclrtStreamStatus;
+
+/** The answer of aclrtQueryEvent. */
+typedef enum aclrtEventStatus {
+    ACL_EVENT_STATUS_COMPLETE = 0,
+    ACL_EVENT_STATUS_NOT_READY = 1,
+    ACL_EVENT_STATUS_RESERVED = 2
+} aclrtEventStatus;
+
+/** The answer of aclrtQueryEventStatus; note that here 1 means complete. */
+typedef enum aclrtEventRecordedStatus {
+    ACL_EVENT_RECORDED_STATUS_NOT_READY = 0,
+    ACL_EVENT_RECORDED_STATUS_COMPLETE = 1
+} aclrtEventRecordedStatus;
+
+/** The scope of aclrtGetLastError. */
+typedef enum aclrtLastErrLevel { ACL_RT_THREAD_LEVEL = 0 } aclrtLastErrLevel;
+
+/* The types of the virtual-memory interface. Its functions are not provided. */
+typedef void *aclrtDrvMemHandle;
+
+/** Where memory lives. */
+typedef enum aclrtMemLocationType {
+    ACL_MEM_LOCATION_TYPE_HOST = 0,
+    ACL_MEM_LOCATION_TYPE_DEVICE = 1,
+    ACL_MEM_LOCATION_TYPE_UNREGISTERED = 2,
+    ACL_MEM_LOCATION_TYPE_MANAGED = 3,
+    ACL_MEM_LOCATION_TYPE_HOST_NUMA = 4
+} aclrtMemLocationType;
+
+/** How memory is shared. */
+typedef enum aclrtMemHandleType { ACL_MEM_HANDLE_TYPE_NONE = 0, ACL_MEM_HANDLE_TYPE_POSIX = 2 } aclrtMemHandleType;
+
+/** How memory is backed. */
+typedef enum aclrtMemAllocationType { ACL_MEM_ALLOCATION_TYPE_PINNED = 0 } aclrtMemAllocationType;
+
+/** Which granularity is asked for. */
+typedef enum aclrtMemGranularityOptions {
+    ACL_RT_MEM_ALLOC_GRANULARITY_MINIMUM = 0,
+    ACL_RT_MEM_ALLOC_GRANULARITY_RECOMMENDED = 1,
+    ACL_RT_MEM_ALLOC_GRANULARITY_UNDEF = 65535
+} aclrtMemGranularityOptions;
+
+typedef struct aclrtMemLocation {
+    uint32_t id;
+    aclrtMemLocationType type;
+} aclrtMemLocation;
+
+typedef struct aclrtPhysicalMemProp {
+    aclrtMemHandleType handleType;
+    aclrtMemAllocationType allocationType;
+    aclrtMemAttr memAttr;
+    aclrtMemLocation location;
+    uint64_t reserve;
+} aclrtPhysicalMemProp;
+
+/* ---- Process ---- */
+
+/** Checks the settings and the optional JSON file. A repeated call adds a reference and gives 100002. */
+ACL_FUNC_VISIBILITY aclError aclInit(const char *configPath);
+
+/** Drops every reference of aclInit, and frees nothing. A second call in a row gives 100037. */
+ACL_FUNC_VISIBILITY aclError aclFinalize(void);
+
+/** Drops one reference of aclInit (100037 if there is none) and stores the rest, unless refCount is NULL. */
+ACL_FUNC_VISIBILITY aclError aclFinalizeReference(uint64_t *refCount);
+
+/** The version of the interface that is modelled: 1.17.0. */
+ACL_FUNC_VISIBILITY aclError aclrtGetVersion(int32_t *majorVersion, int32_t *minorVersion, int32_t *patchVersion);
+
+/** Always ACL_HOST. */
+ACL_FUNC_VISIBILITY aclError aclrtGetRunMode(aclrtRunMode *runMode);
+
+/** Takes this thread's latest failure message, or NULL. The text lasts until the thread calls this again. */
+ACL_FUNC_VISIBILITY const char *aclGetRecentErrMsg(void);
+
+/** Returns and clears this thread's latest ACL_ERROR_RT_* code. */
+ACL_FUNC_VISIBILITY aclError aclrtGetLastError(aclrtLastErrLevel level);
+
+/** Returns this thread's latest ACL_ERROR_RT_* code and keeps it. */
+ACL_FUNC_VISIBILITY aclError aclrtPeekAtLastError(aclrtLastErrLevel level);
+
+/* ---- Devices and contexts ---- */
+
+/** ACLNN_REF_DEVICES, narrowed by ASCEND_RT_VISIBLE_DEVICES (207004 if that leaves none). */
+ACL_FUNC_VISIBILITY aclError aclrtGetDeviceCount(uint32_t *count);
+
+/** Adds a reference to the device and makes its default context current. A bad id gives 107001. */
+ACL_FUNC_VISIBILITY aclError aclrtSetDevice(int32_t deviceId);
+
+/** Drops a reference (507007 if there is none). The last one destroys the default context and its streams. */
+ACL_FUNC_VISIBILITY aclError aclrtResetDevice(int32_t deviceId);
+
+/** As aclrtResetDevice, but drops every reference. */
+ACL_FUNC_VISIBILITY aclError aclrtResetDeviceForce(int32_t deviceId);
+
+/** The current context's device. Needs a context. */
+ACL_FUNC_VISIBILITY aclError aclrtGetDevice(int32_t *deviceId);
+
+/** Waits for every stream of the current context. Needs a context. */
+ACL_FUNC_VISIBILITY aclError aclrtSynchronizeDevice(void);
+
+/** Stores 1 for two different devices, since all share the host's memory. Equal ids give 100000. */
+ACL_FUNC_VISIBILITY aclError aclrtDeviceCanAccessPeer(int32_t *canAccessPeer, int32_t deviceId, int32_t peerDeviceId);
+
+/** Checks its arguments; access is always open. Flags other than 0 give 200006. Needs a context. */
+ACL_FUNC_VISIBILITY aclError aclrtDeviceEnablePeerAccess(int32_t peerDeviceId, uint32_t flags);
+
+/** Checks its argument; access stays open. Needs a context. */
+ACL_FUNC_VISIBILITY aclError aclrtDeviceDisablePeerAccess(int32_t peerDeviceId);
+
+/** Makes a context and makes it current on this thread. */
+ACL_FUNC_VISIBILITY aclError aclrtCreateContext(aclrtContext *context, int32_t deviceId);
+
+/** Destroys a context with its streams. A device's default context gives 107002. */
+ACL_FUNC_VISIBILITY aclError aclrtDestroyContext(aclrtContext context);
+
+/** Makes a context current on this thread. A destroyed one gives 107000. */
+ACL_FUNC_VISIBILITY aclError aclrtSetCurrentContext(aclrtContext context);
+
+/** This thread's context. Needs a context. */
+ACL_FUNC_VISIBILITY aclError aclrtGetCurrentContext(aclrtContext *context);
+
+/* ---- Streams: each function needs a context ---- */
+
+/** Makes a stream in the current context. */
+ACL_FUNC_VISIBILITY aclError aclrtCreateStream(aclrtStream *stream);
+
+/** As aclrtCreateStream; priority and flag have no effect. */
+ACL_FUNC_VISIBILITY aclError aclrtCreateStreamWithConfig(aclrtStream *stream, uint32_t priority, uint32_t flag);
+
+/** Waits for the stream, then destroys it. A stream of another context gives 107003. */
+ACL_FUNC_VISIBILITY aclError aclrtDestroyStream(aclrtStream stream);
+
+/** As aclrtDestroyStream, without the wait. */
+ACL_FUNC_VISIBILITY aclError aclrtDestroyStreamForce(aclrtStream stream);
+
+/** Waits for the stream, which may belong to any context. */
+ACL_FUNC_VISIBILITY aclError aclrtSynchronizeStream(aclrtStream stream);
+
+/** As aclrtSynchronizeStream. timeout is in milliseconds, or -1 for no limit; other values give 107000. */
+ACL_FUNC_VISIBILITY aclError aclrtSynchronizeStreamWithTimeout(aclrtStream stream, int32_t timeout);
+
+/** Whether the stream is idle. To the checker, the answer COMPLETE is as good as a synchronise. */
+ACL_FUNC_VISIBILITY aclError aclrtStreamQuery(aclrtStream stream, aclrtStreamStatus *status);
+
+/** Records bit 0 of mode. Going from ACL_STOP_ON_FAILURE back to continuing gives 207000. */
+ACL_FUNC_VISIBILITY aclError aclrtSetStreamFailureMode(aclrtStream stream, uint64_t mode);
+
+/* ---- Events ---- */
+
+/** Makes an event for both timing and stream waits. Needs a context. */
+ACL_FUNC_VISIBILITY aclError aclrtCreateEvent(aclrtEvent *event);
+
+/** flag is a mix of ACL_EVENT_SYNC, _CAPTURE_STREAM_PROGRESS and _TIME_LINE, or _DEVICE_USE_ONLY or _EXTERNAL alone. */
+ACL_FUNC_VISIBILITY aclError aclrtCreateEventWithFlag(aclrtEvent *event, uint32_t flag);
+
+/** Makes an "Ex" event, which needs no reset. flag is a mix as above, or ACL_EVENT_IPC alone. */
+ACL_FUNC_VISIBILITY aclError aclrtCreateEventExWithFlag(aclrtEvent *event, uint32_t flag);
+
+/** Destroys an event without waiting for it. */
+ACL_FUNC_VISIBILITY aclError aclrtDestroyEvent(aclrtEvent event);
+
+/** Marks the work queued on the stream so far, and the time. The latest record counts. Needs a context. */
+ACL_FUNC_VISIBILITY aclError aclrtRecordEvent(aclrtEvent event, aclrtStream stream);
+
+/** Makes later waits wait for the next record. Ex and timing-only events give 207000. Needs a context. */
+ACL_FUNC_VISIBILITY aclError aclrtResetEvent(aclrtEvent event, aclrtStream stream);
+
+/** Orders the stream's later work after the event's record. Timing-only events give 207000. Needs a context. */
+ACL_FUNC_VISIBILITY aclError aclrtStreamWaitEvent(aclrtStream stream, aclrtEvent event);
+
+/** Waits for the event's record. An event that was never recorded succeeds at once. */
+ACL_FUNC_VISIBILITY aclError aclrtSynchronizeEvent(aclrtEvent event);
+
+/** As aclrtSynchronizeEvent, with a timeout as for streams. */
+ACL_FUNC_VISIBILITY aclError aclrtSynchronizeEventWithTimeout(aclrtEvent event, int32_t timeout);
+
+/** COMPLETE once the event is recorded, and always for an Ex event. */
+ACL_FUNC_VISIBILITY aclError aclrtQueryEventStatus(aclrtEvent event, aclrtEventRecordedStatus *status);
+
+/** The older query: COMPLETE even before a record. Ex events give 207000. */
+ACL_FUNC_VISIBILITY aclError aclrtQueryEvent(aclrtEvent event, aclrtEventStatus *status);
+
+/** Host milliseconds between two records: 507000 if one is missing, 107006 if an event keeps no time. */
+ACL_FUNC_VISIBILITY aclError aclrtEventElapsedTime(float *ms, aclrtEvent startEvent, aclrtEvent endEvent);
+
+/* ---- Memory: a copy or set of zero bytes succeeds before any check; all but the frees need a context ---- */
+
+/** Allocates uninitialised, 64-byte aligned device memory. Size 0 gives 100000, exhaustion 207001. */
+ACL_FUNC_VISIBILITY aclError aclrtMalloc(void **devPtr, size_t size, aclrtMemMallocPolicy policy);
+
+/** As aclrtMalloc. */
+ACL_FUNC_VISIBILITY aclError aclrtMallocAlign32(void **devPtr, size_t size, aclrtMemMallocPolicy policy);
+
+/** As aclrtMalloc. */
+ACL_FUNC_VISIBILITY aclError aclrtMallocCached(void **devPtr, size_t size, aclrtMemMallocPolicy policy);
+
+/** Frees device memory without waiting for queued work. NULL gives 100000, any other wrong pointer 107000. */
+ACL_FUNC_VISIBILITY aclError aclrtFree(void *devPtr);
+
+/** Allocates pinned host memory, which asynchronous copies use without waiting. */
+ACL_FUNC_VISIBILITY aclError aclrtMallocHost(void **hostPtr, size_t size);
+
+/** Frees pinned host memory. NULL gives 100000, any other wrong pointer 107000. */
+ACL_FUNC_VISIBILITY aclError aclrtFreeHost(void *hostPtr);
+
+/** Copies without waiting for queued work. 107000 if count exceeds destMax or an allocation, or the two overlap. */
+ACL_FUNC_VISIBILITY aclError aclrtMemcpy(void *dst, size_t destMax, const void *src, size_t count,
+                                         aclrtMemcpyKind kind);
+
+/** Queues a copy; with unpinned host memory it waits for the stream instead. Host to host gives 207000. */
+ACL_FUNC_VISIBILITY aclError aclrtMemcpyAsync(void *dst, size_t destMax, const void *src, size_t count,
+                                              aclrtMemcpyKind kind, aclrtStream stream);
+
+/** Fills with the low byte of value. 107000 if count exceeds maxCount or the allocation. */
+ACL_FUNC_VISIBILITY aclError aclrtMemset(void *devPtr, size_t maxCount, int32_t value, size_t count);
+
+/** Queues an aclrtMemset. */
+ACL_FUNC_VISIBILITY aclError aclrtMemsetAsync(void *devPtr, size_t maxCount, int32_t value, size_t count,
+                                              aclrtStream stream);
+
+/** Copies height rows of width bytes between host and device. Device to device gives 207000. */
+ACL_FUNC_VISIBILITY aclError aclrtMemcpy2d(void *dst, size_t dpitch, const void *src, size_t spitch, size_t width,
+                                           size_t height, aclrtMemcpyKind kind);
+
+/** Queues an aclrtMemcpy2d, which may then be device to device. */
+ACL_FUNC_VISIBILITY aclError aclrtMemcpy2dAsync(void *dst, size_t dpitch, const void *src, size_t spitch, size_t width,
+                                                size_t height, aclrtMemcpyKind kind, aclrtStream stream);
+
+/** total is the host's physical memory, and free what this process's device allocations leave of it. */
+ACL_FUNC_VISIBILITY aclError aclrtGetMemInfo(aclrtMemAttr attr, size_t *free, size_t *total);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

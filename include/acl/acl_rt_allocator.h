@@ -1,0 +1,1 @@
+/* Custom allocators: outside this library. The file exists because programs include it. */

@@ -1,0 +1,48 @@
+/* What libaclnn_ref adds to the vendor's interface. */
+#ifndef ACLNN_REF_H
+#define ACLNN_REF_H
+
+#include "aclnn/acl_meta.h"
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/** The library's version, such as "0.1.0". */
+ACL_FUNC_VISIBILITY const char *aclrefGetVersion(void);
+
+/**
+ * Selects a product by its full name, in place of ACLNN_REF_SOC; NULL, "" and "AscendRef" select the default target.
+ * It holds for the whole process, and executors keep the target that planned them. An unknown name gives 100000.
+ */
+ACL_FUNC_VISIBILITY aclError aclrefSetSoc(const char *name);
+
+/** Sets the threads that later executors use, 1 to 1024, in place of ACLNN_REF_THREADS. Results never depend on it. */
+ACL_FUNC_VISIBILITY aclError aclrefSetThreads(int count);
+
+/** The threads that an executor planned now would use, or 0 if a setting is bad. */
+ACL_FUNC_VISIBILITY int aclrefGetThreads(void);
+
+/** The kernels in use: "portable", "avx2", "avx512" or "neon"; NULL if a setting is bad. */
+ACL_FUNC_VISIBILITY const char *aclrefGetIsa(void);
+
+/** The checker's findings so far, repeats included. */
+ACL_FUNC_VISIBILITY uint64_t aclrefGetFindingCount(void);
+
+/**
+ * Tells the checker that this executor is a plain host computation: its launch may use host memory, needs no context
+ * and is complete when it returns. For language bindings; a device has no such launch.
+ */
+ACL_FUNC_VISIBILITY aclnnStatus aclrefMarkHostExecutor(aclOpExecutor *executor);
+
+/** Rounds count floats to HIFLOAT8 codes: to nearest, ties away from zero. */
+ACL_FUNC_VISIBILITY aclError aclrefEncodeHiFloat8(const float *values, uint8_t *codes, size_t count);
+
+/** Widens count HIFLOAT8 codes, exactly. */
+ACL_FUNC_VISIBILITY aclError aclrefDecodeHiFloat8(const uint8_t *codes, float *values, size_t count);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif
