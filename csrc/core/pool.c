@@ -1,0 +1,140 @@
+#include "core/pool.h"
+
+#include <pthread.h>
+#include <signal.h>
+#include <stdatomic.h>
+
+#include "core/arith.h"
+#include "core/clock.h"
+#include "core/float_mode.h"
+
+/* Long enough to bridge the gap between the steps of one operator, short enough not to starve another library. */
+enum { SPIN_NANOSECONDS = 50000 };
+
+typedef struct {
+    Task *task;
+    void *context;
+    int64_t count;
+    int threads, joined;
+    _Atomic int64_t next;
+} Job;
+
+static struct {
+    pthread_mutex_t lock;
+    pthread_cond_t posted, finished;
+    Job *open_job; /* the job that workers may still join */
+    bool busy;
+    int workers;
+    atomic_uint jobs_posted;
+    atomic_uint working;
+} pool = {.lock = PTHREAD_MUTEX_INITIALIZER, .posted = PTHREAD_COND_INITIALIZER, .finished = PTHREAD_COND_INITIALIZER};
+
+static void run_tasks(Job *job, int slot) {
+    for (int64_t index; (index = job->next++) < job->count;) job->task(job->context, index, slot);
+}
+
+/* Spins for a moment while (*value == expected) is `equal`. */
+static void spin_while(const atomic_uint *value, unsigned expected, bool equal) {
+    int64_t deadline = now_nanoseconds() + SPIN_NANOSECONDS;
+    while ((*value == expected) == equal && now_nanoseconds() < deadline) continue;
+}
+
+/* The lock is held for moments only, and going to sleep on it would cost more than a small job. */
+static void lock_eagerly(void) {
+    for (int tries = 0; tries < 200; tries++)
+        if (pthread_mutex_trylock(&pool.lock) == 0) return;
+    pthread_mutex_lock(&pool.lock);
+}
+
+/* Called with the lock held. */
+static void help_with(Job *job) {
+    int slot = job->joined++;
+    pool.working++;
+    pthread_mutex_unlock(&pool.lock);
+    run_tasks(job, slot);
+    pthread_mutex_lock(&pool.lock);
+    if (--pool.working == 0) pthread_cond_signal(&pool.finished);
+}
+
+static void *work(void *unused) {
+    float_mode_enter(); /* a new thread inherits its creator's */
+    pthread_mutex_lock(&pool.lock);
+    for (;;) {
+        unsigned seen = pool.jobs_posted;
+        if (pool.open_job && pool.open_job->joined < pool.open_job->threads) {
+            help_with(pool.open_job);
+            pthread_mutex_unlock(&pool.lock);
+            spin_while(&pool.jobs_posted, seen, true);
+            lock_eagerly();
+        }
+        while (pool.jobs_posted == seen) pthread_cond_wait(&pool.posted, &pool.lock);
+    }
+    return unused;
+}
+
+/* Workers block every signal, so that the program's handlers run on the program's threads. */
+static void start_workers(int wanted) {
+    sigset_t all, saved;
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &saved);
+    for (pthread_t thread; pool.workers < wanted && pthread_create(&thread, NULL, work, NULL) == 0; pool.workers++)
+        pthread_detach(thread);
+    pthread_sigmask(SIG_SETMASK, &saved, NULL);
+}
+
+static bool post(Job *job) {
+    pthread_mutex_lock(&pool.lock);
+    bool available = !pool.busy;
+    if (available) {
+        if (pool.workers < job->threads - 1) start_workers(job->threads - 1);
+        pool.busy = true;
+        pool.open_job = job;
+        pool.jobs_posted++;
+    }
+    pthread_mutex_unlock(&pool.lock);
+    if (!available) return false;
+    for (int woken = 1; woken < job->threads; woken++) pthread_cond_signal(&pool.posted);
+    return true;
+}
+
+/* Waits only for the workers that joined: one that wakes late finds the job closed. */
+static void finish(void) {
+    spin_while(&pool.working, 0, false);
+    lock_eagerly();
+    pool.open_job = NULL;
+    while (pool.working) pthread_cond_wait(&pool.finished, &pool.lock);
+    pool.busy = false;
+    pthread_mutex_unlock(&pool.lock);
+}
+
+void parallel_for(int threads, int64_t count, Task *task, void *context) {
+    Job job = {.task = task, .context = context, .count = count, .threads = (int)min64(threads, count), .joined = 1};
+    if (job.threads > 1 && post(&job)) {
+        run_tasks(&job, 0);
+        finish();
+        return;
+    }
+    for (int64_t index = 0; index < count; index++) task(context, index, 0);
+}
+
+static void lock_for_fork(void) {
+    pthread_mutex_lock(&pool.lock);
+}
+static void unlock_after_fork(void) {
+    pthread_mutex_unlock(&pool.lock);
+}
+
+/* Only the forking thread exists in the child, which starts its own workers when it needs them. */
+static void reset_in_child(void) {
+    pool.posted = (pthread_cond_t)PTHREAD_COND_INITIALIZER;
+    pool.finished = (pthread_cond_t)PTHREAD_COND_INITIALIZER;
+    pool.open_job = NULL;
+    pool.busy = false;
+    pool.workers = 0;
+    pool.working = 0;
+    unlock_after_fork();
+}
+
+__attribute__((constructor)) static void watch_forks(void) {
+    pthread_atfork(lock_for_fork, unlock_after_fork, reset_in_child);
+}

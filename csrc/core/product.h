@@ -1,0 +1,69 @@
+/* What differs between targets. Operators read these properties and never compare names. */
+#pragma once
+
+#include "core/dtype.h"
+
+/* When bilinear resizing uses the caller's scales instead of the ratio of the sizes. */
+typedef enum {
+    SCALES_IGNORED,
+    SCALES_EACH_AXIS,   /* each one above 0; it is narrowed to float, then inverted */
+    SCALES_IF_BOTH_FIT, /* both or neither, if they give the output size; inverted in double, then narrowed */
+} ScaleRule;
+
+/* An empty set of dtypes means that the product lacks the operator. */
+typedef struct {
+    bool follows_pages; /* the default target: the reference pages' error tables win over the vendor's code */
+
+    struct {
+        EnumSet dtypes, transposed_dtypes, backward_dtypes;
+        int hf32_fraction_bits; /* 0: the cube unit has no FLOAT, and computes it as FLOAT16 or not at all */
+        bool saturates;         /* narrowing turns Inf into the largest finite value and NaN into 0 */
+        bool rounds_bias_to_bf16;
+        bool exact_pointwise_3d_bias;
+        bool limits_forward_3d, limits_transposed_3d;
+        bool only_forward_2d, backward_3d;
+        /* The family of kernels before Ascend950: NDHWC is accepted, a transposed call's inner padding is limited
+         * to 255, and a transposed 3-D call adds its bias after rounding. */
+        bool older_kernels;
+    } conv;
+
+    struct {
+        EnumSet dtypes;
+        bool product_form; /* db = (1 - s) * s * a * g, instead of (a - a * s) * da */
+        bool stepwise_bf16;
+    } glu;
+
+    struct {
+        EnumSet dtypes, backward_dtypes;
+    } unpool;
+
+    struct {
+        EnumSet dtypes;
+        bool rounds_each_step; /* the sum and the normalised value are stored in the tensors' dtype on the way */
+        bool float_gamma;      /* RmsNorm and its gradient take a FLOAT gamma with 16-bit data */
+        bool fused_writes_rstd;
+    } norm;
+
+    struct {
+        EnumSet dtypes, forward_dtypes, v1_dtypes;
+        ScaleRule scales, v1_scales;
+        bool extents_fit_int32;
+        bool v1_narrows; /* the older backward may turn a FLOAT gradient into a 16-bit one */
+    } upsample;
+
+    struct {
+        bool default_stream_has_failure_mode, copies_2d_on_device;
+    } runtime;
+} Product;
+
+/* A product under one of its full names. */
+typedef struct {
+    const char *name;
+    const Product *product;
+} Target;
+
+/* NULL and "" mean the default target. Returns NULL for an unknown name. */
+const Target *target_find(const char *name);
+
+/* Appends every full name. */
+void target_list(char *buffer, size_t capacity);

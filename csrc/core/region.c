@@ -1,0 +1,88 @@
+#include "core/region.h"
+
+#include <string.h>
+
+#include "core/arith.h"
+
+typedef struct RegionAxis Axis;
+
+enum { MAX_TERMS = 2 * (MAX_RANK + 1), SEARCH_BUDGET = 1 << 16 };
+
+static void add_axis(Region *region, int64_t step, int64_t extent) {
+    if (step == 0 || extent <= 1) return;
+    region->axes[region->rank++] = (Axis){step, extent - 1};
+    region->span += step * (extent - 1);
+}
+
+Region region_of_rows(const void *start, int64_t width, int64_t height, int64_t pitch) {
+    Region region = {.start = (uintptr_t)start, .span = 1};
+    add_axis(&region, 1, width);
+    add_axis(&region, pitch, height);
+    return region;
+}
+
+Region region_of_view(const View *view) {
+    int64_t size = dtype_size(view->dtype);
+    Region region = region_of_rows(view->data, size, 1, 0);
+    for (int axis = 0; axis < view->rank; axis++) add_axis(&region, view->stride[axis] * size, view->shape[axis]);
+    return region;
+}
+
+bool regions_equal(const Region *a, const Region *b) {
+    return a->start == b->start && a->rank == b->rank && !memcmp(a->axes, b->axes, (size_t)a->rank * sizeof(Axis));
+}
+
+/* sum(x[i] * step[i]) with 0 <= x[i] <= last[i], by rising step. reach[i] and divisor[i] describe the terms below i. */
+typedef struct {
+    Axis terms[MAX_TERMS];
+    int64_t reach[MAX_TERMS + 1], divisor[MAX_TERMS + 1];
+    int count, budget;
+} Sum;
+
+static void insert_terms(Sum *sum, const Region *region) {
+    for (int axis = 0; axis < region->rank; axis++) {
+        int place = sum->count++;
+        for (; place > 0 && sum->terms[place - 1].step > region->axes[axis].step; place--)
+            sum->terms[place] = sum->terms[place - 1];
+        sum->terms[place] = region->axes[axis];
+    }
+}
+
+/* A term whose step the previous term can bridge only lengthens that one. This leaves few terms for real layouts. */
+static void join_terms(Sum *sum) {
+    int kept = 0;
+    for (int i = 0; i < sum->count; i++) {
+        Axis term = sum->terms[i], *previous = &sum->terms[kept ? kept - 1 : 0];
+        if (kept && term.step % previous->step == 0 && term.step / previous->step <= previous->last + 1)
+            previous->last += term.step / previous->step * term.last;
+        else
+            sum->terms[kept++] = term;
+    }
+    sum->count = kept;
+    for (int i = 0; i < kept; i++) {
+        sum->reach[i + 1] = sum->reach[i] + sum->terms[i].step * sum->terms[i].last;
+        sum->divisor[i + 1] = gcd64(sum->divisor[i], sum->terms[i].step);
+    }
+}
+
+/* NOLINTNEXTLINE(misc-no-recursion): one level per term */
+static bool can_reach(Sum *sum, int count, int64_t target) {
+    if (count == 0) return target == 0;
+    if (target % sum->divisor[count] != 0) return false;
+    Axis term = sum->terms[count - 1];
+    int64_t lowest = max64(0, ceil_div(target - sum->reach[count - 1], term.step));
+    for (int64_t x = min64(term.last, target / term.step); x >= lowest && sum->budget-- > 0; x--)
+        if (can_reach(sum, count - 1, target - x * term.step)) return true;
+    return false;
+}
+
+bool regions_overlap(const Region *a, const Region *b) {
+    uintptr_t a_last = a->start + (uintptr_t)a->span - 1, b_last = b->start + (uintptr_t)b->span - 1;
+    if (a_last < b->start || b_last < a->start) return false;
+    /* Counting b's indices down from its end turns "a byte of a is a byte of b" into one sum of positive terms. */
+    Sum sum = {.budget = SEARCH_BUDGET};
+    insert_terms(&sum, a);
+    insert_terms(&sum, b);
+    join_terms(&sum);
+    return can_reach(&sum, sum.count, (int64_t)(b_last - a->start));
+}

@@ -1,0 +1,22 @@
+/* Sets of bytes, as strided views touch them. */
+#pragma once
+
+#include "core/view.h"
+
+/* The bytes start + sum(index[i] * step[i]) with 0 <= index[i] <= last[i]; all lie in [start, start + span). */
+typedef struct {
+    uintptr_t start;
+    int64_t span;
+    int rank;
+    struct RegionAxis {
+        int64_t step, last;
+    } axes[MAX_RANK + 1];
+} Region;
+
+Region region_of_view(const View *view);
+Region region_of_rows(const void *start, int64_t width, int64_t height, int64_t pitch);
+
+bool regions_equal(const Region *a, const Region *b);
+
+/* Whether a byte lies in both. Exact, except that it answers false if a contrived pair takes too long to decide. */
+bool regions_overlap(const Region *a, const Region *b);

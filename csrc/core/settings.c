@@ -1,0 +1,172 @@
+#include "core/settings.h"
+
+#include <pthread.h>
+#include <sched.h>
+#include <stdatomic.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "core/arith.h"
+#include "core/error.h"
+
+#ifdef __x86_64__
+#include <cpuid.h>
+#endif
+
+typedef enum { SOC, THREADS, ISA, DEVICES, CHECK, TRACE, VARIABLE_COUNT } Variable;
+
+static const char *const variable_names[VARIABLE_COUNT] = {"ACLNN_REF_SOC",     "ACLNN_REF_THREADS", "ACLNN_REF_ISA",
+                                                           "ACLNN_REF_DEVICES", "ACLNN_REF_CHECK",   "ACLNN_REF_TRACE"};
+static const char *const isa_names[ISA_COUNT] = {"portable", "avx2", "avx512", "neon"};
+
+static pthread_once_t once = PTHREAD_ONCE_INIT;
+static atomic_bool loaded;
+static Settings fixed;
+static _Atomic(const Target *) target;
+static atomic_int threads;
+static atomic_uint bad_variables; /* one bit each */
+static char complaints[VARIABLE_COUNT][MESSAGE_CAPACITY];
+
+const char *isa_name(Isa isa) {
+    return isa_names[isa];
+}
+
+static bool cpu_runs(Isa isa) {
+#if defined(__x86_64__)
+    unsigned eax, ebx, ecx = 0, edx;
+    __get_cpuid(1, &eax, &ebx, &ecx, &edx);
+    __builtin_cpu_init();
+    bool avx2 = __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma") && (ecx & bit_F16C);
+    if (isa == ISA_AVX2) return avx2;
+    if (isa == ISA_AVX512)
+        return avx2 && __builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512bw") &&
+               __builtin_cpu_supports("avx512dq") && __builtin_cpu_supports("avx512vl");
+#elif defined(__aarch64__)
+    if (isa == ISA_NEON) return true;
+#endif
+    return isa == ISA_PORTABLE;
+}
+
+static int usable_cpus(void) {
+    cpu_set_t allowed;
+    long count = sched_getaffinity(0, sizeof allowed, &allowed) ? sysconf(_SC_NPROCESSORS_ONLN) : CPU_COUNT(&allowed);
+    return (int)clamp64(count, 1, MAX_THREADS);
+}
+
+/* NULL if the variable is unset or empty. */
+static const char *value_of(Variable variable) {
+    const char *value = getenv(variable_names[variable]);
+    return value && value[0] ? value : NULL;
+}
+
+/* Starts the complaint, to which the caller appends what is allowed. */
+static char *complain(Variable variable) {
+    bad_variables |= 1U << variable;
+    text_append(complaints[variable], MESSAGE_CAPACITY, "%s is \"%.64s\"; it must be ", variable_names[variable],
+                value_of(variable));
+    return complaints[variable];
+}
+
+static int read_count(Variable variable, int fallback, int most) {
+    const char *value = value_of(variable);
+    if (!value) return fallback;
+    char *end;
+    long count = strtol(value, &end, 10);
+    if (!*end && count >= 1 && count <= most) return (int)count;
+    text_append(complain(variable), MESSAGE_CAPACITY, "a whole number from 1 to %d", most);
+    return fallback;
+}
+
+/* The value's position in `choices`, whose NULL entries are not on offer. */
+static int read_choice(Variable variable, const char *const *choices, int count, int fallback) {
+    const char *value = value_of(variable);
+    if (!value) return fallback;
+    for (int i = 0; i < count; i++)
+        if (choices[i] && !strcmp(value, choices[i])) return i;
+    char *complaint = complain(variable);
+    for (int i = 0; i < count; i++)
+        if (choices[i]) text_append(complaint, MESSAGE_CAPACITY, "%s%s", i ? " or " : "", choices[i]);
+    return fallback;
+}
+
+static Isa read_isa(void) {
+    const char *offered[ISA_COUNT] = {NULL};
+    int best = ISA_PORTABLE;
+    for (int isa = 0; isa < ISA_COUNT; isa++) {
+        if (!cpu_runs((Isa)isa)) continue;
+        offered[isa] = isa_names[isa];
+        best = isa;
+    }
+    Isa isa = (Isa)read_choice(ISA, offered, ISA_COUNT, best);
+    if (complaints[ISA][0]) text_append(complaints[ISA], MESSAGE_CAPACITY, " on this CPU");
+    return isa;
+}
+
+static const Target *read_target(void) {
+    const Target *named = target_find(value_of(SOC));
+    if (named) return named;
+    text_append(complain(SOC), MESSAGE_CAPACITY, "one of ");
+    target_list(complaints[SOC], MESSAGE_CAPACITY);
+    return target_find(NULL);
+}
+
+/* The list ends at its first unusable item, and is void unless it ascends. */
+static int count_visible(int devices) {
+    const char *item = getenv("ASCEND_RT_VISIBLE_DEVICES");
+    if (!item) return devices;
+    int count = 0;
+    for (long previous = -1; *item >= '0' && *item <= '9';) {
+        char *end;
+        long id = strtol(item, &end, 10);
+        if (id >= devices || (*end && *end != ',')) break;
+        if (id <= previous) return 0;
+        previous = id;
+        count++;
+        item = *end ? end + 1 : end;
+    }
+    return count;
+}
+
+static void load(void) {
+    target = read_target();
+    threads = read_count(THREADS, usable_cpus(), MAX_THREADS);
+    fixed.isa = read_isa();
+    fixed.devices = count_visible(read_count(DEVICES, 1, MAX_DEVICES));
+    fixed.check = (CheckMode)read_choice(CHECK, (const char *const[]){"0", "1", "abort"}, 3, CHECK_OFF);
+    fixed.trace = read_choice(TRACE, (const char *const[]){"0", "1"}, 2, 0);
+    loaded = true;
+}
+
+const Settings *settings(void) {
+    if (!loaded) pthread_once(&once, load);
+    return &fixed;
+}
+
+int settings_verify(int status, const char *function) {
+    settings();
+    unsigned bad = bad_variables;
+    return bad ? fail(status, function, "%s", complaints[__builtin_ctz(bad)]) : 0;
+}
+
+const Target *settings_target(void) {
+    settings();
+    return target;
+}
+
+int settings_threads(void) {
+    settings();
+    return threads;
+}
+
+void settings_set_target(const Target *chosen) {
+    settings();
+    target = chosen;
+    bad_variables &= ~(1U << SOC);
+}
+
+void settings_set_threads(int count) {
+    settings();
+    threads = count;
+    bad_variables &= ~(1U << THREADS);
+}

@@ -1,0 +1,52 @@
+/* Strided tensors over plain pointers. */
+#pragma once
+
+#include "core/dtype.h"
+
+enum { MAX_RANK = 8 };
+
+/* The bound on every size and position, low enough that a few of them add up without overflow. */
+#define MAX_BYTES (INT64_C(1) << 60)
+
+/* Strides count elements. `data` points at the first element, and is NULL until phase two. */
+typedef struct {
+    char *data;
+    aclDataType dtype;
+    int rank;
+    int64_t shape[MAX_RANK], stride[MAX_RANK];
+} View;
+
+/* `rows` runs of `columns` elements. */
+typedef struct {
+    char *data;
+    int64_t rows, columns, row_stride, column_stride;
+} Rectangle;
+
+/* The product of the extents of axes [first, last). */
+int64_t view_count_axes(const View *view, int first, int last);
+int64_t view_count(const View *view);
+
+bool view_same_shape(const View *a, const View *b);
+
+/* Row-major, ignoring axes of extent 1. */
+bool view_is_contiguous(const View *view);
+
+/* Axes [first, last) alone. */
+View view_axes(const View *view, int first, int last);
+
+/* Moves one axis and keeps the order of the others. */
+void view_move_axis(View *view, int from, int to);
+
+/* Drops unit axes and joins neighbours where all the equally shaped views allow it. At least one axis remains. */
+void views_merge_axes(View *views, int count);
+
+/* Orders the axes of equally shaped views by the first one's strides, so that row-major order follows its memory. */
+void views_sort_axes(View *views, int count);
+
+/* The offset, in elements, of the element at a row-major position. */
+int64_t view_offset(const View *view, int64_t position);
+
+/* The largest rectangle of at most `limit` elements that starts at a row-major position. */
+Rectangle view_rectangle(const View *view, int64_t position, int64_t limit);
+
+Phrase shape_text(const View *view);
