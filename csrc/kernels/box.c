@@ -1,0 +1,85 @@
+#include "kernels/box.h"
+
+#include "core/arith.h"
+
+void box_add(Box *box, int64_t extent, int64_t tensor_step, int64_t float_step) {
+    if (extent == 1) return;
+    MoveAxis *outer = &box->axes[box->rank ? box->rank - 1 : 0];
+    if (box->rank && outer->tensor_step == tensor_step * extent && outer->float_step == float_step * extent)
+        *outer = (MoveAxis){outer->extent * extent, tensor_step, float_step};
+    else
+        box->axes[box->rank++] = (MoveAxis){extent, tensor_step, float_step};
+}
+
+static MoveAxis take_axis(Box *box, int axis) {
+    if (axis < 0) return (MoveAxis){1, 1, 1};
+    MoveAxis taken = box->axes[axis];
+    for (box->rank--; axis < box->rank; axis++) box->axes[axis] = box->axes[axis + 1];
+    return taken;
+}
+
+/* The axis that is consecutive on the given side, or else the innermost. */
+static int consecutive_axis(const Box *box, bool in_tensor) {
+    for (int axis = box->rank - 1; axis >= 0; axis--)
+        if ((in_tensor ? box->axes[axis].tensor_step : box->axes[axis].float_step) == 1) return axis;
+    return box->rank - 1;
+}
+
+static int longest_axis(const Box *box) {
+    int longest = box->rank - 1;
+    for (int axis = longest - 1; axis >= 0; axis--)
+        if (box->axes[axis].extent > box->axes[longest].extent) longest = axis;
+    return longest;
+}
+
+/* Gives the kernel the three axes that suit it best, and counts through the others. */
+static void box_move(Box box, const View *tensor, int64_t offset, float *floats, void (*kernel)(const Move *)) {
+    enum { WORTH_A_CALL = 64 };
+    Move move = {.dtype = tensor->dtype};
+    move.columns = take_axis(&box, consecutive_axis(&box, false));
+    move.rows = take_axis(&box, move.columns.tensor_step == 1 ? box.rank - 1 : consecutive_axis(&box, true));
+    move.planes =
+        take_axis(&box, move.rows.extent * move.columns.extent < WORTH_A_CALL ? longest_axis(&box) : box.rank - 1);
+    int64_t size = dtype_size(tensor->dtype), index[BOX_RANK] = {0}, float_offset = 0;
+    for (int axis = 0; axis >= 0;) {
+        move.tensor = tensor->data + offset * size;
+        move.floats = floats + float_offset;
+        kernel(&move);
+        for (axis = box.rank - 1; axis >= 0; axis--) {
+            int64_t steps = ++index[axis] < box.axes[axis].extent ? 1 : 1 - index[axis];
+            offset += steps * box.axes[axis].tensor_step;
+            float_offset += steps * box.axes[axis].float_step;
+            if (steps == 1) break;
+            index[axis] = 0;
+        }
+    }
+}
+
+void box_load(const Box *box, const View *tensor, int64_t offset, float *floats) {
+    box_move(*box, tensor, offset, floats, kernels()->load);
+}
+
+void box_store(const Box *box, const View *tensor, int64_t offset, const float *floats) {
+    box_move(*box, tensor, offset, (float *)floats, kernels()->store);
+}
+
+static void span_move(const View *view, int64_t position, int64_t count, float *floats, void (*kernel)(const Move *)) {
+    for (int64_t done = 0; done < count;) {
+        Rectangle part = view_rectangle(view, position + done, count - done);
+        kernel(&(Move){.tensor = part.data,
+                       .floats = floats + done,
+                       .dtype = view->dtype,
+                       .planes = {1, 0, 0},
+                       .rows = {part.rows, part.row_stride, part.columns},
+                       .columns = {part.columns, part.column_stride, 1}});
+        done += part.rows * part.columns;
+    }
+}
+
+void span_load(const View *view, int64_t position, int64_t count, float *floats) {
+    span_move(view, position, count, floats, kernels()->load);
+}
+
+void span_store(const View *view, int64_t position, int64_t count, const float *floats) {
+    span_move(view, position, count, (float *)floats, kernels()->store);
+}

@@ -1,0 +1,53 @@
+/* The one problem that every kind of convolution is reduced to: a dense, grouped correlation over four axes. */
+#pragma once
+
+#include "kernels/conv/conv.h"
+
+/* The batch, which is an axis with one tap, and the three spatial axes. */
+enum { AXES = 1 + CONV_SPATIAL };
+
+/* Tap t of output q reads input origin + q * stride + t * dilation, or zero outside the inputs. Steps count elements.
+ */
+typedef struct {
+    int64_t inputs, outputs, taps;
+    int64_t origin, stride, dilation; /* dilation may be negative */
+    int64_t input_step, output_step, weight_step;
+} ConvAxis;
+
+/*
+ * Neighbouring outputs of a transposed convolution often read the same inputs with different taps. They are then
+ * computed as `count` rows per channel, and interleaved along the last axis when stored. The first output along that
+ * axis has only the members from `first` on, and the last one only those below `end`.
+ */
+typedef struct {
+    int64_t count, first, end;
+    int64_t output_step, weight_step;
+} Fan;
+
+enum { MAX_FAN = 512 };
+
+/* Of a view only data and dtype matter here, and the bias's one stride. */
+typedef struct {
+    const View *view;
+    int64_t offset, group_step, channel_step, row_step;
+} ConvOperand;
+
+/* Each output is one fused chain over its group's channels and, within each, the taps in row-major order. */
+typedef struct {
+    int64_t groups, channels, rows; /* input and output channels per group */
+    ConvAxis axes[AXES];
+    Fan fan;
+    ConvOperand input, weight, output;
+    const View *bias;
+    ConvRoundings roundings;
+} Correlation;
+
+/* Scratch bytes per thread. */
+int64_t correlation_scratch(void);
+
+/* With no channels, every output is the bias. */
+void correlate(Workers workers, Correlation problem);
+
+/* Copies weights [group][row][fan][channel][taps...] to dense, rounded floats. */
+void load_weights(const Correlation *problem, Range groups, Range rows, Range channels, const Range *taps,
+                  float *floats);

@@ -1,0 +1,89 @@
+#include "kernels/conv/pieces.h"
+
+static const Fan no_fan = {.count = 1, .end = 1};
+
+static bool fans_out(const Cutter *cutter) {
+    const ConvAxis *whole = &cutter->whole;
+    return cutter->may_fan && whole->dilation == 1 && whole->stride > 1 && whole->stride <= MAX_FAN &&
+           whole->taps % whole->stride == 0;
+}
+
+/* A step that is taken at most once may be too large to scale. */
+static int64_t scaled_step(int64_t step, int64_t factor, int64_t extent) {
+    return extent > 1 ? step * factor : step;
+}
+
+/* Output base + q * stride gets input q - j * shift through the phase's tap j. */
+static bool transposed_phase(const Cutter *cutter, Piece *phase) {
+    const ConvAxis *whole = &cutter->whole;
+    int64_t common = gcd64(whole->stride, whole->dilation), period = whole->stride / common;
+    bool fan = fans_out(cutter);
+    if (cutter->phase >= (fan ? 1 : min64(period, whole->taps))) return false;
+    int64_t base = whole->origin + cutter->phase * whole->dilation;
+    int64_t first = fan ? floor_div(-base, whole->stride) : ceil_div(-base, whole->stride);
+    int64_t outputs = floor_div(whole->outputs - 1 - base, whole->stride) + 1 - first;
+    int64_t start = base + first * whole->stride, taps = ceil_div(whole->taps - cutter->phase, period);
+    *phase = (Piece){.axis = {.inputs = whole->inputs,
+                              .outputs = outputs,
+                              .taps = taps,
+                              .origin = first,
+                              .stride = 1,
+                              .dilation = -whole->dilation / common,
+                              .input_step = whole->input_step,
+                              .output_step = scaled_step(whole->output_step, whole->stride, outputs),
+                              .weight_step = scaled_step(whole->weight_step, period, taps)},
+                     .fan = no_fan,
+                     .output_offset = outputs > 0 ? start * whole->output_step : 0,
+                     .weight_offset = cutter->phase * whole->weight_step};
+    if (fan)
+        phase->fan = (Fan){whole->stride, -start, whole->outputs - start - (outputs - 1) * whole->stride,
+                           whole->output_step, whole->weight_step};
+    return true;
+}
+
+static bool current_phase(const Cutter *cutter, Piece *phase) {
+    if (cutter->transposed) return transposed_phase(cutter, phase);
+    *phase = (Piece){.axis = cutter->whole, .fan = no_fan};
+    return cutter->phase == 0;
+}
+
+/* Finds the first run of outputs from `from` on that taps reach, and those taps. */
+static bool next_run(const ConvAxis *axis, int64_t from, Range *outputs, Range *taps) {
+    /* A tap reaches the input from this many outputs at most, so it is in two runs at most. */
+    int64_t reach = ceil_div(axis->inputs, axis->stride), length = axis->outputs <= 2 * reach ? axis->outputs : reach;
+    /* Taps are counted here from the one that reads the lowest input. */
+    int64_t spacing = abs64(axis->dilation), lowest = axis->origin + min64(0, (axis->taps - 1) * axis->dilation);
+    while (from < axis->outputs) {
+        *outputs = (Range){from, min64(length, axis->outputs - from)};
+        int64_t first = clamp64(ceil_div(-lowest - (from + outputs->count - 1) * axis->stride, spacing), 0, axis->taps);
+        int64_t end = clamp64(ceil_div(axis->inputs - lowest - from * axis->stride, spacing), 0, axis->taps);
+        *taps = (Range){axis->dilation > 0 ? first : axis->taps - end, end - first};
+        if (first < end) return true;
+        if (first == 0) break;
+        from = ceil_div(-lowest - (first - 1) * spacing, axis->stride); /* where the next tap arrives */
+    }
+    return false;
+}
+
+static void narrow_piece(Piece *piece, Range outputs, Range taps) {
+    ConvAxis *axis = &piece->axis;
+    if (outputs.first > 0) piece->fan.first = 0;
+    if (outputs.first + outputs.count < axis->outputs) piece->fan.end = piece->fan.count;
+    piece->covered = (outputs.count - 1) * piece->fan.count + piece->fan.end - piece->fan.first;
+    piece->output_offset += outputs.first * axis->output_step;
+    piece->weight_offset += taps.first * axis->weight_step;
+    axis->origin += outputs.first * axis->stride + taps.first * axis->dilation;
+    axis->outputs = outputs.count;
+    axis->taps = taps.count;
+}
+
+bool next_piece(Cutter *cutter, Piece *piece) {
+    for (; current_phase(cutter, piece); cutter->phase++, cutter->next_output = 0) {
+        Range outputs, taps;
+        if (!next_run(&piece->axis, cutter->next_output, &outputs, &taps)) continue;
+        cutter->next_output = outputs.first + outputs.count;
+        narrow_piece(piece, outputs, taps);
+        return true;
+    }
+    return false;
+}

@@ -1,0 +1,26 @@
+/*
+ * Cuts one axis of a convolution into pieces that are plain, dense correlations. The cuts depend on shapes alone.
+ *
+ * A transposed axis has a piece per phase: the outputs that are a stride apart and so meet the same taps. Where
+ * padding or dilation is so large that most taps would read zeros, an axis is cut further into runs of outputs, each
+ * with just the taps that reach the input. Outputs that no tap reaches belong to no piece.
+ */
+#pragma once
+
+#include "kernels/conv/correlation.h"
+
+typedef struct {
+    ConvAxis axis;
+    Fan fan;
+    int64_t output_offset, weight_offset;
+    int64_t covered; /* elements of the output's axis */
+} Piece;
+
+/* Start with the first three fields set. Transposed, `whole` sends input q through tap t to output origin + ... */
+typedef struct {
+    ConvAxis whole;
+    bool transposed, may_fan;
+    int64_t phase, next_output;
+} Cutter;
+
+bool next_piece(Cutter *cutter, Piece *piece);

@@ -1,0 +1,44 @@
+/*
+ * How a correlation is cut into tasks, and how a task lays out its input. Nothing here changes a result's bits.
+ *
+ * A task copies the inputs of a block of outputs into a zero-padded band of floats, in which each tap is a constant
+ * offset and consecutive outputs are consecutive floats. Along an axis the band has planes: plane j holds the inputs
+ * that tap j reads, one per output. Taps a whole period apart read the same inputs, shifted, so they can share a plane
+ * that is longer by a halo; the halo then makes junk outputs, which are computed and dropped. An unrolled axis has a
+ * plane per tap instead: more to copy, but no junk, and no cost in a huge dilation.
+ */
+#pragma once
+
+#include "kernels/conv/correlation.h"
+
+/* Capacities of a thread's scratch memory, in floats. The band and a strip of sums are meant to stay in L2. */
+enum {
+    MAX_BAND = 96 << 10,
+    MAX_SUMS = 128 << 10,
+    MAX_WIDTH = 4096,
+    MAX_STEPS = 2304,
+    MAX_STRIP_ROWS = 16,
+    MAX_STRIP_WEIGHTS = MAX_STRIP_ROWS * MAX_STEPS,
+    MAX_STRIP_BIASES = MAX_FAN,
+};
+
+typedef struct {
+    int64_t outputs, taps; /* per block */
+    int64_t planes, shift, halo;
+    int64_t pitch, plane_pitch;
+} BandAxis;
+
+typedef struct {
+    bool batch_last; /* the batch runs along the lanes, instead of outermost */
+    BandAxis axes[AXES];
+    int64_t channel_pitch, sum_pitch;
+    int64_t groups, rows; /* per task */
+    int64_t strip_rows;   /* multiplied and stored at once */
+    int64_t channels;     /* per block of the reduction */
+    int64_t blocks;       /* of the reduction; sums are parked as floats between them */
+    int64_t tasks;
+    int threads;
+} Tiling;
+
+/* The cheapest of a few candidates, by an estimate of cycles. Reorders the problem's axes to match. */
+Tiling choose_tiling(Correlation *problem, int threads);

@@ -1,0 +1,111 @@
+/*
+ * The inner loops, compiled once per instruction set from vector/. They give the same bits on each: lanes hold
+ * independent outputs, or take part in a sum whose order is fixed.
+ */
+#pragma once
+
+#include "core/view.h"
+
+/* Rows of consecutive elements, `pitch` elements apart. */
+typedef struct {
+    void *data;
+    int64_t pitch;
+} Rows;
+
+/* What a float is rounded to while it stays a float. Saturation turns Inf into the largest value and NaN into 0. */
+typedef enum {
+    ROUND_NOTHING,
+    ROUND_HF32_10_BITS,
+    ROUND_HF32_11_BITS,
+    ROUND_FLOAT16,
+    ROUND_FLOAT16_SATURATING,
+    ROUND_BF16,
+    ROUND_BF16_SATURATING,
+    ROUND_HIFLOAT8,
+    ROUND_E4M3,
+} Rounding;
+
+/* One axis of a move between a tensor and a buffer of floats. Steps count elements. */
+typedef struct {
+    int64_t extent, tensor_step, float_step;
+} MoveAxis;
+
+typedef struct {
+    void *tensor;
+    float *floats;
+    aclDataType dtype;
+    MoveAxis planes, rows, columns;
+} Move;
+
+/* sums[r][x] (+)= weights[r][k] * band[offsets[k] + x], one fused chain over k, then + bias[r]. */
+typedef struct {
+    const float *band; /* readable to the end of the last vector */
+    const int32_t *offsets;
+    const float *weights;
+    const float *bias; /* or NULL */
+    float *sums;
+    int64_t rows, width, steps, weight_pitch, sum_pitch;
+    bool resume;
+} Multiply;
+
+typedef enum { GLU_FORWARD, GLU_PRODUCT, GLU_DIFFERENCE, GLU_STEPWISE_BF16 } GluForm;
+
+/* The forward pass has the first three. */
+enum { GLU_OUT_A, GLU_A, GLU_B, GLU_GRAD, GLU_OUT_B, GLU_OPERANDS };
+
+typedef struct {
+    GluForm form;
+    aclDataType dtype;
+    int64_t rows, columns;
+    Rows operands[GLU_OPERANDS];
+} GluBlock;
+
+/* What row_sums adds up. */
+typedef enum { SUM_OF_X, SUM_OF_SQUARES, SUM_OF_SCALED_SQUARES, SUM_OF_GRADIENTS } SumKind;
+
+/* Rows of a normalisation. Forward, `other` is the addend; backward it is dy, and `out` is dx. */
+typedef struct {
+    aclDataType dtype, gamma_dtype;
+    aclDataType step_dtype; /* in which intermediate values are stored */
+    int64_t rows, columns;
+    Rows x, other, out, sum; /* forward, `other` and `sum` may have NULL data */
+    const void *gamma;
+    float inverse_width;
+    int64_t ahead; /* elements from here to the block that comes next */
+} NormBlock;
+
+/* `count` consecutive source rows, whose weights start at index `weights`. */
+typedef struct {
+    int32_t first, count, weights;
+} TapRun;
+
+/* target[t][x] (+)= weight * source[row][x], one fused chain over run t. */
+typedef struct {
+    aclDataType dtype;
+    Rows source, target;
+    int64_t first_row; /* the row at source.data */
+    const TapRun *runs;
+    const float *weights;
+    int64_t targets, width;
+    bool resume;
+} Blend;
+
+typedef struct {
+    int lanes, tile_rows, tile_vectors;
+    void (*load)(const Move *move);
+    void (*store)(const Move *move);
+    void (*round)(float *values, int64_t count, Rounding rounding);
+    void (*multiply)(const Multiply *job);
+    void (*glu)(const GluBlock *block);
+    void (*glu_double)(GluForm form, const Rectangle *operands, aclDataType out_dtype);
+    void (*row_sums)(const NormBlock *block, SumKind kind, float *sums);
+    void (*normalize)(const NormBlock *block, const float *rstd);
+    void (*normalize_backward)(const NormBlock *block, const float *rstd, const float *means, float *dgamma);
+    void (*blend)(const Blend *job);
+} Kernels;
+
+/* The table of the instruction set in use. */
+const Kernels *kernels(void);
+
+/* The rounding of a value that is stored as `dtype`. */
+Rounding rounding_to(aclDataType dtype, bool saturating);

@@ -1,0 +1,61 @@
+/* AVX2 with FMA and F16C. */
+#pragma once
+
+#include <immintrin.h>
+
+enum { LANES = 8, REGISTERS = 16, TILE_ROWS = 4 };
+
+#include "kernels/simd/types.h"
+#include "kernels/simd/unmasked_halves.h"
+
+KERNEL_INLINE Vec vec_splat(float value) {
+    return _mm256_set1_ps(value);
+}
+KERNEL_INLINE Vec vec_fma(Vec a, Vec b, Vec c) {
+    return _mm256_fmadd_ps(a, b, c);
+}
+
+KERNEL_INLINE Vec vec_clamp(Vec v, float low, float high) {
+    return _mm256_min_ps(vec_splat(high), _mm256_max_ps(vec_splat(low), v));
+}
+
+KERNEL_INLINE float vec_sum(Vec v) {
+    __m128 four = _mm256_castps256_ps128(v) + _mm256_extractf128_ps(v, 1), two = four + _mm_movehl_ps(four, four);
+    return two[0] + two[1];
+}
+
+KERNEL_INLINE __m256i first_lanes(int64_t count) {
+    return _mm256_cmpgt_epi32(_mm256_set1_epi32((int)count), _mm256_setr_epi32(0, 1, 2, 3, 4, 5, 6, 7));
+}
+
+KERNEL_INLINE Vec vec_load_part(const float *source, int64_t count) {
+    return _mm256_maskload_ps(source, first_lanes(count));
+}
+KERNEL_INLINE void vec_store_part(float *target, Vec value, int64_t count) {
+    _mm256_maskstore_ps(target, first_lanes(count), value);
+}
+
+KERNEL_INLINE Vec vec_from_half(Halves value) {
+    return _mm256_cvtph_ps((__m128i)value);
+}
+KERNEL_INLINE Halves vec_to_half(Vec value) {
+    return (Halves)_mm256_cvtps_ph(value, _MM_FROUND_TO_NEAREST_INT);
+}
+KERNEL_INLINE Bits bits_widen(Halves value) {
+    return (Bits)_mm256_cvtepu16_epi32((__m128i)value);
+}
+
+KERNEL_INLINE Halves bits_narrow(Bits value) {
+    return (Halves)_mm_packus_epi32(_mm256_castsi256_si128((__m256i)value),
+                                    _mm256_extracti128_si256((__m256i)value, 1));
+}
+
+KERNEL_INLINE Vec vec_zip_low(Vec a, Vec b) {
+    return _mm256_permute2f128_ps(_mm256_unpacklo_ps(a, b), _mm256_unpackhi_ps(a, b), 0x20);
+}
+KERNEL_INLINE Vec vec_zip_high(Vec a, Vec b) {
+    return _mm256_permute2f128_ps(_mm256_unpacklo_ps(a, b), _mm256_unpackhi_ps(a, b), 0x31);
+}
+KERNEL_INLINE Vec vec_even(Vec a, Vec b) {
+    return (Vec)_mm256_permute4x64_pd((__m256d)_mm256_shuffle_ps(a, b, 0x88), 0xD8);
+}

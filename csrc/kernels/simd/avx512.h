@@ -1,0 +1,69 @@
+/* AVX-512 F, BW, DQ and VL. */
+#pragma once
+
+#include <immintrin.h>
+
+enum { LANES = 16, REGISTERS = 32, TILE_ROWS = 8 };
+
+#include "kernels/simd/types.h"
+
+KERNEL_INLINE Vec vec_splat(float value) {
+    return _mm512_set1_ps(value);
+}
+KERNEL_INLINE Vec vec_fma(Vec a, Vec b, Vec c) {
+    return _mm512_fmadd_ps(a, b, c);
+}
+
+KERNEL_INLINE Vec vec_clamp(Vec v, float low, float high) {
+    return _mm512_min_ps(vec_splat(high), _mm512_max_ps(vec_splat(low), v));
+}
+
+KERNEL_INLINE float vec_sum(Vec v) {
+    __m256 eight = _mm512_castps512_ps256(v) + _mm512_extractf32x8_ps(v, 1);
+    __m128 four = _mm256_castps256_ps128(eight) + _mm256_extractf128_ps(eight, 1),
+           two = four + _mm_movehl_ps(four, four);
+    return two[0] + two[1];
+}
+
+KERNEL_INLINE __mmask16 first_lanes(int64_t count) {
+    return (__mmask16)((1U << count) - 1);
+}
+
+KERNEL_INLINE Vec vec_load_part(const float *source, int64_t count) {
+    return _mm512_maskz_loadu_ps(first_lanes(count), source);
+}
+KERNEL_INLINE void vec_store_part(float *target, Vec value, int64_t count) {
+    _mm512_mask_storeu_ps(target, first_lanes(count), value);
+}
+KERNEL_INLINE Halves halves_load_part(const uint16_t *source, int64_t count) {
+    return (Halves)_mm256_maskz_loadu_epi16(first_lanes(count), source);
+}
+KERNEL_INLINE void halves_store_part(uint16_t *target, Halves value, int64_t count) {
+    _mm256_mask_storeu_epi16(target, first_lanes(count), (__m256i)value);
+}
+
+KERNEL_INLINE Vec vec_from_half(Halves value) {
+    return _mm512_cvtph_ps((__m256i)value);
+}
+KERNEL_INLINE Halves vec_to_half(Vec value) {
+    return (Halves)_mm512_maskz_cvtps_ph(0xFFFF, value, _MM_FROUND_TO_NEAREST_INT);
+}
+KERNEL_INLINE Bits bits_widen(Halves value) {
+    return (Bits)_mm512_cvtepu16_epi32((__m256i)value);
+}
+KERNEL_INLINE Halves bits_narrow(Bits value) {
+    return (Halves)_mm512_cvtepi32_epi16((__m512i)value);
+}
+
+KERNEL_INLINE Vec vec_zip_low(Vec a, Vec b) {
+    return _mm512_permutex2var_ps(a, _mm512_setr_epi32(0, 16, 1, 17, 2, 18, 3, 19, 4, 20, 5, 21, 6, 22, 7, 23), b);
+}
+
+KERNEL_INLINE Vec vec_zip_high(Vec a, Vec b) {
+    return _mm512_permutex2var_ps(a, _mm512_setr_epi32(8, 24, 9, 25, 10, 26, 11, 27, 12, 28, 13, 29, 14, 30, 15, 31),
+                                  b);
+}
+
+KERNEL_INLINE Vec vec_even(Vec a, Vec b) {
+    return _mm512_permutex2var_ps(a, _mm512_setr_epi32(0, 2, 4, 6, 8, 10, 12, 14, 16, 18, 20, 22, 24, 26, 28, 30), b);
+}

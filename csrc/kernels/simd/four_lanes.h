@@ -1,0 +1,37 @@
+/* What the two four-lane vocabularies share: the compiler's own choice of instructions serves both. */
+#pragma once
+
+#include "kernels/simd/types.h"
+#include "kernels/simd/unmasked_halves.h"
+
+KERNEL_INLINE Vec vec_splat(float value) {
+    return (Vec){value, value, value, value};
+}
+KERNEL_INLINE float vec_sum(Vec v) {
+    return (v[0] + v[2]) + (v[1] + v[3]);
+}
+
+KERNEL_INLINE Vec vec_load_part(const float *source, int64_t count) {
+    return (Vec){count > 0 ? source[0] : 0, count > 1 ? source[1] : 0, count > 2 ? source[2] : 0, 0};
+}
+
+KERNEL_INLINE void vec_store_part(float *target, Vec value, int64_t count) {
+    copy_short(target, &value, count * 4);
+}
+
+KERNEL_INLINE Bits bits_widen(Halves value) {
+    return __builtin_convertvector(value, Bits);
+}
+KERNEL_INLINE Halves bits_narrow(Bits value) {
+    return __builtin_convertvector(value, Halves);
+}
+
+KERNEL_INLINE Vec vec_zip_low(Vec a, Vec b) {
+    return (Vec){a[0], b[0], a[1], b[1]};
+}
+KERNEL_INLINE Vec vec_zip_high(Vec a, Vec b) {
+    return (Vec){a[2], b[2], a[3], b[3]};
+}
+KERNEL_INLINE Vec vec_even(Vec a, Vec b) {
+    return (Vec){a[0], a[2], b[0], b[2]};
+}

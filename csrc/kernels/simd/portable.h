@@ -1,0 +1,28 @@
+/* Any CPU. fmaf keeps the bits right, and is slow where the hardware has no fused multiply-add. */
+#pragma once
+
+#include <math.h>
+
+#include "core/minifloat.h"
+
+enum { LANES = 4, REGISTERS = 16, TILE_ROWS = 4 };
+
+#include "kernels/simd/four_lanes.h"
+
+KERNEL_INLINE Vec vec_fma(Vec a, Vec b, Vec c) {
+    for (int lane = 0; lane < LANES; lane++) c[lane] = fmaf(a[lane], b[lane], c[lane]);
+    return c;
+}
+
+KERNEL_INLINE Vec vec_clamp(Vec v, float low, float high) {
+    for (int lane = 0; lane < LANES; lane++) v[lane] = v[lane] < low ? low : v[lane] > high ? high : v[lane];
+    return v;
+}
+
+KERNEL_INLINE Vec vec_from_half(Halves h) {
+    return (Vec){half_to_float(h[0]), half_to_float(h[1]), half_to_float(h[2]), half_to_float(h[3])};
+}
+
+KERNEL_INLINE Halves vec_to_half(Vec v) {
+    return (Halves){half_from_float(v[0]), half_from_float(v[1]), half_from_float(v[2]), half_from_float(v[3])};
+}

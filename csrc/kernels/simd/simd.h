@@ -1,0 +1,135 @@
+/*
+ * The vector vocabulary of the kernels. The build names an instruction set's header in SIMD_HEADER, which defines
+ *
+ *   LANES, REGISTERS, TILE_ROWS       lanes per vector, vector registers, and output channels per convolution tile
+ *   vec_splat, vec_fma                fused on every instruction set
+ *   vec_clamp                         a NaN stays a NaN
+ *   vec_sum                           by halving: lane i + lane (i + n / 2)
+ *   vec_load_part, vec_store_part     the first count < LANES lanes; other lanes load as 0 and are never touched
+ *   halves_load_part, halves_store_part, vec_from_half, vec_to_half, bits_widen, bits_narrow
+ *   vec_zip_low, vec_zip_high         a0 b0 a1 b1 ..., from the lower or the upper halves
+ *   vec_even                          a0 a2 ... b0 b2 ...
+ *
+ * This file builds the rest on those. A `dtype` argument is meant to be a constant, so that its tests fold away.
+ */
+#pragma once
+
+#include "core/arith.h"
+#include "core/minifloat.h"
+#include "kernels/kernels.h"
+#include SIMD_HEADER
+
+KERNEL_INLINE Vec vec_load(const float *source) {
+    Vec value;
+    memcpy(&value, source, sizeof value);
+    return value;
+}
+
+KERNEL_INLINE void vec_store(float *target, Vec value) {
+    memcpy(target, &value, sizeof value);
+}
+
+/* `mask` is the result of a comparison. */
+KERNEL_INLINE Bits bits_select(Bits mask, Bits chosen, Bits otherwise) {
+    return (mask & chosen) | (~mask & otherwise);
+}
+
+KERNEL_INLINE Bits vec_is_nan(Vec value) {
+    return (Bits)(value != value); /* NOLINT(misc-redundant-expression) */
+}
+
+/* Rounds the low `dropped` bits away, ties to even, but leaves them for the caller to clear. A NaN stays a NaN. */
+KERNEL_INLINE Bits bits_rounded(Vec value, int dropped) {
+    Bits bits = (Bits)value, rounded = bits + ((1U << (dropped - 1)) - 1) + (bits >> dropped & 1);
+    return bits_select(vec_is_nan(value), bits | 0x00400000U, rounded);
+}
+
+KERNEL_INLINE Vec vec_shorten(Vec value, int dropped) {
+    return (Vec)(bits_rounded(value, dropped) & (~0U << dropped));
+}
+
+KERNEL_INLINE Vec vec_widen(Halves value, aclDataType dtype) {
+    return dtype == ACL_FLOAT16 ? vec_from_half(value) : (Vec)(bits_widen(value) << 16);
+}
+
+KERNEL_INLINE Halves vec_narrow(Vec value, aclDataType dtype) {
+    return dtype == ACL_FLOAT16 ? vec_to_half(value) : bits_narrow(bits_rounded(value, 16) >> 16);
+}
+
+/* The value after a stay in FLOAT, FLOAT16 or BF16 memory. */
+KERNEL_INLINE Vec vec_round(Vec value, aclDataType dtype) {
+    return dtype == ACL_FLOAT ? value : dtype == ACL_BF16 ? vec_shorten(value, 16) : vec_from_half(vec_to_half(value));
+}
+
+/* Elements [index, index + min(count, LANES)) of a FLOAT, FLOAT16 or BF16 array. */
+KERNEL_INLINE Vec vec_read(const void *array, int64_t index, int64_t count, aclDataType dtype) {
+    if (dtype == ACL_FLOAT) {
+        const float *source = (const float *)array + index;
+        return count >= LANES ? vec_load(source) : vec_load_part(source, count);
+    }
+    const uint16_t *source = (const uint16_t *)array + index;
+    if (count < LANES) return vec_widen(halves_load_part(source, count), dtype);
+    Halves value;
+    memcpy(&value, source, sizeof value);
+    return vec_widen(value, dtype);
+}
+
+KERNEL_INLINE void vec_write(void *array, int64_t index, int64_t count, aclDataType dtype, Vec value) {
+    if (dtype == ACL_FLOAT) {
+        float *target = (float *)array + index;
+        count >= LANES ? vec_store(target, value) : vec_store_part(target, value, count);
+        return;
+    }
+    uint16_t *target = (uint16_t *)array + index;
+    Halves narrow = vec_narrow(value, dtype);
+    count >= LANES ? (void)memcpy(target, &narrow, sizeof narrow) : halves_store_part(target, narrow, count);
+}
+
+/* One element of any floating dtype. */
+KERNEL_INLINE float element_read(const void *array, int64_t index, aclDataType dtype) {
+    switch (dtype) {
+    case ACL_FLOAT: return ((const float *)array)[index];
+    case ACL_DOUBLE: return (float)((const double *)array)[index];
+    case ACL_HIFLOAT8: return hifloat8_to_float(((const uint8_t *)array)[index]);
+    case ACL_FLOAT8_E4M3FN: return e4m3_to_float(((const uint8_t *)array)[index]);
+    default: return vec_widen((Halves){((const uint16_t *)array)[index]}, dtype)[0];
+    }
+}
+
+KERNEL_INLINE void element_write(void *array, int64_t index, aclDataType dtype, float value) {
+    switch (dtype) {
+    case ACL_FLOAT: ((float *)array)[index] = value; break;
+    case ACL_DOUBLE: ((double *)array)[index] = value; break;
+    case ACL_HIFLOAT8: ((uint8_t *)array)[index] = hifloat8_from_float(value); break;
+    case ACL_FLOAT8_E4M3FN: ((uint8_t *)array)[index] = e4m3_from_float(value); break;
+    default: ((uint16_t *)array)[index] = vec_narrow((Vec){value}, dtype)[0];
+    }
+}
+
+KERNEL_INLINE int64_t element_size(aclDataType dtype) {
+    return dtype == ACL_FLOAT ? 4 : 2;
+}
+
+KERNEL_INLINE void *row_at(Rows rows, int64_t row, aclDataType dtype) {
+    return (char *)rows.data + row * rows.pitch * element_size(dtype);
+}
+
+/* Asks for a line early. It need not lie in the array, hence the integer arithmetic. */
+KERNEL_INLINE void prefetch(const void *array, int64_t index, aclDataType dtype) {
+    __builtin_prefetch((const void *)((uintptr_t)array + (uintptr_t)(index * element_size(dtype))), 0, 2);
+}
+
+/* Zipping row i with row i + LANES / 2, log2(LANES) times over, transposes a square. */
+KERNEL_INLINE void vec_transpose(Vec rows[LANES]) {
+#pragma GCC unroll 4
+    for (int round = 0; round < __builtin_ctz(LANES); round++) {
+        Vec zipped[LANES];
+#pragma GCC unroll 8
+        for (int i = 0; i < LANES / 2; i++) {
+            zipped[2 * i] = vec_zip_low(rows[i], rows[i + LANES / 2]);
+            zipped[2 * i + 1] = vec_zip_high(rows[i], rows[i + LANES / 2]);
+        }
+#pragma GCC unroll 16
+        for (int i = 0; i < LANES; i++) rows[i] = zipped[i];
+    }
+}

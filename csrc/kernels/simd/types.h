@@ -1,0 +1,24 @@
+/* Vector types of LANES lanes. The compiler's vector extension gives them + - * /, shifts and comparisons. */
+#pragma once
+
+#include <stdint.h>
+#include <string.h>
+
+#define KERNEL_INLINE static inline __attribute__((always_inline))
+
+typedef float Vec __attribute__((vector_size(LANES * 4)));
+typedef uint32_t Bits __attribute__((vector_size(LANES * 4)));
+typedef uint16_t Halves __attribute__((vector_size(LANES * 2)));
+typedef double Doubles __attribute__((vector_size(LANES * 4)));
+typedef uint64_t DoubleBits __attribute__((vector_size(LANES * 4)));
+
+/* A short memcpy of an even size below 32 that stays inline, for instruction sets without masked moves. */
+KERNEL_INLINE void copy_short(void *target, const void *source, int64_t bytes) {
+    int64_t done = 0;
+#pragma GCC unroll 4
+    for (int piece = 16; piece >= 2; piece /= 2) {
+        if (piece >= LANES * 4 || !(bytes & piece)) continue;
+        memcpy((char *)target + done, (const char *)source + done, (size_t)piece);
+        done += piece;
+    }
+}

@@ -1,0 +1,79 @@
+/* The gated linear unit and its gradient, in one pass over memory. */
+#pragma once
+
+#include "kernels/vector/sigmoid.h"
+
+KERNEL_INLINE void glu_vector(GluForm form, void *const *row, int64_t x, int64_t count, aclDataType dtype) {
+    Vec a = vec_read(row[GLU_A], x, count, dtype), s = vec_sigmoid(vec_read(row[GLU_B], x, count, dtype));
+    if (form == GLU_FORWARD) {
+        vec_write(row[GLU_OUT_A], x, count, dtype, a * s);
+        return;
+    }
+    Vec g = vec_read(row[GLU_GRAD], x, count, dtype), da = g * s, db;
+    if (form == GLU_PRODUCT) {
+        db = (1.0F - s) * s * a * g;
+    } else if (form == GLU_DIFFERENCE) {
+        db = (a - a * s) * da;
+    } else {
+        s = vec_round(s, ACL_BF16);
+        da = vec_round(g * s, ACL_BF16);
+        db = vec_round(a - vec_round(a * s, ACL_BF16), ACL_BF16) * da;
+    }
+    vec_write(row[GLU_OUT_A], x, count, dtype, da);
+    vec_write(row[GLU_OUT_B], x, count, dtype, db);
+}
+
+KERNEL_INLINE void glu_rows(GluBlock block, aclDataType dtype) {
+    for (int64_t r = 0; r < block.rows; r++) {
+        void *row[GLU_OPERANDS];
+#pragma GCC unroll 8
+        for (int i = 0; i < GLU_OPERANDS; i++)
+            row[i] = block.operands[i].data ? row_at(block.operands[i], r, dtype) : NULL;
+        int64_t x = 0;
+        for (; x + LANES <= block.columns; x += LANES) glu_vector(block.form, row, x, LANES, dtype);
+        if (x < block.columns) glu_vector(block.form, row, x, block.columns - x, dtype);
+    }
+}
+
+static void glu(const GluBlock *block) {
+    switch (block->dtype) {
+    case ACL_FLOAT16: glu_rows(*block, ACL_FLOAT16); break;
+    case ACL_BF16: glu_rows(*block, ACL_BF16); break;
+    default: glu_rows(*block, ACL_FLOAT);
+    }
+}
+
+enum { DOUBLE_LANES = LANES / 2 };
+
+KERNEL_INLINE Doubles doubles_read(const Rectangle *from, int64_t row, int64_t x) {
+    const double *source = (const double *)from->data + row * from->row_stride + x * from->column_stride;
+    Doubles value = {0};
+    if (from->column_stride == 1 && x + DOUBLE_LANES <= from->columns)
+        memcpy(&value, source, sizeof value);
+    else
+        for (int64_t i = 0; i < min64(DOUBLE_LANES, from->columns - x); i++) value[i] = source[i * from->column_stride];
+    return value;
+}
+
+KERNEL_INLINE void doubles_write(const Rectangle *to, int64_t row, int64_t x, aclDataType dtype, Doubles value) {
+    for (int64_t i = 0; i < min64(DOUBLE_LANES, to->columns - x); i++) {
+        int64_t index = row * to->row_stride + (x + i) * to->column_stride;
+        if (dtype == ACL_DOUBLE)
+            ((double *)to->data)[index] = value[i];
+        else
+            element_write(to->data, index, dtype, (float)value[i]);
+    }
+}
+
+/* DOUBLE cannot pass through float buffers, so it follows the strides itself. Every product uses one formula. */
+static void glu_double(GluForm form, const Rectangle *operands, aclDataType out_dtype) {
+    for (int64_t row = 0; row < operands->rows; row++) {
+        for (int64_t x = 0; x < operands->columns; x += DOUBLE_LANES) {
+            Doubles a = doubles_read(&operands[GLU_A], row, x);
+            Doubles s = doubles_sigmoid(doubles_read(&operands[GLU_B], row, x));
+            Doubles first = (form == GLU_FORWARD ? a : doubles_read(&operands[GLU_GRAD], row, x)) * s;
+            doubles_write(&operands[GLU_OUT_A], row, x, out_dtype, first);
+            if (form != GLU_FORWARD) doubles_write(&operands[GLU_OUT_B], row, x, out_dtype, (a - a * s) * first);
+        }
+    }
+}

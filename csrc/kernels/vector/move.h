@@ -1,0 +1,151 @@
+/* Moves between a tensor of any dtype and strides and a buffer of floats. The other kernels need know neither. */
+#pragma once
+
+#include "kernels/simd/simd.h"
+
+/* One plane of a Move, with its direction and dtype as constants. */
+typedef struct {
+    void *tensor;
+    float *floats;
+    MoveAxis rows, columns;
+    aclDataType dtype;
+    bool storing;
+} Plane;
+
+KERNEL_INLINE void move_vector(Plane p, int64_t tensor_index, int64_t float_index, int64_t count) {
+    if (p.storing)
+        vec_write(p.tensor, tensor_index, count, p.dtype, vec_read(p.floats, float_index, count, ACL_FLOAT));
+    else
+        vec_write(p.floats, float_index, count, ACL_FLOAT, vec_read(p.tensor, tensor_index, count, p.dtype));
+}
+
+/* Both sides are consecutive. A row's last vector overlaps the one before it, which is cheaper than a partial move. */
+KERNEL_INLINE void move_runs(Plane p) {
+    int64_t last = p.columns.extent - LANES;
+    for (int64_t row = 0; row < p.rows.extent; row++) {
+        int64_t t = row * p.rows.tensor_step, f = row * p.rows.float_step;
+        if (last < 0) {
+            move_vector(p, t, f, p.columns.extent);
+            continue;
+        }
+        for (int64_t x = 0; x < last; x += LANES) move_vector(p, t + x, f + x, LANES);
+        move_vector(p, t + last, f + last, LANES);
+    }
+}
+
+/* The input of a convolution with stride 2. */
+KERNEL_INLINE void load_every_other(Plane p) {
+    for (int64_t row = 0; row < p.rows.extent; row++) {
+        int64_t t = row * p.rows.tensor_step, f = row * p.rows.float_step, left = p.columns.extent;
+        for (; left > LANES; left -= LANES, t += 2 * LANES, f += LANES)
+            vec_store(p.floats + f,
+                      vec_even(vec_read(p.tensor, t, LANES, p.dtype), vec_read(p.tensor, t + LANES, LANES, p.dtype)));
+        int64_t span = 2 * left - 1;
+        Vec high = span > LANES ? vec_read(p.tensor, t + LANES, span - LANES, p.dtype) : vec_splat(0);
+        vec_write(p.floats, f, left, ACL_FLOAT, vec_even(vec_read(p.tensor, t, span, p.dtype), high));
+    }
+}
+
+/* The two phases of a transposed convolution with stride 2. */
+KERNEL_INLINE void store_interleaved(Plane p) {
+    for (int64_t x = 0; x < p.columns.extent; x += LANES) {
+        int64_t left = p.columns.extent - x;
+        Vec even = vec_read(p.floats, x, left, ACL_FLOAT),
+            odd = vec_read(p.floats, p.rows.float_step + x, left, ACL_FLOAT);
+        vec_write(p.tensor, 2 * x, 2 * left, p.dtype, vec_zip_low(even, odd));
+        if (2 * left > LANES) vec_write(p.tensor, 2 * x + LANES, 2 * left - LANES, p.dtype, vec_zip_high(even, odd));
+    }
+}
+
+KERNEL_INLINE void move_square(Plane p, int64_t row, int64_t column, int64_t rows, int64_t columns) {
+    int64_t t = row + column * p.columns.tensor_step, f = row * p.rows.float_step + column;
+    Vec square[LANES];
+#pragma GCC unroll 16
+    for (int i = 0; i < LANES; i++) {
+        if (i >= (p.storing ? rows : columns))
+            square[i] = vec_splat(0);
+        else if (p.storing)
+            square[i] = vec_read(p.floats, f + i * p.rows.float_step, columns, ACL_FLOAT);
+        else
+            square[i] = vec_read(p.tensor, t + i * p.columns.tensor_step, rows, p.dtype);
+    }
+    vec_transpose(square);
+#pragma GCC unroll 16
+    for (int i = 0; i < LANES; i++) {
+        if (i >= (p.storing ? columns : rows)) break;
+        if (p.storing)
+            vec_write(p.tensor, t + i * p.columns.tensor_step, rows, p.dtype, square[i]);
+        else
+            vec_write(p.floats, f + i * p.rows.float_step, columns, ACL_FLOAT, square[i]);
+    }
+}
+
+/* The tensor is consecutive along the rows and the floats along the columns, as with a channels-last view. */
+KERNEL_INLINE void move_transposed(Plane p) {
+    for (int64_t column = 0; column < p.columns.extent; column += LANES) {
+        for (int64_t row = 0; row < p.rows.extent; row += LANES) {
+            int64_t rows = p.rows.extent - row, columns = p.columns.extent - column;
+            if (rows >= LANES && columns >= LANES)
+                move_square(p, row, column, LANES, LANES);
+            else
+                move_square(p, row, column, rows, columns);
+        }
+    }
+}
+
+KERNEL_INLINE void move_elements(Plane p) {
+    for (int64_t row = 0; row < p.rows.extent; row++) {
+        int64_t t = row * p.rows.tensor_step, f = row * p.rows.float_step;
+        for (int64_t x = 0; x < p.columns.extent; x++, t += p.columns.tensor_step, f += p.columns.float_step) {
+            if (p.storing)
+                element_write(p.tensor, t, p.dtype, p.floats[f]);
+            else
+                p.floats[f] = element_read(p.tensor, t, p.dtype);
+        }
+    }
+}
+
+typedef enum { BY_ELEMENTS, BY_RUNS, BY_PAIRS, BY_SQUARES } Method;
+
+KERNEL_INLINE Method choose_method(const Move *move, bool storing) {
+    MoveAxis rows = move->rows, columns = move->columns;
+    if (columns.float_step != 1) return BY_ELEMENTS;
+    if (columns.tensor_step == 1) return BY_RUNS;
+    if (columns.tensor_step == 2 && (storing ? rows.tensor_step == 1 && rows.extent == 2 : columns.extent >= 4))
+        return BY_PAIRS;
+    bool worth_a_square = min64(rows.extent, LANES) * min64(columns.extent, LANES) >= 3 * LANES;
+    return rows.tensor_step == 1 && worth_a_square ? BY_SQUARES : BY_ELEMENTS;
+}
+
+KERNEL_INLINE void move_planes(const Move *move, aclDataType dtype, bool storing, Method method) {
+    Plane p = {.rows = move->rows, .columns = move->columns, .dtype = dtype, .storing = storing};
+    MoveAxis planes = move->planes;
+    int64_t size = dtype_size(dtype);
+    for (int64_t plane = 0; plane < planes.extent; plane++) {
+        p.tensor = (char *)move->tensor + plane * planes.tensor_step * size;
+        p.floats = move->floats + plane * planes.float_step;
+        switch (method) {
+        case BY_RUNS: move_runs(p); break;
+        case BY_PAIRS: storing ? store_interleaved(p) : load_every_other(p); break;
+        case BY_SQUARES: move_transposed(p); break;
+        default: move_elements(p);
+        }
+    }
+}
+
+KERNEL_INLINE void move_any_dtype(const Move *move, bool storing) {
+    Method method = choose_method(move, storing);
+    switch (move->dtype) {
+    case ACL_FLOAT: move_planes(move, ACL_FLOAT, storing, method); break;
+    case ACL_FLOAT16: move_planes(move, ACL_FLOAT16, storing, method); break;
+    case ACL_BF16: move_planes(move, ACL_BF16, storing, method); break;
+    default: move_planes(move, move->dtype, storing, BY_ELEMENTS);
+    }
+}
+
+static void load(const Move *move) {
+    move_any_dtype(move, false);
+}
+static void store(const Move *move) {
+    move_any_dtype(move, true);
+}

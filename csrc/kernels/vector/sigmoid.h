@@ -1,0 +1,41 @@
+/*
+ * 1 / (1 + exp(-x)) with our own exp, since libm's differs between platforms. exp(t) = 2^n * exp(r), where n is the
+ * integer nearest t / ln 2. Adding a large constant rounds n and leaves it in the low bits, ready to be an exponent.
+ * t is clamped where exp has overflowed or no longer shows beside 1, and 2^n is applied as 2 * 2^(n - 1), so that the
+ * overflow happens in the product.
+ */
+#pragma once
+
+#include "kernels/simd/simd.h"
+
+KERNEL_INLINE Vec vec_sigmoid(Vec x) {
+    const float shifter = 0x1.8p23F + 126;
+    Vec t = vec_clamp(-x, -30.0F, 89.0F);
+    Vec shifted = vec_fma(t, vec_splat(0x1.715476p0F), vec_splat(shifter)), n = shifted - shifter;
+    Vec r = vec_fma(n, vec_splat(-0x1.62E4p-1F), t);
+    r = vec_fma(n, vec_splat(-0x1.7F7D1Cp-20F), r);
+    Vec twice_exp = vec_splat(2.0F / 5040); /* Taylor's series: the first term left out is below 2^-27 */
+    const float terms[] = {2.0F / 720, 2.0F / 120, 2.0F / 24, 2.0F / 6, 1, 2, 2};
+#pragma GCC unroll 8
+    for (int i = 0; i < COUNT_OF(terms); i++) twice_exp = vec_fma(twice_exp, r, vec_splat(terms[i]));
+    return 1.0F / vec_fma(twice_exp, (Vec)((Bits)shifted << 23), vec_splat(1));
+}
+
+KERNEL_INLINE Doubles doubles_limit(Doubles value, DoubleBits beyond, double limit) {
+    return (Doubles)((beyond & (DoubleBits)((Doubles){0} + limit)) | (~beyond & (DoubleBits)value));
+}
+
+KERNEL_INLINE Doubles doubles_sigmoid(Doubles x) {
+    const double shifter = 0x1.8p52 + 1022;
+    Doubles t = doubles_limit(doubles_limit(-x, (DoubleBits)(x > 60.0), -60), (DoubleBits)(x < -710.0), 710);
+    Doubles shifted = t * 0x1.71547652B82FEp0 + shifter, n = shifted - shifter;
+    Doubles r = (t - n * 0x1.62E42FEEp-1) - n * 0x1.A39EF35793C76p-33;
+    Doubles series = {0};
+    double factorial = 6227020800; /* 13! */
+#pragma GCC unroll 16
+    for (int power = 13; power >= 1; power--) {
+        series = (series + 1 / factorial) * r;
+        factorial /= power;
+    }
+    return 1.0 / (1.0 + (1.0 + series) * 2.0 * (Doubles)((DoubleBits)shifted << 52));
+}

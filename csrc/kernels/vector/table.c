@@ -1,0 +1,23 @@
+/* Compiled once per instruction set; the build names the table in KERNEL_TABLE. */
+#include "kernels/vector/blend.h"
+#include "kernels/vector/glu.h"
+#include "kernels/vector/move.h"
+#include "kernels/vector/multiply.h"
+#include "kernels/vector/norm.h"
+#include "kernels/vector/round.h"
+
+const Kernels KERNEL_TABLE = {
+    .lanes = LANES,
+    .tile_rows = TILE_ROWS,
+    .tile_vectors = (REGISTERS - 1) / (TILE_ROWS + 1),
+    .load = load,
+    .store = store,
+    .round = round_values,
+    .multiply = multiply,
+    .glu = glu,
+    .glu_double = glu_double,
+    .row_sums = row_sums,
+    .normalize = normalize,
+    .normalize_backward = normalize_backward,
+    .blend = blend,
+};
