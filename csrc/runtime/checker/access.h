@@ -1,0 +1,26 @@
+/* Every call that touches tensor or copied memory declares it here first. */
+#pragma once
+
+#include "core/region.h"
+#include "runtime/blocks.h"
+#include "runtime/checker/order.h"
+
+typedef struct {
+    const char *argument;
+    const void *base; /* the pointer that the caller gave, which the region may start beyond */
+    Region region;
+    bool reads, writes;
+    Block *block; /* set by access_locate; NULL for plain host memory */
+} Access;
+
+/* Finds the allocation. Fails with `status` if it was freed or the region leaves it, even without the checker. */
+int access_locate(const char *function, Access *access, int status);
+
+/* The checker's rules for an operator's operands, beyond those of access_track. */
+void access_check_operand(const char *function, const Access *access, bool needs_device_memory);
+
+/* Reports a conflict with unfinished work, and remembers the access if it is queued. A NULL timeline is the host's. */
+void access_track(const char *function, const Access *access, const Timeline *timeline);
+
+/* The host frees a block. */
+void access_track_free(const char *function, const char *argument, Block *block);

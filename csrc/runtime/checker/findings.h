@@ -1,0 +1,34 @@
+/* What the checker prints. Callers hold the runtime lock. */
+#pragma once
+
+#include "core/error.h"
+#include "core/settings.h"
+
+typedef enum {
+    MISSING_SYNC,
+    STREAM_RACE,
+    OUT_OF_BOUNDS,
+    USE_AFTER_FREE,
+    DOUBLE_FREE,
+    HOST_POINTER,
+    UNINITIALIZED,
+    STALE_HANDLE,
+    NO_CONTEXT,
+    LEAK,
+    FINDING_KINDS,
+} FindingKind;
+
+static inline bool checking(void) {
+    return settings()->check != CHECK_OFF;
+}
+
+/* Does nothing unless the checker is on. A finding that differs from an earlier one only in numbers is just counted. */
+void report_finding(FindingKind kind, const char *function, const char *format, ...) PRINTF_LIKE(3)
+    __attribute__((cold));
+
+/* For a mistake that fails the call whether or not the checker is on. Returns `status`. */
+int fail_with_finding(int status, FindingKind kind, const char *function, const char *format, ...) PRINTF_LIKE(4)
+    __attribute__((cold));
+
+uint64_t finding_count(void);
+void report_summary(void);

@@ -1,0 +1,50 @@
+#include "runtime/checker/order.h"
+
+#include "runtime/checker/findings.h"
+
+static Clock host;
+static uint64_t work_count, stream_count;
+static uint32_t lane_users[CLOCK_LANES];
+
+static void join(Clock *clock, const Clock *other) {
+    if (!checking()) return;
+    for (int lane = 0; lane < CLOCK_LANES; lane++)
+        if (clock->finished[lane] < other->finished[lane]) clock->finished[lane] = other->finished[lane];
+}
+
+/* Lanes are taken in turn, so that a new stream does not at once inherit a destroyed one's unfinished work. */
+void timeline_open(Timeline *timeline) {
+    int lane = (int)(stream_count % CLOCK_LANES);
+    for (int other = 0; other < CLOCK_LANES; other++)
+        if (lane_users[other] < lane_users[lane]) lane = other;
+    lane_users[lane]++;
+    *timeline = (Timeline){.lane = lane, .number = stream_count++};
+}
+
+void timeline_close(const Timeline *timeline) {
+    lane_users[timeline->lane]--;
+}
+
+void timeline_advance(Timeline *timeline) {
+    join(&timeline->clock, &host);
+    timeline->clock.finished[timeline->lane] = ++work_count;
+}
+
+Stamp timeline_stamp(const Timeline *timeline) {
+    return (Stamp){timeline->lane, timeline->clock.finished[timeline->lane], timeline->number};
+}
+
+void order_record(Clock *event, const Timeline *timeline) {
+    if (checking()) *event = timeline->clock;
+}
+
+void order_stream_waits(Timeline *timeline, const Clock *event) {
+    join(&timeline->clock, event);
+}
+void order_host_waits(const Clock *clock) {
+    join(&host, clock);
+}
+
+bool is_finished_for(const Timeline *timeline, Stamp stamp) {
+    return stamp.work <= (timeline ? &timeline->clock : &host)->finished[stamp.lane];
+}

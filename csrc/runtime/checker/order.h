@@ -1,0 +1,43 @@
+/*
+ * What happens before what, by vector clocks. Work really runs at launch; these record what a device would guarantee.
+ * The host has one clock for all its threads, since their own synchronisation is invisible here.
+ */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+/* Streams beyond this many share lanes, which can hide a race but never invents one. */
+enum { CLOCK_LANES = 256 };
+
+/* Per lane, the last piece of work that is known to be finished. */
+typedef struct {
+    uint64_t finished[CLOCK_LANES];
+} Clock;
+
+/* A stream, as the checker sees it. */
+typedef struct {
+    Clock clock;
+    int lane;
+    uint64_t number; /* for messages */
+} Timeline;
+
+typedef struct {
+    int lane;
+    uint64_t work, stream_number;
+} Stamp;
+
+void timeline_open(Timeline *timeline);
+void timeline_close(const Timeline *timeline);
+
+/* Starts a piece of work, which follows the stream's earlier work and all that the host has waited for. */
+void timeline_advance(Timeline *timeline);
+Stamp timeline_stamp(const Timeline *timeline);
+
+/* An event's record, a stream's wait for one, and the host's wait for either. */
+void order_record(Clock *event, const Timeline *timeline);
+void order_stream_waits(Timeline *timeline, const Clock *event);
+void order_host_waits(const Clock *clock);
+
+/* A NULL timeline is the host's. */
+bool is_finished_for(const Timeline *timeline, Stamp stamp);

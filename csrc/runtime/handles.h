@@ -1,0 +1,40 @@
+/*
+ * Handles are numbers, not addresses: a slot in a table and the slot's generation. A destroyed or made-up handle is
+ * therefore recognised without being followed.
+ */
+#pragma once
+
+#include <stddef.h>
+#include <stdint.h>
+
+typedef enum {
+    HANDLE_TENSOR,
+    HANDLE_SCALAR,
+    HANDLE_INT_ARRAY,
+    HANDLE_FLOAT_ARRAY,
+    HANDLE_BOOL_ARRAY,
+    HANDLE_TENSOR_LIST,
+    HANDLE_SCALAR_LIST,
+    HANDLE_EXECUTOR,
+    HANDLE_STREAM,
+    HANDLE_EVENT,
+    HANDLE_CONTEXT,
+    HANDLE_KINDS,
+} HandleKind;
+
+/* Allocates `size` uninitialised bytes and their handle. NULL, with a message, if memory runs out. */
+void *handle_create(const char *function, HandleKind kind, size_t size, void **handle);
+
+/* The object, or NULL. */
+void *handle_find(const void *handle, HandleKind kind);
+
+/* As handle_find, but a failure leaves a message for the kind's status, and a finding if the handle is stale. */
+void *handle_require(const char *function, const char *argument, const void *handle, HandleKind kind);
+
+/* What a function returns when handle_require fails. */
+int handle_status(HandleKind kind);
+
+/* Frees a live handle's object. */
+void handle_destroy(const char *function, const void *handle);
+
+void handles_report_leaks(void);
