@@ -1,0 +1,182 @@
+#include "ops/convolution_rules.h"
+
+enum { MAX_GROUPS = 65535 };
+enum { KEEP_DTYPE, ALLOW_FP32_DOWN_PRECISION, USE_FP16, USE_HF32 };
+
+void conv_declare_attributes(Call *call, ConvArguments *a, const aclIntArray *stride, const aclIntArray *padding,
+                             const aclIntArray *dilation) {
+    a->stride = call_ints(call, "stride", stride, true);
+    a->padding = call_ints(call, "padding", padding, true);
+    a->dilation = call_ints(call, "dilation", dilation, true);
+    call_note(call, "transposed=%d, groups=%" PRId64 ", cubeMathType=%d", a->transposed, a->groups, a->cube_math_type);
+}
+
+int conv_spatial_rank(const ConvArguments *a) {
+    return a->input->view.rank - 2;
+}
+
+static bool has_uneven_padding(const ConvArguments *a) {
+    return a->padding.length > conv_spatial_rank(a);
+}
+int64_t conv_padding_before(const ConvArguments *a, int i) {
+    return a->padding.at[has_uneven_padding(a) ? 2 * i : i];
+}
+static int64_t padding_after(const ConvArguments *a, int i) {
+    return a->padding.at[has_uneven_padding(a) ? 2 * i + 1 : i];
+}
+int64_t conv_kernel_span(const ConvArguments *a, int i) {
+    return a->dilation.at[i] * (a->w.shape[2 + i] - 1) + 1;
+}
+
+static bool check_lengths(Call *call, const ConvArguments *a) {
+    int n = conv_spatial_rank(a);
+    if (!check_length(call, &a->stride, n) || !check_length(call, &a->dilation, n) ||
+        (a->output_padding.given && !check_length(call, &a->output_padding, n)))
+        return false;
+    if (n == 3 || (n == 1 && a->transposed)) return check_length(call, &a->padding, n);
+    REQUIRE(call, a->padding.length == n || a->padding.length == 2 * n, INVALID,
+            "padding has length %" PRId64 "; it must have length %d or %d", a->padding.length, n, 2 * n);
+    return true;
+}
+
+static bool check_conv_format(Call *call, const Operand *tensor, bool allows_ndhwc, View *view) {
+    static const aclFormat by_rank[] = {ACL_FORMAT_NCL, ACL_FORMAT_NCHW, ACL_FORMAT_NCDHW};
+    *view = tensor->view;
+    if (tensor->format != ACL_FORMAT_NDHWC || view->rank != CONV_RANK)
+        return check_format(call, tensor, BIT(by_rank[view->rank - 3]));
+    REQUIRE_ON_PRODUCT(call, allows_ndhwc, INVALID, "%s has format NDHWC; it must be NCDHW", tensor->name);
+    view_move_axis(view, CONV_RANK - 1, 1);
+    return true;
+}
+
+bool conv_check_layout(Call *call, ConvArguments *a, EnumSet dtypes, bool allows_ndhwc) {
+    int rank = a->input->view.rank;
+    return check_dtype(call, a->input, dtypes) && check_dtype(call, a->weight, dtypes) &&
+           check_dtype(call, a->output, dtypes) && check_rank(call, INVALID, a->input, 3, CONV_RANK) &&
+           check_rank(call, INVALID, a->weight, rank, rank) && check_rank(call, INVALID, a->output, rank, rank) &&
+           check_lengths(call, a) && check_conv_format(call, a->input, allows_ndhwc, &a->x) &&
+           check_conv_format(call, a->weight, allows_ndhwc, &a->w) && check_same_format(call, a->output, a->input) &&
+           check_conv_format(call, a->output, allows_ndhwc, &a->y);
+}
+
+static bool check_groups(Call *call, const ConvArguments *a) {
+    const int64_t *x = a->x.shape, *w = a->w.shape;
+    int64_t grouped;
+    REQUIRE(call, a->groups >= 1 && a->groups <= MAX_GROUPS, INVALID, "groups is %" PRId64 "; it must be from 1 to %d",
+            a->groups, MAX_GROUPS);
+    REQUIRE(call, checked_mul_add(w[1], a->groups, 0, &grouped), INVALID,
+            "weight has shape %s, which overflows with groups", shape_text(&a->weight->view).text);
+    REQUIRE(call, x[1] == (a->transposed ? w[0] : grouped), INVALID,
+            "input has %" PRId64 " channels, but weight %s with groups %" PRId64 " takes %" PRId64, x[1],
+            shape_text(&a->weight->view).text, a->groups, a->transposed ? w[0] : grouped);
+    REQUIRE(call, w[0] % a->groups == 0, INVALID,
+            "weight has shape %s; its first extent must be a multiple of groups, %" PRId64,
+            shape_text(&a->weight->view).text, a->groups);
+    REQUIRE(call, !a->transposed || x[1] > 0, INVALID, "input has no channels, which a transposed convolution needs");
+    return true;
+}
+
+static bool is_bounded_product(int64_t a, int64_t b) {
+    int64_t product;
+    return checked_mul_add(a, b, 0, &product) && product >= -MAX_BYTES && product <= MAX_BYTES;
+}
+
+/* Bounds each term, so that the sums here and in the kernels cannot overflow. */
+static bool find_output_extent(Call *call, const ConvArguments *a, int i, int64_t *extent) {
+    int64_t in = a->x.shape[2 + i], stride = a->stride.at[i], extra = a->output_padding.at[i];
+    REQUIRE(call,
+            is_bounded_product(in - 1, a->transposed ? stride : 1) &&
+                is_bounded_product(a->w.shape[2 + i] - 1, a->dilation.at[i]) &&
+                is_bounded_product(conv_padding_before(a, i), 1) && is_bounded_product(padding_after(a, i), 1) &&
+                is_bounded_product(extra, 1),
+            INVALID, "stride %s, padding %s and dilation %s overflow the limit of 2^60 on spatial axis %d",
+            ints_text(&a->stride).text, ints_text(&a->padding).text, ints_text(&a->dilation).text, i);
+    int64_t padding = conv_padding_before(a, i) + padding_after(a, i), span = conv_kernel_span(a, i);
+    REQUIRE(call, a->transposed || is_empty(a->input) || in + padding >= span, INVALID,
+            "input has padded extent %" PRId64 " on spatial axis %d, less than the dilated kernel's %" PRId64,
+            in + padding, i, span);
+    *extent = a->transposed ? (in - 1) * stride - padding + span + extra : (in + padding - span) / stride + 1;
+    return true;
+}
+
+static int64_t output_channels(const ConvArguments *a) {
+    return a->transposed ? a->w.shape[1] * a->groups : a->w.shape[0];
+}
+
+bool conv_check_geometry(Call *call, const ConvArguments *a) {
+    if (!check_at_least(call, INVALID, &a->stride, 1) || !check_at_least(call, INVALID, &a->dilation, 1) ||
+        !check_groups(call, a))
+        return false;
+    View expected = {.rank = a->x.rank, .shape = {a->x.shape[0], output_channels(a)}};
+    for (int i = 0; i < conv_spatial_rank(a); i++) {
+        bool may_be_zero = a->transposed && !call->product->conv.older_kernels && a->y.shape[2 + i] == 0;
+        REQUIRE(call, a->w.shape[2 + i] > 0 || may_be_zero, INVALID, "weight has shape %s, with a kernel extent of 0",
+                shape_text(&a->weight->view).text);
+        if (!find_output_extent(call, a, i, &expected.shape[2 + i])) return false;
+    }
+    if (a->output->format == ACL_FORMAT_NDHWC) view_move_axis(&expected, 1, CONV_RANK - 1);
+    return check_shape(call, INVALID, a->output, &expected, "as input, weight and the attributes give");
+}
+
+bool conv_check_bias(Call *call, const ConvArguments *a, const Operand *bias) {
+    REQUIRE(call, set_has(BIAS_DTYPES, bias->view.dtype), INVALID, "%s has dtype %s; it must be %s", bias->name,
+            dtype_name(bias->view.dtype), dtype_set_text(BIAS_DTYPES).text);
+    return check_shape(call, INVALID, bias, &(View){.rank = 1, .shape = {output_channels(a)}},
+                       "one value per output channel") &&
+           check_format(call, bias, BIAS_FORMATS);
+}
+
+ConvGeometry conv_geometry(const ConvArguments *a) {
+    ConvGeometry geometry = {{1, 1, 1}, {1, 1, 1}, {0}, a->groups, a->transposed};
+    /* A step beyond every extent is never taken, so it can be clamped to keep sums from overflowing. */
+    for (int i = 0, axis = CONV_SPATIAL - conv_spatial_rank(a); axis < CONV_SPATIAL; i++, axis++) {
+        geometry.stride[axis] = min64(a->stride.at[i], 4 * MAX_BYTES);
+        geometry.dilation[axis] = min64(a->dilation.at[i], 4 * MAX_BYTES);
+        geometry.padding[axis] = conv_padding_before(a, i);
+    }
+    return geometry;
+}
+
+View conv_view(const View *view, bool channels_last) {
+    View full = *view;
+    if (channels_last) view_move_axis(&full, CONV_RANK - 1, 1);
+    for (; full.rank < CONV_RANK; full.rank++) {
+        full.shape[full.rank] = 1;
+        full.stride[full.rank] = 0;
+        view_move_axis(&full, full.rank, 2);
+    }
+    return full;
+}
+
+aclDataType promoted_dtype(aclDataType a, aclDataType b) {
+    return a == b ? a : ACL_FLOAT;
+}
+
+bool conv_choose_compute_type(Call *call, const ConvArguments *a, aclDataType promoted, int highest_mode,
+                              ComputeType *compute) {
+    int mode = a->cube_math_type, hf32_bits = call->product->conv.hf32_fraction_bits;
+    REQUIRE_ON_PRODUCT(call, mode >= KEEP_DTYPE && mode <= highest_mode, INVALID,
+                       "cubeMathType is %d; it must be from 0 to %d", mode, highest_mode);
+    bool lacks_float = promoted == ACL_FLOAT && hf32_bits == 0;
+    REQUIRE_ON_PRODUCT(call, !lacks_float || mode == ALLOW_FP32_DOWN_PRECISION || mode == USE_FP16, INVALID,
+                       "cubeMathType is %d; FLOAT needs 1 or 2, which compute in FLOAT16,", mode);
+    compute->dtype = lacks_float || (mode == USE_FP16 && dtype_size(promoted) > 1) ? ACL_FLOAT16 : promoted;
+    compute->operands = compute->sum = rounding_to(compute->dtype, call->product->conv.saturates);
+    if (compute->dtype == ACL_FLOAT && (mode == ALLOW_FP32_DOWN_PRECISION || mode == USE_HF32))
+        compute->operands = hf32_bits == 10 ? ROUND_HF32_10_BITS : ROUND_HF32_11_BITS;
+    return true;
+}
+
+/* An operand that has the compute type already is not converted, and so does not saturate. */
+static Rounding operand_rounding(ComputeType compute, aclDataType dtype) {
+    return dtype == compute.dtype && dtype != ACL_FLOAT ? ROUND_NOTHING : compute.operands;
+}
+
+ConvRoundings conv_roundings(const Call *call, ComputeType compute, aclDataType input, aclDataType weight,
+                             aclDataType output) {
+    bool saturates = call->product->conv.saturates;
+    return (ConvRoundings){.input = operand_rounding(compute, input),
+                           .weight = operand_rounding(compute, weight),
+                           .sum = output == compute.dtype && !saturates ? ROUND_NOTHING : compute.sum,
+                           .output = saturates ? rounding_to(output, true) : ROUND_NOTHING};
+}
