@@ -1,0 +1,46 @@
+sources = files(
+  'core/dtype.c', 'core/error.c', 'core/minifloat.c', 'core/pool.c', 'core/product.c', 'core/region.c',
+  'core/settings.c', 'core/text.c', 'core/view.c',
+  'kernels/bilinear.c', 'kernels/bilinear_double.c', 'kernels/bilinear_taps.c', 'kernels/box.c', 'kernels/copy.c',
+  'kernels/glu.c', 'kernels/kernels.c', 'kernels/norm.c', 'kernels/unpool.c',
+  'kernels/conv/band.c', 'kernels/conv/conv.c', 'kernels/conv/correlation.c', 'kernels/conv/pieces.c',
+  'kernels/conv/tiling.c',
+  'ops/checks.c', 'ops/convolution.c', 'ops/convolution_backward.c', 'ops/convolution_rules.c', 'ops/glu.c',
+  'ops/max_unpool3d.c', 'ops/rms_norm.c', 'ops/upsample_bilinear2d.c',
+  'runtime/arrays.c', 'runtime/blocks.c', 'runtime/call.c', 'runtime/config.c', 'runtime/context.c',
+  'runtime/event.c', 'runtime/executor.c', 'runtime/extensions.c', 'runtime/handles.c', 'runtime/launch.c',
+  'runtime/lock.c', 'runtime/memory.c', 'runtime/process.c', 'runtime/stream.c', 'runtime/tensor.c',
+  'runtime/transfer.c',
+  'runtime/checker/access.c', 'runtime/checker/exit.c', 'runtime/checker/findings.c', 'runtime/checker/order.c',
+)
+
+compiler = meson.get_compiler('c')
+private_includes = [public_includes, include_directories('.')]
+system_libraries = [compiler.find_library('m', required: false), dependency('threads')]
+
+# Every fused multiply-add is spelled out: one that the compiler chose would change bits between machines.
+library_args = ['-D_GNU_SOURCE', '-DACLNN_REF_BUILDING', '-DACLNN_REF_VERSION="@0@"'.format(meson.project_version()),
+  '-ffp-contract=off', '-fno-fast-math', '-fno-math-errno']
+
+instruction_sets = {'portable': []}
+if host_machine.cpu_family() == 'x86_64'
+  avx2 = ['-mavx2', '-mfma', '-mf16c']
+  instruction_sets += {'avx2': avx2, 'avx512': avx2 + ['-mavx512f', '-mavx512bw', '-mavx512dq', '-mavx512vl']}
+elif host_machine.cpu_family() == 'aarch64'
+  instruction_sets += {'neon': []}
+endif
+
+# Only the vector kernels are built for more than the baseline.
+parts = []
+foreach isa, flags : instruction_sets
+  parts += static_library(f'kernels_@isa@', 'kernels/vector/table.c', include_directories: private_includes,
+    c_args: library_args + flags + [f'-DSIMD_HEADER="kernels/simd/@isa@.h"', f'-DKERNEL_TABLE=@isa@_kernels'],
+    gnu_symbol_visibility: 'hidden')
+endforeach
+parts += static_library('baseline', sources, include_directories: private_includes, c_args: library_args,
+  gnu_symbol_visibility: 'hidden')
+
+# A wheel cannot hold the links of a versioned library. nodelete keeps dlclose from stranding the pool's threads.
+libaclnn_ref = shared_library('aclnn_ref', link_whole: parts, dependencies: system_libraries,
+  link_args: ['-Wl,-z,nodelete'], install: true, install_dir: lib_dir,
+  kwargs: wheel ? {} : {'version': meson.project_version(), 'soversion': '0'})

@@ -1,0 +1,48 @@
+"""Huawei Ascend's aclnn operators on any CPU, for NumPy arrays and DLPack tensors."""
+
+from pyaclnn._convolution import convolution, convolution_backward
+from pyaclnn._hifloat8 import HiFloat8Array
+from pyaclnn._library import AclnnError, ffi, get_include, get_library, lib
+from pyaclnn._operators import (
+    add_rms_norm,
+    glu,
+    glu_backward,
+    inplace_add_rms_norm,
+    max_unpool3d,
+    max_unpool3d_backward,
+    rms_norm,
+    rms_norm_grad,
+    upsample_bilinear2d,
+    upsample_bilinear2d_backward,
+    upsample_bilinear2d_backward_v1,
+)
+from pyaclnn._settings import get_isa, get_soc, get_threads, set_soc, set_threads
+
+__version__: str = ffi.string(lib.aclrefGetVersion()).decode()
+
+__all__ = [
+    "AclnnError",
+    "HiFloat8Array",
+    "add_rms_norm",
+    "convolution",
+    "convolution_backward",
+    "ffi",
+    "get_include",
+    "get_isa",
+    "get_library",
+    "get_soc",
+    "get_threads",
+    "glu",
+    "glu_backward",
+    "inplace_add_rms_norm",
+    "lib",
+    "max_unpool3d",
+    "max_unpool3d_backward",
+    "rms_norm",
+    "rms_norm_grad",
+    "set_soc",
+    "set_threads",
+    "upsample_bilinear2d",
+    "upsample_bilinear2d_backward",
+    "upsample_bilinear2d_backward_v1",
+]

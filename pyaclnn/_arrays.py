@@ -1,0 +1,134 @@
+"""What callers pass, as arrays that C can describe."""
+
+import operator
+from collections.abc import Iterable, Sequence
+from typing import Any, SupportsIndex, TypeAlias
+
+import numpy as np
+from numpy.typing import DTypeLike, NDArray
+
+from pyaclnn._dlpack import from_dlpack
+from pyaclnn._hifloat8 import HIFLOAT8, HiFloat8Array
+
+Array: TypeAlias = NDArray[Any]
+TensorLike: TypeAlias = Any  # an array, a DLPack CPU tensor, a HiFloat8Array, or whatever np.asarray takes
+Ints: TypeAlias = SupportsIndex | Iterable[SupportsIndex]
+
+_OVERLAP_SEARCH_STEPS = 100_000
+
+
+def shared_array(name: str, value: TensorLike) -> Array | None:
+    """The value's own memory as an array, or None if it has none."""
+    if isinstance(value, np.ndarray):
+        if isinstance(value, np.ma.MaskedArray):
+            raise TypeError(f"{name} is a masked array, whose mask would be ignored; fill it first")
+        return np.asarray(value)
+    if isinstance(value, HiFloat8Array):
+        return value.codes.view(HIFLOAT8)
+    return from_dlpack(name, value) if hasattr(value, "__dlpack__") else None
+
+
+def as_array(name: str, value: TensorLike) -> Array:
+    array = shared_array(name, value)
+    try:
+        return np.asarray(value) if array is None else array
+    except ValueError as error:
+        raise ValueError(f"{name} is not an array: {error}") from error
+
+
+def _flaw(array: Array) -> str | None:
+    """Why C cannot describe the array."""
+    flags = array.flags
+    if not array.dtype.isnative:
+        return "has swapped bytes"
+    if not flags.aligned:
+        return "is misaligned"
+    if not flags.c_contiguous:
+        strides = [stride for stride, extent in zip(array.strides, array.shape, strict=True) if extent > 1]
+        if any(stride < 0 for stride in strides):
+            return "has negative strides"
+        if any(stride % array.itemsize for stride in strides):
+            return "has strides that are not whole elements"
+    return None
+
+
+def as_input(name: str, value: TensorLike) -> Array:
+    array = value if type(value) is np.ndarray else as_array(name, value)
+    return array.astype(array.dtype.newbyteorder("="), order="C") if _flaw(array) else array
+
+
+def _may_repeat_elements(array: Array) -> bool:
+    if array.flags.forc:
+        return False
+    span = array.itemsize
+    for stride, extent in sorted(zip(array.strides, array.shape, strict=True)):
+        if extent > 1 and stride < span:
+            return True
+        span += stride * (extent - 1)
+    return False
+
+
+def _overlap(a: Array, b: Array) -> bool:
+    try:
+        return bool(np.shares_memory(a, b, max_work=_OVERLAP_SEARCH_STEPS))  # type: ignore[arg-type,call-overload,unused-ignore]
+    except np.exceptions.TooHardError:
+        return True
+
+
+def is_same_view(a: Array, b: Array) -> bool:
+    return a is b or (a.shape == b.shape and a.strides == b.strides and a.ctypes.data == b.ctypes.data)
+
+
+def as_output(name: str, value: TensorLike, **others: Array | None) -> Array:
+    """The caller's memory, if the library can write it without disturbing the other arrays."""
+    array = value if type(value) is np.ndarray else shared_array(name, value)
+    if array is None:
+        raise TypeError(f"{name} is written in place, so it must be an array or tensor, not {type(value).__name__}")
+    flaw = _flaw(array) if array.flags.writeable else "is read-only"
+    if flaw or _may_repeat_elements(array):
+        raise ValueError(f"{name} {flaw or 'has elements that overlap each other'}, so it cannot be written")
+    refuse_overlap(name, array, **others)
+    return array
+
+
+def refuse_overlap(name: str, array: Array, **others: Array | None) -> None:
+    for other_name, other in others.items():
+        if other is not None and _overlap(array, other):
+            raise ValueError(f"{name} overlaps {other_name}, which would be overwritten while it is in use")
+
+
+def output_for(out: TensorLike, shape: Sequence[int], dtype: DTypeLike, **inputs: Array | None) -> Array:
+    """`out`, or a new array. A negative extent becomes 0, which leaves it to the library to name the cause."""
+    if out is not None:
+        return as_output("out", out, **inputs)
+    return np.empty([max(extent, 0) for extent in shape], dtype)
+
+
+def result_of(out: TensorLike, array: Array) -> TensorLike:
+    """What an operator returns: the caller's `out`, or the new array."""
+    if out is not None:
+        return out
+    return HiFloat8Array(array.view(np.uint8)) if array.dtype == HIFLOAT8 else array
+
+
+def as_int(name: str, value: Any, bits: int = 64) -> int:
+    try:
+        number = operator.index(value)
+    except TypeError:
+        raise TypeError(f"{name} must be an integer, not {value!r}") from None
+    if not -(1 << bits - 1) <= number < 1 << bits - 1:
+        raise OverflowError(f"{name} is {number}, which does not fit {bits} bits")
+    return number
+
+
+def as_ints(name: str, values: Ints, length: int) -> list[int]:
+    """A single integer stands for `length` equal ones."""
+    if isinstance(values, Iterable) and not isinstance(values, str) and getattr(values, "ndim", 1):
+        return [as_int(f"each value of {name}", value) for value in values]
+    return [as_int(name, values)] * length
+
+
+def as_float(name: str, value: Any) -> float:
+    if isinstance(value, str) or not hasattr(value, "__float__"):
+        raise TypeError(f"{name} must be a number, not {value!r}")
+    return float(value)

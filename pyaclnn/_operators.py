@@ -1,0 +1,211 @@
+"""The operators beside convolution. Each describes its arrays and sizes its outputs; the library does the checking."""
+
+from typing import Any
+
+import numpy as np
+
+from pyaclnn._arrays import (
+    Array,
+    Ints,
+    TensorLike,
+    as_float,
+    as_input,
+    as_int,
+    as_ints,
+    as_output,
+    is_same_view,
+    output_for,
+    refuse_overlap,
+    result_of,
+)
+from pyaclnn._call import Call
+from pyaclnn._library import lib
+
+
+def glu(input: TensorLike, dim: int = -1, *, out: TensorLike = None) -> TensorLike:
+    """aclnnGlu: a * sigmoid(b), for the halves a and b of `input` along `dim`."""
+    x, axis = as_input("input", input), as_int("dim", dim)
+    shape = [extent // 2 if axis in (i, i - x.ndim) else extent for i, extent in enumerate(x.shape)]
+    y = output_for(out, shape, x.dtype, input=x)
+    with Call() as call:
+        call.run("aclnnGlu", call.tensor(x), axis, call.tensor(y))
+    return result_of(out, y)
+
+
+def glu_backward(grad_out: TensorLike, input: TensorLike, dim: int = -1, *, out: TensorLike = None) -> TensorLike:
+    """aclnnGluBackward: the gradient of `glu` with respect to `input`. `out` may be `input` itself."""
+    g, x = as_input("grad_out", grad_out), as_input("input", input)
+    dx = output_for(out, x.shape, x.dtype, grad_out=g)
+    if out is not None and not is_same_view(dx, x):
+        refuse_overlap("out", dx, input=x)
+    with Call() as call:
+        call.run("aclnnGluBackward", call.tensor(g), call.tensor(x), as_int("dim", dim), call.tensor(dx))
+    return result_of(out, dx)
+
+
+def _unpool_attributes(call: Call, size: list[int]) -> tuple[Any, Any, Any]:
+    """Stride and padding do not affect the result."""
+    return call.ints(size), call.ints([1, 1, 1]), call.ints([0, 0, 0])
+
+
+def max_unpool3d(input: TensorLike, indices: TensorLike, output_size: Ints, *, out: TensorLike = None) -> TensorLike:
+    """aclnnMaxUnpool3d: puts each value at its index in a zeroed (D, H, W) volume. Of repeated indices the last wins."""
+    x, where, size = as_input("input", input), as_input("indices", indices), as_ints("output_size", output_size, 3)
+    y = output_for(out, [*x.shape[:-3], *size], x.dtype, input=x, indices=where)
+    with Call() as call:
+        call.run(
+            "aclnnMaxUnpool3d", call.tensor(x), call.tensor(where), *_unpool_attributes(call, size), call.tensor(y)
+        )
+    return result_of(out, y)
+
+
+def max_unpool3d_backward(grad_output: TensorLike, indices: TensorLike, *, out: TensorLike = None) -> TensorLike:
+    """aclnnMaxUnpool3dBackward: the element of `grad_output` at each index into its flattened last three axes."""
+    g, where = as_input("grad_output", grad_output), as_input("indices", indices)
+    dx = output_for(out, where.shape, g.dtype, grad_output=g, indices=where)
+    with Call() as call:
+        result = call.tensor(dx)  # also stands for `self`, which only lends its shape
+        attributes = _unpool_attributes(call, list(g.shape[-3:]))
+        call.run("aclnnMaxUnpool3dBackward", call.tensor(g), result, call.tensor(where), *attributes, result)
+    return result_of(out, dx)
+
+
+def _new_rstd(x: Array, gamma: Array) -> Array:
+    return np.empty(x.shape[: max(x.ndim - gamma.ndim, 0)] + (1,) * min(gamma.ndim, x.ndim), np.float32)
+
+
+def _fused_rstd(x: Array, gamma: Array) -> Array:
+    """One product leaves the fused operators' rstd unwritten, which must not look like a result."""
+    rstd = _new_rstd(x, gamma)
+    rstd.fill(np.nan)
+    return rstd
+
+
+def inplace_add_rms_norm(x1: TensorLike, x2: TensorLike, gamma: TensorLike, epsilon: float = 1e-6) -> Array:
+    """aclnnInplaceAddRmsNorm: `x2` becomes x1 + x2, and `x1` that sum's RMS normalisation. Returns 1 / RMS."""
+    scale = as_input("gamma", gamma)
+    first = as_output("x1", x1, gamma=scale)
+    second = as_output("x2", x2, x1=first, gamma=scale)
+    rstd = _fused_rstd(first, scale)
+    with Call() as call:
+        inputs = call.tensor(first), call.tensor(second), call.tensor(scale)
+        call.run("aclnnInplaceAddRmsNorm", *inputs, as_float("epsilon", epsilon), call.tensor(rstd))
+    return rstd
+
+
+def add_rms_norm(
+    x1: TensorLike, x2: TensorLike, gamma: TensorLike, epsilon: float = 1e-6
+) -> tuple[Array, Array, Array]:
+    """aclnnAddRmsNorm: the RMS normalisation of x1 + x2, its 1 / RMS, and the sum."""
+    first, second, scale = as_input("x1", x1), as_input("x2", x2), as_input("gamma", gamma)
+    results = np.empty(first.shape, first.dtype), _fused_rstd(first, scale), np.empty(first.shape, first.dtype)
+    with Call() as call:
+        inputs = call.tensor(first), call.tensor(second), call.tensor(scale)
+        call.run("aclnnAddRmsNorm", *inputs, as_float("epsilon", epsilon), *map(call.tensor, results))
+    return results
+
+
+def rms_norm(x: TensorLike, gamma: TensorLike, epsilon: float = 1e-6) -> tuple[Array, Array]:
+    """aclnnRmsNorm: `x` normalised over the trailing axes that `gamma` covers, and its 1 / RMS."""
+    data, scale = as_input("x", x), as_input("gamma", gamma)
+    results = np.empty(data.shape, data.dtype), _new_rstd(data, scale)
+    with Call() as call:
+        inputs = call.tensor(data), call.tensor(scale)
+        call.run("aclnnRmsNorm", *inputs, as_float("epsilon", epsilon), *map(call.tensor, results))
+    return results
+
+
+def rms_norm_grad(dy: TensorLike, x: TensorLike, rstd: TensorLike, gamma: TensorLike) -> tuple[Array, Array]:
+    """aclnnRmsNormGrad: the gradients of `x` and, always in float32, of `gamma`."""
+    grad, data, scale = as_input("dy", dy), as_input("x", x), as_input("gamma", gamma)
+    inputs = grad, data, as_input("rstd", rstd), scale
+    results = np.empty(data.shape, data.dtype), np.empty(scale.shape, np.float32)
+    with Call() as call:
+        call.run("aclnnRmsNormGrad", *map(call.tensor, inputs), *map(call.tensor, results))
+    return results
+
+
+def _image_format(format: str) -> tuple[int, slice]:
+    """The format's code, and where it keeps H and W."""
+    if format not in ("NCHW", "NHWC"):
+        raise ValueError(f'format must be "NCHW" or "NHWC", not {format!r}')
+    return getattr(lib, f"ACL_FORMAT_{format}"), slice(format.index("H"), format.index("W") + 1)
+
+
+def _resize_attributes(
+    align_corners: bool, scales_h: float | None, scales_w: float | None
+) -> tuple[bool, float, float]:
+    return bool(align_corners), as_float("scales_h", scales_h or 0), as_float("scales_w", scales_w or 0)
+
+
+def upsample_bilinear2d(
+    input: TensorLike,
+    output_size: Ints,
+    align_corners: bool = False,
+    scales_h: float | None = None,
+    scales_w: float | None = None,
+    *,
+    format: str = "NCHW",
+    out: TensorLike = None,
+) -> TensorLike:
+    """aclnnUpsampleBilinear2d: `input` resized to `output_size`, which is (H, W)."""
+    x, size, (layout, image) = as_input("input", input), as_ints("output_size", output_size, 2), _image_format(format)
+    shape = list(x.shape)
+    if x.ndim == 4 and len(size) == 2:
+        shape[image] = size
+    y, attributes = output_for(out, shape, x.dtype, input=x), _resize_attributes(align_corners, scales_h, scales_w)
+    with Call() as call:
+        call.run(
+            "aclnnUpsampleBilinear2d", call.tensor(x, layout), call.ints(size), *attributes, call.tensor(y, layout)
+        )
+    return result_of(out, y)
+
+
+def _resize_backward(
+    name: str,
+    grad_out: TensorLike,
+    input_size: Ints,
+    attributes: tuple[bool, float, float],
+    format: str,
+    out: TensorLike,
+) -> TensorLike:
+    g, size, (layout, image) = (
+        as_input("grad_out", grad_out),
+        as_ints("input_size", input_size, 1),
+        _image_format(format),
+    )
+    dx = output_for(out, size, g.dtype, grad_out=g)
+    with Call() as call:
+        sizes = call.ints(list(g.shape[image])), call.ints(size)
+        call.run(name, call.tensor(g, layout), *sizes, *attributes, call.tensor(dx, layout))
+    return result_of(out, dx)
+
+
+def upsample_bilinear2d_backward(
+    grad_out: TensorLike,
+    input_size: Ints,
+    align_corners: bool = False,
+    scales_h: float | None = None,
+    scales_w: float | None = None,
+    *,
+    format: str = "NCHW",
+    out: TensorLike = None,
+) -> TensorLike:
+    """aclnnUpsampleBilinear2dBackwardV2: the gradient of `upsample_bilinear2d`. `input_size` is the result's shape."""
+    attributes = _resize_attributes(align_corners, scales_h, scales_w)
+    return _resize_backward("aclnnUpsampleBilinear2dBackwardV2", grad_out, input_size, attributes, format, out)
+
+
+def upsample_bilinear2d_backward_v1(
+    grad_out: TensorLike,
+    input_size: Ints,
+    align_corners: bool = False,
+    scales_h: float | None = None,
+    scales_w: float | None = None,
+    *,
+    format: str = "NCHW",
+    out: TensorLike = None,
+) -> TensorLike:
+    """aclnnUpsampleBilinear2dBackward, the older form, in which most products ignore the scales."""
+    attributes = _resize_attributes(align_corners, scales_h, scales_w)
+    return _resize_backward("aclnnUpsampleBilinear2dBackward", grad_out, input_size, attributes, format, out)
