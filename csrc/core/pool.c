@@ -7,6 +7,7 @@
 #include "core/arith.h"
 #include "core/clock.h"
 #include "core/float_mode.h"
+#include "core/settings.h"
 
 /* Long enough to bridge the gap between the steps of one operator, short enough not to starve another library. */
 enum { SPIN_NANOSECONDS = 50000 };
@@ -16,8 +17,13 @@ typedef struct {
     void *context;
     int64_t count;
     int threads, joined;
-    _Atomic int64_t next;
 } Job;
+
+/* Each thread starts on a range of its own, so that it mostly runs neighbouring tasks, and then helps the others. */
+static struct {
+    _Alignas(64) _Atomic int64_t next;
+    int64_t end;
+} shares[MAX_THREADS];
 
 static struct {
     pthread_mutex_t lock;
@@ -30,7 +36,10 @@ static struct {
 } pool = {.lock = PTHREAD_MUTEX_INITIALIZER, .posted = PTHREAD_COND_INITIALIZER, .finished = PTHREAD_COND_INITIALIZER};
 
 static void run_tasks(Job *job, int slot) {
-    for (int64_t index; (index = job->next++) < job->count;) job->task(job->context, index, slot);
+    for (int turn = 0; turn < job->threads; turn++) {
+        int share = (slot + turn) % job->threads;
+        for (int64_t index; (index = shares[share].next++) < shares[share].end;) job->task(job->context, index, slot);
+    }
 }
 
 /* Spins for a moment while (*value == expected) is `equal`. */
@@ -87,6 +96,10 @@ static bool post(Job *job) {
     bool available = !pool.busy;
     if (available) {
         if (pool.workers < job->threads - 1) start_workers(job->threads - 1);
+        for (int64_t share = 0, next = 0; share < job->threads; share++) {
+            shares[share].next = next;
+            shares[share].end = next += job->count / job->threads + (share < job->count % job->threads);
+        }
         pool.busy = true;
         pool.open_job = job;
         pool.jobs_posted++;

@@ -9,10 +9,12 @@
 
 enum { N, C, H, W };
 enum { BUFFER_FLOATS = 1 << 15, STAGED_FLOATS = 1 << 16, MAX_LINES = 32, MAX_CHANNELS = 512, BAND_ROWS = 64 };
+enum { MAX_AHEAD = 32 << 10 }; /* bytes; a longer stream is the hardware's to follow */
 
 typedef struct {
     _Alignas(64) float staged[STAGED_FLOATS], blended[BUFFER_FLOATS], turned[BUFFER_FLOATS], result[BUFFER_FLOATS];
     TapTable row_taps, column_taps;
+    Lookahead lookahead;
 } Scratch;
 
 typedef struct {
@@ -36,6 +38,14 @@ typedef struct {
     Range channels, rows;
     int64_t depth, lines; /* floats per pixel, and rows of all planes */
 } Step;
+
+static int64_t offset_of(const View *view, int64_t image, int64_t channel, int64_t row, int64_t column) {
+    return image * view->stride[N] + channel * view->stride[C] + row * view->stride[H] + column * view->stride[W];
+}
+
+static int64_t target_offset(const Step *step) {
+    return offset_of(step->job->target, step->image, step->channels.first, step->rows.first, step->columns.first);
+}
 
 /* Loads the rows that the runs need. */
 static void stage_rows(const Step *step, Blend *blend, int64_t offset, int64_t columns) {
@@ -67,8 +77,7 @@ static void blend_plane_rows(const Step *step, int64_t plane, Range columns) {
                        .targets = step->rows.count,
                        .width = width,
                        .resume = done > 0};
-        int64_t offset = step->image * source->stride[N] + (step->channels.first + plane) * source->stride[C] +
-                         chunk.first * source->stride[H] + columns.first * source->stride[W];
+        int64_t offset = offset_of(source, step->image, step->channels.first + plane, chunk.first, columns.first);
         if (job->dense)
             blend.source = (Rows){source->data + offset * dtype_size(source->dtype), source->stride[H]};
         else
@@ -101,9 +110,35 @@ static void store_result(const Step *step) {
     box_add(&box, step->rows.count, target->stride[H], 1);
     box_add(&box, step->columns.count, target->stride[W], step->depth * step->lines);
     box_add(&box, step->depth, target->stride[C], step->lines);
-    int64_t offset = step->image * target->stride[N] + step->channels.first * target->stride[C] +
-                     step->rows.first * target->stride[H] + step->columns.first * target->stride[W];
-    box_store(&box, target, offset, step->scratch->result);
+    box_store(&box, target, target_offset(step), step->scratch->result);
+}
+
+/* Where rows follow each other in memory, a step's share of a tensor is one run of bytes. */
+static int64_t step_bytes(const Step *step, const View *view, int64_t rows) {
+    int64_t planes = step->channels.count / step->depth;
+    bool consecutive =
+        step->columns.count == step->job->target->shape[W] && view->stride[H] == view->shape[W] * step->depth;
+    return consecutive && (planes == 1 || view->stride[C] == view->shape[H] * view->stride[H])
+               ? planes * rows * view->stride[H] * dtype_size(view->dtype)
+               : 0;
+}
+
+/* While the columns are blended: this step's output, and the source that follows this step's. */
+static Lookahead *look_ahead(const Step *step) {
+    const View *source = step->job->source, *target = step->job->target;
+    Lookahead *lookahead = &step->scratch->lookahead;
+    const TapTable *taps = &step->scratch->row_taps;
+    TapRun last = taps->runs[step->rows.first - step->band.first + step->rows.count - 1];
+    int64_t last_plane = step->channels.first + step->channels.count - step->depth;
+    int64_t next = offset_of(source, step->image, last_plane, taps->sources.first + last.first + last.count, 0);
+    int64_t rows = min64(ceil_div(step->rows.count * source->shape[H], target->shape[H]), MAX_TAP_SOURCES);
+    lookahead_clear(lookahead);
+    lookahead_add_bytes(lookahead, source->data + next * dtype_size(source->dtype),
+                        min64(step_bytes(step, source, rows), MAX_AHEAD));
+    lookahead_add_bytes(lookahead, target->data + target_offset(step) * dtype_size(target->dtype),
+                        step_bytes(step, target, step->rows.count));
+    lookahead_pace(lookahead, step->columns.count);
+    return lookahead;
 }
 
 static void run_step(Step *step) {
@@ -115,14 +150,16 @@ static void run_step(Step *step) {
     do {
         Range chunk = {step->column_sources.first + done, min64(job->chunk_columns, step->column_sources.count - done)};
         taps_cover(taps, job->horizontal, step->columns, chunk);
+        float *pixels = blend_rows(step, chunk);
         kernels()->blend(&(Blend){.dtype = ACL_FLOAT,
-                                  .source = {blend_rows(step, chunk), width},
+                                  .source = {pixels, width},
                                   .target = {step->scratch->result, width},
                                   .runs = taps->runs,
                                   .weights = taps->weights,
                                   .targets = step->columns.count,
                                   .width = width,
-                                  .resume = done > 0});
+                                  .resume = done > 0,
+                                  .lookahead = chunk.count > 0 && done == 0 ? look_ahead(step) : NULL});
         done += chunk.count;
     } while (done < step->column_sources.count);
     store_result(step);

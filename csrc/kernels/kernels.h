@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "core/view.h"
+#include "kernels/lookahead.h"
 
 /* Rows of consecutive elements, `pitch` elements apart. */
 typedef struct {
@@ -30,22 +30,40 @@ typedef struct {
     int64_t extent, tensor_step, float_step;
 } MoveAxis;
 
+enum { MAX_PATTERN = 64 };
+
+/* Scattered elements, for planes whose axes are all too short to loop over. */
+typedef struct {
+    int64_t count, tensor_offsets[MAX_PATTERN], float_offsets[MAX_PATTERN];
+} Pattern;
+
 typedef struct {
     void *tensor;
     float *floats;
     aclDataType dtype;
     MoveAxis planes, rows, columns;
+    const Pattern *pattern; /* if not NULL, it takes the place of the columns */
 } Move;
 
-/* sums[r][x] (+)= weights[r][k] * band[offsets[k] + x], one fused chain over k, then + bias[r]. */
+enum { MAX_TILE_WIDTH = 64 };
+
+/* Where one term of the reduction finds its factors. */
 typedef struct {
-    const float *band; /* readable to the end of the last vector */
-    const int32_t *offsets;
+    int32_t input, weight;
+} Term;
+
+/* sums[r][x] (+)= weights[r][step.weight] * band[step.input + x], one fused chain over the steps, then + bias[r]. */
+typedef struct {
+    const float *band; /* readable to one vector past the last */
+    const Term *steps;
     const float *weights;
     const float *bias; /* or NULL */
     float *sums;
-    int64_t rows, width, steps, weight_pitch, sum_pitch;
-    bool resume;
+    float *panel;         /* room for MAX_TILE_WIDTH floats per step, or NULL if it would not pay */
+    Lookahead *lookahead; /* takes a turn every `steps_per_turn` steps of each tile, a multiple of 4 */
+    int64_t rows, width, step_count, steps_per_turn, weight_pitch, sum_pitch;
+    bool resume, sums_are_cold;
+    bool dense_weights; /* step k has weight k */
 } Multiply;
 
 typedef enum { GLU_FORWARD, GLU_PRODUCT, GLU_DIFFERENCE, GLU_STEPWISE_BF16 } GluForm;
@@ -88,6 +106,7 @@ typedef struct {
     const float *weights;
     int64_t targets, width;
     bool resume;
+    Lookahead *lookahead; /* takes a turn per target; or NULL */
 } Blend;
 
 typedef struct {

@@ -26,6 +26,7 @@ ALWAYS_INLINE int64_t read_index(const char *address, bool wide) {
 
 /* Returns the number of elements done, which is short if an index is out of range. */
 ALWAYS_INLINE int64_t copy_run(const UnpoolJob *job, Run run, size_t size, bool forward) {
+    enum { BYTES_AHEAD = 2048 };
     bool wide = job->small[1].dtype == ACL_INT64, flat = job->plane.rank == 1;
     int64_t stride = job->plane.stride[0];
     uint64_t limit = (uint64_t)job->spread_plane;
@@ -33,6 +34,8 @@ ALWAYS_INLINE int64_t copy_run(const UnpoolJob *job, Run run, size_t size, bool 
         int64_t index = read_index(run.indices + i * run.index_step, wide);
         if ((uint64_t)index >= limit) return i;
         char *far = run.spread + (flat ? index * stride : view_offset(&job->plane, index)) * (int64_t)size;
+        /* Pooling leaves indices that rise in small jumps, which defeats the hardware's prefetching. */
+        __builtin_prefetch((const void *)((uintptr_t)far + BYTES_AHEAD), 0, 2);
         char *near = run.pooled + i * run.pooled_step;
         memmove(forward ? far : near, forward ? near : far, size);
     }

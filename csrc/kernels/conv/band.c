@@ -31,13 +31,28 @@ static Range plane_inputs(const Block *block, int a, int64_t plane) {
     return (Range){first, max64(0, min64(length, ceil_div(axis->inputs - origin, axis->stride)) - first)};
 }
 
+/* Or stray positions, in a block that the axis's end cuts short. */
+static bool has_padding(const Block *block, int a) {
+    int64_t length = block->tiling->axes[a].outputs + block->tiling->axes[a].halo;
+    return plane_inputs(block, a, 0).count < length || plane_inputs(block, a, planes_of(block, a) - 1).count < length;
+}
+
+bool band_fits(const Block *earlier, const Block *block) {
+    if (earlier->groups.count < block->groups.count || earlier->channels.count < block->channels.count) return false;
+    for (int a = 0; a < AXES; a++) {
+        if (earlier->taps[a].count != block->taps[a].count || earlier->outputs[a].count != block->outputs[a].count)
+            return false;
+        bool moved =
+            earlier->taps[a].first != block->taps[a].first || earlier->outputs[a].first != block->outputs[a].first;
+        if (moved && (has_padding(earlier, a) || has_padding(block, a))) return false;
+    }
+    return true;
+}
+
 /* Junk lanes count too: a stray subnormal in one would slow the whole vector down. */
 static bool inputs_fill_band(const Block *block) {
-    for (int a = 0; a < AXES; a++) {
-        int64_t length = block->tiling->axes[a].outputs + block->tiling->axes[a].halo;
-        if (plane_inputs(block, a, 0).count < length || plane_inputs(block, a, planes_of(block, a) - 1).count < length)
-            return false;
-    }
+    for (int a = 0; a < AXES; a++)
+        if (has_padding(block, a)) return false;
     return band_width(block) % kernels()->lanes == 0;
 }
 
@@ -70,7 +85,7 @@ void band_fill(const Block *block, bool fresh, float *band) {
     const ConvOperand *input = &block->problem->input;
     int64_t pitch = block->tiling->channel_pitch, size = block->groups.count * block->channels.count * pitch;
     if (size == 0) return;
-    if (fresh && !inputs_fill_band(block)) memset(band, 0, (size_t)(size + kernels()->lanes) * sizeof *band);
+    if (fresh && !inputs_fill_band(block)) memset(band, 0, (size_t)(size + BAND_SLACK) * sizeof *band);
     Box box = {0};
     box_add(&box, block->groups.count, input->group_step, block->channels.count * pitch);
     box_add(&box, block->channels.count, input->channel_step, pitch);
@@ -80,21 +95,49 @@ void band_fill(const Block *block, bool fresh, float *band) {
     kernels()->round(band, size, block->problem->roundings.input);
 }
 
-void band_offsets(const Block *block, int32_t *offsets) {
+View band_source(const Block *block) {
+    const ConvOperand *input = &block->problem->input;
+    View source = {.dtype = input->view->dtype,
+                   .rank = 2 + AXES,
+                   .shape = {block->groups.count, block->channels.count},
+                   .stride = {input->group_step, input->channel_step}};
+    int64_t offset =
+        input->offset + block->groups.first * input->group_step + block->channels.first * input->channel_step;
+    for (int a = 0; a < AXES; a++) {
+        const ConvAxis *axis = &block->problem->axes[a];
+        int64_t reach = (block->taps[a].count - 1) * axis->dilation,
+                step = block->taps[a].count == 1 && a < AXES - 1 ? axis->stride : 1;
+        int64_t start = axis->origin + block->outputs[a].first * axis->stride + block->taps[a].first * axis->dilation;
+        int64_t first = clamp64(start + min64(reach, 0), 0, axis->inputs - 1);
+        int64_t last =
+            clamp64(start + (block->outputs[a].count - 1) * axis->stride + max64(reach, 0), 0, axis->inputs - 1);
+        source.shape[2 + a] = (last - first) / step + 1;
+        source.stride[2 + a] = source.shape[2 + a] > 1 ? step * axis->input_step : 0;
+        offset += first * axis->input_step;
+    }
+    source.data = input->view->data + offset * dtype_size(source.dtype);
+    return source;
+}
+
+static void repeat_steps(Term *steps, int64_t count, int64_t copy, int64_t input, int64_t weight) {
+    for (int64_t i = 0; i < count; i++)
+        steps[copy * count + i] = (Term){steps[i].input + (int32_t)input, steps[i].weight + (int32_t)weight};
+}
+
+void band_steps(const Block *block, const int64_t weight_steps[1 + AXES], Term *steps) {
     int64_t count = 1;
-    offsets[0] = 0;
+    steps[0] = (Term){0, 0};
     for (int a = AXES - 1; a >= 0; a--) {
         const BandAxis *layout = &block->tiling->axes[a];
         int64_t lead = layout->shift < 0 ? layout->halo : 0;
         for (int64_t tap = block->taps[a].count - 1; tap >= 0;
              tap--) { /* downwards, since tap 0 overwrites the pattern */
-            int64_t offset = tap % layout->planes * layout->plane_pitch +
-                             (lead + tap / layout->planes * layout->shift) * layout->pitch;
-            for (int64_t i = 0; i < count; i++) offsets[tap * count + i] = offsets[i] + (int32_t)offset;
+            int64_t input = tap % layout->planes * layout->plane_pitch +
+                            (lead + tap / layout->planes * layout->shift) * layout->pitch;
+            repeat_steps(steps, count, tap, input, tap * weight_steps[1 + a]);
         }
         count *= block->taps[a].count;
     }
     for (int64_t channel = 1; channel < block->channels.count; channel++)
-        for (int64_t i = 0; i < count; i++)
-            offsets[channel * count + i] = offsets[i] + (int32_t)(channel * block->tiling->channel_pitch);
+        repeat_steps(steps, count, channel, channel * block->tiling->channel_pitch, channel * weight_steps[0]);
 }

@@ -1,21 +1,20 @@
 /* Fills a task's band, laid out as tiling.h describes. */
 #pragma once
 
-#include "kernels/conv/tiling.h"
-
-/* A block of outputs, and the part of their reduction that is in the band. */
-typedef struct {
-    const Correlation *problem;
-    const Tiling *tiling;
-    Range groups, rows, outputs[AXES];
-    Range channels, taps[AXES];
-} Block;
+#include "kernels/conv/block.h"
 
 /* Positions from the first output to the last, junk included. */
 int64_t band_width(const Block *block);
 
-/* Padding is zeroed only if `fresh`: it stays where it is while just the channels change. */
+/* Whether the steps and the padding that were laid out for an earlier block serve this one too. */
+bool band_fits(const Block *earlier, const Block *block);
+
+/* Padding is zeroed only if `fresh`. */
 void band_fill(const Block *block, bool fresh, float *band);
 
-/* Writes the offset of each (channel, tap). */
-void band_offsets(const Block *block, int32_t *offsets);
+/* The part of the input that band_fill reads. */
+View band_source(const Block *block);
+
+/* Writes a step for each (channel, tap). The weights of the channels, then of each axis's taps, lie `weight_steps`
+ * apart. */
+void band_steps(const Block *block, const int64_t weight_steps[1 + AXES], Term *steps);

@@ -3,6 +3,7 @@
 
 #include "kernels/box.h"
 #include "kernels/conv/pieces.h"
+#include "kernels/conv/weights.h"
 
 enum { N, C, SPATIAL };
 
@@ -42,7 +43,7 @@ static void correlate_packed(Workers workers, Correlation problem) {
     parallel_for(workers.threads, ceil_div(problem.rows, job.task_rows) * ceil_div(problem.groups, job.task_groups),
                  pack_task, &job);
 
-    View packed = {.data = (char *)job.packed, .dtype = ACL_FLOAT};
+    View packed = {(char *)job.packed, ACL_FLOAT, 1, {problem.groups * problem.rows * job.row_floats}, {1}};
     problem.weight = (ConvOperand){&packed, .group_step = problem.rows * job.row_floats, .channel_step = taps,
                                    .row_step = job.row_floats};
     problem.roundings.weight = ROUND_NOTHING;
@@ -51,7 +52,10 @@ static void correlate_packed(Workers workers, Correlation problem) {
 }
 
 static Cutter cutter_for(const Correlation *whole, int a, bool transposed) {
-    return (Cutter){.whole = whole->axes[a], .transposed = transposed, .may_fan = a == AXES - 1};
+    /* Cutting borders off pays only where arithmetic outweighs copying, and less along rows, which it shortens. */
+    int idle_percent = whole->rows < 32 ? 0 : a == AXES - 1 ? 14 : 6;
+    return (Cutter){
+        .whole = whole->axes[a], .transposed = transposed, .may_fan = a == AXES - 1, .idle_percent = idle_percent};
 }
 
 /* NOLINTNEXTLINE(misc-no-recursion): one level per axis */

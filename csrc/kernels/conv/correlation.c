@@ -1,13 +1,19 @@
 /* One task of a correlation: fill the band, multiply it by a strip of rows at a time, and store the sums. */
-#include "kernels/box.h"
 #include "kernels/conv/band.h"
+#include "kernels/conv/sums.h"
+#include "kernels/conv/weights.h"
 
-enum { VECTOR_SLACK = 16 };
+/* Tensors below this size are taken to be cached already. */
+enum { COLD_ELEMENTS = 128 << 10 };
 
 typedef struct {
-    _Alignas(64) float band[MAX_BAND + VECTOR_SLACK], sums[MAX_SUMS], weights[MAX_STRIP_WEIGHTS],
+    _Alignas(64) float band[MAX_BAND + BAND_SLACK], sums[MAX_SUMS], weights[MAX_SPREAD * MAX_STRIP_WEIGHTS],
         biases[MAX_STRIP_BIASES];
-    int32_t offsets[MAX_STEPS];
+    float panel[MAX_STEPS * MAX_TILE_WIDTH];
+    Term steps[MAX_STEPS];
+    Lookahead lookahead;
+    bool dense_weights;
+    Block laid_out; /* the block that the steps and the band's padding are for */
 } Scratch;
 
 typedef struct {
@@ -16,165 +22,74 @@ typedef struct {
     Scratch *scratch;
 } CorrelationJob;
 
-/* Rows of floats for each group. */
-typedef struct {
-    float *data;
-    int64_t pitch, group_pitch;
-} Grouped;
-
 int64_t correlation_scratch(void) {
     return sizeof(Scratch);
 }
 
-static int64_t steps_of(Range channels, const Range *taps) {
-    int64_t steps = channels.count;
-    for (int a = 0; a < AXES; a++) steps *= taps[a].count;
-    return steps;
+static bool is_cold(const ConvOperand *operand) {
+    return view_count(operand->view) >= COLD_ELEMENTS;
 }
 
-/* Appends one row's weights to the box, and returns the offset of the first row's. */
-static int64_t add_reduction(Box *box, const Correlation *problem, Range groups, Range rows, Range channels,
-                             const Range *taps) {
-    const ConvOperand *weight = &problem->weight;
-    int64_t offset = weight->offset + groups.first * weight->group_step + rows.first * weight->row_step +
-                     channels.first * weight->channel_step;
-    int64_t inner = steps_of((Range){0, 1}, taps);
-    box_add(box, channels.count, weight->channel_step, inner);
-    for (int a = 0; a < AXES; a++) {
-        inner /= taps[a].count;
-        box_add(box, taps[a].count, problem->axes[a].weight_step, inner);
-        offset += taps[a].first * problem->axes[a].weight_step;
-    }
-    return offset;
+static Range strip_at(const Block *block, int64_t strip) {
+    Range rows = take_block(&strip, block->rows.count, block->tiling->strip_rows);
+    return (Range){block->rows.first + rows.first, rows.count};
 }
 
-void load_weights(const Correlation *problem, Range groups, Range rows, Range channels, const Range *taps,
-                  float *floats) {
-    int64_t steps = steps_of(channels, taps), fan = problem->fan.count;
-    Box box = {0};
-    box_add(&box, groups.count, problem->weight.group_step, rows.count * fan * steps);
-    box_add(&box, rows.count, problem->weight.row_step, fan * steps);
-    box_add(&box, fan, problem->fan.weight_step, steps);
-    int64_t offset = add_reduction(&box, problem, groups, rows, channels, taps);
-    box_load(&box, problem->weight.view, offset, floats);
-    kernels()->round(floats, groups.count * rows.count * fan * steps, problem->roundings.weight);
-}
-
-/* Dense FLOAT weights are read where they lie. Those of a fan always are, since their caller packs them. */
-static Grouped strip_weights(const Block *block, Range rows, Scratch *scratch) {
+/* While a strip is multiplied: its own output, the next weights that must be copied, and a share of the next band's
+ * input. */
+static void look_ahead(const Block *block, int64_t strip, const Block *next, bool stores, Lookahead *lookahead) {
     const Correlation *problem = block->problem;
-    const ConvOperand *weight = &problem->weight;
-    int64_t steps = steps_of(block->channels, block->taps);
-    if (steps == 0) return (Grouped){scratch->weights, 0, 0};
-    Box row = {0};
-    int64_t offset = add_reduction(&row, problem, block->groups, rows, block->channels, block->taps);
-    bool consecutive = row.rank == 0 || (row.rank == 1 && row.axes[0].tensor_step == 1);
-    if (consecutive && weight->view->dtype == ACL_FLOAT && problem->roundings.weight == ROUND_NOTHING)
-        return (Grouped){(float *)weight->view->data + offset, weight->row_step / problem->fan.count,
-                         weight->group_step};
-    load_weights(problem, block->groups, rows, block->channels, block->taps, scratch->weights);
-    return (Grouped){scratch->weights, steps, rows.count * steps};
+    int64_t strips = ceil_div(block->rows.count, block->tiling->strip_rows);
+    lookahead_clear(lookahead);
+    if (stores && is_cold(&problem->output))
+        lookahead_add(lookahead, output_target(block, strip_at(block, strip)), 0, 1);
+    if (problem->channels == 0) return;
+    const Block *next_owner = strip + 1 < strips ? block : next;
+    if (next_owner && is_cold(&problem->weight) && !weights_are_ready(block))
+        lookahead_add(lookahead, weight_source(next_owner, strip_at(next_owner, next_owner == block ? strip + 1 : 0)),
+                      0, 1);
+    if (next && is_cold(&problem->input)) lookahead_add(lookahead, band_source(next), strip, strips);
 }
 
-static const float *strip_biases(const Block *block, Range rows, Scratch *scratch) {
-    const Correlation *problem = block->problem;
-    if (!problem->bias) return NULL;
-    int64_t fan = problem->fan.count, count = block->groups.count * rows.count, stride = problem->bias->stride[0];
-    Box box = {0};
-    box_add(&box, count, stride, fan); /* a strip of several groups has all their rows */
-    box_add(&box, fan, 0, 1);
-    box_load(&box, problem->bias, (block->groups.first * problem->rows + rows.first) * stride, scratch->biases);
-    kernels()->round(scratch->biases, count * fan, problem->roundings.bias);
-    return scratch->biases;
+/* Turns are few if there is little to fetch, and never ask for more lines than can be in flight at once. */
+static void pace(Multiply *job, int64_t groups) {
+    enum { LINES_PER_TURN = 6, SHORTEST_TURN = 12 };
+    const Kernels *table = kernels();
+    int64_t tile_width = (int64_t)table->lanes * table->tile_vectors * (job->rows <= 4 ? 2 : 1);
+    int64_t tiles = groups * ceil_div(job->rows, table->tile_rows) * ceil_div(job->width, tile_width);
+    int64_t turns =
+        max64(1, min64(ceil_div(job->lookahead->lines, tiles * LINES_PER_TURN), job->step_count / SHORTEST_TURN));
+    job->steps_per_turn = round_up(ceil_div(job->step_count, turns), 4);
+    turns = job->step_count ? ceil_div(job->step_count, job->steps_per_turn) : 1;
+    lookahead_pace(job->lookahead, tiles * turns);
 }
 
-static void round_sums(const Block *block, Grouped sums, int64_t rows, const float *biases) {
-    const ConvRoundings *roundings = &block->problem->roundings;
-    bool adding = biases && roundings->late_bias;
-    if (!adding && roundings->sum == ROUND_NOTHING && roundings->output == ROUND_NOTHING) return;
-    int64_t width = band_width(block);
-    for (int64_t row = 0; row < rows; row++) {
-        float *values = sums.data + row * sums.pitch;
-        kernels()->round(values, width, roundings->sum);
-        if (adding) {
-            for (int64_t x = 0; x < width; x++) values[x] += biases[row];
-            kernels()->round(values, width, roundings->biased_sum);
-        }
-        kernels()->round(values, width, roundings->output);
-    }
-}
-
-static int64_t output_offset(const Block *block, Range rows) {
-    const ConvOperand *output = &block->problem->output;
-    int64_t offset = output->offset + block->groups.first * output->group_step + rows.first * output->row_step;
-    for (int a = 0; a < AXES; a++) offset += block->outputs[a].first * block->problem->axes[a].output_step;
-    return offset;
-}
-
-/* Stores some members of the fan at some of the block's positions along the last axis. */
-static void store_part(const Block *block, Range rows, Grouped sums, Range along, Range members) {
-    const Correlation *problem = block->problem;
-    if (along.count <= 0 || members.count <= 0) return;
-    Box box = {0};
-    box_add(&box, block->groups.count, problem->output.group_step, sums.group_pitch);
-    box_add(&box, rows.count, problem->output.row_step, sums.pitch * problem->fan.count);
-    for (int a = 0; a < AXES; a++)
-        box_add(&box, a < AXES - 1 ? block->outputs[a].count : along.count, problem->axes[a].output_step,
-                block->tiling->axes[a].pitch);
-    box_add(&box, members.count, problem->fan.output_step, sums.pitch);
-    int64_t offset = along.first * problem->axes[AXES - 1].output_step + members.first * problem->fan.output_step;
-    box_store(&box, problem->output.view, output_offset(block, rows) + offset,
-              sums.data + members.first * sums.pitch + along.first);
-}
-
-static void store_sums(const Block *block, Range rows, Grouped sums) {
-    Fan fan = block->problem->fan;
-    Range along = block->outputs[AXES - 1];
-    int64_t first = along.first == 0 ? fan.first : 0;
-    int64_t end = along.first + along.count == block->problem->axes[AXES - 1].outputs ? fan.end : fan.count;
-    if (along.count == 1) {
-        store_part(block, rows, sums, (Range){0, 1}, (Range){first, end - first});
-        return;
-    }
-    int64_t cut_head = first > 0, cut_tail = end < fan.count;
-    store_part(block, rows, sums, (Range){cut_head, along.count - cut_head - cut_tail}, (Range){0, fan.count});
-    store_part(block, rows, sums, (Range){0, cut_head}, (Range){first, fan.count - first});
-    store_part(block, rows, sums, (Range){along.count - 1, cut_tail}, (Range){0, end});
-}
-
-/* Without junk or conversions the kernel can write the output itself, and hide the stores behind its arithmetic. */
-static bool sums_can_be_output(const Block *block) {
-    const Correlation *problem = block->problem;
-    const ConvRoundings *roundings = &problem->roundings;
-    if (problem->output.view->dtype != ACL_FLOAT || problem->fan.count > 1 || block->tiling->blocks > 1) return false;
-    if (roundings->late_bias || roundings->sum != ROUND_NOTHING) return false;
-    int64_t outputs = 1;
-    for (int a = 0; a < AXES; a++) {
-        if (block->outputs[a].count > 1 && problem->axes[a].output_step != block->tiling->axes[a].pitch) return false;
-        outputs *= block->outputs[a].count;
-    }
-    return outputs == band_width(block);
-}
-
-static void run_strip(const Block *block, Range rows, int64_t reduction_block, Scratch *scratch) {
+static void run_strip(const Block *block, int64_t strip, const Block *next, Scratch *scratch) {
     const Correlation *problem = block->problem;
     const Tiling *tiling = block->tiling;
-    bool last = reduction_block == tiling->blocks - 1, direct = sums_can_be_output(block);
+    Range rows = strip_at(block, strip);
+    bool last = block->part == tiling->blocks - 1, direct = tiling->writes_output;
     int64_t fanned = rows.count * problem->fan.count;
     int64_t parked = tiling->blocks > 1 ? (rows.first - block->rows.first) * problem->fan.count : 0;
     Grouped sums = {scratch->sums + parked * tiling->sum_pitch, tiling->sum_pitch, fanned * tiling->sum_pitch};
     if (direct)
         sums = (Grouped){(float *)problem->output.view->data + output_offset(block, rows), problem->output.row_step,
                          problem->output.group_step};
-    Grouped weights = strip_weights(block, rows, scratch);
-    const float *biases = last ? strip_biases(block, rows, scratch) : NULL;
-    Multiply job = {.offsets = scratch->offsets,
+    Grouped weights = strip_weights(block, rows, scratch->weights);
+    const float *biases = last ? strip_biases(block, rows, scratch->biases) : NULL;
+    Multiply job = {.steps = scratch->steps,
+                    .panel = tiling->uses_panel ? scratch->panel : NULL,
+                    .lookahead = &scratch->lookahead,
                     .rows = fanned,
                     .width = band_width(block),
-                    .steps = steps_of(block->channels, block->taps),
+                    .step_count = steps_of(block->channels, block->taps),
                     .weight_pitch = weights.pitch,
                     .sum_pitch = sums.pitch,
-                    .resume = reduction_block > 0};
+                    .resume = block->part > 0,
+                    .dense_weights = scratch->dense_weights,
+                    .sums_are_cold = direct && block->part == 0};
+    look_ahead(block, strip, next, last && !direct, &scratch->lookahead);
+    pace(&job, block->groups.count);
     void (*multiply)(const Multiply *) = kernels()->multiply;
     for (int64_t group = 0; group < block->groups.count; group++) {
         job.band = scratch->band + group * block->channels.count * tiling->channel_pitch;
@@ -188,30 +103,38 @@ static void run_strip(const Block *block, Range rows, int64_t reduction_block, S
     store_sums(block, rows, sums);
 }
 
-static void correlation_task(void *context, int64_t task, int slot) {
-    const CorrelationJob *job = context;
+static Block block_at(const CorrelationJob *job, int64_t task, int64_t part) {
     const Correlation *problem = &job->problem;
     const Tiling *tiling = &job->tiling;
-    Scratch *scratch = &job->scratch[slot];
-    Block block = {.problem = problem, .tiling = tiling, .rows = take_block(&task, problem->rows, tiling->rows)};
+    Block block = {
+        .problem = problem, .tiling = tiling, .rows = take_block(&task, problem->rows, tiling->rows), .part = part};
     for (int a = AXES - 1; a > 0; a--)
         block.outputs[a] = take_block(&task, problem->axes[a].outputs, tiling->axes[a].outputs);
     block.groups = take_block(&task, problem->groups, tiling->groups);
     block.outputs[0] = take_block(&task, problem->axes[0].outputs, tiling->axes[0].outputs);
+    for (int a = AXES - 1; a >= 0; a--) block.taps[a] = take_block(&part, problem->axes[a].taps, tiling->axes[a].taps);
+    block.channels = take_block(&part, problem->channels, tiling->channels);
+    return block;
+}
 
-    for (int64_t reduction_block = 0; reduction_block < tiling->blocks; reduction_block++) {
-        int64_t rest = reduction_block;
-        bool fresh = reduction_block == 0;
-        for (int a = AXES - 1; a >= 0; a--) {
-            block.taps[a] = take_block(&rest, problem->axes[a].taps, tiling->axes[a].taps);
-            fresh |= tiling->axes[a].taps < problem->axes[a].taps;
+static void correlation_task(void *context, int64_t task, int slot) {
+    const CorrelationJob *job = context;
+    const Tiling *tiling = &job->tiling;
+    Scratch *scratch = &job->scratch[slot];
+
+    Block next = block_at(job, task, 0);
+    for (int64_t part = 0; part < tiling->blocks; part++) {
+        Block block = next;
+        bool ends_task = part + 1 == tiling->blocks, has_next = !ends_task || task + 1 < tiling->tasks;
+        if (has_next) next = ends_task ? block_at(job, task + 1, 0) : block_at(job, task, part + 1);
+        bool fresh = !band_fits(&scratch->laid_out, &block);
+        if (fresh) {
+            scratch->laid_out = block;
+            scratch->dense_weights = lay_out_steps(&block, scratch->steps);
         }
-        block.channels = take_block(&rest, problem->channels, tiling->channels);
-        if (fresh) band_offsets(&block, scratch->offsets);
         band_fill(&block, fresh, scratch->band);
-        for (int64_t row = 0; row < block.rows.count; row += tiling->strip_rows)
-            run_strip(&block, (Range){block.rows.first + row, min64(tiling->strip_rows, block.rows.count - row)},
-                      reduction_block, scratch);
+        for (int64_t strip = 0; strip * tiling->strip_rows < block.rows.count; strip++)
+            run_strip(&block, strip, has_next ? &next : NULL, scratch);
     }
 }
 
@@ -240,5 +163,6 @@ void correlate(Workers workers, Correlation problem) {
     CorrelationJob job = {.problem = problem, .scratch = workers.workspace};
     simplify_axes(&job.problem);
     job.tiling = choose_tiling(&job.problem, workers.threads);
+    for (int slot = 0; slot < job.tiling.threads; slot++) job.scratch[slot].laid_out = (Block){0};
     parallel_for(job.tiling.threads, job.tiling.tasks, correlation_task, &job);
 }

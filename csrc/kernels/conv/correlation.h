@@ -26,7 +26,7 @@ typedef struct {
 
 enum { MAX_FAN = 512 };
 
-/* Of a view only data and dtype matter here, and the bias's one stride. */
+/* Of a view only data, dtype and size matter here, and the bias's one stride. */
 typedef struct {
     const View *view;
     int64_t offset, group_step, channel_step, row_step;
@@ -47,7 +47,3 @@ int64_t correlation_scratch(void);
 
 /* With no channels, every output is the bias. */
 void correlate(Workers workers, Correlation problem);
-
-/* Copies weights [group][row][fan][channel][taps...] to dense, rounded floats. */
-void load_weights(const Correlation *problem, Range groups, Range rows, Range channels, const Range *taps,
-                  float *floats);

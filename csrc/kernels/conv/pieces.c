@@ -47,20 +47,53 @@ static bool current_phase(const Cutter *cutter, Piece *phase) {
     return cutter->phase == 0;
 }
 
+/* Taps are counted here from the one that reads the lowest input. */
+typedef struct {
+    const ConvAxis *axis;
+    int64_t lowest, spacing;
+} Taps;
+
+/* The first output at which a tap reads `input` or beyond. */
+static int64_t arrival(Taps taps, int64_t tap, int64_t input) {
+    return ceil_div(input - taps.lowest - tap * taps.spacing, taps.axis->stride);
+}
+
+/* The first tap that reads `input` or beyond at an output. */
+static int64_t first_tap(Taps taps, int64_t output, int64_t input) {
+    return clamp64(ceil_div(input - taps.lowest - output * taps.axis->stride, taps.spacing), 0, taps.axis->taps);
+}
+
+/* A few widely dilated taps leave broad borders in which some read only padding. */
+static bool has_broad_borders(Taps taps, int64_t least_percent) {
+    enum { FEW_TAPS = 7, BROAD = 4 };
+    const ConvAxis *axis = taps.axis;
+    if (least_percent == 0 || axis->taps > FEW_TAPS || taps.spacing / axis->stride < BROAD) return false;
+    int64_t idle = 0;
+    for (int64_t tap = 0; tap < axis->taps; tap++)
+        idle += axis->outputs - clamp64(arrival(taps, tap, axis->inputs), 0, axis->outputs) +
+                clamp64(arrival(taps, tap, 0), 0, axis->outputs);
+    return (double)idle * 100 > (double)(axis->taps * axis->outputs) * (double)least_percent;
+}
+
 /* Finds the first run of outputs from `from` on that taps reach, and those taps. */
-static bool next_run(const ConvAxis *axis, int64_t from, Range *outputs, Range *taps) {
+static bool next_run(const Cutter *cutter, const ConvAxis *axis, Range *outputs, Range *live) {
+    Taps taps = {axis, axis->origin + min64(0, (axis->taps - 1) * axis->dilation), abs64(axis->dilation)};
     /* A tap reaches the input from this many outputs at most, so it is in two runs at most. */
     int64_t reach = ceil_div(axis->inputs, axis->stride), length = axis->outputs <= 2 * reach ? axis->outputs : reach;
-    /* Taps are counted here from the one that reads the lowest input. */
-    int64_t spacing = abs64(axis->dilation), lowest = axis->origin + min64(0, (axis->taps - 1) * axis->dilation);
-    while (from < axis->outputs) {
-        *outputs = (Range){from, min64(length, axis->outputs - from)};
-        int64_t first = clamp64(ceil_div(-lowest - (from + outputs->count - 1) * axis->stride, spacing), 0, axis->taps);
-        int64_t end = clamp64(ceil_div(axis->inputs - lowest - from * axis->stride, spacing), 0, axis->taps);
-        *taps = (Range){axis->dilation > 0 ? first : axis->taps - end, end - first};
-        if (first < end) return true;
+    bool exact = has_broad_borders(taps, cutter->idle_percent);
+    for (int64_t from = cutter->next_output; from < axis->outputs;) {
+        int64_t until = min64(from + length, axis->outputs), end = first_tap(taps, from, axis->inputs);
+        int64_t first = first_tap(taps, exact ? from : until - 1, 0);
+        if (first < end) {
+            if (exact)
+                until = min64(until,
+                              min64(arrival(taps, end - 1, axis->inputs), first ? arrival(taps, first - 1, 0) : until));
+            *outputs = (Range){from, until - from};
+            *live = (Range){axis->dilation > 0 ? first : axis->taps - end, end - first};
+            return true;
+        }
         if (first == 0) break;
-        from = ceil_div(-lowest - (first - 1) * spacing, axis->stride); /* where the next tap arrives */
+        from = arrival(taps, first - 1, 0);
     }
     return false;
 }
@@ -80,7 +113,7 @@ static void narrow_piece(Piece *piece, Range outputs, Range taps) {
 bool next_piece(Cutter *cutter, Piece *piece) {
     for (; current_phase(cutter, piece); cutter->phase++, cutter->next_output = 0) {
         Range outputs, taps;
-        if (!next_run(&piece->axis, cutter->next_output, &outputs, &taps)) continue;
+        if (!next_run(cutter, &piece->axis, &outputs, &taps)) continue;
         cutter->next_output = outputs.first + outputs.count;
         narrow_piece(piece, outputs, taps);
         return true;

@@ -16,10 +16,11 @@ typedef struct {
     int64_t covered; /* elements of the output's axis */
 } Piece;
 
-/* Start with the first three fields set. Transposed, `whole` sends input q through tap t to output origin + ... */
+/* Start with the last two fields 0. Transposed, `whole` sends input q through tap t to output origin + ... */
 typedef struct {
     ConvAxis whole;
     bool transposed, may_fan;
+    int idle_percent; /* the share of taps over padding from which borders are cut off; 0 for never */
     int64_t phase, next_output;
 } Cutter;
 

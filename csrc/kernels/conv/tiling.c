@@ -1,16 +1,20 @@
 #include "kernels/conv/tiling.h"
 
+#include <string.h>
+
 /* Estimates, in cycles of a core that does two vector multiply-adds in each. */
 static const double TASK_CYCLES = 1500, BLOCK_CYCLES = 400, WAKE_CYCLES = 30000;
-static const double VECTOR_MOVE_CYCLES = 2.5, RUN_CYCLES = 4, ELEMENT_MOVE_CYCLES = 1.5, PARKING_CYCLES = 3;
-static const double CACHED_WEIGHT_CYCLES = 0.08, STREAMED_WEIGHT_CYCLES = 0.3;
+static const double VECTOR_MOVE_CYCLES = 6, RUN_CYCLES = 4, ELEMENT_MOVE_CYCLES = 1.5, SCATTER_CYCLES = 6,
+                    PARKING_CYCLES = 3;
+static const double CACHED_WEIGHT_CYCLES = 0.08, STREAMED_WEIGHT_CYCLES = 0.4;
 static const double FIRST_CANDIDATE_WILL_DO = 30000;
 
-enum { CACHED_WEIGHTS = 128 << 10, GROUPS_BAND = 12 << 10, PAGE_FLOATS = 256 };
+enum { OUTERMOST = 0, SIDE_BY_SIDE = AXES - 2, ALONG_LANES = AXES - 1 };
+enum { CACHED_WEIGHTS = 128 << 10, GROUPS_BAND = 4 << 10, PAGE_FLOATS = 256 };
 
 typedef struct {
     const Correlation *problem;
-    const ConvAxis *axes[AXES];
+    ConvAxis axes[AXES];
     int64_t lanes, tile_rows, tile_width;
     int threads;
 } Search;
@@ -32,7 +36,7 @@ static bool lay_out_band(const Search *search, Tiling *tiling, int unrolled_from
     int64_t size = 1, width = 1;
     for (int a = AXES - 1; a >= 0; a--) {
         BandAxis *band = &tiling->axes[a];
-        lay_out_planes(band, search->axes[a], a >= unrolled_from);
+        lay_out_planes(band, &search->axes[a], a >= unrolled_from);
         band->pitch = size;
         width += (band->outputs - 1) * size;
         size *= band->outputs + band->halo;
@@ -57,13 +61,13 @@ static int64_t taps_per_block(const Tiling *tiling) {
 
 /* Blocks of the reduction keep its order: outer axes shrink to one tap before an inner one shrinks at all. */
 static void block_reduction(const Search *search, Tiling *tiling, int unrolled_from) {
-    for (int a = 0; a < AXES; a++) tiling->axes[a].taps = search->axes[a]->taps;
+    for (int a = 0; a < AXES; a++) tiling->axes[a].taps = search->axes[a].taps;
     for (int a = 0; taps_per_block(tiling) > MAX_STEPS || !lay_out_band(search, tiling, unrolled_from);) {
         while (tiling->axes[a].taps == 1) a++;
         tiling->axes[a].taps = ceil_div(tiling->axes[a].taps, 2);
     }
     tiling->blocks = 1;
-    for (int a = 0; a < AXES; a++) tiling->blocks *= ceil_div(search->axes[a]->taps, tiling->axes[a].taps);
+    for (int a = 0; a < AXES; a++) tiling->blocks *= ceil_div(search->axes[a].taps, tiling->axes[a].taps);
     int64_t fitting = min64(MAX_STEPS / taps_per_block(tiling), MAX_BAND / tiling->channel_pitch);
     tiling->channels = tiling->blocks > 1 ? 1 : even_block(search->problem->channels, fitting);
     tiling->blocks *= max64(1, ceil_div(search->problem->channels, tiling->channels));
@@ -72,9 +76,11 @@ static void block_reduction(const Search *search, Tiling *tiling, int unrolled_f
 /* Inner axes are whole and outer ones single, so that a block is consecutive in a dense tensor. Returns if it is all.
  */
 static bool block_outputs(const Search *search, Tiling *tiling, int64_t wanted) {
+    static const int side_by_side[AXES] = {2, 0, 1, 3}; /* images are added last, although they lie inside the rows */
     bool whole = true;
-    for (int a = AXES - 1; a >= 0; a--) {
-        int64_t outputs = search->axes[a]->outputs, block = whole ? even_block(outputs, wanted) : 1;
+    for (int i = AXES - 1; i >= 0; i--) {
+        int a = tiling->batch_axis == SIDE_BY_SIDE ? side_by_side[i] : i;
+        int64_t outputs = search->axes[a].outputs, block = whole ? even_block(outputs, wanted) : 1;
         if (a == AXES - 1 && block < outputs) block = min64(round_up(block, search->tile_width), outputs);
         tiling->axes[a].outputs = block;
         whole &= block == outputs;
@@ -83,12 +89,27 @@ static bool block_outputs(const Search *search, Tiling *tiling, int64_t wanted) 
     return whole;
 }
 
+static bool sums_can_be_output(const Search *search, const Tiling *tiling) {
+    const Correlation *problem = search->problem;
+    if (problem->output.view->dtype != ACL_FLOAT || problem->fan.count > 1) return false;
+    if (problem->roundings.late_bias || problem->roundings.sum != ROUND_NOTHING) return false;
+    int64_t outputs = 1;
+    for (int a = AXES - 1; a >= 0; a--) {
+        const BandAxis *band = &tiling->axes[a];
+        if (band->outputs > 1 && (band->pitch != outputs || search->axes[a].output_step != outputs)) return false;
+        if (band->outputs > 1 && a + 1 < AXES && tiling->axes[a + 1].outputs < search->axes[a + 1].outputs)
+            return false;
+        outputs *= band->outputs;
+    }
+    return true;
+}
+
 /* Returns false if the sums do not fit. `shares` is how many tasks divide a block's rows, at least. */
 static bool block_rows(const Search *search, Tiling *tiling, int64_t shares) {
     const Correlation *problem = search->problem;
     int64_t fan = problem->fan.count, fitting = MAX_SUMS / (tiling->sum_pitch * fan);
     if (fitting == 0 || tiling->sum_pitch > MAX_WIDTH) return false;
-    tiling->strip_rows = clamp64(MAX_STRIP_ROWS / fan, 1, min64(fitting, problem->rows));
+    tiling->strip_rows = even_block(ceil_div(problem->rows, shares), clamp64(MAX_STRIP_ROWS / fan, 1, fitting));
     int64_t strips = ceil_div(problem->rows, tiling->strip_rows), task_strips = ceil_div(strips, shares);
     if (tiling->blocks > 1) task_strips = even_block(strips, min64(task_strips, fitting / tiling->strip_rows));
     tiling->rows = min64(task_strips * tiling->strip_rows, problem->rows);
@@ -102,7 +123,7 @@ static bool block_rows(const Search *search, Tiling *tiling, int64_t shares) {
         tiling->groups = even_block(problem->groups, most);
     }
     tiling->tasks = ceil_div(problem->groups, tiling->groups) * ceil_div(problem->rows, tiling->rows);
-    for (int a = 0; a < AXES; a++) tiling->tasks *= ceil_div(search->axes[a]->outputs, tiling->axes[a].outputs);
+    for (int a = 0; a < AXES; a++) tiling->tasks *= ceil_div(search->axes[a].outputs, tiling->axes[a].outputs);
     return true;
 }
 
@@ -125,28 +146,33 @@ static int innermost_axis(const Tiling *tiling, bool with_halo) {
 /* Of one channel and block. With the batch last, the spatial axes can serve a transposition as channels do. */
 static double staging_cycles(const Search *search, const Tiling *tiling) {
     int a = innermost_axis(tiling, true);
-    const ConvAxis *axis = search->axes[a];
+    const ConvAxis *axis = &search->axes[a];
     int64_t step = axis->input_step ? min64(axis->stride, 3) * min64(axis->input_step, 3) : 0;
     int64_t across = search->problem->input.channel_step;
-    if (tiling->batch_last && a == AXES - 1 && tiling->axes[a - 1].outputs + tiling->axes[a - 1].halo >= 4)
-        across = search->axes[a - 1]->input_step;
+    if (tiling->batch_axis == ALONG_LANES && a == AXES - 1 &&
+        tiling->axes[a - 1].outputs + tiling->axes[a - 1].halo >= 4)
+        across = search->axes[a - 1].input_step;
     return (double)tiling->channel_pitch *
            move_cycles(search, tiling->axes[a].outputs + tiling->axes[a].halo, step, across);
 }
 
 static double storing_cycles(const Search *search, const Tiling *tiling) {
+    if (tiling->writes_output) return 0;
+    if (tiling->batch_axis == ALONG_LANES) return (double)tiling->sum_pitch * SCATTER_CYCLES;
     int a = innermost_axis(tiling, false);
     int64_t across = search->problem->fan.count > 1 ? 1 : search->problem->output.row_step;
     return (double)tiling->sum_pitch *
-           move_cycles(search, tiling->axes[a].outputs, search->axes[a]->output_step, across);
+           move_cycles(search, tiling->axes[a].outputs, search->axes[a].output_step, across);
 }
 
-/* Of one step. Few rows are bound by unaligned loads, and a small tile by the latency of its chains. */
+/* Of one step. The first tile is bound by its unaligned loads, and a narrow one by its weights or by latency. */
 static double multiply_cycles(const Search *search, int64_t rows, int64_t vectors) {
-    double tiles = (double)ceil_div(rows, search->tile_rows), cycles = (double)(rows * vectors) / 2;
-    if (rows < 4) cycles += (double)vectors * 0.7;
-    double floor = tiles * (4 + (double)min64(rows, search->tile_rows) / 8);
-    return cycles > floor ? cycles + tiles : floor + tiles;
+    int64_t widest = search->tile_width / search->lanes;
+    double narrow_tiles = 1.3 * (double)(round_up(vectors, widest) - vectors);
+    int64_t first = (rows - 1) % search->tile_rows + 1, later = (rows - first) / search->tile_rows;
+    double first_tile = (double)vectors * (rows <= 2 ? 0.6 + 0.5 * (double)rows : 2.5 + 0.5 * (double)first);
+    double later_tile = (double)(search->tile_rows * vectors) / 2 + narrow_tiles;
+    return (first_tile > 4 ? first_tile : 4) + (double)later * later_tile;
 }
 
 static double task_cycles(const Search *search, const Tiling *tiling) {
@@ -154,7 +180,8 @@ static double task_cycles(const Search *search, const Tiling *tiling) {
     int64_t rows = tiling->rows * problem->fan.count, vectors = tiling->sum_pitch / search->lanes;
     double steps = (double)(tiling->channels * taps_per_block(tiling)), blocks = (double)tiling->blocks;
     bool cached = (double)(problem->groups * problem->rows * problem->fan.count) * steps * blocks <= CACHED_WEIGHTS;
-    double block = steps * (multiply_cycles(search, rows, vectors) +
+    double strips = (double)ceil_div(tiling->rows, tiling->strip_rows);
+    double block = steps * (strips * multiply_cycles(search, tiling->strip_rows * problem->fan.count, vectors) +
                             (double)rows * (cached ? CACHED_WEIGHT_CYCLES : STREAMED_WEIGHT_CYCLES)) +
                    (double)tiling->channels * staging_cycles(search, tiling) +
                    (double)(rows * vectors) * PARKING_CYCLES;
@@ -165,7 +192,7 @@ static double task_cycles(const Search *search, const Tiling *tiling) {
 /* Also decides whether threads pay. They never start together, which costs part of a task. */
 static double total_cycles(const Search *search, Tiling *tiling) {
     double task = task_cycles(search, tiling), alone = task * (double)tiling->tasks;
-    double shared = task * ((double)ceil_div(tiling->tasks, search->threads) + 0.1) + WAKE_CYCLES;
+    double shared = task * ((double)ceil_div(tiling->tasks, search->threads) + 0.5) + WAKE_CYCLES;
     tiling->threads = shared < alone ? search->threads : 1;
     return shared < alone ? shared : alone;
 }
@@ -179,40 +206,54 @@ static void try_shares(const Search *search, Tiling *tiling, Best *best) {
     for (int64_t shares = 1; block_rows(search, tiling, shares); shares *= 2) {
         double cycles = total_cycles(search, tiling);
         if (best->cycles == 0 || cycles < best->cycles) *best = (Best){*tiling, cycles};
-        if (search->threads == 1 || tiling->tasks >= 4 * search->threads || tiling->rows == tiling->strip_rows) break;
+        if (search->threads == 1 || tiling->tasks >= 16 * search->threads ||
+            tiling->rows * search->problem->fan.count <= 16 || tiling->rows == 1)
+            break;
     }
 }
 
 /* The narrowest block with every axis unrolled always fits. */
-static void try_blocks(const Search *search, bool batch_last, Best *best) {
-    static const int64_t widths[] = {96, 144, 208, 288, 400, 576, 800, 1152, 1600, 2304, 3200};
-    Tiling tiling = {.batch_last = batch_last};
+static void try_blocks(const Search *search, int batch_axis, Best *best) {
+    static const int64_t widths[] = {64, 128, 208, 288, 400, 576, 800, 1152, 1600, 2304, 3200};
+    Tiling tiling = {.batch_axis = batch_axis};
     bool whole = false;
     for (int w = 0; w < COUNT_OF(widths) && !whole; w++) {
         whole = block_outputs(search, &tiling, widths[w]);
+        if (batch_axis == SIDE_BY_SIDE && tiling.axes[batch_axis].outputs == 1) continue;
         for (int unrolled_from = AXES; unrolled_from >= 0; unrolled_from--) {
-            if (unrolled_from < AXES && search->axes[unrolled_from]->taps == 1) continue;
+            if (unrolled_from < AXES && search->axes[unrolled_from].taps == 1) continue;
             block_reduction(search, &tiling, unrolled_from);
+            tiling.writes_output = sums_can_be_output(search, &tiling);
             try_shares(search, &tiling, best);
             if (best->cycles > 0 && best->cycles < FIRST_CANDIDATE_WILL_DO) return;
         }
     }
 }
 
+static bool taps_are_aligned(const Search *search, const Tiling *tiling) {
+    for (int a = 0; a < AXES; a++)
+        if (tiling->axes[a].shift * tiling->axes[a].pitch % search->lanes != 0) return false;
+    return true;
+}
+
+static void move_batch(const ConvAxis *axes, int place, ConvAxis *moved) {
+    for (int a = 0; a < AXES; a++) moved[a] = axes[a == place ? 0 : a < place ? a + 1 : a];
+}
+
 Tiling choose_tiling(Correlation *problem, int threads) {
+    static const int places[] = {OUTERMOST, SIDE_BY_SIDE, ALONG_LANES};
     const Kernels *table = kernels();
-    Search search = {problem, {0}, table->lanes, table->tile_rows, (int64_t)table->lanes * table->tile_vectors,
+    Search search = {problem, {{0}}, table->lanes, table->tile_rows, (int64_t)table->lanes * table->tile_vectors,
                      threads};
     Best best = {.cycles = 0};
-    int orders = problem->fan.count == 1 && problem->axes[0].outputs > 1 ? 2 : 1;
-    for (int batch_last = 0; batch_last < orders; batch_last++) {
-        for (int a = 0; a < AXES; a++) search.axes[a] = &problem->axes[(a + batch_last) % AXES];
-        try_blocks(&search, batch_last, &best);
+    int choices = problem->axes[0].outputs == 1 ? 1 : problem->fan.count > 1 ? 2 : 3;
+    for (int i = 0; i < choices; i++) {
+        move_batch(problem->axes, places[i], search.axes);
+        try_blocks(&search, places[i], &best);
     }
-    if (best.tiling.batch_last) {
-        ConvAxis batch = problem->axes[0];
-        for (int a = 1; a < AXES; a++) problem->axes[a - 1] = problem->axes[a];
-        problem->axes[AXES - 1] = batch;
-    }
+    best.tiling.uses_panel =
+        !taps_are_aligned(&search, &best.tiling) && best.tiling.strip_rows * problem->fan.count > 3 * search.tile_rows;
+    move_batch(problem->axes, best.tiling.batch_axis, search.axes);
+    memcpy(problem->axes, search.axes, sizeof search.axes);
     return best.tiling;
 }

@@ -13,11 +13,12 @@
 
 /* Capacities of a thread's scratch memory, in floats. The band and a strip of sums are meant to stay in L2. */
 enum {
-    MAX_BAND = 96 << 10,
+    MAX_BAND = 48 << 10,
+    BAND_SLACK = 32, /* what the last vectors read past it */
     MAX_SUMS = 128 << 10,
     MAX_WIDTH = 4096,
-    MAX_STEPS = 2304,
-    MAX_STRIP_ROWS = 16,
+    MAX_STEPS = 768,
+    MAX_STRIP_ROWS = 128,
     MAX_STRIP_WEIGHTS = MAX_STRIP_ROWS * MAX_STEPS,
     MAX_STRIP_BIASES = MAX_FAN,
 };
@@ -29,13 +30,15 @@ typedef struct {
 } BandAxis;
 
 typedef struct {
-    bool batch_last; /* the batch runs along the lanes, instead of outermost */
+    int batch_axis; /* small planes fill vectors better if images lie side by side, or along the lanes */
     BandAxis axes[AXES];
     int64_t channel_pitch, sum_pitch;
     int64_t groups, rows; /* per task */
     int64_t strip_rows;   /* multiplied and stored at once */
     int64_t channels;     /* per block of the reduction */
     int64_t blocks;       /* of the reduction; sums are parked as floats between them */
+    bool writes_output;   /* without junk or conversions, the kernel stores its sums in the output itself */
+    bool uses_panel;
     int64_t tasks;
     int threads;
 } Tiling;

@@ -3,9 +3,9 @@
 
 #include <immintrin.h>
 
-enum { LANES = 8, REGISTERS = 16, TILE_ROWS = 4 };
+enum { LANES = 8, REGISTERS = 16 };
 
-#include "kernels/simd/types.h"
+#include "kernels/simd/cheap_unaligned_loads.h"
 #include "kernels/simd/unmasked_halves.h"
 
 KERNEL_INLINE Vec vec_splat(float value) {

@@ -3,7 +3,7 @@
 
 #include <immintrin.h>
 
-enum { LANES = 16, REGISTERS = 32, TILE_ROWS = 8 };
+enum { LANES = 16, REGISTERS = 32 };
 
 #include "kernels/simd/types.h"
 
@@ -66,4 +66,21 @@ KERNEL_INLINE Vec vec_zip_high(Vec a, Vec b) {
 
 KERNEL_INLINE Vec vec_even(Vec a, Vec b) {
     return _mm512_permutex2var_ps(a, _mm512_setr_epi32(0, 2, 4, 6, 8, 10, 12, 14, 16, 18, 20, 22, 24, 26, 28, 30), b);
+}
+
+/* Every unaligned load straddles two cache lines here, so aligned vectors are kept and shifted instead. */
+typedef struct {
+    int32_t start;
+    Vec held[9];
+} Window;
+
+KERNEL_INLINE void vecs_load_near(Vec *values, int count, const float *array, int32_t index, Window *window) {
+    if ((index & -LANES) != window->start) {
+        window->start = index & -LANES;
+        vecs_load(window->held, count + 1, array + window->start);
+    }
+    Bits lanes = (Bits){0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15} + (uint32_t)(index - window->start);
+#pragma GCC unroll 8
+    for (int v = 0; v < count; v++)
+        values[v] = _mm512_permutex2var_ps(window->held[v], (__m512i)lanes, window->held[v + 1]);
 }

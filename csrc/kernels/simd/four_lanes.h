@@ -1,7 +1,7 @@
 /* What the two four-lane vocabularies share: the compiler's own choice of instructions serves both. */
 #pragma once
 
-#include "kernels/simd/types.h"
+#include "kernels/simd/cheap_unaligned_loads.h"
 #include "kernels/simd/unmasked_halves.h"
 
 KERNEL_INLINE Vec vec_splat(float value) {

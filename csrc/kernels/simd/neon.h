@@ -3,7 +3,7 @@
 
 #include <arm_neon.h>
 
-enum { LANES = 4, REGISTERS = 32, TILE_ROWS = 8 };
+enum { LANES = 4, REGISTERS = 32 };
 
 #include "kernels/simd/four_lanes.h"
 

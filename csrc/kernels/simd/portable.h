@@ -5,7 +5,7 @@
 
 #include "core/minifloat.h"
 
-enum { LANES = 4, REGISTERS = 16, TILE_ROWS = 4 };
+enum { LANES = 4, REGISTERS = 16 };
 
 #include "kernels/simd/four_lanes.h"
 

@@ -1,7 +1,7 @@
 /*
  * The vector vocabulary of the kernels. The build names an instruction set's header in SIMD_HEADER, which defines
  *
- *   LANES, REGISTERS, TILE_ROWS       lanes per vector, vector registers, and output channels per convolution tile
+ *   LANES, REGISTERS                  lanes per vector, and vector registers
  *   vec_splat, vec_fma                fused on every instruction set
  *   vec_clamp                         a NaN stays a NaN
  *   vec_sum                           by halving: lane i + lane (i + n / 2)
@@ -9,6 +9,7 @@
  *   halves_load_part, halves_store_part, vec_from_half, vec_to_half, bits_widen, bits_narrow
  *   vec_zip_low, vec_zip_high         a0 b0 a1 b1 ..., from the lower or the upper halves
  *   vec_even                          a0 a2 ... b0 b2 ...
+ *   vecs_load_near, Window            up to 8 consecutive vectors, near those loaded before; may read one more
  *
  * This file builds the rest on those. A `dtype` argument is meant to be a constant, so that its tests fold away.
  */
@@ -18,16 +19,6 @@
 #include "core/minifloat.h"
 #include "kernels/kernels.h"
 #include SIMD_HEADER
-
-KERNEL_INLINE Vec vec_load(const float *source) {
-    Vec value;
-    memcpy(&value, source, sizeof value);
-    return value;
-}
-
-KERNEL_INLINE void vec_store(float *target, Vec value) {
-    memcpy(target, &value, sizeof value);
-}
 
 /* `mask` is the result of a comparison. */
 KERNEL_INLINE Bits bits_select(Bits mask, Bits chosen, Bits otherwise) {
@@ -116,7 +107,22 @@ KERNEL_INLINE void *row_at(Rows rows, int64_t row, aclDataType dtype) {
 
 /* Asks for a line early. It need not lie in the array, hence the integer arithmetic. */
 KERNEL_INLINE void prefetch(const void *array, int64_t index, aclDataType dtype) {
-    __builtin_prefetch((const void *)((uintptr_t)array + (uintptr_t)(index * element_size(dtype))), 0, 2);
+    __builtin_prefetch((const void *)((uintptr_t)array + (uintptr_t)index * (uintptr_t)element_size(dtype)), 0, 2);
+}
+
+KERNEL_INLINE void prefetch_some(Lookahead *lookahead) {
+    LineRun *run = lookahead->current;
+    if (run == lookahead->end) return;
+    uintptr_t line = run->next, end = line + (uintptr_t)lookahead->bytes_per_turn;
+    while (end >= run->end) {
+        for (; line < run->end; line += CACHE_LINE) __builtin_prefetch((const void *)line, 0, 2);
+        lookahead->current = ++run;
+        if (run == lookahead->end) return;
+        end = run->next + (end - line);
+        line = run->next;
+    }
+    for (; line < end; line += CACHE_LINE) __builtin_prefetch((const void *)line, 0, 2);
+    run->next = line;
 }
 
 /* Zipping row i with row i + LANES / 2, log2(LANES) times over, transposes a square. */

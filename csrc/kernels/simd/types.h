@@ -22,3 +22,18 @@ KERNEL_INLINE void copy_short(void *target, const void *source, int64_t bytes) {
         done += piece;
     }
 }
+
+KERNEL_INLINE Vec vec_load(const float *source) {
+    Vec value;
+    memcpy(&value, source, sizeof value);
+    return value;
+}
+
+KERNEL_INLINE void vec_store(float *target, Vec value) {
+    memcpy(target, &value, sizeof value);
+}
+
+KERNEL_INLINE void vecs_load(Vec *values, int count, const float *source) {
+#pragma GCC unroll 16
+    for (int v = 0; v < count; v++) values[v] = vec_load(source + v * LANES);
+}

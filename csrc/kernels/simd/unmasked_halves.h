@@ -1,6 +1,8 @@
 /* Partial moves of 16-bit lanes, for instruction sets that cannot mask them. */
 #pragma once
 
+#include "kernels/simd/types.h"
+
 KERNEL_INLINE Halves halves_load_part(const uint16_t *source, int64_t count) {
     Halves value = {0};
     copy_short(&value, source, count * 2);

@@ -26,6 +26,7 @@ KERNEL_INLINE void blend_columns(const Blend *job, int64_t t, int64_t x, int vec
 
 KERNEL_INLINE void blend_rows(Blend job, aclDataType dtype) {
     for (int64_t t = 0; t < job.targets; t++) {
+        if (job.lookahead) prefetch_some(job.lookahead);
         int64_t x = 0;
         for (; x + BLEND_VECTORS * LANES <= job.width; x += BLEND_VECTORS * LANES)
             blend_columns(&job, t, x, BLEND_VECTORS, LANES, dtype);

@@ -4,6 +4,10 @@
 #include "kernels/vector/sigmoid.h"
 
 KERNEL_INLINE void glu_vector(GluForm form, void *const *row, int64_t x, int64_t count, aclDataType dtype) {
+    enum { BYTES_AHEAD = 2048 }; /* the hardware's own prefetching stops at each page's end, in five streams */
+#pragma GCC unroll 8
+    for (int i = 0; i < GLU_OPERANDS; i++)
+        if (i < GLU_GRAD || form != GLU_FORWARD) prefetch(row[i], x + BYTES_AHEAD / element_size(dtype), dtype);
     Vec a = vec_read(row[GLU_A], x, count, dtype), s = vec_sigmoid(vec_read(row[GLU_B], x, count, dtype));
     if (form == GLU_FORWARD) {
         vec_write(row[GLU_OUT_A], x, count, dtype, a * s);

@@ -8,6 +8,7 @@ typedef struct {
     void *tensor;
     float *floats;
     MoveAxis rows, columns;
+    const Pattern *pattern;
     aclDataType dtype;
     bool storing;
 } Plane;
@@ -93,14 +94,24 @@ KERNEL_INLINE void move_transposed(Plane p) {
     }
 }
 
+KERNEL_INLINE void move_element(Plane p, int64_t tensor_index, int64_t float_index) {
+    if (p.storing)
+        element_write(p.tensor, tensor_index, p.dtype, p.floats[float_index]);
+    else
+        p.floats[float_index] = element_read(p.tensor, tensor_index, p.dtype);
+}
+
 KERNEL_INLINE void move_elements(Plane p) {
+    enum { ROWS_AHEAD = 12 };
     for (int64_t row = 0; row < p.rows.extent; row++) {
         int64_t t = row * p.rows.tensor_step, f = row * p.rows.float_step;
-        for (int64_t x = 0; x < p.columns.extent; x++, t += p.columns.tensor_step, f += p.columns.float_step) {
-            if (p.storing)
-                element_write(p.tensor, t, p.dtype, p.floats[f]);
-            else
-                p.floats[f] = element_read(p.tensor, t, p.dtype);
+        if (p.pattern) {
+            if (row + ROWS_AHEAD < p.rows.extent) prefetch(p.tensor, t + ROWS_AHEAD * p.rows.tensor_step, p.dtype);
+            for (int64_t i = 0; i < p.pattern->count; i++)
+                move_element(p, t + p.pattern->tensor_offsets[i], f + p.pattern->float_offsets[i]);
+        } else {
+            for (int64_t x = 0; x < p.columns.extent; x++)
+                move_element(p, t + x * p.columns.tensor_step, f + x * p.columns.float_step);
         }
     }
 }
@@ -109,7 +120,7 @@ typedef enum { BY_ELEMENTS, BY_RUNS, BY_PAIRS, BY_SQUARES } Method;
 
 KERNEL_INLINE Method choose_method(const Move *move, bool storing) {
     MoveAxis rows = move->rows, columns = move->columns;
-    if (columns.float_step != 1) return BY_ELEMENTS;
+    if (move->pattern || columns.float_step != 1) return BY_ELEMENTS;
     if (columns.tensor_step == 1) return BY_RUNS;
     if (columns.tensor_step == 2 && (storing ? rows.tensor_step == 1 && rows.extent == 2 : columns.extent >= 4))
         return BY_PAIRS;
@@ -118,7 +129,8 @@ KERNEL_INLINE Method choose_method(const Move *move, bool storing) {
 }
 
 KERNEL_INLINE void move_planes(const Move *move, aclDataType dtype, bool storing, Method method) {
-    Plane p = {.rows = move->rows, .columns = move->columns, .dtype = dtype, .storing = storing};
+    Plane p = {
+        .rows = move->rows, .columns = move->columns, .pattern = move->pattern, .dtype = dtype, .storing = storing};
     MoveAxis planes = move->planes;
     int64_t size = dtype_size(dtype);
     for (int64_t plane = 0; plane < planes.extent; plane++) {

@@ -1,71 +1,184 @@
 /*
  * The arithmetic of every convolution. Lanes run over output positions and weights are broadcast from where they
  * lie, so each output is one fused chain whatever the tile's shape.
+ *
+ * Loads are the scarce resource, and a tap's load from the band straddles cache lines and costs two. So only the
+ * first tile of a column of tiles reads the band; in passing it writes an aligned panel, which the others read.
  */
 #pragma once
 
 #include "kernels/simd/simd.h"
 
-enum { MAX_TILE_VECTORS = 8 };
+enum { TILE_ROWS = 6, TILE_VECTORS = (REGISTERS - 1) / (TILE_ROWS + 1), MAX_TILE_VECTORS = 8 };
 
-/* `rows` and `vectors` are constants, which keeps the sums in registers. */
-KERNEL_INLINE void multiply_tile(const Multiply *job, int64_t row, int64_t x, int rows, int vectors) {
-    const float *band = job->band + x, *weights = job->weights + row * job->weight_pitch;
-    float *sums = job->sums + row * job->sum_pitch + x;
-    int64_t last_count = job->width - x - (vectors - 1) * LANES, sum_pitch = job->sum_pitch;
-    Vec tile[TILE_ROWS][MAX_TILE_VECTORS];
+typedef enum { FROM_BAND, FROM_BAND_TO_PANEL, FROM_PANEL } Source;
+
+typedef Vec Tile[TILE_ROWS][MAX_TILE_VECTORS];
+
+/* Hides where an address came from. Compilers otherwise rebuild it at each step, on the ports that the sums need. */
+KERNEL_INLINE const float *opaque_address(const float *address) {
+    __asm__("" : "+r"(address));
+    return address;
+}
+
+KERNEL_INLINE void start_tile(Tile tile, const Multiply *job, int64_t row, int64_t x, int rows, int vectors) {
+    const float *sums = job->sums + row * job->sum_pitch + x;
+    int64_t last_count = job->width - x - (vectors - 1) * LANES;
 #pragma GCC unroll 8
-    for (int r = 0; r < rows; r++)
+    for (int r = 0; r < rows; r++) {
 #pragma GCC unroll 8
-        for (int v = 0; v < vectors; v++)
+        for (int v = 0; v < vectors; v++) {
+            int64_t index = r * job->sum_pitch + v * LANES;
             tile[r][v] =
-                job->resume ? vec_read(sums, r * sum_pitch + v * LANES, v + 1 < vectors ? LANES : last_count, ACL_FLOAT)
-                            : vec_splat(0);
-
-    for (int64_t step = 0; step < job->steps; step++) {
-        const float *source = band + job->offsets[step];
-        Vec inputs[MAX_TILE_VECTORS];
-#pragma GCC unroll 8
-        for (int v = 0; v < vectors; v++) inputs[v] = vec_load(source + v * LANES);
-#pragma GCC unroll 8
-        for (int r = 0; r < rows; r++) {
-            Vec weight = vec_splat(weights[r * job->weight_pitch + step]);
-#pragma GCC unroll 8
-            for (int v = 0; v < vectors; v++) tile[r][v] = vec_fma(weight, inputs[v], tile[r][v]);
+                job->resume ? vec_read(sums, index, v + 1 < vectors ? LANES : last_count, ACL_FLOAT) : vec_splat(0);
+            if (job->sums_are_cold && v * LANES % 16 == 0) prefetch(sums, index + 15, ACL_FLOAT);
         }
     }
+}
 
+KERNEL_INLINE void finish_tile(Tile tile, const Multiply *job, int64_t row, int64_t x, int rows, int vectors) {
+    float *sums = job->sums + row * job->sum_pitch + x;
+    int64_t last_count = job->width - x - (vectors - 1) * LANES, pitch = job->sum_pitch;
     const float *bias = job->bias;
 #pragma GCC unroll 8
     for (int r = 0; r < rows; r++) {
         Vec addend = vec_splat(bias ? bias[row + r] : -0.0F); /* adding -0 changes no value */
 #pragma GCC unroll 8
         for (int v = 0; v < vectors; v++)
-            vec_write(sums, r * sum_pitch + v * LANES, v + 1 < vectors ? LANES : last_count, ACL_FLOAT,
+            vec_write(sums, r * pitch + v * LANES, v + 1 < vectors ? LANES : last_count, ACL_FLOAT,
                       tile[r][v] + addend);
     }
 }
 
-/* Covers the width with the widest tile that the registers hold, and the rest with narrower ones. */
-KERNEL_INLINE void multiply_rows(const Multiply *job, int64_t row, int rows) {
-    const int fitting = (REGISTERS - 1) / (rows + 1), widest = fitting < MAX_TILE_VECTORS ? fitting : MAX_TILE_VECTORS;
-    int64_t x = 0, left = (job->width + LANES - 1) / LANES;
-    /* A tile of one vector is bound by its loads, so four vectors go as 2 + 2 rather than 3 + 1. */
-    for (; left >= widest && !(widest == 3 && left == 4); left -= widest, x += widest * LANES)
-        multiply_tile(job, row, x, rows, widest);
-    for (; widest > 4 && left >= 4; left -= 4, x += 4 * LANES) multiply_tile(job, row, x, rows, 4);
-    for (; left >= 2; left -= 2, x += 2 * LANES) multiply_tile(job, row, x, rows, 2);
-    if (left) multiply_tile(job, row, x, rows, 1);
+/* A tile at work. Its first three fields are constants, which keeps the sums in registers. */
+typedef struct {
+    int rows, vectors;
+    Source source;
+    Tile sums;
+    const float *band;
+    float *panel;
+    const float *weights[TILE_ROWS];
+    Window window;
+} Work;
+
+KERNEL_INLINE void take_step(Work *work, const Term *term, int64_t weight_index) {
+    Vec inputs[MAX_TILE_VECTORS];
+    if (work->source == FROM_BAND && work->rows <= 2)
+        vecs_load_near(inputs, work->vectors, work->band, term->input, &work->window);
+    else
+        vecs_load(inputs, work->vectors,
+                  work->source == FROM_PANEL ? work->panel : opaque_address(work->band + term->input));
+#pragma GCC unroll 8
+    for (int v = 0; v < work->vectors; v++)
+        if (work->source == FROM_BAND_TO_PANEL) vec_store(work->panel + v * LANES, inputs[v]);
+    if (work->source != FROM_BAND) work->panel += work->vectors * LANES;
+#pragma GCC unroll 8
+    for (int r = 0; r < work->rows; r++) {
+        Vec weight = vec_splat(work->weights[r][weight_index]);
+#pragma GCC unroll 8
+        for (int v = 0; v < work->vectors; v++) work->sums[r][v] = vec_fma(weight, inputs[v], work->sums[r][v]);
+    }
+}
+
+KERNEL_INLINE void move_weights(Work *work, int64_t distance) {
+#pragma GCC unroll 8
+    for (int r = 0; r < work->rows; r++) work->weights[r] = opaque_address(work->weights[r] + distance);
+}
+
+KERNEL_INLINE void multiply_tile(const Multiply *job, int64_t row, int64_t x, int rows, int vectors, Source source) {
+    enum { UNROLLED = 4 };
+    Work work;
+    work.rows = rows;
+    work.vectors = vectors;
+    work.source = source;
+    work.band = job->band + x;
+    work.panel = job->panel;
+    work.window = (Window){.start = -1};
+#pragma GCC unroll 8
+    for (int r = 0; r < rows; r++) work.weights[r] = job->weights + (row + r) * job->weight_pitch;
+    move_weights(&work, 0);
+    start_tile(work.sums, job, row, x, rows, vectors);
+
+    int64_t moved = 0;
+    for (const Term *term = job->steps, *last = term + job->step_count; term < last;) {
+        prefetch_some(job->lookahead);
+        const Term *end = term + min64(last - term, job->steps_per_turn);
+        /* Nearly all the time goes into this loop, so it is spared the table and most of the counting. */
+        if (rows == TILE_ROWS && source != FROM_BAND_TO_PANEL && job->dense_weights) {
+            for (; end - term >= UNROLLED; term += UNROLLED) {
+#pragma GCC unroll 4
+                for (int i = 0; i < UNROLLED; i++) take_step(&work, term + i, i);
+                move_weights(&work, UNROLLED);
+            }
+            moved = term - job->steps; /* only the last turn leaves steps over */
+        }
+        for (; term < end; term++) take_step(&work, term, term->weight - moved);
+    }
+    finish_tile(work.sums, job, row, x, rows, vectors);
+}
+
+/* The widest tile that the registers hold. Few rows have no panel, and need more vectors to hide latency. */
+KERNEL_INLINE int widest_tile(int rows, Source source) {
+    int fitting = (REGISTERS - 1) / (rows + 1);
+    return source != FROM_BAND || rows > 4 ? TILE_VECTORS : fitting < MAX_TILE_VECTORS ? fitting : MAX_TILE_VECTORS;
+}
+
+KERNEL_INLINE void tile_of_any_width(const Multiply *job, int64_t row, int64_t x, int rows, int vectors,
+                                     Source source) {
+    const int widest = widest_tile(rows, source);
+    if (vectors == widest)
+        multiply_tile(job, row, x, rows, widest, source);
+    else if (widest > 4 && vectors == 4)
+        multiply_tile(job, row, x, rows, 4, source);
+    else if (widest > 3 && vectors == 3)
+        multiply_tile(job, row, x, rows, 3, source);
+    else if (widest > 2 && vectors == 2)
+        multiply_tile(job, row, x, rows, 2, source);
+    else
+        multiply_tile(job, row, x, rows, 1, source);
+}
+
+KERNEL_INLINE void tile_of_any_shape(const Multiply *job, int64_t row, int64_t x, int rows, int vectors,
+                                     Source source) {
+    switch (rows) {
+    case 1: tile_of_any_width(job, row, x, 1, vectors, source); break;
+    case 2: tile_of_any_width(job, row, x, 2, vectors, source); break;
+    case 3: tile_of_any_width(job, row, x, 3, vectors, source); break;
+    case 4: tile_of_any_width(job, row, x, 4, vectors, source); break;
+    case 5: tile_of_any_width(job, row, x, 5, vectors, source); break;
+    default: tile_of_any_width(job, row, x, TILE_ROWS, vectors, source);
+    }
+}
+
+/* These stay out of line, so that the loops around them take no registers from the loop inside. */
+static __attribute__((noinline)) void band_tile(const Multiply *job, int64_t row, int64_t x, int rows, int vectors) {
+    tile_of_any_shape(job, row, x, rows, vectors, FROM_BAND);
+}
+
+static __attribute__((noinline)) void packing_tile(const Multiply *job, int64_t row, int64_t x, int rows, int vectors) {
+    tile_of_any_shape(job, row, x, rows, vectors, FROM_BAND_TO_PANEL);
+}
+
+static __attribute__((noinline)) void panel_tile(const Multiply *job, int64_t row, int64_t x, int rows, int vectors) {
+    (void)rows;
+    tile_of_any_width(job, row, x, TILE_ROWS, vectors, FROM_PANEL);
+}
+
+/* Tiles of one or two vectors are bound by their loads, so a row ends in 3 + 3 rather than 4 + 2. */
+KERNEL_INLINE int next_width(int64_t left, int widest) {
+    if (widest == 4 && (left == 5 || left == 6 || left == 9)) return 3;
+    return left >= widest ? widest : (int)min64(left, 4);
 }
 
 static void multiply(const Multiply *job) {
-    int64_t row = 0;
-    for (; row + TILE_ROWS <= job->rows; row += TILE_ROWS) multiply_rows(job, row, TILE_ROWS);
-    for (; TILE_ROWS > 4 && row + 4 <= job->rows; row += 4) multiply_rows(job, row, 4);
-    switch (job->rows - row) {
-    case 3: multiply_rows(job, row, 3); break;
-    case 2: multiply_rows(job, row, 2); break;
-    case 1: multiply_rows(job, row, 1); break;
-    default: break;
+    int first_rows = (int)((job->rows - 1) % TILE_ROWS) + 1;
+    bool alone = job->rows == first_rows, packs = !alone && job->panel;
+    int widest = alone ? widest_tile(first_rows, FROM_BAND) : TILE_VECTORS;
+    for (int64_t x = 0; x < job->width;) {
+        int vectors = next_width((job->width - x + LANES - 1) / LANES, widest);
+        (packs ? packing_tile : band_tile)(job, 0, x, first_rows, vectors);
+        for (int64_t row = first_rows; row < job->rows; row += TILE_ROWS)
+            (packs ? panel_tile : band_tile)(job, row, x, TILE_ROWS, vectors);
+        x += vectors * LANES;
     }
 }

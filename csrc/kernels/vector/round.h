@@ -19,13 +19,23 @@ KERNEL_INLINE Vec rounded(Vec value, Rounding rounding) {
     }
 }
 
+KERNEL_INLINE void round_vectors(float *values, int64_t count, Rounding rounding) {
+    int64_t i = 0;
+    for (; i + LANES <= count; i += LANES) vec_store(values + i, rounded(vec_load(values + i), rounding));
+    if (i < count) vec_store_part(values + i, rounded(vec_load_part(values + i, count - i), rounding), count - i);
+}
+
 static void round_values(float *values, int64_t count, Rounding rounding) {
-    if (rounding == ROUND_HIFLOAT8) {
+    switch (rounding) {
+    case ROUND_NOTHING: break;
+    case ROUND_HF32_10_BITS: round_vectors(values, count, ROUND_HF32_10_BITS); break;
+    case ROUND_HF32_11_BITS: round_vectors(values, count, ROUND_HF32_11_BITS); break;
+    case ROUND_HIFLOAT8:
         for (int64_t i = 0; i < count; i++) values[i] = hifloat8_to_float(hifloat8_from_float(values[i]));
-    } else if (rounding == ROUND_E4M3) {
+        break;
+    case ROUND_E4M3:
         for (int64_t i = 0; i < count; i++) values[i] = e4m3_to_float(e4m3_from_float(values[i]));
-    } else if (rounding != ROUND_NOTHING) {
-        for (int64_t i = 0; i < count; i += LANES)
-            vec_write(values, i, count - i, ACL_FLOAT, rounded(vec_read(values, i, count - i, ACL_FLOAT), rounding));
+        break;
+    default: round_vectors(values, count, rounding);
     }
 }

@@ -9,7 +9,7 @@
 const Kernels KERNEL_TABLE = {
     .lanes = LANES,
     .tile_rows = TILE_ROWS,
-    .tile_vectors = (REGISTERS - 1) / (TILE_ROWS + 1),
+    .tile_vectors = TILE_VECTORS,
     .load = load,
     .store = store,
     .round = round_values,
