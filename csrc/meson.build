@@ -4,7 +4,6 @@ sources = files(
   'kernels/bilinear.c', 'kernels/bilinear_double.c', 'kernels/bilinear_taps.c', 'kernels/box.c', 'kernels/copy.c',
   'kernels/glu.c', 'kernels/kernels.c', 'kernels/lookahead.c', 'kernels/norm.c', 'kernels/unpool.c',
   'kernels/conv/band.c', 'kernels/conv/conv.c', 'kernels/conv/correlation.c', 'kernels/conv/pieces.c',
-  
   'kernels/conv/sums.c', 'kernels/conv/tiling.c', 'kernels/conv/weights.c',
   'ops/checks.c', 'ops/convolution.c', 'ops/convolution_backward.c', 'ops/convolution_rules.c', 'ops/glu.c',
   'ops/max_unpool3d.c', 'ops/rms_norm.c', 'ops/upsample_bilinear2d.c',

@@ -35,8 +35,7 @@ static Range strip_at(const Block *block, int64_t strip) {
     return (Range){block->rows.first + rows.first, rows.count};
 }
 
-/* While a strip is multiplied: its own output, the next weights that must be copied, and a share of the next band's
- * input. */
+/* Fetched during a strip: its own output, the next weights to be copied, and a share of the next band's input. */
 static void look_ahead(const Block *block, int64_t strip, const Block *next, bool stores, Lookahead *lookahead) {
     const Correlation *problem = block->problem;
     int64_t strips = ceil_div(block->rows.count, block->tiling->strip_rows);
@@ -48,7 +47,10 @@ static void look_ahead(const Block *block, int64_t strip, const Block *next, boo
     if (next_owner && is_cold(&problem->weight) && !weights_are_ready(block))
         lookahead_add(lookahead, weight_source(next_owner, strip_at(next_owner, next_owner == block ? strip + 1 : 0)),
                       0, 1);
-    if (next && is_cold(&problem->input)) lookahead_add(lookahead, band_source(next), strip, strips);
+    if (!next || !is_cold(&problem->input)) return;
+    View source = band_source(next); /* mostly gaps, if the stride or the dilation is large */
+    if (view_count(&source) <= 4 * next->groups.count * next->channels.count * block->tiling->channel_pitch)
+        lookahead_add(lookahead, source, strip, strips);
 }
 
 /* Turns are few if there is little to fetch, and never ask for more lines than can be in flight at once. */

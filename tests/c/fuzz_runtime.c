@@ -1,0 +1,160 @@
+/* Sequences of runtime calls on handles that may be live, stale, NULL or of another kind. The checker is on. */
+#include "aclnnop/aclnn_glu.h"
+#include "aclnnop/aclnn_rms_norm.h"
+#include "cases.h"
+
+enum { SLOTS = 4, MAX_CALLS = 200, HOST_BYTES = 512 };
+typedef enum { CONTEXT, STREAM, EVENT, TENSOR, TENSOR_LIST, INT_ARRAY, EXECUTOR, MEMORY, KINDS } Kind;
+
+static Entropy entropy;
+static void *slots[KINDS][SLOTS];
+static struct {
+    Kind kind;
+    void *handle;
+} made[MAX_CALLS];
+static int made_count;
+
+/* Larger than anything that a call can reach, since nothing can check plain host memory. */
+static _Alignas(64) char host[64 * HOST_BYTES];
+
+__attribute__((constructor)) static void choose_settings(void) {
+    setenv("ACLNN_REF_CHECK", "1", 1);
+    setenv("ACLNN_REF_DEVICES", "2", 1);
+}
+
+static int64_t any(int64_t count) {
+    return draw(&entropy, count);
+}
+
+static void *handle(Kind kind) {
+    if (any(16) == 15) kind = (Kind)any(MEMORY);
+    return any(16) == 15 ? NULL : slots[kind][any(SLOTS)];
+}
+
+static void *memory(void) {
+    char *block = slots[MEMORY][any(SLOTS)];
+    return any(8) == 7 ? host : block ? block + any(4) * any(8) : NULL;
+}
+
+static int keep(Kind kind, void *created) {
+    if (!created) return 0;
+    slots[kind][any(SLOTS)] = made[made_count].handle = created;
+    made[made_count++].kind = kind;
+    return 0;
+}
+
+static int create(void) {
+    void *created = NULL;
+    int64_t shape[2] = {1 + any(2), any(2) ? 2 + any(3) * 2 : 1}, stride[2] = {any(12), any(3)};
+    const aclTensor *members[2] = {handle(TENSOR), handle(TENSOR)};
+    uint64_t size;
+    aclOpExecutor *executor = NULL;
+    switch (any(11)) {
+    case 0: return aclrtCreateContext(&created, (int32_t)any(3)) ? 1 : keep(CONTEXT, created);
+    case 1: return aclrtCreateStream(&created) ? 1 : keep(STREAM, created);
+    case 2: return aclrtCreateEvent(&created) ? 1 : keep(EVENT, created);
+    case 3:
+        return (any(2) ? aclrtCreateEventWithFlag : aclrtCreateEventExWithFlag)(&created, (uint32_t)any(70))
+                   ? 1
+                   : keep(EVENT, created);
+    case 4:
+        return aclrtMalloc(&created, (size_t)any(HOST_BYTES), (aclrtMemMallocPolicy)any(9)) ? 1 : keep(MEMORY, created);
+    case 5: return aclrtMallocHost(&created, (size_t)any(HOST_BYTES)) ? 1 : keep(MEMORY, created);
+    case 6:
+        return keep(TENSOR, aclCreateTensor(shape, 2, ACL_FLOAT, any(2) ? NULL : stride, any(9), ACL_FORMAT_ND, NULL, 0,
+                                            memory()));
+    case 7: return keep(TENSOR_LIST, aclCreateTensorList(members, (uint64_t)any(3)));
+    case 8: return keep(INT_ARRAY, aclCreateIntArray(shape, (uint64_t)any(3)));
+    case 9:
+        return aclnnGluGetWorkspaceSize(members[0], any(2), members[1], &size, &executor) ? 1
+                                                                                          : keep(EXECUTOR, executor);
+    default:
+        return aclnnRmsNormGetWorkspaceSize(members[0], members[0], 0, members[1], handle(TENSOR), &size, &executor)
+                   ? 1
+                   : keep(EXECUTOR, executor);
+    }
+}
+
+static int destroy(Kind kind, void *object) {
+    switch (kind) {
+    case CONTEXT: return aclrtDestroyContext(object);
+    case STREAM: return (any(2) ? aclrtDestroyStreamForce : aclrtDestroyStream)(object);
+    case EVENT: return aclrtDestroyEvent(object);
+    case TENSOR: return aclDestroyTensor(object);
+    case TENSOR_LIST: return aclDestroyTensorList(object);
+    case INT_ARRAY: return aclDestroyIntArray(object);
+    case EXECUTOR: return aclDestroyAclOpExecutor(object);
+    default: return aclrtFree(object) ? aclrtFreeHost(object) : 0;
+    }
+}
+
+static int transfer(void) {
+    size_t count = (size_t)any(HOST_BYTES), capacity = (size_t)any(2 * HOST_BYTES), pitch = (size_t)any(40),
+           height = (size_t)any(9);
+    aclrtMemcpyKind kind = (aclrtMemcpyKind)any(8);
+    void *dst = memory(), *src = memory();
+    switch (any(6)) {
+    case 0: return aclrtMemcpy(dst, capacity, src, count, kind);
+    case 1: return aclrtMemcpyAsync(dst, capacity, src, count, kind, handle(STREAM));
+    case 2: return aclrtMemset(dst, capacity, 1, count);
+    case 3: return aclrtMemsetAsync(dst, capacity, 1, count, handle(STREAM));
+    case 4: return aclrtMemcpy2d(dst, pitch, src, capacity % 40, count % 20, height, kind);
+    default: return aclrtMemcpy2dAsync(dst, pitch, src, capacity % 40, count % 20, height, kind, handle(STREAM));
+    }
+}
+
+static int order(void) {
+    aclrtStreamStatus idle;
+    aclrtEventRecordedStatus recorded;
+    float elapsed;
+    void *stream = handle(STREAM), *event = handle(EVENT);
+    switch (any(10)) {
+    case 0: return aclrtRecordEvent(event, stream);
+    case 1: return aclrtResetEvent(event, stream);
+    case 2: return aclrtStreamWaitEvent(stream, event);
+    case 3: return aclrtSynchronizeStreamWithTimeout(stream, (int32_t)any(4) - 2);
+    case 4: return aclrtSynchronizeEvent(event);
+    case 5: return aclrtSynchronizeDevice();
+    case 6: return aclrtStreamQuery(stream, &idle);
+    case 7: return aclrtQueryEventStatus(event, &recorded);
+    case 8: return aclrtEventElapsedTime(&elapsed, event, handle(EVENT));
+    default: return aclrtSetStreamFailureMode(stream, (uint64_t)any(3));
+    }
+}
+
+static int any_call(void) {
+    Kind kind = (Kind)any(KINDS);
+    switch (any(16)) {
+    case 0: return aclrtSetDevice((int32_t)any(3));
+    case 1: return any(2) ? aclrtResetDevice((int32_t)any(3)) : aclrtSetCurrentContext(handle(CONTEXT));
+    case 2: return any(2) ? aclInit(NULL) : aclFinalize();
+    case 3: return destroy(kind, kind == MEMORY ? memory() : handle(kind));
+    case 4: return aclSetAclOpExecutorRepeatable(handle(EXECUTOR));
+    case 5: return aclSetTensorAddr(handle(EXECUTOR), (size_t)any(6), handle(TENSOR), memory());
+    case 6: return aclSetDynamicTensorAddr(handle(EXECUTOR), 0, (size_t)any(3), handle(TENSOR_LIST), memory());
+    case 7:
+        return (any(2) ? aclnnGlu : aclnnRmsNorm)(memory(), (uint64_t)(any(2) * any(HOST_BYTES)), handle(EXECUTOR),
+                                                  handle(STREAM));
+    case 8:
+    case 9: return transfer();
+    case 10:
+    case 11: return order();
+    default: return create();
+    }
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
+    entropy = (Entropy){.bytes = data, .left = size};
+    EXPECT(aclrtSetDevice(0) == ACL_SUCCESS);
+    for (int calls = 0; entropy.left > 0 && calls < MAX_CALLS; calls++) {
+        aclGetRecentErrMsg();
+        EXPECT(any_call() == 0 || aclGetRecentErrMsg());
+    }
+    for (; made_count > 0; made_count--) destroy(made[made_count - 1].kind, made[made_count - 1].handle);
+    for (int kind = 0; kind < KINDS; kind++)
+        for (int slot = 0; slot < SLOTS; slot++) slots[kind][slot] = NULL;
+    aclrtResetDeviceForce(0);
+    aclrtResetDeviceForce(1);
+    aclFinalize();
+    return 0;
+}

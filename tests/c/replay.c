@@ -1,0 +1,14 @@
+/* Feeds a fuzz target seeded random bytes, so that it runs in every build. */
+#include "cases.h"
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
+
+int main(void) {
+    Entropy entropy = {.state = 1};
+    uint8_t bytes[1024];
+    for (int run = 0; run < 5000; run++) {
+        for (int i = 0; i < COUNT(bytes); i++) bytes[i] = (uint8_t)draw(&entropy, 256);
+        LLVMFuzzerTestOneInput(bytes, sizeof bytes);
+    }
+    return 0;
+}
