@@ -80,7 +80,7 @@ KERNEL_INLINE void vecs_load_near(Vec *values, int count, const float *array, in
         vecs_load(window->held, count + 1, array + window->start);
     }
     Bits lanes = (Bits){0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15} + (uint32_t)(index - window->start);
-#pragma GCC unroll 8
+    UNROLL
     for (int v = 0; v < count; v++)
         values[v] = _mm512_permutex2var_ps(window->held[v], (__m512i)lanes, window->held[v + 1]);
 }

@@ -127,15 +127,15 @@ KERNEL_INLINE void prefetch_some(Lookahead *lookahead) {
 
 /* Zipping row i with row i + LANES / 2, log2(LANES) times over, transposes a square. */
 KERNEL_INLINE void vec_transpose(Vec rows[LANES]) {
-#pragma GCC unroll 4
+    UNROLL
     for (int round = 0; round < __builtin_ctz(LANES); round++) {
         Vec zipped[LANES];
-#pragma GCC unroll 8
+        UNROLL
         for (int i = 0; i < LANES / 2; i++) {
             zipped[2 * i] = vec_zip_low(rows[i], rows[i + LANES / 2]);
             zipped[2 * i + 1] = vec_zip_high(rows[i], rows[i + LANES / 2]);
         }
-#pragma GCC unroll 16
+        UNROLL
         for (int i = 0; i < LANES; i++) rows[i] = zipped[i];
     }
 }

@@ -4,7 +4,26 @@
 #include <stdint.h>
 #include <string.h>
 
+#ifndef __has_feature
+#define __has_feature(feature) 0
+#endif
+
+/*
+ * Kernels pass constants through KERNEL_INLINE functions and UNROLL the loops that those bound, which keeps arrays of
+ * vectors in registers. Under a sanitizer that would take many minutes to compile, so there they stay as written.
+ */
+#if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__) || __has_feature(address_sanitizer) ||               \
+    __has_feature(thread_sanitizer) || !defined(__OPTIMIZE__)
+#define KERNEL_INLINE static __attribute__((unused))
+#define UNROLL
+#elif defined(__clang__)
 #define KERNEL_INLINE static inline __attribute__((always_inline))
+#define UNROLL _Pragma("clang loop unroll(full)")
+#pragma clang diagnostic ignored "-Wpass-failed"
+#else
+#define KERNEL_INLINE static inline __attribute__((always_inline))
+#define UNROLL _Pragma("GCC unroll 16")
+#endif
 
 typedef float Vec __attribute__((vector_size(LANES * 4)));
 typedef uint32_t Bits __attribute__((vector_size(LANES * 4)));
@@ -15,7 +34,7 @@ typedef uint64_t DoubleBits __attribute__((vector_size(LANES * 4)));
 /* A short memcpy of an even size below 32 that stays inline, for instruction sets without masked moves. */
 KERNEL_INLINE void copy_short(void *target, const void *source, int64_t bytes) {
     int64_t done = 0;
-#pragma GCC unroll 4
+    UNROLL
     for (int piece = 16; piece >= 2; piece /= 2) {
         if (piece >= LANES * 4 || !(bytes & piece)) continue;
         memcpy((char *)target + done, (const char *)source + done, (size_t)piece);
@@ -34,6 +53,6 @@ KERNEL_INLINE void vec_store(float *target, Vec value) {
 }
 
 KERNEL_INLINE void vecs_load(Vec *values, int count, const float *source) {
-#pragma GCC unroll 16
+    UNROLL
     for (int v = 0; v < count; v++) values[v] = vec_load(source + v * LANES);
 }

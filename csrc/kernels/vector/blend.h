@@ -10,17 +10,17 @@ KERNEL_INLINE void blend_columns(const Blend *job, int64_t t, int64_t x, int vec
     TapRun run = job->runs[t];
     float *target = row_at(job->target, t, ACL_FLOAT);
     Vec sums[BLEND_VECTORS];
-#pragma GCC unroll 4
+    UNROLL
     for (int v = 0; v < vectors; v++)
         sums[v] = job->resume ? vec_read(target, x + v * LANES, count, ACL_FLOAT) : vec_splat(0);
     for (int tap = 0; tap < run.count; tap++) {
         const void *source = row_at(job->source, run.first + tap - job->first_row, dtype);
         Vec weight = vec_splat(job->weights[run.weights + tap]);
-#pragma GCC unroll 4
+        UNROLL
         for (int v = 0; v < vectors; v++)
             sums[v] = vec_fma(weight, vec_read(source, x + v * LANES, count, dtype), sums[v]);
     }
-#pragma GCC unroll 4
+    UNROLL
     for (int v = 0; v < vectors; v++) vec_write(target, x + v * LANES, count, ACL_FLOAT, sums[v]);
 }
 

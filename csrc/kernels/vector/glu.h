@@ -5,7 +5,7 @@
 
 KERNEL_INLINE void glu_vector(GluForm form, void *const *row, int64_t x, int64_t count, aclDataType dtype) {
     enum { BYTES_AHEAD = 2048 }; /* the hardware's own prefetching stops at each page's end, in five streams */
-#pragma GCC unroll 8
+    UNROLL
     for (int i = 0; i < GLU_OPERANDS; i++)
         if (i < GLU_GRAD || form != GLU_FORWARD) prefetch(row[i], x + BYTES_AHEAD / element_size(dtype), dtype);
     Vec a = vec_read(row[GLU_A], x, count, dtype), s = vec_sigmoid(vec_read(row[GLU_B], x, count, dtype));
@@ -30,7 +30,7 @@ KERNEL_INLINE void glu_vector(GluForm form, void *const *row, int64_t x, int64_t
 KERNEL_INLINE void glu_rows(GluBlock block, aclDataType dtype) {
     for (int64_t r = 0; r < block.rows; r++) {
         void *row[GLU_OPERANDS];
-#pragma GCC unroll 8
+        UNROLL
         for (int i = 0; i < GLU_OPERANDS; i++)
             row[i] = block.operands[i].data ? row_at(block.operands[i], r, dtype) : NULL;
         int64_t x = 0;

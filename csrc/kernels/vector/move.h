@@ -61,7 +61,7 @@ KERNEL_INLINE void store_interleaved(Plane p) {
 KERNEL_INLINE void move_square(Plane p, int64_t row, int64_t column, int64_t rows, int64_t columns) {
     int64_t t = row + column * p.columns.tensor_step, f = row * p.rows.float_step + column;
     Vec square[LANES];
-#pragma GCC unroll 16
+    UNROLL
     for (int i = 0; i < LANES; i++) {
         if (i >= (p.storing ? rows : columns))
             square[i] = vec_splat(0);
@@ -71,7 +71,7 @@ KERNEL_INLINE void move_square(Plane p, int64_t row, int64_t column, int64_t row
             square[i] = vec_read(p.tensor, t + i * p.columns.tensor_step, rows, p.dtype);
     }
     vec_transpose(square);
-#pragma GCC unroll 16
+    UNROLL
     for (int i = 0; i < LANES; i++) {
         if (i >= (p.storing ? columns : rows)) break;
         if (p.storing)

@@ -24,9 +24,9 @@ KERNEL_INLINE const float *opaque_address(const float *address) {
 KERNEL_INLINE void start_tile(Tile tile, const Multiply *job, int64_t row, int64_t x, int rows, int vectors) {
     const float *sums = job->sums + row * job->sum_pitch + x;
     int64_t last_count = job->width - x - (vectors - 1) * LANES;
-#pragma GCC unroll 8
+    UNROLL
     for (int r = 0; r < rows; r++) {
-#pragma GCC unroll 8
+        UNROLL
         for (int v = 0; v < vectors; v++) {
             int64_t index = r * job->sum_pitch + v * LANES;
             tile[r][v] =
@@ -40,10 +40,10 @@ KERNEL_INLINE void finish_tile(Tile tile, const Multiply *job, int64_t row, int6
     float *sums = job->sums + row * job->sum_pitch + x;
     int64_t last_count = job->width - x - (vectors - 1) * LANES, pitch = job->sum_pitch;
     const float *bias = job->bias;
-#pragma GCC unroll 8
+    UNROLL
     for (int r = 0; r < rows; r++) {
         Vec addend = vec_splat(bias ? bias[row + r] : -0.0F); /* adding -0 changes no value */
-#pragma GCC unroll 8
+        UNROLL
         for (int v = 0; v < vectors; v++)
             vec_write(sums, r * pitch + v * LANES, v + 1 < vectors ? LANES : last_count, ACL_FLOAT,
                       tile[r][v] + addend);
@@ -68,25 +68,25 @@ KERNEL_INLINE void take_step(Work *work, const Term *term, int64_t weight_index)
     else
         vecs_load(inputs, work->vectors,
                   work->source == FROM_PANEL ? work->panel : opaque_address(work->band + term->input));
-#pragma GCC unroll 8
+    UNROLL
     for (int v = 0; v < work->vectors; v++)
         if (work->source == FROM_BAND_TO_PANEL) vec_store(work->panel + v * LANES, inputs[v]);
     if (work->source != FROM_BAND) work->panel += work->vectors * LANES;
-#pragma GCC unroll 8
+    UNROLL
     for (int r = 0; r < work->rows; r++) {
         Vec weight = vec_splat(work->weights[r][weight_index]);
-#pragma GCC unroll 8
+        UNROLL
         for (int v = 0; v < work->vectors; v++) work->sums[r][v] = vec_fma(weight, inputs[v], work->sums[r][v]);
     }
 }
 
 KERNEL_INLINE void move_weights(Work *work, int64_t distance) {
-#pragma GCC unroll 8
+    UNROLL
     for (int r = 0; r < work->rows; r++) work->weights[r] = opaque_address(work->weights[r] + distance);
 }
 
 KERNEL_INLINE void multiply_tile(const Multiply *job, int64_t row, int64_t x, int rows, int vectors, Source source) {
-    enum { UNROLLED = 4 };
+    enum { STEPS_AT_ONCE = 4 };
     Work work;
     work.rows = rows;
     work.vectors = vectors;
@@ -94,7 +94,7 @@ KERNEL_INLINE void multiply_tile(const Multiply *job, int64_t row, int64_t x, in
     work.band = job->band + x;
     work.panel = job->panel;
     work.window = (Window){.start = -1};
-#pragma GCC unroll 8
+    UNROLL
     for (int r = 0; r < rows; r++) work.weights[r] = job->weights + (row + r) * job->weight_pitch;
     move_weights(&work, 0);
     start_tile(work.sums, job, row, x, rows, vectors);
@@ -105,10 +105,10 @@ KERNEL_INLINE void multiply_tile(const Multiply *job, int64_t row, int64_t x, in
         const Term *end = term + min64(last - term, job->steps_per_turn);
         /* Nearly all the time goes into this loop, so it is spared the table and most of the counting. */
         if (rows == TILE_ROWS && source != FROM_BAND_TO_PANEL && job->dense_weights) {
-            for (; end - term >= UNROLLED; term += UNROLLED) {
-#pragma GCC unroll 4
-                for (int i = 0; i < UNROLLED; i++) take_step(&work, term + i, i);
-                move_weights(&work, UNROLLED);
+            for (; end - term >= STEPS_AT_ONCE; term += STEPS_AT_ONCE) {
+                UNROLL
+                for (int i = 0; i < STEPS_AT_ONCE; i++) take_step(&work, term + i, i);
+                move_weights(&work, STEPS_AT_ONCE);
             }
             moved = term - job->steps; /* only the last turn leaves steps over */
         }

@@ -39,16 +39,14 @@ KERNEL_INLINE Vec add_term(Vec total, SumKind kind, const NormBlock *row, int64_
 KERNEL_INLINE float row_sum(const NormBlock *row, SumKind kind, aclDataType dtype) {
     Vec lanes[SUM_VECTORS] = {0};
     int64_t x = 0;
-    for (; x + SUM_LANES <= row->columns; x += SUM_LANES)
-#pragma GCC unroll 8
-        for (int v = 0; v < SUM_VECTORS; v++) lanes[v] = add_term(lanes[v], kind, row, x + v * LANES, LANES, dtype);
-#pragma GCC unroll 8
+    for (; x + SUM_LANES <= row->columns; x += SUM_LANES) UNROLL
+    for (int v = 0; v < SUM_VECTORS; v++) lanes[v] = add_term(lanes[v], kind, row, x + v * LANES, LANES, dtype);
+    UNROLL
     for (int v = 0; v < SUM_VECTORS; v++, x += LANES)
         if (x < row->columns) lanes[v] = add_term(lanes[v], kind, row, x, row->columns - x, dtype);
-#pragma GCC unroll 4
-    for (int halving = 1; halving <= __builtin_ctz(SUM_VECTORS); halving++)
-#pragma GCC unroll 8
-        for (int v = 0; v < SUM_VECTORS >> halving; v++) lanes[v] += lanes[v + (SUM_VECTORS >> halving)];
+    UNROLL
+    for (int halving = 1; halving <= __builtin_ctz(SUM_VECTORS); halving++) UNROLL
+    for (int v = 0; v < SUM_VECTORS >> halving; v++) lanes[v] += lanes[v + (SUM_VECTORS >> halving)];
     return vec_sum(lanes[0]);
 }
 

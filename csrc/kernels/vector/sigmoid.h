@@ -16,7 +16,7 @@ KERNEL_INLINE Vec vec_sigmoid(Vec x) {
     r = vec_fma(n, vec_splat(-0x1.7F7D1Cp-20F), r);
     Vec twice_exp = vec_splat(2.0F / 5040); /* Taylor's series: the first term left out is below 2^-27 */
     const float terms[] = {2.0F / 720, 2.0F / 120, 2.0F / 24, 2.0F / 6, 1, 2, 2};
-#pragma GCC unroll 8
+    UNROLL
     for (int i = 0; i < COUNT_OF(terms); i++) twice_exp = vec_fma(twice_exp, r, vec_splat(terms[i]));
     return 1.0F / vec_fma(twice_exp, (Vec)((Bits)shifted << 23), vec_splat(1));
 }
@@ -32,7 +32,7 @@ KERNEL_INLINE Doubles doubles_sigmoid(Doubles x) {
     Doubles r = (t - n * 0x1.62E42FEEp-1) - n * 0x1.A39EF35793C76p-33;
     Doubles series = {0};
     double factorial = 6227020800; /* 13! */
-#pragma GCC unroll 16
+    UNROLL
     for (int power = 13; power >= 1; power--) {
         series = (series + 1 / factorial) * r;
         factorial /= power;
