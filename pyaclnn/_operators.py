@@ -49,7 +49,7 @@ def _unpool_attributes(call: Call, size: list[int]) -> tuple[Any, Any, Any]:
 
 
 def max_unpool3d(input: TensorLike, indices: TensorLike, output_size: Ints, *, out: TensorLike = None) -> TensorLike:
-    """aclnnMaxUnpool3d: puts each value at its index in a zeroed (D, H, W) volume. Of repeated indices the last wins."""
+    """aclnnMaxUnpool3d: puts each value at its index in a zeroed (D, H, W) volume. The last repeat wins."""
     x, where, size = as_input("input", input), as_input("indices", indices), as_ints("output_size", output_size, 3)
     y = output_for(out, [*x.shape[:-3], *size], x.dtype, input=x, indices=where)
     with Call() as call:

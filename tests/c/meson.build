@@ -22,7 +22,8 @@ wrapped = ['malloc', 'realloc', 'posix_memalign', 'free', 'pthread_create']
 resources = executable('resources', 'resources.c', link_args: '-Wl,--wrap=' + ',--wrap='.join(wrapped), kwargs: common)
 foreach check : ['0', '1']
   foreach scenario : ['failures', 'million']
-    test(f'@scenario@, ACLNN_REF_CHECK=@check@', resources, args: scenario, env: {'ACLNN_REF_CHECK': check}, timeout: 600)
+    test(f'@scenario@, ACLNN_REF_CHECK=@check@', resources, args: scenario, env: {'ACLNN_REF_CHECK': check},
+      timeout: 600, suite: scenario == 'million' and check == '1' ? ['slow'] : [])
   endforeach
 endforeach
 

@@ -1,0 +1,160 @@
+"""The comparison itself, block by block, so that its memory does not grow with the arrays."""
+
+import itertools
+import math
+from collections.abc import Callable, Iterator
+from typing import Any, NamedTuple, Protocol
+
+import numpy as np
+from numpy.typing import NDArray
+
+from pyaclnn.testing._clusters import AxisProfile
+from pyaclnn.testing._dtypes import PRECISIONS, as_float64, is_integer, known_name, name_of
+from pyaclnn.testing._report import Comparison, Element
+from pyaclnn.testing._standards import Floats, MixedTolerance, RelativeError, Standard, bits_differ, none_allowed
+
+STANDARDS = ("mixed", "relative", "exact")
+_BLOCK_ELEMENTS = 1 << 18
+_WORST_KEPT = 5
+
+Box = tuple[slice, ...]
+
+
+class Source(Protocol):
+    """An array, or a file that is read a box at a time."""
+
+    @property
+    def shape(self) -> tuple[int, ...]: ...
+
+    @property
+    def dtype(self) -> np.dtype[Any]: ...
+
+    def __getitem__(self, box: Box, /) -> Any: ...
+
+
+class Judged(NamedTuple):
+    """A block's errors as multiples of what is allowed, with Inf where NaN or Inf disagree, and its wrong elements."""
+
+    box: Box
+    excess: Floats
+    wrong: NDArray[np.bool_]
+
+
+def _boxes(shape: tuple[int, ...], fortran: set[bool]) -> Iterator[Box]:
+    """Boxes with long runs in each of the given memory orders."""
+    block = [1] * len(shape)
+    for order in fortran:
+        room = math.isqrt(_BLOCK_ELEMENTS * 4) if len(fortran) > 1 else _BLOCK_ELEMENTS
+        for axis in range(len(shape)) if order else reversed(range(len(shape))):
+            block[axis] = max(block[axis], min(shape[axis], room))
+            room = max(room // shape[axis], 1)
+    for starts in itertools.product(*(range(0, extent, step) for extent, step in zip(shape, block, strict=True))):
+        yield tuple(slice(s, min(s + step, extent)) for s, step, extent in zip(starts, block, shape, strict=True))
+
+
+class _Tally:
+    def __init__(self, shape: tuple[int, ...], standard: Standard | None, bitwise: bool) -> None:
+        self.standard, self.bitwise = standard, bitwise
+        self.profiles = [AxisProfile(axis, extent) for axis, extent in enumerate(shape)]
+        self.finite = self.wrong = self.nan_mismatches = self.inf_mismatches = 0
+        self.worst: list[tuple[float, Element]] = []
+
+    def _nonfinite_mismatches(self, a: Floats, g: Floats, finite: NDArray[np.bool_]) -> NDArray[np.bool_]:
+        nan_differs = np.isnan(a) != np.isnan(g)
+        inf_differs = ~finite & (a != g) & ~np.isnan(a) & ~np.isnan(g)
+        self.nan_mismatches += int(np.count_nonzero(nan_differs))
+        self.inf_mismatches += int(np.count_nonzero(inf_differs))
+        return np.asarray(nan_differs | inf_differs)
+
+    def _judge(
+        self, actual: NDArray[Any], golden: NDArray[Any], a: Floats, g: Floats
+    ) -> tuple[Floats, NDArray[np.bool_]]:
+        finite = np.isfinite(a) & np.isfinite(g)
+        error, size, all_finite = np.abs(a - g), np.abs(g), bool(finite.all())
+        self.finite += int(np.count_nonzero(finite))
+        if not all_finite:
+            error[~finite] = size[~finite] = 0
+        if self.standard:
+            excess, wrong = self.standard.judge(error, size)
+        else:
+            integers = is_integer(actual.dtype) and is_integer(golden.dtype)  # float64 would blur the large ones
+            wrong = finite & (bits_differ(actual, golden) if self.bitwise else actual != golden if integers else a != g)
+            excess = np.where(wrong, 1 + error, 0)
+        if not all_finite:
+            mismatches = self._nonfinite_mismatches(a, g, finite)
+            excess[mismatches], wrong[mismatches] = np.inf, True
+        return excess, wrong
+
+    def add(self, box: Box, actual: NDArray[Any], golden: NDArray[Any]) -> Judged:
+        a, g = as_float64(actual), as_float64(golden)
+        excess, wrong = self._judge(actual, golden, a, g)
+        if wrong.any():
+            self.wrong += int(np.count_nonzero(wrong))
+            for profile, indices, part in zip(self.profiles, np.nonzero(wrong), box, strict=True):
+                profile.add(indices + part.start)
+        judged = Judged(box, excess, wrong)
+        self._keep_worst(judged, actual if is_integer(actual.dtype) else a, golden if is_integer(golden.dtype) else g)
+        return judged
+
+    def _keep_worst(self, judged: Judged, actual: NDArray[Any], golden: NDArray[Any]) -> None:
+        flat = judged.excess.ravel()
+        candidates = np.flatnonzero(flat > (self.worst[-1][0] if len(self.worst) == _WORST_KEPT else 0))
+        if len(candidates) > _WORST_KEPT:
+            candidates = candidates[flat[candidates] >= np.partition(flat[candidates], -_WORST_KEPT)[-_WORST_KEPT]]
+        for position in candidates[np.argsort(-flat[candidates], kind="stable")[:_WORST_KEPT]]:
+            at = np.unravel_index(position, judged.excess.shape)
+            index = tuple(int(i) + part.start for i, part in zip(at, judged.box, strict=True))
+            a, g = actual[at].item(), golden[at].item()
+            self.worst.append((float(flat[position]), Element(index, a, g, abs(a - g), bool(judged.wrong[at]))))
+        self.worst = sorted(self.worst, key=lambda entry: (-entry[0], entry[1].index))[:_WORST_KEPT]
+
+
+def _choose_rules(actual: Source, golden: Source, standard: str, precision: str | None) -> tuple[Standard | None, str]:
+    """The standard, or None for equality, and the name of the precision that is judged."""
+    if standard not in STANDARDS:
+        raise ValueError(f"standard is {standard!r}; it must be one of {', '.join(STANDARDS)}")
+    name, golden_name = name_of("actual", actual.dtype), name_of("golden", golden.dtype)
+    chosen = None if precision is None else known_name("precision", precision, PRECISIONS)
+    if standard == "exact" and name != golden_name:
+        raise ValueError(f"actual is {name} but golden is {golden_name}; the same bits need the same dtype")
+    if standard == "exact" or is_integer(actual.dtype):
+        return None, name
+    chosen = chosen or name
+    return (MixedTolerance if standard == "mixed" else RelativeError)(PRECISIONS[chosen]), chosen
+
+
+def compare_sources(
+    actual: Source, golden: Source, standard: str, precision: str | None, watch: Callable[[Judged], None] | None = None
+) -> Comparison:
+    """`watch` sees each block once it is judged."""
+    shape, size = actual.shape, math.prod(actual.shape)
+    if shape != golden.shape:
+        raise ValueError(f"actual has shape {list(shape)} but golden has {list(golden.shape)}; nothing is broadcast")
+    if size == 0:
+        raise ValueError(f"both arrays are empty (shape {list(shape)}), so there is nothing to compare")
+    rules, judged_as = _choose_rules(actual, golden, standard, precision)
+    tally = _Tally(shape or (1,), rules, bitwise=standard == "exact")
+    with np.errstate(all="ignore"):
+        for box in _boxes(shape or (1,), {getattr(source, "fortran_order", False) for source in (actual, golden)}):
+            judged = tally.add(box, *(np.atleast_1d(source[box[: len(shape)]]) for source in (actual, golden)))
+            if watch:
+                watch(judged)
+    mismatches = tally.nan_mismatches + tally.inf_mismatches
+    metrics = (
+        *(rules.metrics(tally.finite) if rules else [none_allowed("differing elements", tally.wrong - mismatches)]),
+        none_allowed("NaN disagreements", tally.nan_mismatches),
+        none_allowed("Inf disagreements", tally.inf_mismatches),
+    )
+    return Comparison(
+        passed=all(metric.passed for metric in metrics),
+        standard=standard if rules else "exact",
+        precision=judged_as,
+        shape=shape,
+        metrics=metrics,
+        wrong=tally.wrong,
+        nan_mismatches=tally.nan_mismatches,
+        inf_mismatches=tally.inf_mismatches,
+        nonfinite_matches=size - tally.finite - mismatches,
+        worst=tuple(element for _, element in tally.worst),
+        clusters=tuple(filter(None, (profile.cluster() for profile in tally.profiles))),
+    )
