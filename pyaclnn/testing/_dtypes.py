@@ -35,8 +35,15 @@ _DTYPES: dict[str, np.dtype[Any]] = {
     "hifloat8": HIFLOAT8,
 }
 _SYNONYMS = {
-    "float": "float32", "fp32": "float32", "double": "float64", "fp16": "float16", "half": "float16",
-    "bf16": "bfloat16", "float8_e4m3": "float8_e4m3fn", "e4m3": "float8_e4m3fn", "e5m2": "float8_e5m2",
+    "float": "float32",
+    "fp32": "float32",
+    "double": "float64",
+    "fp16": "float16",
+    "half": "float16",
+    "bf16": "bfloat16",
+    "float8_e4m3": "float8_e4m3fn",
+    "e4m3": "float8_e4m3fn",
+    "e5m2": "float8_e5m2",
 }
 
 

@@ -1,0 +1,85 @@
+"""Data, layouts and processes for the tests."""
+
+import os
+import subprocess
+import sys
+import textwrap
+from contextlib import contextmanager
+from pathlib import Path
+
+import ml_dtypes
+import numpy as np
+import pytest
+from hypothesis import strategies as st
+
+import pyaclnn
+
+ROOT = Path(__file__).resolve().parent.parent
+BF16, E4M3 = ml_dtypes.bfloat16, ml_dtypes.float8_e4m3fn
+FLOATS = [np.float32, np.float16, BF16]
+A2, A5 = "Ascend910B3", "Ascend950PR_9599"
+generators = st.integers(0, 2**32).map(np.random.default_rng)
+
+
+def normal(shape, dtype=np.float32, seed=0):
+    return np.random.default_rng(seed).normal(size=shape).astype(dtype)
+
+
+def whole(rng, shape, dtype=np.float32):
+    """Small integers, whose sums are exact in any order."""
+    return rng.integers(-3, 4, shape).astype(dtype)
+
+
+def f32(*values, shape=-1):
+    return np.array(values, np.float32).reshape(shape)
+
+
+def scattered(rng, array):
+    """The same values, with shuffled axes and gaps."""
+    order, steps = rng.permutation(array.ndim), rng.choice([1, 1, 1, 2], array.ndim)
+    base = np.full([array.shape[axis] * step + 1 for axis, step in zip(order, steps, strict=True)], 77, array.dtype)
+    view = base[tuple(slice(1, None, step) for step in steps)].transpose(np.argsort(order))
+    view[...] = array
+    return view
+
+
+def assert_same(actual, expected):
+    assert (actual.dtype, actual.shape) == (expected.dtype, expected.shape)
+    np.testing.assert_array_equal(actual.astype(np.float64), expected.astype(np.float64))
+
+
+def assert_near(actual, expected, scale=None, ulps=8):
+    """Within one rounding to the result's dtype, plus `ulps` float32 roundings of `scale`."""
+    assert actual.shape == expected.shape
+    info = ml_dtypes.finfo(actual.dtype)
+    scale = np.abs(expected).max(initial=0) if scale is None else scale
+    slack = ulps * min(float(info.eps), 2**-23) * scale + float(info.smallest_subnormal)
+    error = np.abs(actual.astype(np.float64) - expected)
+    assert (error <= 0.51 * float(info.eps) * np.abs(expected) + slack).all(), error.max()
+
+
+@contextmanager
+def refused(status, words):
+    with pytest.raises(pyaclnn.AclnnError, match=words) as caught:
+        yield
+    assert caught.value.status == status
+
+
+def run(*command, cwd=None, check=True, **env):
+    path = f"{Path(sys.executable).parent}:{os.environ['PATH']}"
+    done = subprocess.run(
+        list(map(str, command)),
+        cwd=cwd,
+        env={**os.environ, "PATH": path, **env},
+        text=True,
+        capture_output=True,
+        timeout=900,
+    )
+    assert not (check and done.returncode), done.stdout + done.stderr
+    return done
+
+
+def run_python(source, check=True, **env):
+    """In a process of its own, with the names of `device` at hand."""
+    script = "from device import *\n" + textwrap.dedent(source)
+    return run(sys.executable, "-B", "-c", script, cwd=ROOT / "tests", check=check, **env)

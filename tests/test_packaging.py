@@ -1,0 +1,101 @@
+"""What users install, used from outside the checkout."""
+
+import shutil
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+from support import ROOT, run
+
+import pyaclnn
+from pyaclnn.__main__ import main
+
+EXAMPLE = ROOT / "examples/five_operators.c"
+CLIENT = """
+#include "acl/acl.h"
+#include "aclnn_convolution.h"
+#include "aclnnop/aclnn_ops_nn.h"
+#include "aclnnop/level2/aclnn_upsample_bilinear_2d.h"
+#include "opdev/op_errno.h"
+int main() { auto status = ACL_SUCCESS; status = aclInit(nullptr); return status + OK + aclnnInit(nullptr) + ACLNN_SUCCESS; }
+"""
+CMAKE = """
+cmake_minimum_required(VERSION 3.16)
+project(client CXX)
+set(CMAKE_CXX_STANDARD 11)
+find_package(aclnn_ref 0.1 REQUIRED)
+add_executable(client client.cpp)
+target_link_libraries(client aclnn_ref::aclnn_ref)
+"""
+
+
+def check_clients(folder, pkgconfig_dir, cmake_dir):
+    flags = run("pkg-config", "--cflags", "--libs", "aclnn_ref", PKG_CONFIG_PATH=str(pkgconfig_dir)).stdout.split()
+    run("cc", "-std=c11", "-pedantic-errors", EXAMPLE, *flags, "-o", folder / "example")
+    done = run(folder / "example", ACLNN_REF_CHECK="1")
+    assert "convolution: 8 12 20 24" in done.stdout and not done.stderr
+    (folder / "client.cpp").write_text(CLIENT)
+    (folder / "CMakeLists.txt").write_text(CMAKE)
+    run("cmake", "-S", folder, "-B", folder / "cmake", f"-Daclnn_ref_DIR={cmake_dir}")
+    run("cmake", "--build", folder / "cmake")
+    run(folder / "cmake/client")
+
+
+@pytest.mark.skipif(not (ROOT / ".git").exists(), reason="an sdist is made from the last commit")
+def test_a_wheel_built_from_the_sdist(tmp_path):
+    run(sys.executable, "-m", "build", "--no-isolation", "-Csetup-args=-Doptimization=0", "--outdir", tmp_path, ROOT)
+    run(sys.executable, "-m", "venv", "--without-pip", tmp_path / "env")
+    python, site = tmp_path / "env/bin/python", next(tmp_path.glob("env/lib/*/site-packages"))
+    run(sys.executable, "-m", "pip", "--python", python, "install", "--no-deps", "--no-index", *tmp_path.glob("*.whl"))
+    (site / "dependencies.pth").write_text(str(Path(np.__file__).parent.parent))
+    folders = run(python, "-m", "pyaclnn", "--pkgconfigdir", "--cmakedir", cwd=tmp_path).stdout.split()
+    assert all(Path(folder).is_relative_to(site) for folder in folders) and (site / "pyaclnn/py.typed").exists()
+    assert "[ 8. 12. 20. 24.]" in run(python, ROOT / "examples/five_operators.py", cwd=tmp_path).stdout
+    check_clients(tmp_path, *folders)
+
+
+def test_a_system_install(tmp_path):
+    run("meson", "setup", tmp_path / "build", ROOT, f"--prefix={tmp_path}/prefix", "--libdir=lib", "-Doptimization=0")
+    run("meson", "install", "-C", tmp_path / "build")
+    shutil.rmtree(tmp_path / "build")
+    lib = tmp_path / "prefix/lib"
+    assert (lib / "libaclnn_ref.so.0").is_symlink()
+    check_clients(tmp_path, lib / "pkgconfig", lib / "cmake/aclnn_ref")
+
+
+def test_the_exported_symbols_are_the_listed_ones():
+    exported = [
+        line.split()[-1] for line in run("nm", "-D", "--defined-only", pyaclnn.get_library()).stdout.splitlines()
+    ]
+    assert sorted(exported) == (ROOT / "tests/exported_symbols.txt").read_text().split()
+    assert all(callable(getattr(pyaclnn.lib, name)) for name in exported)
+
+
+def test_the_toolkit(tmp_path):
+    root = tmp_path / "tool kit"
+    assert main(["toolkit", str(root)]) == main(["toolkit", str(root)]) == 0
+    (tmp_path / "client.cpp").write_text(CLIENT)
+    (tmp_path / "state.py").write_text("""if True:
+        import ctypes, pyaclnn
+        libraries = [ctypes.CDLL(f"lib{name}.so") for name in ("opapi", "cust_opapi", "acl_rt")]
+        assert [library.aclInit(None) for library in libraries] == [0, 100002, 100002]
+        assert pyaclnn.lib.aclInit(pyaclnn.ffi.NULL) == 100002 and libraries[0].aclnnGluGetWorkspaceSize
+    """)
+    script = """source "$0/set_env.sh"
+        c++ client.cpp -I"$ASCEND_CUSTOM_PATH/include" -L"$ASCEND_HOME_PATH/lib64" -lascendcl -lnnopbase -lopapi -lacl_op_compiler
+        ./a.out
+        python state.py"""
+    run("bash", "-ec", script, root, cwd=tmp_path)
+
+
+def test_the_toolkit_never_overwrites_another_folder(tmp_path, capsys):
+    (tmp_path / "set_env.sh").write_text("mine")
+    assert main(["toolkit", str(tmp_path)]) == main(["toolkit", str(tmp_path / "set_env.sh")]) == 2
+    assert "was not made by this command" in capsys.readouterr().err
+    assert [path.read_text() for path in tmp_path.iterdir()] == ["mine"]
+
+
+def test_the_step_by_step_example_is_clean():
+    done = run(sys.executable, ROOT / "examples/step_by_step.py", ACLNN_REF_CHECK="1")
+    assert "[0.5 0.5 0.5 1. ]" in done.stdout and not done.stderr

@@ -1,0 +1,137 @@
+import copy
+
+import numpy as np
+import pytest
+from support import A2, refused
+
+import pyaclnn
+
+torch = pytest.importorskip("torch")
+from torch import nn  # noqa: E402
+from torch.nn import functional  # noqa: E402
+
+from pyaclnn.torch import add_rms_norm, emulate, rms_norm  # noqa: E402
+
+
+@pytest.fixture(autouse=True)
+def seeded():
+    torch.manual_seed(0)
+
+
+def value_and_gradients(function, inputs):
+    leaves = [x.detach().requires_grad_() for x in inputs]
+    y = function(*leaves)
+    weights = torch.linspace(-1, 2, y.numel(), dtype=torch.float64).sin().reshape(y.shape).to(y.dtype)
+    return y, *torch.autograd.grad(y, leaves, weights)
+
+
+def unpool(x):
+    values, indices = functional.max_pool3d(x, 2, return_indices=True)
+    return functional.max_unpool3d(values, indices, 2)
+
+
+def resize(**options):
+    return lambda x: functional.interpolate(x, mode="bilinear", **options)
+
+
+CONV, RESIZE = {"Convolution", "ConvolutionBackward"}, {"UpsampleBilinear2d", "UpsampleBilinear2dBackwardV2"}
+LAYERS = [
+    (lambda *a: functional.conv1d(*a, 2, 3, 2, 2), [(2, 4, 19), (6, 2, 3), (6,)], CONV),
+    (lambda *a: functional.conv2d(*a, padding="same"), [(3, 9, 8), (5, 3, 3, 3), (5,)], CONV),
+    (lambda *a: functional.conv2d(*a, None, 2, 1, 1, 5), [(2, 5, 10, 9), (5, 1, 3, 3)], CONV),
+    (lambda *a: functional.conv3d(*a, (1, 2, 3), 1), [(2, 3, 5, 6, 8), (4, 3, 2, 3, 3), (4,)], CONV),
+    (lambda *a: functional.conv_transpose1d(*a, 4, 2), [(2, 3, 9), (3, 2, 8), (2,)], CONV),
+    (lambda *a: functional.conv_transpose2d(*a, 2, 1, 1, 2, 2), [(2, 4, 5, 6), (4, 3, 3, 3), (6,)], CONV),
+    (lambda *a: functional.conv_transpose3d(*a, 2), [(1, 3, 3, 4, 5), (3, 2, 2, 2, 2), (2,)], CONV),
+    (lambda x: functional.glu(x, 1), [(3, 8, 5)], {"Glu", "GluBackward"}),
+    (resize(scale_factor=2.3), [(2, 3, 5, 7)], RESIZE),
+    (resize(size=(4, 13), align_corners=True), [(2, 3, 9, 7)], RESIZE),
+    (unpool, [(2, 3, 4, 6, 4)], {"MaxUnpool3d", "MaxUnpool3dBackward"}),
+    (unpool, [(3, 4, 6, 4)], {"MaxUnpool3d", "MaxUnpool3dBackward"}),
+]
+
+
+def assert_agree(ours, exact):
+    for actual, expected in zip(ours, exact, strict=True):
+        torch.testing.assert_close(actual.double(), expected, rtol=1e-5, atol=2e-5)
+
+
+@pytest.mark.parametrize(("function", "shapes", "names"), LAYERS)
+def test_layers_agree_with_autograd_in_float64(function, shapes, names):
+    inputs = [torch.randn(shape) for shape in shapes]
+    with emulate() as emulation:
+        ours = value_and_gradients(function, inputs)
+        with torch.inference_mode():
+            assert torch.equal(function(*inputs), ours[0])
+    assert emulation.calls == {f"aclnn{name}": 1 if "Backward" in name else 2 for name in names}
+    assert_agree(ours, value_and_gradients(function, [x.double() for x in inputs]))
+
+
+@pytest.mark.parametrize("soc", [None, A2, "Ascend310P3", "Ascend910A"])
+def test_norms_agree_with_autograd_in_float64(soc):
+    def ours(x1, x2, gamma):
+        y, total = add_rms_norm(x1, x2, gamma)
+        return y + rms_norm(total * x1, gamma)
+
+    def theirs(x1, x2, gamma):
+        return sum(functional.rms_norm(x, gamma.shape, gamma, 1e-6) for x in (x1 + x2, (x1 + x2) * x1))
+
+    inputs = [torch.randn(shape) for shape in ((2, 3, 20), (2, 3, 20), (3, 20))]
+    with emulate(soc, fallback=True) as emulation:
+        results = value_and_gradients(ours, inputs)
+    assert (len(emulation.fallbacks), emulation.calls["aclnnRmsNormGrad"]) == (
+        (4, 0) if soc == "Ascend910A" else (0, 2)
+    )
+    assert_agree(results, value_and_gradients(theirs, [x.double() for x in inputs]))
+
+
+def test_a_refused_call_raises_or_falls_back():
+    x, w = torch.randn(1, 2, 5), torch.randn(3, 2, 2)
+    with (
+        refused(161002, r"on Ascend310P3 \(called with float32\[1, 2, 5\], float32\[3, 2, 2\]\)"),
+        emulate("Ascend310P3"),
+    ):
+        functional.conv1d(x, w)
+    with emulate("Ascend310P3", fallback=True) as emulation:
+        y = functional.conv1d(x, w)
+    assert torch.equal(y, functional.conv1d(x, w)) and not emulation.calls and pyaclnn.get_soc() == "AscendRef"
+    assert [(f.name, f.shapes, f.status) for f in emulation.fallbacks] == [
+        ("aclnnConvolution", (x.shape, w.shape), 161002)
+    ]
+
+
+def train(model, x):
+    optimizer, record = torch.optim.SGD(model.parameters(), 0.1), []
+    for _ in range(8):
+        optimizer.zero_grad()
+        loss = functional.mse_loss(model(x), x)
+        loss.backward()
+        record.append([loss.detach(), *(parameter.grad.clone() for parameter in model.parameters())])
+        optimizer.step()
+    return record
+
+
+def test_training_an_encoder_decoder():
+    encoder = nn.Conv2d(3, 16, 3, 2, 1), nn.GLU(1), nn.Conv2d(8, 8, 3, 2, 1, groups=2), nn.Tanh()
+    decoder = nn.ConvTranspose2d(8, 8, 4, 2, 1), nn.Upsample(scale_factor=2, mode="bilinear"), nn.Conv2d(8, 3, 1)
+    model, x = nn.Sequential(*encoder, *decoder), torch.rand(4, 3, 16, 16)
+    plain = train(copy.deepcopy(model), x)
+    with emulate(A2) as emulation:
+        emulated = train(model, x)
+    torch.testing.assert_close(emulated, plain, rtol=1e-4, atol=1e-6)
+    assert emulated[-1][0] < emulated[0][0] / 2
+    assert emulation.calls["aclnnConvolutionBackward"] == 32 and emulation.calls["aclnnGluBackward"] == 8
+
+
+@pytest.mark.parametrize("dtype", [torch.float32, torch.float16, torch.bfloat16])
+def test_tensors_pass_through_dlpack_without_a_copy(dtype):
+    x, out = torch.randn(8, 6).to(dtype).T, torch.zeros(6, 4, dtype=dtype)
+    assert pyaclnn.glu(x, out=out) is out
+    torch.testing.assert_close(out, functional.glu(x.float()).to(dtype))
+    with pytest.raises(TypeError, match=r"input cannot be shared.*detach"):
+        pyaclnn.glu(x.requires_grad_())
+
+
+def test_float8_tensors():
+    x = torch.tensor([[[1.0, 2.0]]]).to(torch.float8_e4m3fn)
+    assert pyaclnn.convolution(x, x).astype(np.float32).item() == 5
