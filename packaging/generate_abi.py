@@ -24,7 +24,7 @@ def declarations(header: Path) -> str:
 def main(output: str, *headers: str) -> None:
     ffi = cffi.FFI()
     ffi.cdef("".join(declarations(Path(header)) for header in headers))
-    ffi.set_source("pyaclnn._abi", None)  # type: ignore[arg-type]
+    ffi.set_source("pyaclnn._abi", None)
     ffi.emit_python_code(output)
 
 

@@ -6,41 +6,45 @@ from support import run_python
 HABITS = {
     "torch_npu": """
         storage, out = upload([9, 9, 2, 4, 0, 0]), malloc(8)
-        owned = tensor([1, 1, 4], storage, offset=2, format="NCL", storage=[6]), tensor([1, 1, 2], out, format="NCL", storage=[2])
+        owned = tensor([1, 1, 4], storage, offset=2, format="NCL", storage=[6]), tensor([1, 1, 2], out, format="NCL")
         executor = plan("Glu", owned[0], -1, owned[1])[2]
-        on_thread(lambda: ok(lib.aclrtSetDevice(0), lib.aclnnGlu(NULL, 0, executor, stream), *map(lib.aclDestroyTensor, owned)))
+        assert on_thread(lambda: lib.aclrtSetDevice(0) or lib.aclnnGlu(NULL, 0, executor, stream)) == 0
+        destroy(*owned)
         result = [1, 2]
     """,
     "llama.cpp": """
-        storage, out, pool = upload([1, 2, 3, 4, 10, 100]), upload([0] * 8), malloc(pyaclnn.get_threads() << 22)
+        storage, out = upload([1, 2, 3, 4, 10, 100]), upload([0] * 8)
         one, padding = ints(1), ints(0)
         for transposed in (False, True):
             x, w = tensor([1, 2, 2], storage, format="NCL"), tensor([2, 1, 1], storage, offset=4, format="NCL")
             y = tensor([1, 2, 2], out, [8, 1, 4], 2 * transposed, format="NCL", storage=[8])
-            ok(launch("Convolution", x, w, NULL, one, padding, one, transposed, padding, 2, y, 1, stream=stream, workspace=pool))
-            ok(*map(lib.aclDestroyTensor, (x, w, y)))
-        ok(lib.aclDestroyIntArray(one), lib.aclDestroyIntArray(padding), lib.aclrtSynchronizeStream(stream), lib.aclrtFree(pool))
+            ok(run("Convolution", x, w, NULL, one, padding, one, transposed, padding, 2, y, 1))
+            destroy(x, w, y)
+        ok(*map(lib.aclDestroyIntArray, (one, padding)))
         result = [10, 300, 10, 300, 20, 400, 20, 400]
     """,
     "PaddleCustomDevice": """
-        storage, out, pool = upload([1] * 4), malloc(4), malloc(pyaclnn.get_threads() << 22)
+        storage, out = upload([1] * 4), malloc(4)
         garbage = [-7, 2**62, 0, 3, -1, 99]
-        g, dx = (tensor(shape, at, format="NCHW", storage=garbage) for shape, at in (([1, 1, 2, 2], storage), ([1] * 4, out)))
+        g = tensor([1, 1, 2, 2], storage, format="NCHW", storage=garbage)
+        dx = tensor([1, 1, 1, 1], out, format="NCHW", storage=garbage)
         sizes = ints(2, 2), ints(1, 1, 1, 1)
         assert lib.aclnnGlu(NULL, 0, plan("Glu", g, 9, dx)[2], stream) == 161001
-        ok(launch("UpsampleBilinear2dBackwardV2", g, *sizes, False, -1, -1, dx, stream=stream, workspace=pool))
-        ok(*map(lib.aclDestroyTensor, (g, dx)), *map(lib.aclDestroyIntArray, sizes), lib.aclrtSynchronizeDevice(), lib.aclrtFree(pool))
+        ok(run("UpsampleBilinear2dBackwardV2", g, *sizes, False, -1, -1, dx))
+        destroy(g, dx), ok(*map(lib.aclDestroyIntArray, sizes))
         result = [4]
     """,
     "MindSpore": """
         ok(lib.aclnnInit(NULL))
-        storage, out, pool = upload([1] * 4), malloc(4), malloc(pyaclnn.get_threads() << 22)
-        g, dx, sizes = tensor([1, 1, 2, 2], storage, format="NCHW"), tensor([1] * 4, out, format="NCHW"), (ints(2, 2), ints(1, 1, 1, 1))
-        ok(launch("Convolution", g, g, NULL, sizes[0], zero := ints(0, 0), one := ints(1, 1), False, NULL, 1, dx, 3, stream=stream, workspace=pool))
+        storage, out = upload([1] * 4), malloc(4)
+        g, dx = tensor([1, 1, 2, 2], storage, format="NCHW"), tensor([1] * 4, out, format="NCHW")
+        sizes, zero, one = (ints(2, 2), ints(1, 1, 1, 1)), ints(0, 0), ints(1, 1)
+        ok(run("Convolution", g, g, NULL, one, zero, one, False, NULL, 1, dx, 3))
         _, size, cached = plan("UpsampleBilinear2dBackward", g, *sizes, False, 0, 0, dx)
-        ok(lib.aclSetAclOpExecutorRepeatable(cached), *(lib.aclnnUpsampleBilinear2dBackward(pool, size, cached, stream) for _ in range(3)))
-        ok(lib.aclDestroyAclOpExecutor(cached), *map(lib.aclDestroyTensor, (g, dx)), *map(lib.aclDestroyIntArray, (*sizes, zero, one)))
-        ok(lib.aclrtSynchronizeDevice(), lib.aclrtFree(pool), lib.aclnnFinalize())
+        ok(lib.aclSetAclOpExecutorRepeatable(cached))
+        ok(*(lib.aclnnUpsampleBilinear2dBackward(pool, size, cached, stream) for _ in range(3)))
+        ok(lib.aclDestroyAclOpExecutor(cached), *map(lib.aclDestroyIntArray, (*sizes, zero, one)))
+        destroy(g, dx), ok(lib.aclnnFinalize())
         result = [4]
     """,
     "InfiniCore": """
@@ -51,7 +55,7 @@ HABITS = {
         for i in range(2):
             ok(lib.AclSetTensorAddr(executor, 0, x, storage + 8 * i), lib.AclSetTensorAddr(executor, 1, y, out + 4 * i))
             ok(lib.aclnnGlu(NULL, 0, executor, stream))
-        ok(lib.aclDestroyAclOpExecutor(executor), *map(lib.aclDestroyTensor, (x, y)))
+        ok(lib.aclDestroyAclOpExecutor(executor)), destroy(x, y)
         result = [1, 3]
     """,
 }
@@ -62,10 +66,12 @@ def test_habits(client):
     source = f"""
         import pyaclnn
         ok(lib.aclrtSetDevice(0))
-        stream = made(lib.aclrtCreateStream)
+        stream, pool = made(lib.aclrtCreateStream), malloc(pyaclnn.get_threads() << 22)
+        run = lambda *arguments: launch(*arguments, stream=stream, workspace=pool)
+        destroy = lambda *tensors: ok(*map(lib.aclDestroyTensor, tensors))
         {HABITS[client]}
         ok(lib.aclrtSynchronizeStream(stream))
         assert download(out, len(result)) == result
-        ok(lib.aclrtFree(storage), lib.aclrtFree(out), lib.aclrtDestroyStream(stream))
+        ok(*map(lib.aclrtFree, (storage, out, pool)), lib.aclrtDestroyStream(stream))
     """
     assert run_python(source, ACLNN_REF_CHECK="1", ACLNN_REF_SOC="Ascend910B3").stderr == ""

@@ -108,7 +108,7 @@ def test_attributes_far_beyond_the_tensors():
     x, w, far = f32(1, 2, 3, shape=(1, 1, 3)), f32(10, 20, 30, shape=(1, 1, 3)), 2**58
     assert pyaclnn.convolution(x, w, padding=far, dilation=far).tolist() == [[[20, 40, 60]]]
     assert pyaclnn.convolution(x, w, stride=2**63 - 1).tolist() == [[[140]]]
-    assert pyaclnn.convolution(x, w, stride=far, padding=far).tolist() == [[[0, 140]]]
+    assert pyaclnn.convolution(x, w, stride=far, padding=far).tolist() == [[[0, 140, 0]]]
     assert pyaclnn.convolution(x, w, None, 1, far, far, True).tolist() == [[[20, 40, 60]]]
 
 

@@ -18,7 +18,11 @@ CLIENT = """
 #include "aclnnop/aclnn_ops_nn.h"
 #include "aclnnop/level2/aclnn_upsample_bilinear_2d.h"
 #include "opdev/op_errno.h"
-int main() { auto status = ACL_SUCCESS; status = aclInit(nullptr); return status + OK + aclnnInit(nullptr) + ACLNN_SUCCESS; }
+int main() {
+    auto status = ACL_SUCCESS;
+    status = aclInit(nullptr);
+    return status + OK + aclnnInit(nullptr) + ACLNN_SUCCESS;
+}
 """
 CMAKE = """
 cmake_minimum_required(VERSION 3.16)
@@ -44,7 +48,7 @@ def check_clients(folder, pkgconfig_dir, cmake_dir):
 
 @pytest.mark.skipif(not (ROOT / ".git").exists(), reason="an sdist is made from the last commit")
 def test_a_wheel_built_from_the_sdist(tmp_path):
-    run(sys.executable, "-m", "build", "--no-isolation", "-Csetup-args=-Doptimization=0", "--outdir", tmp_path, ROOT)
+    run(sys.executable, "-m", "build", "-nx", "-Csetup-args=-Doptimization=0", "--outdir", tmp_path, ROOT)
     run(sys.executable, "-m", "venv", "--without-pip", tmp_path / "env")
     python, site = tmp_path / "env/bin/python", next(tmp_path.glob("env/lib/*/site-packages"))
     run(sys.executable, "-m", "pip", "--python", python, "install", "--no-deps", "--no-index", *tmp_path.glob("*.whl"))
@@ -83,7 +87,8 @@ def test_the_toolkit(tmp_path):
         assert pyaclnn.lib.aclInit(pyaclnn.ffi.NULL) == 100002 and libraries[0].aclnnGluGetWorkspaceSize
     """)
     script = """source "$0/set_env.sh"
-        c++ client.cpp -I"$ASCEND_CUSTOM_PATH/include" -L"$ASCEND_HOME_PATH/lib64" -lascendcl -lnnopbase -lopapi -lacl_op_compiler
+        c++ client.cpp -I"$ASCEND_CUSTOM_PATH/include" -L"$ASCEND_HOME_PATH/lib64" \
+            -lascendcl -lnnopbase -lopapi -lacl_op_compiler
         ./a.out
         python state.py"""
     run("bash", "-ec", script, root, cwd=tmp_path)

@@ -39,7 +39,8 @@ def test_initialisation_is_counted(tmp_path):
         (tmp_path / name).write_text(text)
     source = f"""
         path = lambda name: ("{tmp_path}/" + name).encode()
-        assert [lib.aclFinalize(), lib.aclFinalize(), lib.aclInit(path("none")), lib.aclInit(path(""))] == [0, 100037, 100003, 100003]
+        assert [lib.aclFinalize(), lib.aclFinalize()] == [0, 100037]
+        assert lib.aclInit(path("none")) == lib.aclInit(path("")) == 100003
         assert lib.aclInit(path("bad")) == 100006 and "line 2" in message()
         assert [lib.aclInit(path("good")), lib.aclInit(NULL)] == [0, 100002]
         assert on_thread(lambda: asked(lib.aclrtGetDevice, kind="int32_t")) == 1

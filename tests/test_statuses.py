@@ -44,7 +44,7 @@ VALID = {
     "MaxUnpool3d": {"self": t(2, 1, 2, 2), **POOL, "outRef": t(2, 2, 2, 2)},
     "MaxUnpool3dBackward": {"gradOutput": t(2, 2, 2, 2), "self": t(2, 1, 2, 2), **POOL, "out": t(2, 1, 2, 2)},
     "InplaceAddRmsNorm": {"x1Ref": ROWS, "x2Ref": ROWS, "gamma": t(8), "epsilon": 1e-6, "rstdOut": t(2, 1)},
-    "AddRmsNorm": {"x1": ROWS, "x2": ROWS, "gamma": t(8), "epsilon": 1e-6, "yOut": ROWS, "rstdOut": t(2, 1), "xOut": ROWS},
+    "AddRmsNorm": {"x1": ROWS, "x2": ROWS, "gamma": t(8), "epsilon": 1, "yOut": ROWS, "rstdOut": t(2, 1), "xOut": ROWS},
     "RmsNorm": {"x": ROWS, "gamma": t(8), "epsilon": 1e-6, "yOut": ROWS, "rstdOut": t(2, 1)},
     "RmsNormGrad": {"dy": ROWS, "x": ROWS, "rstd": t(2), "gamma": t(8), "dxOut": ROWS, "dgammaOut": t(8)},
     "UpsampleBilinear2d": {"self": image(1, 2, 3, 4), "outputSize": [6, 8], **SCALES, "out": image(1, 2, 6, 8)},
@@ -99,14 +99,22 @@ def test_each_tensor_and_array_is_checked(name):
                 {"shape": [-1] * rank},
             ):
                 check(name, {argument: {**value, **change}}, 161002, argument)
-            check(name, {argument: {**value, "shape": [*value["shape"][:-1], 11]}}, 161002)
+            check(name, {argument: {**value, "shape": [11, *value["shape"][1:]]}}, 161002)
     size, executor = ffi.new("uint64_t *"), ffi.new("aclOpExecutor **")
     phase_one = getattr(lib, f"aclnn{name}GetWorkspaceSize")
     assert phase_one(*arguments(name, {}), NULL, executor) == phase_one(*arguments(name, {}), size, NULL) == 161001
 
 
 TRANSPOSED = {"transposed": True, "input": Y, "output": X}
-VOLUME = {"input": image(1, 1, 1, 1, 1), "weight": image(1, 1, 1, 1, 1), "output": image(1, 1, 1, 1, 1), "stride": [1, 1, 1], "padding": [0, 0, 0], "dilation": [1, 1, 1], "outputPadding": [0, 0, 0]}  # fmt: skip
+VOLUME = {
+    "input": image(1, 1, 1, 1, 1),
+    "weight": image(1, 1, 1, 1, 1),
+    "output": image(1, 1, 1, 1, 1),
+    "stride": [1, 1, 1],
+    "padding": [0, 0, 0],
+    "dilation": [1, 1, 1],
+    "outputPadding": [0, 0, 0],
+}
 HALVES = {"input": {**Y, "dtype": "FLOAT16"}, "weight": {**W, "dtype": "FLOAT16"}}
 NEGATIVE = {"padding": [-1, -1], "output": image(1, 4, 1, 1)}
 NO_ROWS = {"x1Ref": t(0, 8), "x2Ref": t(0, 8), "rstdOut": t(0, 1)}

@@ -95,7 +95,9 @@ def test_the_gamma_gradient_of_no_rows_is_zero():
 
 
 @given(
-    generators, st.lists(st.integers(1, 6), min_size=4, max_size=5), st.sampled_from("f2 f4 f8 i1 u1 i2 i4 i8".split())
+    generators,
+    st.lists(st.integers(1, 6), min_size=4, max_size=5),
+    st.sampled_from(["f2", "f4", "f8", "i1", "u1", "i2", "i4", "i8"]),
 )
 def test_unpooling(rng, shape, dtype):
     size = [extent + int(rng.integers(3)) for extent in shape[-3:]]

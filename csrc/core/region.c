@@ -67,7 +67,7 @@ static void join_terms(Sum *sum) {
 
 /* NOLINTNEXTLINE(misc-no-recursion): one level per term */
 static bool can_reach(Sum *sum, int count, int64_t target) {
-    if (count == 0) return target == 0;
+    if (sum->divisor[count] == 0) return target == 0; /* no terms are left */
     if (target % sum->divisor[count] != 0) return false;
     Axis term = sum->terms[count - 1];
     int64_t lowest = max64(0, ceil_div(target - sum->reach[count - 1], term.step));

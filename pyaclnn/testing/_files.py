@@ -41,7 +41,7 @@ class FileArray:
         with self.path.open("rb") as file:
             for run, index in zip(runs, np.ndindex(block.shape[:split]), strict=True):
                 file.seek(first + sum(i * step for i, step in zip(index, steps, strict=False)))
-                if file.readinto(run) != run.size:
+                if file.readinto(run.data) != run.size:
                     raise OSError(f"{self.path} became shorter while it was read")
         return block.T if self.fortran_order else block
 
@@ -103,7 +103,8 @@ def open_pair(
     headers = [_npy_header(path, dtype) for path, dtype in zip(paths, dtypes, strict=True)]
     arrays = []
     for path, (dtype, fortran_order, own_shape, start), other in zip(paths, headers, headers[::-1], strict=True):
-        dtype = other[0] if dtype is None else dtype
+        if dtype is None and other[0] is not None:
+            dtype = other[0].newbyteorder("=")
         if dtype is None:
             raise ValueError(f"neither {paths[0]} nor {paths[1]} names its dtype; give --dtype")
         if None not in (shape, own_shape) and shape != own_shape:

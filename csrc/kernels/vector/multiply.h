@@ -50,15 +50,15 @@ KERNEL_INLINE void finish_tile(Tile tile, const Multiply *job, int64_t row, int6
     }
 }
 
-/* A tile at work. Its first three fields are constants, which keeps the sums in registers. */
+/* A tile at work. Its last three fields are constants, which keeps the sums in registers. */
 typedef struct {
-    int rows, vectors;
-    Source source;
     Tile sums;
+    Window window;
     const float *band;
     float *panel;
     const float *weights[TILE_ROWS];
-    Window window;
+    int rows, vectors;
+    Source source;
 } Work;
 
 KERNEL_INLINE void take_step(Work *work, const Term *term, int64_t weight_index) {

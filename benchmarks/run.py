@@ -1,0 +1,149 @@
+"""Times the library beside its peers. Tables go to standard output as Markdown, and progress to standard error."""
+
+import argparse
+import ctypes
+import math
+import statistics
+import subprocess
+import sys
+import time
+import timeit
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+import torch
+from matplotlib.figure import Figure
+from workloads import LAYERS, SUITES, Layer, Race, Run
+
+import pyaclnn
+
+ROUNDS, TURN_SECONDS, PAUSE_SECONDS = 6, 0.05, 0.015
+
+
+def race(title: str, contenders: dict[str, Run]) -> dict[str, float]:
+    """Each contender's best time. They take turns, so that all meet the same noise."""
+    print(f"  {title} ...", file=sys.stderr, flush=True)
+    best = dict.fromkeys(contenders, math.inf)
+    for _ in range(ROUNDS):
+        for name, run in contenders.items():
+            time.sleep(PAUSE_SECONDS)  # the last contender's threads stop spinning
+            stop = time.perf_counter() + TURN_SECONDS
+            while (start := time.perf_counter()) < stop:
+                run()
+                best[name] = min(best[name], time.perf_counter() - start)
+    return best
+
+
+def print_table(title: str, header: list[str], rows: list[list[str]], closing: str = "") -> None:
+    lines = [header, ["---", *["--:"] * (len(header) - 1)], *rows]
+    print(
+        f"\n### {title}\n\n" + "".join(f"| {' | '.join(line)} |\n" for line in lines) + (closing and f"\n{closing}"),
+        flush=True,
+    )
+
+
+def measure(name: str, workload: Race, peak: float) -> tuple[list[str], float, float]:
+    """A table row, the speed-up over the fastest peer, and the share of what the machine can do."""
+    contenders = {"ours": workload.ours, **workload.peers}
+    if workload.moved:
+        source = torch.ones(workload.moved // 8)
+        contenders["copy"] = partial(source.clone().copy_, source)
+    best = race(name, contenders)
+    speedup = min(best[peer] for peer in workload.peers) / best["ours"]
+    share = best["copy"] / best["ours"] if workload.moved else workload.flops / best["ours"] / peak
+    times = [f"{best[contender] * 1e3:.2f}" for contender in ("ours", *workload.peers)]
+    return [name, *times, f"{speedup:.2f}x", f"{share:.0%}"], speedup, share
+
+
+def run_suite(suite: str, peak: float) -> dict[str, float]:
+    rows, speedups, shares = [], {}, []
+    for name, build in SUITES[suite].items():
+        workload = build()
+        row, speedups[name], share = measure(name, workload, peak)
+        rows.append(row)
+        shares.append(share)
+    limit = "a copy's speed" if workload.moved else "the FMA peak"
+    header = [suite, "ours, ms", *(f"{peer}, ms" for peer in workload.peers), "speed-up", f"of {limit}"]
+    mean, share = statistics.geometric_mean(speedups.values()), statistics.geometric_mean(shares)
+    print_table(suite, header, rows, f"Geometric means: {mean:.2f}x the fastest peer, {share:.0%} of {limit}.")
+    return speedups
+
+
+def variants_of(layer: Layer) -> dict[str, Run]:
+    x, w, _, y = layer.tensors()
+    threads = pyaclnn.get_threads()
+
+    def call(x: torch.Tensor, w: torch.Tensor, y: torch.Tensor, mode: int = 0, threads: int = threads) -> None:
+        pyaclnn.set_threads(threads)
+        pyaclnn.convolution(x, w, None, *layer.attributes(), cube_math_type=mode, out=y)
+
+    x_last, w_last, y_last = (t.contiguous(memory_format=torch.channels_last) for t in (x, w, y))
+    return {
+        "one thread": partial(call, x, w, y, threads=1),
+        "FLOAT16": partial(call, x.half(), w.half(), y.half()),
+        "BF16": partial(call, x.bfloat16(), w.bfloat16(), y.bfloat16()),
+        "HF32": partial(call, x, w, y, 3),
+        "channels-last": partial(call, x_last, w, y_last),
+        "weights too": partial(call, x_last, w_last, y_last),
+        "ten times the batch": partial(call, x.repeat(10, 1, 1, 1), w, y.repeat(10, 1, 1, 1)),
+        "dense": partial(call, x, w, y),
+    }
+
+
+def run_variants() -> None:
+    rows = []
+    for name in ("3x3 64@56", "3x3 128@28, batch 1", "3x3 256@14", "3x3 512@7, batch 1", "dilated 6 256@48"):
+        best = race(name, variants_of(LAYERS[name]))
+        dense = best.pop("dense")
+        rows.append([name, *(f"{seconds / dense:.2f}" for seconds in best.values())])
+    print_table("variants", ["time, as a multiple of dense FLOAT", *best], rows)
+
+
+def tiny_python_call() -> float:
+    call = partial(pyaclnn.glu_backward, np.ones((2, 4, 3), np.float32), np.ones((2, 4, 6), np.float32))
+    return min(timeit.repeat(call, number=1000, repeat=30)) / 1000
+
+
+def draw_chart(path: Path, results: dict[str, dict[str, float]]) -> None:
+    heights = [len(speedups) + 2 for speedups in results.values()]
+    figure = Figure(figsize=(8, 0.19 * sum(heights) + 1), layout="constrained")
+    grid = figure.subplots(len(results), sharex=True, squeeze=False, height_ratios=heights)
+    for axes, (suite, speedups) in zip(grid[:, 0], results.items(), strict=True):
+        colors = ["tab:blue" if speedup >= 1 else "tab:red" for speedup in speedups.values()]
+        bars = axes.barh(list(speedups), [speedup - 1 for speedup in speedups.values()], left=1, color=colors)
+        axes.bar_label(bars, [f"{speedup:.2f}" for speedup in speedups.values()], fontsize=7, padding=2)
+        axes.set_xscale("log")
+        axes.set_xticks([0.5, 1, 2, 4, 8, 16, 32], ["0.5", "1", "2", "4", "8", "16", "32"])
+        axes.set(title=suite, xlim=(0.3, 32), ylim=(len(speedups) - 0.4, -0.6))
+        axes.minorticks_off()
+        axes.tick_params(labelsize=8)
+    axes.set_xlabel("speed-up over the fastest peer")
+    figure.savefig(path, dpi=90)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--probes", required=True, help="the program built from probes.c")
+    parser.add_argument("--chart", type=Path, required=True)
+    parser.add_argument("--only", nargs="+", choices=[*SUITES, "variants"], default=[*SUITES, "variants"])
+    arguments = parser.parse_args()
+
+    # malloc keeps its pages (M_MMAP_MAX, M_TRIM_THRESHOLD), so that no contender pays for page faults.
+    for option, value in ((-4, 0), (-1, 2**31 - 1)):
+        ctypes.CDLL(None).mallopt(option, value)
+    torch.set_num_threads(pyaclnn.get_threads())
+    peak, tiny = map(float, subprocess.check_output(arguments.probes).split())
+    print(f"{pyaclnn.get_isa()}, {pyaclnn.get_threads()} threads, FMA peak {peak:.0f} GFLOP/s.")
+    print(f"A 48-element GluBackward takes {tiny:.2f} us from C and {tiny_python_call() * 1e6:.1f} us from Python.")
+
+    results = {suite: run_suite(suite, peak * 1e9) for suite in SUITES if suite in arguments.only}
+    if "variants" in arguments.only:
+        run_variants()
+    if results:
+        draw_chart(arguments.chart, results)
+        print(f"The chart is {arguments.chart}", file=sys.stderr)
+
+
+if __name__ == "__main__":
+    main()
