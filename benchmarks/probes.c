@@ -1,8 +1,9 @@
-/* Prints what Python cannot time: the FMA peak in GFLOP/s, and the microseconds of a tiny call. */
+/* Prints what Python cannot time: the FMA peak in GFLOP/s, and the microseconds of a tiny call and of a large one. */
 #include <pthread.h>
 #include <stdio.h>
 #include <time.h>
 
+#include "acl/acl.h"
 #include "aclnn_ref.h"
 #include "aclnnop/aclnn_glu_backward.h"
 
@@ -14,7 +15,7 @@ enum { LANES = 8 };
 enum { LANES = 4 };
 #endif
 
-enum { CHAINS = 14, STEPS = 5000000, CALLS = 20000, ROUNDS = 30, MAX_THREADS = 1024 };
+enum { CHAINS = 14, STEPS = 5000000, ROUNDS = 5, MAX_THREADS = 1024 };
 
 typedef float Vec __attribute__((vector_size(LANES * 4)));
 
@@ -45,14 +46,20 @@ static double time_peak(void) {
     return seconds() - start;
 }
 
-static double time_tiny_calls(void) {
-    static float grad[24], self[48], out[48];
-    const int64_t half[] = {2, 4, 3}, whole[] = {2, 4, 6};
-    aclTensor *tensors[] = {aclCreateTensor(half, 3, ACL_FLOAT, NULL, 0, ACL_FORMAT_ND, half, 3, grad),
-                            aclCreateTensor(whole, 3, ACL_FLOAT, NULL, 0, ACL_FORMAT_ND, whole, 3, self),
-                            aclCreateTensor(whole, 3, ACL_FLOAT, NULL, 0, ACL_FORMAT_ND, whole, 3, out)};
+static aclTensor *create_tensor(int64_t rows, int64_t width, void **data) {
+    const int64_t shape[] = {rows, width};
+    size_t bytes = (size_t)(rows * width) * sizeof(float);
+    if (aclrtMalloc(data, bytes, ACL_MEM_MALLOC_HUGE_FIRST) || aclrtMemset(*data, bytes, 0x3F, bytes)) exit(1);
+    return aclCreateTensor(shape, 2, ACL_FLOAT, NULL, 0, ACL_FORMAT_ND, shape, 2, *data);
+}
+
+/* Of both phases of one GluBackward. */
+static double time_call(int64_t rows, int64_t width, int calls) {
+    void *data[3];
+    aclTensor *tensors[3];
+    for (int i = 0; i < 3; i++) tensors[i] = create_tensor(rows, i ? width : width / 2, &data[i]);
     double start = seconds();
-    for (int call = 0; call < CALLS; call++) {
+    for (int call = 0; call < calls; call++) {
         uint64_t size;
         aclOpExecutor *executor;
         if (aclnnGluBackwardGetWorkspaceSize(tensors[0], tensors[1], -1, tensors[2], &size, &executor) ||
@@ -60,8 +67,18 @@ static double time_tiny_calls(void) {
             exit(1);
     }
     double elapsed = seconds() - start;
-    for (int i = 0; i < 3; i++) aclDestroyTensor(tensors[i]);
-    return elapsed;
+    if (aclrtSynchronizeDevice()) exit(1);
+    for (int i = 0; i < 3; i++)
+        if (aclDestroyTensor(tensors[i]) || aclrtFree(data[i])) exit(1);
+    return elapsed / calls;
+}
+
+static double time_tiny_call(void) {
+    return time_call(8, 6, 20000);
+}
+
+static double time_large_call(void) {
+    return time_call(1024, 4096, 10);
 }
 
 static double best_of(double (*measure)(void)) {
@@ -75,6 +92,8 @@ static double best_of(double (*measure)(void)) {
 
 int main(void) {
     double flops = 2.0 * LANES * CHAINS * STEPS * aclrefGetThreads();
-    printf("%f %f\n", flops / best_of(time_peak) / 1e9, best_of(time_tiny_calls) / CALLS * 1e6);
-    return 0;
+    if (aclInit(NULL) || aclrtSetDevice(0)) return 1;
+    printf("%f %f %f\n", flops / best_of(time_peak) / 1e9, best_of(time_tiny_call) * 1e6,
+           best_of(time_large_call) * 1e6);
+    return aclrtResetDevice(0) || aclFinalize();
 }

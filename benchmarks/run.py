@@ -3,6 +3,7 @@
 import argparse
 import ctypes
 import math
+import os
 import statistics
 import subprocess
 import sys
@@ -19,6 +20,7 @@ from workloads import LAYERS, SUITES, Layer, Race, Run
 import pyaclnn
 
 ROUNDS, TURN_SECONDS, PAUSE_SECONDS = 6, 0.05, 0.015
+PROBE_ROUNDS = 25
 
 
 def race(title: str, contenders: dict[str, Run]) -> dict[str, float]:
@@ -105,6 +107,24 @@ def tiny_python_call() -> float:
     return min(timeit.repeat(call, number=1000, repeat=30)) / 1000
 
 
+def run_probes(program: str) -> float:
+    """Returns the FMA peak. The checker is set once per process, so processes take turns."""
+    runs: dict[str, list[list[float]]] = {"0": [], "1": []}
+    print("  the FMA peak and single calls ...", file=sys.stderr, flush=True)
+    for check in list(runs) * PROBE_ROUNDS:
+        output = subprocess.check_output(program, env={**os.environ, "ACLNN_REF_CHECK": check})
+        runs[check].append([float(figure) for figure in output.split()])
+    peak = max(run[0] for run in runs["0"] + runs["1"])
+    print(f"{pyaclnn.get_isa()}, {pyaclnn.get_threads()} threads, FMA peak {peak:.0f} GFLOP/s.")
+    rows = [
+        [name, *(f"{min(run[column] for run in runs[check]):.{digits}f}" for check in runs)]
+        for name, column, digits in (("48 elements, from C", 1, 2), ("4 million elements, from C", 2, 0))
+    ]
+    rows.append(["48 elements, from Python", f"{tiny_python_call() * 1e6:.1f}", ""])
+    print_table("calls", ["GluBackward, both phases", "us", "with the checker, us"], rows)
+    return peak * 1e9
+
+
 def draw_chart(path: Path, results: dict[str, dict[str, float]]) -> None:
     heights = [len(speedups) + 2 for speedups in results.values()]
     figure = Figure(figsize=(8, 0.19 * sum(heights) + 1), layout="constrained")
@@ -133,11 +153,8 @@ def main() -> None:
     for option, value in ((-4, 0), (-1, 2**31 - 1)):
         ctypes.CDLL(None).mallopt(option, value)
     torch.set_num_threads(pyaclnn.get_threads())
-    peak, tiny = map(float, subprocess.check_output(arguments.probes).split())
-    print(f"{pyaclnn.get_isa()}, {pyaclnn.get_threads()} threads, FMA peak {peak:.0f} GFLOP/s.")
-    print(f"A 48-element GluBackward takes {tiny:.2f} us from C and {tiny_python_call() * 1e6:.1f} us from Python.")
-
-    results = {suite: run_suite(suite, peak * 1e9) for suite in SUITES if suite in arguments.only}
+    peak = run_probes(arguments.probes)
+    results = {suite: run_suite(suite, peak) for suite in SUITES if suite in arguments.only}
     if "variants" in arguments.only:
         run_variants()
     if results:

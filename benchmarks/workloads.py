@@ -1,6 +1,7 @@
 """What is timed. Each workload builds its tensors only when its turn comes."""
 
 import math
+import os
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import partial
@@ -100,7 +101,7 @@ def _onnx_convolution(layer: Layer, x: Tensor, w: Tensor, bias: Tensor, y: Tenso
 def convolution(layer: Layer) -> Race:
     x, w, bias, y = layer.tensors()
     peers: dict[str, Run] = {"PyTorch": partial(torch.convolution, x, w, bias, *layer.attributes())}
-    if pyaclnn.get_isa() != "avx2" or torch.backends.cpu.get_cpu_capability() != "AVX2":  # it cannot be held back
+    if "ONEDNN_MAX_CPU_ISA" not in os.environ:  # ONNX Runtime cannot be held to an instruction set
         peers["ONNX Runtime"] = _onnx_convolution(layer, x, w, bias, y)
     ours = partial(pyaclnn.convolution, x.numpy(), w.numpy(), bias.numpy(), *layer.attributes(), out=y.numpy())
     return Race(ours, peers, layer.flops(x, y))
