@@ -3,12 +3,8 @@
 
 #include "kernels/vector/sigmoid.h"
 
-KERNEL_INLINE void glu_vector(GluForm form, void *const *row, int64_t x, int64_t count, aclDataType dtype) {
-    enum { BYTES_AHEAD = 2048 }; /* the hardware's own prefetching stops at each page's end, in five streams */
-    UNROLL
-    for (int i = 0; i < GLU_OPERANDS; i++)
-        if (i < GLU_GRAD || form != GLU_FORWARD) prefetch(row[i], x + BYTES_AHEAD / element_size(dtype), dtype);
-    Vec a = vec_read(row[GLU_A], x, count, dtype), s = vec_sigmoid(vec_read(row[GLU_B], x, count, dtype));
+KERNEL_INLINE void apply_gate(GluForm form, void *const *row, int64_t x, int64_t count, Vec s, aclDataType dtype) {
+    Vec a = vec_read(row[GLU_A], x, count, dtype);
     if (form == GLU_FORWARD) {
         vec_write(row[GLU_OUT_A], x, count, dtype, a * s);
         return;
@@ -27,6 +23,24 @@ KERNEL_INLINE void glu_vector(GluForm form, void *const *row, int64_t x, int64_t
     vec_write(row[GLU_OUT_B], x, count, dtype, db);
 }
 
+KERNEL_INLINE void glu_vectors(GluForm form, void *const *row, int64_t x, int vectors, int64_t count,
+                               aclDataType dtype) {
+    enum { BYTES_AHEAD = 2048 }; /* the hardware's own prefetching stops at each page's end, in five streams */
+    Vec gates[MAX_SIGMOIDS];
+    UNROLL
+    for (int v = 0; v < vectors; v++) {
+        gates[v] = vec_read(row[GLU_B], x + v * LANES, count, dtype);
+        if (v * LANES * element_size(dtype) % CACHE_LINE != 0) continue;
+        UNROLL
+        for (int i = 0; i < GLU_OPERANDS; i++)
+            if (i < GLU_GRAD || form != GLU_FORWARD)
+                prefetch(row[i], x + v * LANES + BYTES_AHEAD / element_size(dtype), dtype);
+    }
+    vecs_sigmoid(gates, vectors);
+    UNROLL
+    for (int v = 0; v < vectors; v++) apply_gate(form, row, x + v * LANES, count, gates[v], dtype);
+}
+
 KERNEL_INLINE void glu_rows(GluBlock block, aclDataType dtype) {
     for (int64_t r = 0; r < block.rows; r++) {
         void *row[GLU_OPERANDS];
@@ -34,8 +48,9 @@ KERNEL_INLINE void glu_rows(GluBlock block, aclDataType dtype) {
         for (int i = 0; i < GLU_OPERANDS; i++)
             row[i] = block.operands[i].data ? row_at(block.operands[i], r, dtype) : NULL;
         int64_t x = 0;
-        for (; x + LANES <= block.columns; x += LANES) glu_vector(block.form, row, x, LANES, dtype);
-        if (x < block.columns) glu_vector(block.form, row, x, block.columns - x, dtype);
+        for (; x + MAX_SIGMOIDS * LANES <= block.columns; x += MAX_SIGMOIDS * LANES)
+            glu_vectors(block.form, row, x, MAX_SIGMOIDS, LANES, dtype);
+        for (; x < block.columns; x += LANES) glu_vectors(block.form, row, x, 1, block.columns - x, dtype);
     }
 }
 

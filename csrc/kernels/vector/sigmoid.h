@@ -8,17 +8,28 @@
 
 #include "kernels/simd/simd.h"
 
-KERNEL_INLINE Vec vec_sigmoid(Vec x) {
+enum { MAX_SIGMOIDS = 4 };
+
+/* In place. One vector's steps all wait for each other, so several vectors take each step together. */
+KERNEL_INLINE void vecs_sigmoid(Vec *x, int count) {
     const float shifter = 0x1.8p23F + 126;
-    Vec t = vec_clamp(-x, -30.0F, 89.0F);
-    Vec shifted = vec_fma(t, vec_splat(0x1.715476p0F), vec_splat(shifter)), n = shifted - shifter;
-    Vec r = vec_fma(n, vec_splat(-0x1.62E4p-1F), t);
-    r = vec_fma(n, vec_splat(-0x1.7F7D1Cp-20F), r);
-    Vec twice_exp = vec_splat(2.0F / 5040); /* Taylor's series: the first term left out is below 2^-27 */
+    Vec r[MAX_SIGMOIDS], power[MAX_SIGMOIDS], twice_exp[MAX_SIGMOIDS];
+    UNROLL
+    for (int v = 0; v < count; v++) {
+        Vec t = vec_clamp(-x[v], -30.0F, 89.0F);
+        Vec shifted = vec_fma(t, vec_splat(0x1.715476p0F), vec_splat(shifter)), n = shifted - shifter;
+        r[v] = vec_fma(n, vec_splat(-0x1.7F7D1Cp-20F), vec_fma(n, vec_splat(-0x1.62E4p-1F), t));
+        power[v] = (Vec)((Bits)shifted << 23);
+        twice_exp[v] = vec_splat(2.0F / 5040); /* Taylor's series: the first term left out is below 2^-27 */
+    }
     const float terms[] = {2.0F / 720, 2.0F / 120, 2.0F / 24, 2.0F / 6, 1, 2, 2};
     UNROLL
-    for (int i = 0; i < COUNT_OF(terms); i++) twice_exp = vec_fma(twice_exp, r, vec_splat(terms[i]));
-    return 1.0F / vec_fma(twice_exp, (Vec)((Bits)shifted << 23), vec_splat(1));
+    for (int i = 0; i < COUNT_OF(terms); i++) {
+        UNROLL
+        for (int v = 0; v < count; v++) twice_exp[v] = vec_fma(twice_exp[v], r[v], vec_splat(terms[i]));
+    }
+    UNROLL
+    for (int v = 0; v < count; v++) x[v] = 1.0F / vec_fma(twice_exp[v], power[v], vec_splat(1));
 }
 
 KERNEL_INLINE Doubles doubles_limit(Doubles value, DoubleBits beyond, double limit) {
