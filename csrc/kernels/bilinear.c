@@ -8,8 +8,8 @@
 #include "kernels/box.h"
 
 enum { N, C, H, W };
-enum { BUFFER_FLOATS = 1 << 15, STAGED_FLOATS = 1 << 16, MAX_LINES = 32, MAX_CHANNELS = 512, BAND_ROWS = 64 };
-enum { MAX_AHEAD = 32 << 10 }; /* bytes; a longer stream is the hardware's to follow */
+enum { BUFFER_FLOATS = 1 << 15, STAGED_FLOATS = 1 << 16, MAX_LINES = 32, MAX_CHANNELS = 512, BAND_ROWS = 128 };
+enum { MAX_LEAD = 64 << 10 }; /* bytes of the source that are asked for before their use */
 
 typedef struct {
     _Alignas(64) float staged[STAGED_FLOATS], blended[BUFFER_FLOATS], turned[BUFFER_FLOATS], result[BUFFER_FLOATS];
@@ -47,6 +47,11 @@ static int64_t target_offset(const Step *step) {
     return offset_of(step->job->target, step->image, step->channels.first, step->rows.first, step->columns.first);
 }
 
+/* Whole cache lines, so that no vector straddles two. */
+static int64_t blended_pitch(int64_t width) {
+    return round_up(width, CACHE_LINE / sizeof(float));
+}
+
 /* Loads the rows that the runs need. */
 static void stage_rows(const Step *step, Blend *blend, int64_t offset, int64_t columns) {
     const View *source = step->job->source;
@@ -66,17 +71,18 @@ static void blend_plane_rows(const Step *step, int64_t plane, Range columns) {
     const BilinearJob *job = step->job;
     const View *source = job->source;
     TapTable *taps = &step->scratch->row_taps;
-    int64_t width = columns.count * step->depth, done = 0;
+    int64_t width = columns.count * step->depth, pitch = blended_pitch(width), done = 0;
     do {
         Range chunk = {step->band_sources.first + done, min64(job->chunk_rows, step->band_sources.count - done)};
         taps_cover(taps, job->vertical, step->band, chunk);
         Blend blend = {.dtype = source->dtype,
-                       .target = {step->scratch->blended + plane * step->rows.count * width, width},
+                       .target = {step->scratch->blended + plane * step->rows.count * pitch, pitch},
                        .runs = taps->runs + (step->rows.first - step->band.first),
                        .weights = taps->weights,
                        .targets = step->rows.count,
                        .width = width,
-                       .resume = done > 0};
+                       .resume = done > 0,
+                       .lookahead = &step->scratch->lookahead};
         int64_t offset = offset_of(source, step->image, step->channels.first + plane, chunk.first, columns.first);
         if (job->dense)
             blend.source = (Rows){source->data + offset * dtype_size(source->dtype), source->stride[H]};
@@ -99,7 +105,8 @@ static float *blend_rows(const Step *step, Range columns) {
                             .dtype = ACL_FLOAT,
                             .planes = {1, 0, 0},
                             .rows = {width, 1, step->lines},
-                            .columns = {step->lines, width, 1}});
+                            .columns = {step->lines, blended_pitch(width), 1},
+                            .lookahead = &scratch->lookahead});
     return scratch->turned;
 }
 
@@ -123,22 +130,36 @@ static int64_t step_bytes(const Step *step, const View *view, int64_t rows) {
                : 0;
 }
 
-/* While the columns are blended: this step's output, and the source that follows this step's. */
-static Lookahead *look_ahead(const Step *step) {
+/* About the source rows that a step is the first to read. None if rows are skipped. */
+static Range fresh_rows(const Step *step) {
+    double ratio = (double)step->band_sources.count / (double)step->band.count;
+    if (!step->job->vertical->backward && ratio > 2) return (Range){0, 0};
+    int64_t done = step->rows.first - step->band.first, first = (int64_t)((double)done * ratio);
+    return (Range){step->band_sources.first + first, (int64_t)((double)(done + step->rows.count) * ratio) - first};
+}
+
+/*
+ * The hardware does not follow rows that are read side by side, so the source is asked for as one stream. A small step
+ * spreads its output and the next step's source over all its work. A large one keeps a lead while it blends the rows.
+ */
+static void look_ahead(const Step *step) {
     const View *source = step->job->source, *target = step->job->target;
     Lookahead *lookahead = &step->scratch->lookahead;
-    const TapTable *taps = &step->scratch->row_taps;
-    TapRun last = taps->runs[step->rows.first - step->band.first + step->rows.count - 1];
-    int64_t last_plane = step->channels.first + step->channels.count - step->depth;
-    int64_t next = offset_of(source, step->image, last_plane, taps->sources.first + last.first + last.count, 0);
-    int64_t rows = min64(ceil_div(step->rows.count * source->shape[H], target->shape[H]), MAX_TAP_SOURCES);
+    Range rows = fresh_rows(step);
+    int64_t size = dtype_size(source->dtype), bytes = step_bytes(step, source, rows.count), lanes = kernels()->lanes;
+    int64_t width = step->column_sources.count * step->depth, turns = step->lines * ceil_div(width, BLEND_TURN);
     lookahead_clear(lookahead);
-    lookahead_add_bytes(lookahead, source->data + next * dtype_size(source->dtype),
-                        min64(step_bytes(step, source, rows), MAX_AHEAD));
-    lookahead_add_bytes(lookahead, target->data + target_offset(step) * dtype_size(target->dtype),
-                        step_bytes(step, target, step->rows.count));
-    lookahead_pace(lookahead, step->columns.count);
-    return lookahead;
+    if (bytes <= MAX_LEAD) {
+        lookahead_add_bytes(lookahead, target->data + target_offset(step) * dtype_size(target->dtype),
+                            step_bytes(step, target, step->rows.count));
+        turns += step->columns.count + (step->lines > 1 ? ceil_div(step->lines, lanes) * ceil_div(width, lanes) : 0);
+    }
+    if (bytes > 0) {
+        int64_t start = offset_of(source, step->image, step->channels.first, rows.first, 0) * size;
+        lookahead_add_bytes(lookahead, source->data + start + min64(bytes + 2 * source->stride[H] * size, MAX_LEAD),
+                            bytes);
+    }
+    lookahead_pace(lookahead, turns);
 }
 
 static void run_step(Step *step) {
@@ -147,6 +168,7 @@ static void run_step(Step *step) {
     step->depth = job->channels_last ? step->channels.count : 1;
     step->lines = step->channels.count / step->depth * step->rows.count;
     int64_t width = step->depth * step->lines, done = 0;
+    look_ahead(step);
     do {
         Range chunk = {step->column_sources.first + done, min64(job->chunk_columns, step->column_sources.count - done)};
         taps_cover(taps, job->horizontal, step->columns, chunk);
@@ -159,7 +181,7 @@ static void run_step(Step *step) {
                                   .targets = step->columns.count,
                                   .width = width,
                                   .resume = done > 0,
-                                  .lookahead = chunk.count > 0 && done == 0 ? look_ahead(step) : NULL});
+                                  .lookahead = &step->scratch->lookahead});
         done += chunk.count;
     } while (done < step->column_sources.count);
     store_result(step);
@@ -204,7 +226,7 @@ static void choose_blocks(BilinearJob *job) {
     job->task_columns = even_block(to[W], targets_per_chunk(job->chunk_columns, to[W], from[W]));
     job->chunk_rows = job->dense ? MAX_TAP_SOURCES
                                  : min64(STAGED_FLOATS / (depth * min64(job->chunk_columns, from[W])), MAX_TAP_SOURCES);
-    job->task_rows = min64(targets_per_chunk(job->chunk_rows, to[H], from[H]), lines == 1 ? BAND_ROWS / 4 : BAND_ROWS);
+    job->task_rows = min64(targets_per_chunk(job->chunk_rows, to[H], from[H]), lines == 1 ? BAND_ROWS / 8 : BAND_ROWS);
     int64_t plane_work = job->task_rows * job->task_columns * ceil_div(from[H], to[H]) * ceil_div(from[W], to[W]);
     job->task_channels =
         job->channels_last ? depth : round_up(ceil_div(2 * STREAM_TASK_ELEMENTS, plane_work), job->step_channels);

@@ -43,6 +43,7 @@ typedef struct {
     aclDataType dtype;
     MoveAxis planes, rows, columns;
     const Pattern *pattern; /* if not NULL, it takes the place of the columns */
+    Lookahead *lookahead;   /* takes a turn per transposed square; or NULL */
 } Move;
 
 enum { MAX_TILE_WIDTH = 64 };
@@ -97,6 +98,8 @@ typedef struct {
     int32_t first, count, weights;
 } TapRun;
 
+enum { BLEND_TURN = 256 };
+
 /* target[t][x] (+)= weight * source[row][x], one fused chain over run t. */
 typedef struct {
     aclDataType dtype;
@@ -106,7 +109,7 @@ typedef struct {
     const float *weights;
     int64_t targets, width;
     bool resume;
-    Lookahead *lookahead; /* takes a turn per target; or NULL */
+    Lookahead *lookahead; /* takes a turn per target, and per BLEND_TURN of its width */
 } Blend;
 
 typedef struct {

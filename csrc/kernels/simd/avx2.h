@@ -50,11 +50,18 @@ KERNEL_INLINE Halves bits_narrow(Bits value) {
                                     _mm256_extracti128_si256((__m256i)value, 1));
 }
 
+KERNEL_INLINE Vec quads_zip(Vec a, Vec b, bool high) {
+    return high ? _mm256_unpackhi_ps(a, b) : _mm256_unpacklo_ps(a, b);
+}
+KERNEL_INLINE Vec quads_pick(Vec a, Vec b, bool odd) {
+    return odd ? _mm256_permute2f128_ps(a, b, 0x31) : _mm256_permute2f128_ps(a, b, 0x20);
+}
+
 KERNEL_INLINE Vec vec_zip_low(Vec a, Vec b) {
-    return _mm256_permute2f128_ps(_mm256_unpacklo_ps(a, b), _mm256_unpackhi_ps(a, b), 0x20);
+    return quads_pick(quads_zip(a, b, false), quads_zip(a, b, true), false);
 }
 KERNEL_INLINE Vec vec_zip_high(Vec a, Vec b) {
-    return _mm256_permute2f128_ps(_mm256_unpacklo_ps(a, b), _mm256_unpackhi_ps(a, b), 0x31);
+    return quads_pick(quads_zip(a, b, false), quads_zip(a, b, true), true);
 }
 KERNEL_INLINE Vec vec_even(Vec a, Vec b) {
     return (Vec)_mm256_permute4x64_pd((__m256d)_mm256_shuffle_ps(a, b, 0x88), 0xD8);

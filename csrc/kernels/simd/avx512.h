@@ -68,6 +68,13 @@ KERNEL_INLINE Vec vec_even(Vec a, Vec b) {
     return _mm512_permutex2var_ps(a, _mm512_setr_epi32(0, 2, 4, 6, 8, 10, 12, 14, 16, 18, 20, 22, 24, 26, 28, 30), b);
 }
 
+KERNEL_INLINE Vec quads_zip(Vec a, Vec b, bool high) {
+    return high ? _mm512_unpackhi_ps(a, b) : _mm512_unpacklo_ps(a, b);
+}
+KERNEL_INLINE Vec quads_pick(Vec a, Vec b, bool odd) {
+    return odd ? _mm512_shuffle_f32x4(a, b, 0xDD) : _mm512_shuffle_f32x4(a, b, 0x88);
+}
+
 /* Every unaligned load straddles two cache lines here, so aligned vectors are kept and shifted instead. */
 typedef struct {
     int32_t start;

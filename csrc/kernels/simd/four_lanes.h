@@ -35,3 +35,10 @@ KERNEL_INLINE Vec vec_zip_high(Vec a, Vec b) {
 KERNEL_INLINE Vec vec_even(Vec a, Vec b) {
     return (Vec){a[0], a[2], b[0], b[2]};
 }
+
+KERNEL_INLINE Vec quads_zip(Vec a, Vec b, bool high) {
+    return high ? vec_zip_high(a, b) : vec_zip_low(a, b);
+}
+KERNEL_INLINE Vec quads_pick(Vec a, Vec b, bool odd) {
+    return odd ? b : a;
+}

@@ -9,6 +9,8 @@
  *   halves_load_part, halves_store_part, vec_from_half, vec_to_half, bits_widen, bits_narrow
  *   vec_zip_low, vec_zip_high         a0 b0 a1 b1 ..., from the lower or the upper halves
  *   vec_even                          a0 a2 ... b0 b2 ...
+ *   quads_zip                         vec_zip_low or vec_zip_high within each quad of four lanes
+ *   quads_pick                        the even or the odd quads of a, then those of b
  *   vecs_load_near, Window            up to 8 consecutive vectors, near those loaded before; may read one more
  *
  * This file builds the rest on those. A `dtype` argument is meant to be a constant, so that its tests fold away.
@@ -125,17 +127,26 @@ KERNEL_INLINE void prefetch_some(Lookahead *lookahead) {
     run->next = line;
 }
 
-/* Zipping row i with row i + LANES / 2, log2(LANES) times over, transposes a square. */
+/* Zips transpose each block of 4 x 4 where it lies, and picks then move the blocks across the diagonal. */
 KERNEL_INLINE void vec_transpose(Vec rows[LANES]) {
+    enum { QUADS = LANES / 4 };
     UNROLL
-    for (int round = 0; round < __builtin_ctz(LANES); round++) {
-        Vec zipped[LANES];
+    for (int first = 0; first < LANES; first += 4) {
+        Vec *block = rows + first;
+        Vec zipped[] = {quads_zip(block[0], block[2], false), quads_zip(block[1], block[3], false),
+                        quads_zip(block[0], block[2], true), quads_zip(block[1], block[3], true)};
         UNROLL
-        for (int i = 0; i < LANES / 2; i++) {
-            zipped[2 * i] = vec_zip_low(rows[i], rows[i + LANES / 2]);
-            zipped[2 * i + 1] = vec_zip_high(rows[i], rows[i + LANES / 2]);
+        for (int i = 0; i < 4; i++) block[i] = quads_zip(zipped[i & 2], zipped[(i & 2) + 1], i & 1);
+    }
+    UNROLL
+    for (int round = 0; round < __builtin_ctz(QUADS); round++) {
+        Vec picked[LANES];
+        UNROLL
+        for (int i = 0; i < LANES; i++) {
+            int first = i / 4 * 8 % LANES + i % 4;
+            picked[i] = quads_pick(rows[first], rows[first + 4], i >= LANES / 2);
         }
         UNROLL
-        for (int i = 0; i < LANES; i++) rows[i] = zipped[i];
+        for (int i = 0; i < LANES; i++) rows[i] = picked[i];
     }
 }

@@ -1,6 +1,7 @@
 /* Vector types of LANES lanes. The compiler's vector extension gives them + - * /, shifts and comparisons. */
 #pragma once
 
+#include <stdbool.h>
 #include <stdint.h>
 #include <string.h>
 

@@ -5,33 +5,59 @@
 
 enum { BLEND_VECTORS = 4 };
 
-KERNEL_INLINE void blend_columns(const Blend *job, int64_t t, int64_t x, int vectors, int64_t count,
-                                 aclDataType dtype) {
-    TapRun run = job->runs[t];
-    float *target = row_at(job->target, t, ACL_FLOAT);
+/* One target row. */
+typedef struct {
+    float *target;
+    Rows source;
+    const float *weights;
+    int taps;
+    bool resume;
+} BlendRow;
+
+KERNEL_INLINE void blend_columns(BlendRow row, int64_t x, int vectors, int64_t count, aclDataType dtype) {
     Vec sums[BLEND_VECTORS];
     UNROLL
     for (int v = 0; v < vectors; v++)
-        sums[v] = job->resume ? vec_read(target, x + v * LANES, count, ACL_FLOAT) : vec_splat(0);
-    for (int tap = 0; tap < run.count; tap++) {
-        const void *source = row_at(job->source, run.first + tap - job->first_row, dtype);
-        Vec weight = vec_splat(job->weights[run.weights + tap]);
+        sums[v] = row.resume ? vec_read(row.target, x + v * LANES, count, ACL_FLOAT) : vec_splat(0);
+    for (int tap = 0; tap < row.taps; tap++) {
+        const void *source = row_at(row.source, tap, dtype);
+        Vec weight = vec_splat(row.weights[tap]);
         UNROLL
         for (int v = 0; v < vectors; v++)
             sums[v] = vec_fma(weight, vec_read(source, x + v * LANES, count, dtype), sums[v]);
     }
     UNROLL
-    for (int v = 0; v < vectors; v++) vec_write(target, x + v * LANES, count, ACL_FLOAT, sums[v]);
+    for (int v = 0; v < vectors; v++) vec_write(row.target, x + v * LANES, count, ACL_FLOAT, sums[v]);
+}
+
+KERNEL_INLINE void blend_span(BlendRow row, int taps, int64_t x, int64_t end, aclDataType dtype) {
+    row.taps = taps;
+    for (; x + BLEND_VECTORS * LANES <= end; x += BLEND_VECTORS * LANES)
+        blend_columns(row, x, BLEND_VECTORS, LANES, dtype);
+    if (x + 2 * LANES <= end) {
+        blend_columns(row, x, 2, LANES, dtype);
+        x += 2 * LANES;
+    }
+    for (; x < end; x += LANES) blend_columns(row, x, 1, end - x, dtype);
 }
 
 KERNEL_INLINE void blend_rows(Blend job, aclDataType dtype) {
     for (int64_t t = 0; t < job.targets; t++) {
-        if (job.lookahead) prefetch_some(job.lookahead);
-        int64_t x = 0;
-        for (; x + BLEND_VECTORS * LANES <= job.width; x += BLEND_VECTORS * LANES)
-            blend_columns(&job, t, x, BLEND_VECTORS, LANES, dtype);
-        for (; x + 2 * LANES <= job.width; x += 2 * LANES) blend_columns(&job, t, x, 2, LANES, dtype);
-        for (; x < job.width; x += LANES) blend_columns(&job, t, x, 1, job.width - x, dtype);
+        TapRun run = job.runs[t];
+        BlendRow row = {.target = row_at(job.target, t, ACL_FLOAT),
+                        .source = {row_at(job.source, run.first - job.first_row, dtype), job.source.pitch},
+                        .weights = job.weights + run.weights,
+                        .resume = job.resume};
+        for (int64_t x = 0; x < job.width; x += BLEND_TURN) {
+            int64_t end = min64(x + BLEND_TURN, job.width);
+            prefetch_some(job.lookahead);
+            switch (run.count) { /* a short loop costs more than its taps, unless its length is a constant */
+            case 2: blend_span(row, 2, x, end, dtype); break;
+            case 3: blend_span(row, 3, x, end, dtype); break;
+            case 4: blend_span(row, 4, x, end, dtype); break;
+            default: blend_span(row, run.count, x, end, dtype);
+            }
+        }
     }
 }
 

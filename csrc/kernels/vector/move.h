@@ -9,6 +9,7 @@ typedef struct {
     float *floats;
     MoveAxis rows, columns;
     const Pattern *pattern;
+    Lookahead *lookahead;
     aclDataType dtype;
     bool storing;
 } Plane;
@@ -81,12 +82,17 @@ KERNEL_INLINE void move_square(Plane p, int64_t row, int64_t column, int64_t row
     }
 }
 
-/* The tensor is consecutive along the rows and the floats along the columns, as with a channels-last view. */
+/*
+ * The tensor is consecutive along the rows and the floats along the columns, as with a channels-last view. The last
+ * squares overlap their neighbours, as a run's last vector does.
+ */
 KERNEL_INLINE void move_transposed(Plane p) {
-    for (int64_t column = 0; column < p.columns.extent; column += LANES) {
-        for (int64_t row = 0; row < p.rows.extent; row += LANES) {
-            int64_t rows = p.rows.extent - row, columns = p.columns.extent - column;
-            if (rows >= LANES && columns >= LANES)
+    int64_t rows = min64(p.rows.extent, LANES), columns = min64(p.columns.extent, LANES);
+    for (int64_t x = 0; x < p.columns.extent; x += LANES) {
+        for (int64_t y = 0; y < p.rows.extent; y += LANES) {
+            int64_t row = min64(y, p.rows.extent - rows), column = min64(x, p.columns.extent - columns);
+            if (p.lookahead) prefetch_some(p.lookahead);
+            if (rows == LANES && columns == LANES)
                 move_square(p, row, column, LANES, LANES);
             else
                 move_square(p, row, column, rows, columns);
@@ -129,8 +135,12 @@ KERNEL_INLINE Method choose_method(const Move *move, bool storing) {
 }
 
 KERNEL_INLINE void move_planes(const Move *move, aclDataType dtype, bool storing, Method method) {
-    Plane p = {
-        .rows = move->rows, .columns = move->columns, .pattern = move->pattern, .dtype = dtype, .storing = storing};
+    Plane p = {.rows = move->rows,
+               .columns = move->columns,
+               .pattern = move->pattern,
+               .lookahead = move->lookahead,
+               .dtype = dtype,
+               .storing = storing};
     MoveAxis planes = move->planes;
     int64_t size = dtype_size(dtype);
     for (int64_t plane = 0; plane < planes.extent; plane++) {
