@@ -66,6 +66,18 @@ def test_gradients_are_the_adjoints(layer):
     assert_same(db, g.sum((0, *range(2, g.ndim))))
 
 
+@given(generators, st.integers(2, 3), st.booleans(), st.sampled_from(FLOATS))
+def test_a_depthwise_filter_gives_the_bits_that_it_gives_in_company(rng, axes, transposed, dtype):
+    groups, kernel = int(rng.integers(1, 40)), rng.choice([1, 3, 3, 3, 4, 5, 7], axes)
+    size = kernel + rng.integers(0, [70, 9][axes - 2], axes)
+    x, w, bias = normal((rng.integers(1, 6), groups, *size)), normal((groups, 1, *kernel), seed=1), normal(groups)
+    attributes = [1] * axes, rng.integers(0, kernel // 2 + 1), [1] * axes, transposed, [0] * axes, groups
+    assert_near(pyaclnn.convolution(x, w, bias, *attributes), expected(x, w, bias, *attributes), ulps=16)
+    x, w, bias = (array.astype(dtype) for array in (x, w, bias))
+    in_pairs = pyaclnn.convolution(x, w.repeat(2, int(transposed)), bias.repeat(2), *attributes)
+    assert_same(pyaclnn.convolution(x, w, bias, *attributes), in_pairs[:, ::2])
+
+
 LARGE = {
     "several channel blocks and strips": ((2, 200, 15, 15), (150, 200, 3, 3), 1, 1, 1, False),
     "several bands": ((1, 9, 150, 131), (13, 9, 3, 3), 1, 1, 1, False),

@@ -67,6 +67,19 @@ typedef struct {
     bool dense_weights; /* step k has weight k */
 } Multiply;
 
+enum { STENCIL_LINES = 4, MIN_STENCIL_TAPS = STENCIL_LINES - 1 };
+
+/* sums[line][x] = weights[tap][step.weight] * band[line + tap][step.input + x], over taps and then steps, + bias. */
+typedef struct {
+    const float *band; /* readable to one vector past the last */
+    const Term *steps;
+    const float *weights;
+    float *sums;
+    Lookahead *lookahead; /* takes a turn per tile */
+    int64_t lines, width, taps, step_count, band_pitch, weight_pitch, sum_pitch;
+    float bias;
+} Stencil;
+
 typedef enum { GLU_FORWARD, GLU_PRODUCT, GLU_DIFFERENCE, GLU_STEPWISE_BF16 } GluForm;
 
 /* The forward pass has the first three. */
@@ -118,6 +131,7 @@ typedef struct {
     void (*store)(const Move *move);
     void (*round)(float *values, int64_t count, Rounding rounding);
     void (*multiply)(const Multiply *job);
+    void (*stencil)(const Stencil *job);
     void (*glu)(const GluBlock *block);
     void (*glu_double)(GluForm form, const Rectangle *operands, aclDataType out_dtype);
     void (*row_sums)(const NormBlock *block, SumKind kind, float *sums);

@@ -17,6 +17,10 @@ typedef struct {
     int64_t pitch, group_pitch;
 } Grouped;
 
+static inline float *group_of(Grouped grouped, int64_t group) {
+    return grouped.data + group * grouped.group_pitch;
+}
+
 static inline int64_t steps_of(Range channels, const Range *taps) {
     int64_t steps = channels.count;
     for (int a = 0; a < AXES; a++) steps *= taps[a].count;

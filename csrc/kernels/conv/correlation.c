@@ -66,43 +66,92 @@ static void pace(Multiply *job, int64_t groups) {
     lookahead_pace(job->lookahead, tiles * turns);
 }
 
-static void run_strip(const Block *block, int64_t strip, const Block *next, Scratch *scratch) {
-    const Correlation *problem = block->problem;
-    const Tiling *tiling = block->tiling;
-    Range rows = strip_at(block, strip);
-    bool last = block->part == tiling->blocks - 1, direct = tiling->writes_output;
-    int64_t fanned = rows.count * problem->fan.count;
-    int64_t parked = tiling->blocks > 1 ? (rows.first - block->rows.first) * problem->fan.count : 0;
-    Grouped sums = {scratch->sums + parked * tiling->sum_pitch, tiling->sum_pitch, fanned * tiling->sum_pitch};
-    if (direct)
-        sums = (Grouped){(float *)problem->output.view->data + output_offset(block, rows), problem->output.row_step,
-                         problem->output.group_step};
-    Grouped weights = strip_weights(block, rows, scratch->weights);
-    const float *biases = last ? strip_biases(block, rows, scratch->biases) : NULL;
+/* Of a strip. A bias that is added after a rounding is left out. */
+typedef struct {
+    Grouped band, weights, sums;
+    const float *biases;
+    int64_t rows; /* per group */
+} Strip;
+
+static void multiply_strip(const Block *block, const Strip *strip, Scratch *scratch) {
     Multiply job = {.steps = scratch->steps,
-                    .panel = tiling->uses_panel ? scratch->panel : NULL,
+                    .panel = block->tiling->uses_panel ? scratch->panel : NULL,
                     .lookahead = &scratch->lookahead,
-                    .rows = fanned,
+                    .rows = strip->rows,
                     .width = band_width(block),
                     .step_count = steps_of(block->channels, block->taps),
-                    .weight_pitch = weights.pitch,
-                    .sum_pitch = sums.pitch,
+                    .weight_pitch = strip->weights.pitch,
+                    .sum_pitch = strip->sums.pitch,
                     .resume = block->part > 0,
                     .dense_weights = scratch->dense_weights,
-                    .sums_are_cold = direct && block->part == 0};
-    look_ahead(block, strip, next, last && !direct, &scratch->lookahead);
+                    .sums_are_cold = block->tiling->writes_output && block->part == 0};
     pace(&job, block->groups.count);
     void (*multiply)(const Multiply *) = kernels()->multiply;
     for (int64_t group = 0; group < block->groups.count; group++) {
-        job.band = scratch->band + group * block->channels.count * tiling->channel_pitch;
-        job.weights = weights.data + group * weights.group_pitch;
-        job.bias = biases && !problem->roundings.late_bias ? biases + group * fanned : NULL;
-        job.sums = sums.data + group * sums.group_pitch;
+        job.band = group_of(strip->band, group);
+        job.weights = group_of(strip->weights, group);
+        job.bias = strip->biases ? strip->biases + group * strip->rows : NULL;
+        job.sums = group_of(strip->sums, group);
         multiply(&job);
     }
-    if (!last || direct) return;
-    round_sums(block, sums, block->groups.count * fanned, biases);
-    store_sums(block, rows, sums);
+}
+
+/* Where the taps run against the lines, as in a transposed convolution, the lines are taken from the last. */
+static void stencil_strip(const Block *block, const Strip *strip, Scratch *scratch) {
+    int a = block->tiling->line_axis;
+    const BandAxis *axis = &block->tiling->axes[a];
+    int64_t sum_pitch = block->tiling->writes_output ? block->problem->axes[a].output_step : axis->pitch;
+    int64_t last = band_width(block) - 1, first_line = axis->shift < 0 ? last / axis->pitch : 0;
+    int64_t step_count = steps_of(block->channels, block->taps) / axis->taps;
+    Stencil job = {.steps = scratch->steps,
+                   .lookahead = &scratch->lookahead,
+                   .lines = last / axis->pitch + 1,
+                   .width = last % axis->pitch + 1,
+                   .taps = axis->taps,
+                   .step_count = step_count,
+                   .band_pitch = axis->shift * axis->pitch,
+                   .weight_pitch = scratch->steps[step_count].weight,
+                   .sum_pitch = axis->shift * sum_pitch};
+    const Kernels *table = kernels();
+    int64_t tiles =
+        ceil_div(job.lines, STENCIL_LINES) * ceil_div(job.width, (int64_t)table->lanes * table->tile_vectors);
+    lookahead_pace(job.lookahead, block->groups.count * tiles);
+    for (int64_t group = 0; group < block->groups.count; group++) {
+        job.band = group_of(strip->band, group) + first_line * axis->pitch;
+        job.weights = group_of(strip->weights, group);
+        job.bias = strip->biases ? strip->biases[group] : -0.0F;
+        job.sums = group_of(strip->sums, group) + first_line * sum_pitch;
+        table->stencil(&job);
+    }
+}
+
+static Grouped strip_sums(const Block *block, Range rows, Scratch *scratch) {
+    const Correlation *problem = block->problem;
+    const Tiling *tiling = block->tiling;
+    if (tiling->writes_output)
+        return (Grouped){(float *)problem->output.view->data + output_offset(block, rows), problem->output.row_step,
+                         problem->output.group_step};
+    int64_t parked = tiling->blocks > 1 ? rows.first - block->rows.first : 0;
+    int64_t row_floats = problem->fan.count * tiling->sum_pitch;
+    return (Grouped){scratch->sums + parked * row_floats, tiling->sum_pitch, rows.count * row_floats};
+}
+
+static void run_strip(const Block *block, int64_t index, const Block *next, Scratch *scratch) {
+    const Correlation *problem = block->problem;
+    const Tiling *tiling = block->tiling;
+    Range rows = strip_at(block, index);
+    bool last = block->part == tiling->blocks - 1, stores = last && !tiling->writes_output;
+    const float *biases = last ? strip_biases(block, rows, scratch->biases) : NULL;
+    Strip strip = {.band = {scratch->band, tiling->channel_pitch, block->channels.count * tiling->channel_pitch},
+                   .weights = strip_weights(block, rows, scratch->weights),
+                   .sums = strip_sums(block, rows, scratch),
+                   .biases = problem->roundings.late_bias ? NULL : biases,
+                   .rows = rows.count * problem->fan.count};
+    look_ahead(block, index, next, stores || tiling->line_axis != NO_LINES, &scratch->lookahead);
+    (tiling->line_axis == NO_LINES ? multiply_strip : stencil_strip)(block, &strip, scratch);
+    if (!stores) return;
+    round_sums(block, strip.sums, block->groups.count * strip.rows, biases);
+    store_sums(block, rows, strip.sums);
 }
 
 static Block block_at(const CorrelationJob *job, int64_t task, int64_t part) {

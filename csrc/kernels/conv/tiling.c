@@ -10,7 +10,7 @@ static const double CACHED_WEIGHT_CYCLES = 0.08, STREAMED_WEIGHT_CYCLES = 0.4;
 static const double FIRST_CANDIDATE_WILL_DO = 30000;
 
 enum { OUTERMOST = 0, SIDE_BY_SIDE = AXES - 2, ALONG_LANES = AXES - 1 };
-enum { CACHED_WEIGHTS = 128 << 10, GROUPS_BAND = 4 << 10, PAGE_FLOATS = 256 };
+enum { CACHED_WEIGHTS = 128 << 10, GROUPS_BAND = 32 << 10, PAGE_FLOATS = 256 };
 
 typedef struct {
     const Correlation *problem;
@@ -31,17 +31,29 @@ static void lay_out_planes(BandAxis *band, const ConvAxis *axis, bool unrolled) 
     band->halo = halo;
 }
 
+/* The zeros that end each line along an axis, and can also begin the next. */
+static int64_t shared_padding(const BandAxis *band, const ConvAxis *axis) {
+    if (band->halo == 0 || band->planes > 1 || band->outputs < axis->outputs || band->taps < axis->taps) return 0;
+    int64_t origin = axis->origin - (axis->dilation < 0 ? band->halo * axis->stride : 0);
+    int64_t before = ceil_div(-origin, axis->stride);
+    int64_t after = band->outputs + band->halo - ceil_div(axis->inputs - origin, axis->stride);
+    return clamp64(min64(before, after), 0, band->halo);
+}
+
 /* Returns false if one channel does not fit. */
 static bool lay_out_band(const Search *search, Tiling *tiling, int unrolled_from) {
-    int64_t size = 1, width = 1;
+    int64_t size = 1, width = 1, last_padding = 0;
     for (int a = AXES - 1; a >= 0; a--) {
         BandAxis *band = &tiling->axes[a];
         lay_out_planes(band, &search->axes[a], a >= unrolled_from);
         band->pitch = size;
         width += (band->outputs - 1) * size;
-        size *= band->outputs + band->halo;
+        int64_t shared = shared_padding(band, &search->axes[a]);
+        last_padding += shared * size;
+        size *= band->outputs + band->halo - shared;
         if (size > MAX_BAND) return false;
     }
+    size += last_padding;
     if (size > search->lanes) size = round_up(size, search->lanes);
     for (int a = AXES - 1; a >= 0; a--) {
         tiling->axes[a].plane_pitch = size;
@@ -89,6 +101,16 @@ static bool block_outputs(const Search *search, Tiling *tiling, int64_t wanted) 
     return whole;
 }
 
+/* The stencil kernel is for one weight row on one channel. Its lines run along the outermost axis that has taps. */
+static int find_line_axis(const Search *search, const Tiling *tiling) {
+    const Correlation *problem = search->problem;
+    if (problem->rows * problem->fan.count != 1 || problem->channels != 1 || tiling->blocks > 1) return NO_LINES;
+    int a = 0;
+    while (a < AXES - 1 && tiling->axes[a].taps == 1) a++;
+    const BandAxis *band = &tiling->axes[a];
+    return band->taps >= MIN_STENCIL_TAPS && band->planes == 1 && abs64(band->shift) == 1 ? a : NO_LINES;
+}
+
 static bool sums_can_be_output(const Search *search, const Tiling *tiling) {
     const Correlation *problem = search->problem;
     if (problem->output.view->dtype != ACL_FLOAT || problem->fan.count > 1) return false;
@@ -96,6 +118,8 @@ static bool sums_can_be_output(const Search *search, const Tiling *tiling) {
     int64_t outputs = 1;
     for (int a = AXES - 1; a >= 0; a--) {
         const BandAxis *band = &tiling->axes[a];
+        if (a < tiling->line_axis && band->outputs > 1) return false;
+        if (a <= tiling->line_axis) continue;
         if (band->outputs > 1 && (band->pitch != outputs || search->axes[a].output_step != outputs)) return false;
         if (band->outputs > 1 && a + 1 < AXES && tiling->axes[a + 1].outputs < search->axes[a + 1].outputs)
             return false;
@@ -104,7 +128,7 @@ static bool sums_can_be_output(const Search *search, const Tiling *tiling) {
     return true;
 }
 
-/* Returns false if the sums do not fit. `shares` is how many tasks divide a block's rows, at least. */
+/* Returns false if the sums do not fit. `shares` is how many tasks divide a block's rows or groups, at least. */
 static bool block_rows(const Search *search, Tiling *tiling, int64_t shares) {
     const Correlation *problem = search->problem;
     int64_t fan = problem->fan.count, fitting = MAX_SUMS / (tiling->sum_pitch * fan);
@@ -120,7 +144,7 @@ static bool block_rows(const Search *search, Tiling *tiling, int64_t shares) {
         int64_t rows = problem->rows * fan, steps = tiling->channels * taps_per_block(tiling);
         int64_t most = min64(GROUPS_BAND / max64(tiling->channels * tiling->channel_pitch, rows * tiling->sum_pitch),
                              min64(MAX_STRIP_WEIGHTS / (rows * steps), MAX_STRIP_BIASES / rows));
-        tiling->groups = even_block(problem->groups, most);
+        tiling->groups = even_block(problem->groups, ceil_div(min64(most, problem->groups), shares));
     }
     tiling->tasks = ceil_div(problem->groups, tiling->groups) * ceil_div(problem->rows, tiling->rows);
     for (int a = 0; a < AXES; a++) tiling->tasks *= ceil_div(search->axes[a].outputs, tiling->axes[a].outputs);
@@ -175,14 +199,25 @@ static double multiply_cycles(const Search *search, int64_t rows, int64_t vector
     return (first_tile > 4 ? first_tile : 4) + (double)later * later_tile;
 }
 
+/* Of one step. A tile of one vector is bound by latency, and few taps share fewer loads. */
+static double stencil_cycles(const Search *search, const Tiling *tiling) {
+    const BandAxis *band = &tiling->axes[tiling->line_axis];
+    int64_t width = 1;
+    for (int a = tiling->line_axis + 1; a < AXES; a++) width += (tiling->axes[a].outputs - 1) * tiling->axes[a].pitch;
+    int64_t lines = round_up(ceil_div(tiling->sum_pitch - search->lanes + 1, band->pitch), STENCIL_LINES);
+    return (double)(lines * max64(ceil_div(width, search->lanes), 2)) * (0.5 + 0.9 / (double)band->taps);
+}
+
 static double task_cycles(const Search *search, const Tiling *tiling) {
     const Correlation *problem = search->problem;
     int64_t rows = tiling->rows * problem->fan.count, vectors = tiling->sum_pitch / search->lanes;
     double steps = (double)(tiling->channels * taps_per_block(tiling)), blocks = (double)tiling->blocks;
     bool cached = (double)(problem->groups * problem->rows * problem->fan.count) * steps * blocks <= CACHED_WEIGHTS;
     double strips = (double)ceil_div(tiling->rows, tiling->strip_rows);
-    double block = steps * (strips * multiply_cycles(search, tiling->strip_rows * problem->fan.count, vectors) +
-                            (double)rows * (cached ? CACHED_WEIGHT_CYCLES : STREAMED_WEIGHT_CYCLES)) +
+    double step = tiling->line_axis != NO_LINES
+                      ? stencil_cycles(search, tiling)
+                      : strips * multiply_cycles(search, tiling->strip_rows * problem->fan.count, vectors);
+    double block = steps * (step + (double)rows * (cached ? CACHED_WEIGHT_CYCLES : STREAMED_WEIGHT_CYCLES)) +
                    (double)tiling->channels * staging_cycles(search, tiling) +
                    (double)(rows * vectors) * PARKING_CYCLES;
     double group = blocks * block + (double)rows * storing_cycles(search, tiling);
@@ -202,13 +237,14 @@ typedef struct {
     double cycles;
 } Best;
 
-static void try_shares(const Search *search, Tiling *tiling, Best *best) {
+static void try_shares(const Search *search, Tiling *tiling, int line_axis, Best *best) {
+    tiling->line_axis = line_axis;
+    tiling->writes_output = sums_can_be_output(search, tiling);
     for (int64_t shares = 1; block_rows(search, tiling, shares); shares *= 2) {
         double cycles = total_cycles(search, tiling);
         if (best->cycles == 0 || cycles < best->cycles) *best = (Best){*tiling, cycles};
-        if (search->threads == 1 || tiling->tasks >= 16 * search->threads ||
-            tiling->rows * search->problem->fan.count <= 16 || tiling->rows == 1)
-            break;
+        bool divisible = tiling->groups > 1 || (tiling->rows > 1 && tiling->rows * search->problem->fan.count > 16);
+        if (search->threads == 1 || tiling->tasks >= 16 * search->threads || !divisible) break;
     }
 }
 
@@ -223,8 +259,9 @@ static void try_blocks(const Search *search, int batch_axis, Best *best) {
         for (int unrolled_from = AXES; unrolled_from >= 0; unrolled_from--) {
             if (unrolled_from < AXES && search->axes[unrolled_from].taps == 1) continue;
             block_reduction(search, &tiling, unrolled_from);
-            tiling.writes_output = sums_can_be_output(search, &tiling);
-            try_shares(search, &tiling, best);
+            try_shares(search, &tiling, NO_LINES, best);
+            int line_axis = find_line_axis(search, &tiling);
+            if (line_axis != NO_LINES) try_shares(search, &tiling, line_axis, best);
             if (best->cycles > 0 && best->cycles < FIRST_CANDIDATE_WILL_DO) return;
         }
     }

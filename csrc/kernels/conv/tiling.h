@@ -4,8 +4,9 @@
  * A task copies the inputs of a block of outputs into a zero-padded band of floats, in which each tap is a constant
  * offset and consecutive outputs are consecutive floats. Along an axis the band has planes: plane j holds the inputs
  * that tap j reads, one per output. Taps a whole period apart read the same inputs, shifted, so they can share a plane
- * that is longer by a halo; the halo then makes junk outputs, which are computed and dropped. An unrolled axis has a
- * plane per tap instead: more to copy, but no junk, and no cost in a huge dilation.
+ * that is longer by a halo; the halo then makes junk outputs, which are computed and dropped. Neighbouring lines share
+ * their padding. An unrolled axis has a plane per tap instead: more to copy, but no junk, and no cost in a huge
+ * dilation.
  */
 #pragma once
 
@@ -23,6 +24,8 @@ enum {
     MAX_STRIP_BIASES = MAX_FAN,
 };
 
+enum { NO_LINES = -1 };
+
 typedef struct {
     int64_t outputs, taps; /* per block */
     int64_t planes, shift, halo;
@@ -39,6 +42,7 @@ typedef struct {
     int64_t blocks;       /* of the reduction; sums are parked as floats between them */
     bool writes_output;   /* without junk or conversions, the kernel stores its sums in the output itself */
     bool uses_panel;
+    int line_axis; /* along which the stencil kernel takes its lines, or NO_LINES for the multiplying kernel */
     int64_t tasks;
     int threads;
 } Tiling;

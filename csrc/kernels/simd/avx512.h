@@ -75,7 +75,14 @@ KERNEL_INLINE Vec quads_pick(Vec a, Vec b, bool odd) {
     return odd ? _mm512_shuffle_f32x4(a, b, 0xDD) : _mm512_shuffle_f32x4(a, b, 0x88);
 }
 
-/* Every unaligned load straddles two cache lines here, so aligned vectors are kept and shifted instead. */
+/* Every unaligned load straddles two cache lines here, so the compiler must not repeat it for each use. */
+KERNEL_INLINE void vecs_load_once(Vec *values, int count, const float *source) {
+    vecs_load(values, count, source);
+    UNROLL
+    for (int v = 0; v < count; v++) __asm__("" : "+v"(values[v]));
+}
+
+/* For the same reason, aligned vectors are kept and shifted. */
 typedef struct {
     int32_t start;
     Vec held[9];

@@ -3,6 +3,10 @@
 
 #include "kernels/simd/types.h"
 
+KERNEL_INLINE void vecs_load_once(Vec *values, int count, const float *source) {
+    vecs_load(values, count, source);
+}
+
 typedef struct {
     int32_t start;
 } Window;

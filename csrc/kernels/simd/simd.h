@@ -11,6 +11,7 @@
  *   vec_even                          a0 a2 ... b0 b2 ...
  *   quads_zip                         vec_zip_low or vec_zip_high within each quad of four lanes
  *   quads_pick                        the even or the odd quads of a, then those of b
+ *   vecs_load_once                    consecutive vectors that are each used several times
  *   vecs_load_near, Window            up to 8 consecutive vectors, near those loaded before; may read one more
  *
  * This file builds the rest on those. A `dtype` argument is meant to be a constant, so that its tests fold away.
@@ -105,6 +106,12 @@ KERNEL_INLINE int64_t element_size(aclDataType dtype) {
 
 KERNEL_INLINE void *row_at(Rows rows, int64_t row, aclDataType dtype) {
     return (char *)rows.data + row * rows.pitch * element_size(dtype);
+}
+
+/* Hides where an address came from. Compilers otherwise rebuild it at each step, on the ports that the sums need. */
+KERNEL_INLINE const float *opaque_address(const float *address) {
+    __asm__("" : "+r"(address));
+    return address;
 }
 
 /* Asks for a line early. It need not lie in the array, hence the integer arithmetic. */

@@ -1,5 +1,5 @@
 /*
- * The arithmetic of every convolution. Lanes run over output positions and weights are broadcast from where they
+ * The arithmetic of convolution. Lanes run over output positions and weights are broadcast from where they
  * lie, so each output is one fused chain whatever the tile's shape.
  *
  * Loads are the scarce resource, and a tap's load from the band straddles cache lines and costs two. So only the
@@ -14,12 +14,6 @@ enum { TILE_ROWS = 6, TILE_VECTORS = (REGISTERS - 1) / (TILE_ROWS + 1), MAX_TILE
 typedef enum { FROM_BAND, FROM_BAND_TO_PANEL, FROM_PANEL } Source;
 
 typedef Vec Tile[TILE_ROWS][MAX_TILE_VECTORS];
-
-/* Hides where an address came from. Compilers otherwise rebuild it at each step, on the ports that the sums need. */
-KERNEL_INLINE const float *opaque_address(const float *address) {
-    __asm__("" : "+r"(address));
-    return address;
-}
 
 KERNEL_INLINE void start_tile(Tile tile, const Multiply *job, int64_t row, int64_t x, int rows, int vectors) {
     const float *sums = job->sums + row * job->sum_pitch + x;

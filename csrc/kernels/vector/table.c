@@ -5,6 +5,7 @@
 #include "kernels/vector/multiply.h"
 #include "kernels/vector/norm.h"
 #include "kernels/vector/round.h"
+#include "kernels/vector/stencil.h"
 
 const Kernels KERNEL_TABLE = {
     .lanes = LANES,
@@ -14,6 +15,7 @@ const Kernels KERNEL_TABLE = {
     .store = store,
     .round = round_values,
     .multiply = multiply,
+    .stencil = stencil,
     .glu = glu,
     .glu_double = glu_double,
     .row_sums = row_sums,
