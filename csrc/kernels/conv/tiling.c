@@ -5,8 +5,9 @@
 /* Estimates, in cycles of a core that does two vector multiply-adds in each. */
 static const double TASK_CYCLES = 1500, BLOCK_CYCLES = 400, WAKE_CYCLES = 30000;
 static const double VECTOR_MOVE_CYCLES = 6, RUN_CYCLES = 4, ELEMENT_MOVE_CYCLES = 1.5, SCATTER_CYCLES = 6,
-                    PARKING_CYCLES = 3;
+                    PARKING_CYCLES = 5;
 static const double CACHED_WEIGHT_CYCLES = 0.08, STREAMED_WEIGHT_CYCLES = 0.4;
+static const double MIXED_IMAGES_FACTOR = 1.02; /* they are more streams for the memory to follow */
 static const double FIRST_CANDIDATE_WILL_DO = 30000;
 
 enum { OUTERMOST = 0, SIDE_BY_SIDE = AXES - 2, ALONG_LANES = AXES - 1 };
@@ -226,7 +227,8 @@ static double task_cycles(const Search *search, const Tiling *tiling) {
 
 /* Also decides whether threads pay. They never start together, which costs part of a task. */
 static double total_cycles(const Search *search, Tiling *tiling) {
-    double task = task_cycles(search, tiling), alone = task * (double)tiling->tasks;
+    double task = task_cycles(search, tiling) * (tiling->batch_axis == OUTERMOST ? 1 : MIXED_IMAGES_FACTOR);
+    double alone = task * (double)tiling->tasks;
     double shared = task * ((double)ceil_div(tiling->tasks, search->threads) + 0.5) + WAKE_CYCLES;
     tiling->threads = shared < alone ? search->threads : 1;
     return shared < alone ? shared : alone;
