@@ -24,6 +24,9 @@ enum {
     MAX_STRIP_BIASES = MAX_FAN,
 };
 
+/* The places that the batch may take among the axes. */
+enum { OUTERMOST = 0, SIDE_BY_SIDE = AXES - 2, ALONG_LANES = AXES - 1 };
+
 enum { NO_LINES = -1 };
 
 typedef struct {
@@ -46,6 +49,12 @@ typedef struct {
     int64_t tasks;
     int threads;
 } Tiling;
+
+static inline int64_t taps_per_block(const Tiling *tiling) {
+    int64_t taps = 1;
+    for (int a = 0; a < AXES; a++) taps *= tiling->axes[a].taps;
+    return taps;
+}
 
 /* The cheapest of a few candidates, by an estimate of cycles. Reorders the problem's axes to match. */
 Tiling choose_tiling(Correlation *problem, int threads);
