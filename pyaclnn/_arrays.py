@@ -104,9 +104,9 @@ def output_for(out: TensorLike, shape: Sequence[int], dtype: DTypeLike, **inputs
     return np.empty([max(extent, 0) for extent in shape], dtype)
 
 
-def result_of(out: TensorLike, array: Array) -> TensorLike:
-    """What an operator returns: the caller's `out`, or the new array."""
-    if out is not None:
+def result_of(out: TensorLike, array: Array | None) -> TensorLike:
+    """What an operator returns: the caller's `out`, or the new array if there is one."""
+    if out is not None or array is None:
         return out
     return HiFloat8Array(array.view(np.uint8)) if array.dtype == HIFLOAT8 else array
 

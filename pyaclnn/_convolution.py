@@ -110,7 +110,7 @@ def convolution_backward(
     *,
     output_mask: Iterable[bool] = (True, True, True),
     cube_math_type: int = 0,
-) -> tuple[Array | None, Array | None, Array | None]:
+) -> tuple[TensorLike, TensorLike, TensorLike]:
     """aclnnConvolutionBackward: the gradients of input, weight and bias, with None where `output_mask` is false."""
     g, x, w = as_input("grad_output", grad_output), as_input("input", input), as_input("weight", weight)
     a = _attributes(x, stride, padding, dilation, transposed, output_padding, groups)
@@ -124,4 +124,4 @@ def convolution_backward(
         inputs = call.tensor(g, layout), call.tensor(x, layout), call.tensor(w, layout), call.ints([channels])
         outputs = call.tensor(dx, layout), call.tensor(dw, layout), call.tensor(db)
         call.run("aclnnConvolutionBackward", *inputs, *a.described(call), call.bools(mask), mode, *outputs)
-    return dx, dw, db
+    return result_of(None, dx), result_of(None, dw), result_of(None, db)

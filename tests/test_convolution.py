@@ -1,6 +1,7 @@
 import numpy as np
 import oracles
 import pytest
+from device import ffi, ints, launch, lib, ok, tensor
 from hypothesis import given
 from hypothesis import strategies as st
 from support import BF16, E4M3, FLOATS, assert_near, assert_same, f32, generators, normal, refused, scattered, whole
@@ -166,3 +167,40 @@ def test_the_mask_selects_gradients():
     dx, dw, db = pyaclnn.convolution_backward(g, x, w, output_mask=(False, True, False))
     assert dx is None and db is None
     assert_same(dw, pyaclnn.convolution_backward(g, x, w)[1])
+
+
+@pytest.mark.parametrize(("stride", "extra"), [((1,), (1,)), ((2,), (7,)), ((1, 2), (3, 2)), ((3, 2), (40, 5))])
+def test_gradients_with_output_padding_past_the_stride(stride, extra):
+    rng, axes = np.random.default_rng(0), len(stride)
+    x, w, other_x, other_w = (whole(rng, shape) for shape in ((2, 3, *[5] * axes), (3, 2, *[2] * axes)) * 2)
+    attributes = stride, [1] * axes, [2] * axes, True, extra, 1
+    g = whole(rng, expected(x, w, None, *attributes).shape)
+    dx, dw, _ = pyaclnn.convolution_backward(g, x, w, *attributes)
+    assert np.vdot(*oracles.wide(dx, other_x)) == np.vdot(g, expected(other_x, w, None, *attributes))
+    assert np.vdot(*oracles.wide(dw, other_w)) == np.vdot(g, expected(x, other_w, None, *attributes))
+
+
+@pytest.mark.parametrize(
+    ("g", "x", "w", "bias"),
+    [
+        ((9, 3, 50), (0, 2, 5), (3, 2, 2), 0),
+        ((1, 3, 4), (2, 2, 5), (3, 2, 0), 0),
+        ((2, 3, 4), (2, 0, 5), (3, 0, 2), 8),
+    ],
+    ids=["no batch", "no taps", "no channels, and gradOutput fits"],
+)
+def test_gradients_without_terms_are_zero(g, x, w, bias):
+    tensors = [np.ones(shape, np.float32) for shape in (g, x, w)]
+    gradients = [np.full(shape, 7, np.float32) for shape in (x, w, 3)]
+    g_t, x_t, w_t, *outputs = (tensor(a.shape, ffi.from_buffer(a)) for a in tensors + gradients)
+    attributes = ints(1), ints(0), ints(1), False, ints(0), 1, lib.aclCreateBoolArray([True] * 3, 3), 0
+    workspace = ffi.new("char[]", pyaclnn.get_threads() << 22)
+    ok(launch("ConvolutionBackward", g_t, x_t, w_t, ints(3), *attributes, *outputs, workspace=workspace))
+    assert not gradients[0].any() and not gradients[1].any() and gradients[2].tolist() == [bias] * 3
+
+
+def test_8_bit_gradients_of_a_transposed_convolution():
+    g, x, w = ([[values]] for values in ([1, 2, 4], [1, 2], [2, 0.5]))
+    for encode in (lambda values: np.array(values, E4M3), pyaclnn.HiFloat8Array.encode):
+        gradients = pyaclnn.convolution_backward(*map(encode, (g, x, w)), transposed=True)
+        assert [np.asarray(gradient, np.float32).ravel().tolist() for gradient in gradients] == [[3, 6], [5, 10], [7]]

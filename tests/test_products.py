@@ -1,9 +1,10 @@
 """Where products round differently. Their refusals are in test_statuses.py."""
 
 import numpy as np
+import oracles
 import pytest
 from device import ffi, ints, launch, lib, ok, plan, tensor
-from support import A2, A5, BF16, assert_same, f32, normal, refused, run_python
+from support import A2, A5, BF16, assert_near, assert_same, f32, normal, refused, run_python
 
 import pyaclnn
 
@@ -99,3 +100,38 @@ def test_the_310p_leaves_rstd_unwritten():
 def test_when_scales_are_used(soc, scales_h, used):
     dx = on(soc, pyaclnn.upsample_bilinear2d_backward, np.ones((1, 1, 1, 4), "f4"), (1, 1, 1, 2), False, scales_h, 2.3)
     assert dx.ravel() == pytest.approx([52 / 23, 40 / 23] if used else [2, 2])
+
+
+@pytest.mark.parametrize("soc", ["Ascend910A", "Ascend310P3", A2])
+@pytest.mark.parametrize("step", [1, 2], ids=["dense", "strided"])
+def test_whether_glu_rounds_its_sigmoid(soc, step):
+    # The sigmoid of 1 is 0.73106, or 0.73096 in FLOAT16, and 1001 times those round to different neighbours.
+    x = np.array([1001, 1001, 1, 1], np.float16).repeat(step)[::step]
+    assert on(soc, pyaclnn.glu, x).tolist() == [732 if soc == A2 else 731.5] * 2
+
+
+@pytest.mark.parametrize(
+    ("format", "shape", "size", "scales", "used"),
+    [
+        ("NCHW", (1, 1, 5, 5), (7, 7), (1.5, 1.5), (1.5, 1.5)),
+        ("NCHW", (1, 1, 5, 5), (5, 7), (1.1, 1.5), (None, 1.5)),
+        ("NCHW", (1, 1, 5, 5), (5, 5), (1.1, 1.1), (None, None)),
+        ("NHWC", (1, 5, 5, 3), (7, 7), (1.5, 1.5), (None, None)),
+        ("NHWC", (1, 5, 5, 1), (7, 7), (1.5, 1.5), (1.5, 1.5)),
+        ("NHWC", (1, 4, 5, 3), (9, 7), (1.5, 1.25), (1.5, 1.25)),
+    ],
+)
+def test_which_scales_a2_uses_forward(format, shape, size, scales, used):
+    x, image = normal(shape), shape[format.index("H") :][:2]
+    rows, columns = (
+        oracles.bilinear_matrix(*axis, False, scale) for *axis, scale in zip(image, size, used, strict=True)
+    )
+    formula = "ph,qw,nchw->ncpq" if format == "NCHW" else "ph,qw,nhwc->npqc"
+    y = on(A2, pyaclnn.upsample_bilinear2d, x, size, False, *scales, format=format)
+    assert_near(y, np.einsum(formula, rows, columns, x))
+
+
+def test_a2_backward_keeps_the_scale_of_an_axis_whose_size_stays():
+    g = normal((1, 1, 5, 2))
+    dx = on(A2, pyaclnn.upsample_bilinear2d_backward, g, (1, 1, 5, 1), False, 1.1, 2.0)
+    assert_near(dx.ravel(), oracles.bilinear_matrix(5, 5, False, 1.1).T @ g.sum(3).ravel())

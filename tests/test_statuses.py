@@ -15,6 +15,10 @@ def image(*shape, **options):
     return t(*shape, **{"format": {3: "NCL", 4: "NCHW", 5: "NCDHW"}[len(shape)], **options})
 
 
+def typed(dtype, described):
+    return {**described, "dtype": dtype}
+
+
 CONV = {
     "stride": [1, 1],
     "padding": [0, 0],
@@ -120,7 +124,39 @@ NEGATIVE = {"padding": [-1, -1], "output": image(1, 4, 1, 1)}
 NO_ROWS = {"x1Ref": t(0, 8), "x2Ref": t(0, 8), "rstdOut": t(0, 1)}
 NO_IMAGES = {"gradOut": image(0, 2, 6, 8), "inputSize": [0, 2, 3, 4], "out": image(0, 2, 3, 4)}
 BF16_IMAGES = {"gradOut": image(1, 2, 6, 8, dtype="BF16"), "out": image(1, 2, 3, 4, dtype="BF16")}
-V2 = "UpsampleBilinear2dBackwardV2"
+V2, GRADS, OLD = "UpsampleBilinear2dBackwardV2", "ConvolutionBackward", ("Ascend910A", "Ascend310P3")
+ADJOINT = {"transposed": True, "gradOutput": X, "input": Y, "gradInput": Y}
+TINY_ADJOINT = {
+    **ADJOINT,
+    **{name: typed("HIFLOAT8", {**VALID[GRADS], **ADJOINT}[name]) for name in ("gradOutput", "input", "weight")},
+    "gradInput": typed("HIFLOAT8", Y),
+    "gradBias": t(4, dtype="HIFLOAT8"),
+}
+SIGNALS = {
+    **dict.fromkeys(("gradOutput", "input", "gradInput"), t(1, 4, 5)),
+    "weight": t(4, 4, 1),
+    "gradWeight": image(4, 4, 1),
+    "stride": [1],
+    "padding": [0],
+    "dilation": [1],
+    "outputPadding": [0],
+}
+GROUPED_3D = {
+    **{name: VOLUME[name] for name in ("stride", "padding", "dilation", "outputPadding")},
+    **dict.fromkeys(("gradOutput", "input", "gradInput"), image(1, 4, 1, 1, 1)),
+    **dict.fromkeys(("weight", "gradWeight"), image(4, 2, 1, 1, 1)),
+    "groups": 2,
+}
+HALF_VOLUMES = {name: typed("BF16", GROUPED_3D[name]) for name in ("gradOutput", "input", "weight")}
+NO_BATCH = {"input": image(0, 4, 5, 5), "gradInput": image(0, 4, 5, 5), "biasSizes": [4]}
+TOKENS = {"x": t(1, 1, 7, 64), "gamma": t(64), "yOut": t(1, 1, 7, 64)}
+
+
+def rows_of(*shape, dtype="FLOAT"):
+    """RmsNormGrad's arguments, but for rstd."""
+    data, width = t(*shape, dtype=dtype), shape[-1]
+    return {"dy": data, "x": data, "dxOut": data, "gamma": t(width, dtype=dtype), "dgammaOut": t(width)}
+
 
 # fmt: off
 RULES = [
@@ -152,7 +188,36 @@ RULES = [
     ("Ascend310B1", "Convolution", TRANSPOSED, 161002, "not supported on Ascend310B1"),
     (None, "ConvolutionBackward", {"outputPadding": [1, 0]}, 161002, "0 unless transposed"),
     (None, "ConvolutionBackward", {"outputMask": (False, True, False), "gradInput": None, "gradBias": None}, 0, ""),
-    (None, "ConvolutionBackward", {"biasSizes": [5]}, 161002, "must be [4]"),
+    *((soc, GRADS, {"biasSizes": sizes}, 0, "") for soc in (None, A2) for sizes in ([5], [0], [], [4, 4])),
+    *((soc, GRADS, SIGNALS, 0, "") for soc in (None, A2, A5)),
+    (A2, GRADS, {"input": t(1, 4, 5, 5)}, 161002, "input has format ND"),
+    (A2, GRADS, {"outputPadding": [0, 0, 0, 0]}, 0, ""),
+    (A2, GRADS, {"outputPadding": [0, 0, 0, 1]}, 161002, "0 unless transposed"),
+    (A2, GRADS, {**ADJOINT, "outputPadding": [3, 0], "gradOutput": image(1, 4, 8, 5)}, 0, ""),
+    (A2, GRADS, {**ADJOINT, "outputPadding": [0, 1, 0, 0], "gradOutput": image(1, 4, 6, 5)}, 0, ""),
+    (A2, GRADS, {**ADJOINT, "outputPadding": [0, 1, 0, 0], "gradOutput": image(1, 4, 7, 5)}, 161002, "has shape"),
+    (A2, GRADS, {**ADJOINT, "outputPadding": [-1, 0], "gradOutput": image(1, 4, 4, 5)}, 161002, "at least 0"),
+    (A2, GRADS, {**GROUPED_3D, "transposed": True, "outputPadding": [1, 0, 0]}, 161002, "below the stride"),
+    *((soc, GRADS, TINY_ADJOINT, 0, "") for soc in (None, A5)),
+    (A2, GRADS, TINY_ADJOINT, 161002, "HIFLOAT8"),
+    (A5, GRADS, {**TINY_ADJOINT, "outputMask": (False, True, False)}, 161002, "HIFLOAT8"),
+    (A5, GRADS, {"input": typed("HIFLOAT8", X)}, 161002, "HIFLOAT8"),
+    *((soc, GRADS, NO_BATCH, 0, "") for soc in (None, A2, A5)),
+    (A2, GRADS, {"gradOutput": image(0, 4, 3, 3), "biasSizes": [4]}, 161002, "gradOutput has shape"),
+    (None, GRADS, {**NO_BATCH, "biasSizes": None}, 161001, "biasSizes is NULL"),
+    (A2, GRADS, {**NO_BATCH, "biasSizes": None}, 161002, "biasSizes is NULL"),
+    (A2, GRADS, {**NO_BATCH, "biasSizes": None, "outputMask": (True, True, False)}, 0, ""),
+    *((soc, GRADS, {**NO_BATCH, "gradOutput": image(0, 4, 3, 3)}, 161002, "neither may be empty") for soc in OLD),
+    *((soc, GRADS, {name: typed("FLOAT16", VALID[GRADS][name])}, 161002 * (soc == A5), f"{name} has dtype FLOAT16")
+      for soc in (None, A2, A5) for name in ("gradInput", "gradWeight", "gradBias")),
+    (A2, GRADS, GROUPED_3D, 0, ""),
+    (A2, GRADS, {**GROUPED_3D, "cubeMathType": 2}, 161002, "3-D with groups 2 on Ascend910B3"),
+    (A2, GRADS, {**GROUPED_3D, "cubeMathType": 2, "outputMask": (True, False, True)}, 0, ""),
+    (A2, GRADS, {**GROUPED_3D, **HALF_VOLUMES}, 161002, "gradWeight has dtype FLOAT"),
+    (None, GRADS, {**GROUPED_3D, **HALF_VOLUMES}, 0, ""),
+    *((soc, GRADS, {"gradBias": t(4, format="NCHW")}, 161002, "must be ND") for soc in (A2, A5)),
+    *((soc, GRADS, {"gradBias": t(4, format="NCHW")}, 0, "") for soc in (None, *OLD)),
+    (A2, GRADS, {**ADJOINT, "gradBias": t(4, format="NCHW")}, 0, ""),
     (None, "GluBackward", {"dim": 2}, 161002, "from -2 to 1"),
     (None, "GluBackward", {"self": t(2, 5)}, 161002, "odd extent 5 on dim -1"),
     (None, "GluBackward", {"self": t()}, 161002, "rank 0"),
@@ -172,7 +237,22 @@ RULES = [
     (None, "InplaceAddRmsNorm", {"gamma": t(8, strides=[2])}, 161002, "contiguous on the default target"),
     (A2, "AddRmsNorm", {"gamma": t(4)}, 561103, "trailing axes"),
     (None, "AddRmsNorm", {"rstdOut": None}, 161002, "FLOAT16 or BF16"),
-    (A2, "RmsNorm", {"rstdOut": t(2)}, 561002, "rstdOut has shape"),
+    *((soc, "RmsNorm", {**TOKENS, "rstdOut": t(*shape)}, 0, "")
+      for soc in (None, A2) for shape in ([1, 1, 7], [1, 1, 7, 1, 1], [1, 1, 7, 64], [1, 1, 1, 64])),
+    (A2, "RmsNorm", {**TOKENS, "rstdOut": t(7)}, 561002, "1 or that of x"),
+    (A2, "RmsNorm", {**TOKENS, "rstdOut": t(1, 1, 7, 0)}, 561002, "1 or that of x"),
+    (A2, "RmsNorm", {**TOKENS, "rstdOut": t(1, 1, 1)}, 561002, "each of the 7 rows"),
+    (A2, "RmsNorm", {"x": t(0, 8), "yOut": t(0, 8), "rstdOut": t(0, 1)}, 0, ""),
+    (A2, "AddRmsNorm", {"rstdOut": t(2)}, 561103, "rstdOut has shape"),
+    *((soc, "RmsNormGrad", {**rows_of(2, 1, 16), "rstd": t(2)}, 0, "") for soc in (None, A2)),
+    (A2, "RmsNormGrad", {**rows_of(2, 3, 16), "rstd": t(2)}, 561002, "must begin with [2, 3]"),
+    (A2, "RmsNormGrad", {"rstd": t(2, 0)}, 561002, "each of the 2 rows"),
+    ("Ascend910A", "RmsNorm", {}, 0, ""),
+    ("Ascend910A", "RmsNormGrad", rows_of(2, 128), 0, ""),
+    ("Ascend910A", "RmsNormGrad", rows_of(2, 96), 561002, "multiple of 64 on Ascend910A"),
+    ("Ascend910A", "RmsNormGrad", rows_of(2, 64, dtype="BF16"), 161002, "BF16"),
+    ("Ascend910A", "AddRmsNorm", {}, 161002, "not supported"),
+    ("Ascend910A", "InplaceAddRmsNorm", {}, 161002, "not supported"),
     (A2, "RmsNormGrad", {"dgammaOut": t(4)}, 561002, "dgammaOut has shape"),
     (None, "UpsampleBilinear2d", {"scalesH": -1.0}, 161002, "negative"),
     (A2, "UpsampleBilinear2d", {"self": None}, 561103, "self is NULL"),

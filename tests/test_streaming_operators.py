@@ -3,6 +3,7 @@
 import numpy as np
 import oracles
 import pytest
+from device import ffi, launch, ok, tensor
 from hypothesis import given
 from hypothesis import strategies as st
 from support import A2, A5, FLOATS, assert_near, assert_same, f32, generators, normal, refused, scattered
@@ -174,3 +175,13 @@ def test_the_same_size_is_a_copy_whatever_the_scale():
     assert pyaclnn.upsample_bilinear2d_backward(g, g.shape, False, 1, 1.1).tobytes() == g.tobytes()
     pyaclnn.set_soc(A2)
     assert np.isinf(pyaclnn.upsample_bilinear2d_backward(g, g.shape, False, 1, 1.1)).sum() == 2
+
+
+def test_a_larger_rstd_has_the_rows_in_its_first_elements():
+    x, gamma, y, rstd = normal((3, 4)), normal(4), np.empty((3, 4), np.float32), np.full((3, 4), 7, np.float32)
+    x_t, gamma_t, y_t, rstd_t = (tensor(a.shape, ffi.from_buffer(a)) for a in (x, gamma, y, rstd))
+    ok(launch("RmsNorm", x_t, gamma_t, 1e-6, y_t, rstd_t))
+    exact = oracles.rms_norm(x, gamma)[1]
+    assert_near(rstd.ravel()[:3], exact.ravel())
+    assert (rstd.ravel()[3:] == 7).all()
+    assert_near(pyaclnn.rms_norm_grad(y, x, rstd, gamma)[0], oracles.rms_norm_grad(y, x, exact, gamma)[0], ulps=32)

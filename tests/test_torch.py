@@ -80,7 +80,7 @@ def test_norms_agree_with_autograd_in_float64(soc):
     with emulate(soc, fallback=True) as emulation:
         results = value_and_gradients(ours, inputs)
     assert (len(emulation.fallbacks), emulation.calls["aclnnRmsNormGrad"]) == (
-        (4, 0) if soc == "Ascend910A" else (0, 2)
+        (3, 0) if soc == "Ascend910A" else (0, 2)
     )
     assert_agree(results, value_and_gradients(theirs, [x.double() for x in inputs]))
 

@@ -15,13 +15,13 @@ typedef struct {
     bool follows_pages; /* the default target: the reference pages' error tables win over the vendor's code */
 
     struct {
-        EnumSet dtypes, transposed_dtypes, backward_dtypes;
+        EnumSet dtypes, transposed_dtypes;
         int hf32_fraction_bits; /* 0: the cube unit has no FLOAT, and computes it as FLOAT16 or not at all */
         bool saturates;         /* narrowing turns Inf into the largest finite value and NaN into 0 */
         bool rounds_bias_to_bf16;
         bool exact_pointwise_3d_bias;
         bool limits_forward_3d, limits_transposed_3d;
-        bool only_forward_2d, backward_3d;
+        bool only_forward_2d;
         /* The family of kernels before Ascend950: NDHWC is accepted, a transposed call's inner padding is limited
          * to 255, and a transposed 3-D call adds its bias after rounding. */
         bool older_kernels;
@@ -29,8 +29,19 @@ typedef struct {
 
     struct {
         EnumSet dtypes;
+        EnumSet transposed_input_dtypes; /* further ones, for a transposed call that wants the input gradient */
+        bool has_3d;
+        bool takes_empty;             /* gradOutput and weight may be empty, and then the geometry need not fit */
+        bool keeps_dtypes;            /* a gradient has the dtype of its tensor */
+        bool cannot_widen_grouped_3d; /* 16-bit arithmetic gives no FLOAT weight gradient in grouped 3-D */
+        bool bias_must_be_nd;         /* unless the call is transposed */
+    } conv_backward;
+
+    struct {
+        EnumSet dtypes;
         bool product_form; /* db = (1 - s) * s * a * g, instead of (a - a * s) * da */
         bool stepwise_bf16;
+        bool stores_sigmoid; /* forward, the sigmoid is rounded to the tensor's dtype before the multiplication */
     } glu;
 
     struct {
@@ -38,7 +49,8 @@ typedef struct {
     } unpool;
 
     struct {
-        EnumSet dtypes;
+        EnumSet dtypes, fused_dtypes; /* of RmsNorm and its gradient, and of the two that add first */
+        bool grad_needs_64_columns;
         bool rounds_each_step; /* the sum and the normalised value are stored in the tensors' dtype on the way */
         bool float_gamma;      /* RmsNorm and its gradient take a FLOAT gamma with 16-bit data */
         bool fused_writes_rstd;

@@ -40,3 +40,11 @@ void copy_view(Workers workers, const View *source, const View *target) {
     views_merge_axes(views, 2);
     parallel_for(workers.threads, ceil_div(view_count(target), STREAM_TASK_ELEMENTS), copy_task, views);
 }
+
+void zero_view(Workers workers, const View *target) {
+    char zero[16] = {0};
+    View zeros = *target;
+    zeros.data = zero;
+    memset(zeros.stride, 0, sizeof zeros.stride);
+    copy_view(workers, &zeros, target);
+}

@@ -32,12 +32,12 @@ static int64_t run_staged(const GluJob *job, int64_t position, int64_t limit) {
     int64_t count = min64(limit, STAGED_ELEMENTS);
     span_load(&views[GLU_A], position, count, a);
     span_load(&views[GLU_B], position, count, b);
-    if (job->form != GLU_FORWARD) span_load(&views[GLU_GRAD], position, count, grad);
+    if (!glu_is_forward(job->form)) span_load(&views[GLU_GRAD], position, count, grad);
     kernels()->glu(&(GluBlock){job->form, ACL_FLOAT, 1, count, {{a, 0}, {a, 0}, {b, 0}, {grad, 0}, {b, 0}}});
     if (views[GLU_OUT_A].dtype != views[GLU_A].dtype)
         kernels()->round(a, count, rounding_to(views[GLU_A].dtype, false));
     span_store(&views[GLU_OUT_A], position, count, a);
-    if (job->form != GLU_FORWARD) span_store(&views[GLU_OUT_B], position, count, b);
+    if (!glu_is_forward(job->form)) span_store(&views[GLU_OUT_B], position, count, b);
     return count;
 }
 
@@ -66,10 +66,9 @@ static View half_of(const View *whole, int axis, int which) {
     return half;
 }
 
-void glu_forward(Workers workers, const View *self, int axis, const View *out) {
-    run(workers, &(GluJob){.form = GLU_FORWARD,
-                           .count = GLU_GRAD,
-                           .views = {*out, half_of(self, axis, 0), half_of(self, axis, 1)}});
+void glu_forward(Workers workers, GluForm form, const View *self, int axis, const View *out) {
+    run(workers,
+        &(GluJob){.form = form, .count = GLU_GRAD, .views = {*out, half_of(self, axis, 0), half_of(self, axis, 1)}});
 }
 
 void glu_backward(Workers workers, GluForm form, const View *grad, const View *self, int axis, const View *out) {

@@ -80,7 +80,11 @@ typedef struct {
     float bias;
 } Stencil;
 
-typedef enum { GLU_FORWARD, GLU_PRODUCT, GLU_DIFFERENCE, GLU_STEPWISE_BF16 } GluForm;
+typedef enum { GLU_FORWARD, GLU_FORWARD_STEPWISE_FLOAT16, GLU_PRODUCT, GLU_DIFFERENCE, GLU_STEPWISE_BF16 } GluForm;
+
+static inline bool glu_is_forward(GluForm form) {
+    return form <= GLU_FORWARD_STEPWISE_FLOAT16;
+}
 
 /* The forward pass has the first three. */
 enum { GLU_OUT_A, GLU_A, GLU_B, GLU_GRAD, GLU_OUT_B, GLU_OPERANDS };

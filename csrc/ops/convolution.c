@@ -12,8 +12,20 @@ typedef struct {
 } Plan;
 _Static_assert(sizeof(Plan) <= PLAN_CAPACITY, "the plan must fit an executor");
 
-static bool is_8_bit(aclDataType dtype) {
-    return dtype_size(dtype) == 1;
+/* Also gives the view with the channels on axis 1. */
+static bool check_conv_format(Call *call, const Operand *tensor, View *view) {
+    *view = tensor->view;
+    if (tensor->format != ACL_FORMAT_NDHWC || view->rank != CONV_RANK)
+        return check_format(call, tensor, BIT(conv_plain_format(tensor)));
+    REQUIRE_ON_PRODUCT(call, call->product->conv.older_kernels, INVALID, "%s has format NDHWC; it must be NCDHW",
+                       tensor->name);
+    view_move_axis(view, CONV_RANK - 1, 1);
+    return true;
+}
+
+static bool check_formats(Call *call, ConvArguments *a) {
+    return check_conv_format(call, a->input, &a->x) && check_conv_format(call, a->weight, &a->w) &&
+           check_same_format(call, a->output, a->input) && check_conv_format(call, a->output, &a->y);
 }
 
 static bool check_transposed(Call *call, const ConvArguments *a) {
@@ -42,9 +54,12 @@ static bool check_transposed(Call *call, const ConvArguments *a) {
 static bool check_arguments(Call *call, ConvArguments *a, const Operand *bias, ComputeType *compute) {
     const Product *product = call->product;
     EnumSet dtypes = a->transposed ? product->conv.transposed_dtypes : product->conv.dtypes;
-    if (!call_accept(call, dtypes, INVALID) || !conv_check_layout(call, a, dtypes, product->conv.older_kernels) ||
-        (product->follows_pages && !check_at_least(call, INVALID, &a->padding, 0)) || !conv_check_geometry(call, a) ||
-        (bias->handle && !conv_check_bias(call, a, bias)) || (a->transposed && !check_transposed(call, a)))
+    const EnumSet bias_dtypes = BIT(ACL_FLOAT) | BIT(ACL_FLOAT16) | BIT(ACL_BF16);
+    if (!call_accept(call, dtypes, INVALID) || !conv_check_layout(call, a, dtypes) ||
+        (a->transposed && !check_length(call, &a->output_padding, conv_spatial_rank(a))) || !check_formats(call, a) ||
+        (product->follows_pages && !check_at_least(call, INVALID, &a->padding, 0)) || !conv_check_attributes(call, a) ||
+        !conv_check_geometry(call, a) || (bias->handle && !conv_check_bias(call, a, bias, bias_dtypes)) ||
+        (a->transposed && !check_transposed(call, a)))
         return false;
     REQUIRE(call, is_empty(a->output) || !(is_empty(a->input) || is_empty(a->weight)), INVALID,
             "input %s or weight %s is empty, but output %s is not", shape_text(&a->input->view).text,
@@ -68,7 +83,7 @@ static bool check_dtype_pairs(Call *call, const ConvArguments *a, const Operand 
     REQUIRE(call, !bias->handle || !is_8_bit(compute.dtype), INVALID,
             "bias must be NULL in a transposed convolution of %s", dtype_name(x));
     REQUIRE_ON_PRODUCT(call,
-                       dtype_size(compute.dtype) != 2 || a->y.dtype != ACL_FLOAT || a->cube_math_type == 2 ||
+                       dtype_size(compute.dtype) != 2 || a->y.dtype != ACL_FLOAT || a->cube_math_type == USE_FP16 ||
                            call->product->conv.hf32_fraction_bits == 0,
                        KERNEL_REFUSES,
                        "output has dtype FLOAT; a transposed convolution in %s can give that only with cubeMathType 2",

@@ -1,5 +1,6 @@
 /* aclnnConvolutionBackward. */
 #include "aclnnop/aclnn_convolution_backward.h"
+#include "kernels/copy.h"
 #include "ops/convolution_rules.h"
 
 enum { GRAD_OUTPUT, INPUT, WEIGHT, GRAD_INPUT, GRAD_WEIGHT, GRAD_BIAS };
@@ -14,62 +15,130 @@ typedef struct {
     ConvGeometry geometry;
     ConvRoundings for_input, for_weight;
     Rounding for_bias;
+    bool all_zero; /* gradOutput cannot have come from this input and weight, one of which is empty */
 } Plan;
 _Static_assert(sizeof(Plan) <= PLAN_CAPACITY, "the plan must fit an executor");
 
-static bool check_gradient(Call *call, const Operand *gradient, const Operand *of) {
-    return !gradient->handle ||
-           (check_dtype(call, gradient, call->product->conv.backward_dtypes) &&
-            check_same_shape(call, INVALID, gradient, of) && check_same_format(call, gradient, of));
+static bool has_no_terms(const ConvArguments *f) {
+    return is_empty(f->input) || is_empty(f->weight);
 }
 
-static bool check_bias_gradient(Call *call, const Arguments *a) {
-    if (!a->grad_bias->handle) return true;
-    if (!check_dtype(call, a->grad_bias, call->product->conv.backward_dtypes) ||
-        !conv_check_bias(call, &a->forward, a->grad_bias))
+static bool check_empty_tensors(Call *call, const Arguments *a) {
+    const ConvArguments *f = &a->forward;
+    REQUIRE(call, a->bias_sizes.given || !a->grad_bias->handle || !(has_no_terms(f) || is_empty(f->output)),
+            call->product->follows_pages ? ACLNN_ERR_PARAM_NULLPTR : INVALID,
+            "biasSizes is NULL, but the bias gradient of an empty tensor is wanted");
+    REQUIRE_ON_PRODUCT(call, call->product->conv_backward.takes_empty || !(is_empty(f->output) || is_empty(f->weight)),
+                       INVALID, "gradOutput has shape %s and weight %s; neither may be empty",
+                       shape_text(&f->output->view).text, shape_text(&f->weight->view).text);
+    return true;
+}
+
+/* The tensor's rank has been checked. */
+static bool check_plain_format(Call *call, const Operand *tensor) {
+    return check_format(call, tensor,
+                        BIT(conv_plain_format(tensor)) | (tensor->view.rank == 3 ? BIT(ACL_FORMAT_ND) : 0));
+}
+
+static bool check_inputs(Call *call, ConvArguments *f, EnumSet dtypes) {
+    if (!conv_check_layout(call, f, dtypes) || !check_plain_format(call, f->input) ||
+        !check_plain_format(call, f->weight) || !check_plain_format(call, f->output))
         return false;
-    int64_t channels = a->grad_bias->view.shape[0];
-    REQUIRE(call, !a->bias_sizes.given || (a->bias_sizes.length == 1 && a->bias_sizes.at[0] == channels), INVALID,
-            "biasSizes is %s; it must be [%" PRId64 "]", ints_text(&a->bias_sizes).text, channels);
+    f->x = f->input->view;
+    f->w = f->weight->view;
+    f->y = f->output->view;
+    int axes = conv_spatial_rank(f);
+    REQUIRE_ON_PRODUCT(call, axes < 3 || call->product->conv_backward.has_3d, INVALID,
+                       "the gradients of a 3-D convolution are not supported");
+    return (axes == 2 || check_length(call, &f->padding, axes)) && check_at_least(call, INVALID, &f->padding, 0) &&
+           conv_check_attributes(call, f);
+}
+
+static bool check_output_padding(Call *call, ConvArguments *f) {
+    Ints *extra = &f->output_padding;
+    int axes = conv_spatial_rank(f);
+    bool one_per_edge = axes == 2 && extra->length == 4;
+    if (!(one_per_edge || check_length(call, extra, axes)) || !check_at_least(call, INVALID, extra, 0)) return false;
+    for (int i = 0; i < extra->length; i++) {
+        REQUIRE(call, f->transposed || extra->at[i] == 0, INVALID,
+                "outputPadding is %s; each value must be 0 unless transposed", ints_text(extra).text);
+        REQUIRE(call, axes < 3 || extra->at[i] < f->stride.at[i], INVALID,
+                "outputPadding is %s; in 3-D, each value must be below the stride", ints_text(extra).text);
+    }
+    /* Which of four values lengthens which axis is not published, and the gradients depend on the shapes alone. */
+    for (int i = 0; one_per_edge && i < 4; i++) {
+        f->output_slack += min64(extra->at[i], MAX_BYTES / 4);
+        extra->at[i] = 0;
+    }
     return true;
 }
 
-static bool check_output_padding(Call *call, const ConvArguments *f) {
-    for (int i = 0; i < conv_spatial_rank(f); i++)
-        REQUIRE(call, f->output_padding.at[i] >= 0 && f->output_padding.at[i] < (f->transposed ? f->stride.at[i] : 1),
-                INVALID, "outputPadding is %s; each value must be %s", ints_text(&f->output_padding).text,
-                f->transposed ? "at least 0 and below the stride" : "0 unless transposed");
+static bool check_gradient(Call *call, const Operand *gradient, const Operand *of, EnumSet dtypes) {
+    return !gradient->handle || (check_dtype(call, gradient, dtypes) && check_same_shape(call, INVALID, gradient, of) &&
+                                 check_plain_format(call, gradient));
+}
+
+static bool check_bias_gradient(Call *call, const Arguments *a, EnumSet dtypes) {
+    const Operand *bias = a->grad_bias;
+    if (!bias->handle) return true;
+    if (!check_dtype(call, bias, dtypes) || !conv_check_bias(call, &a->forward, bias, dtypes)) return false;
+    REQUIRE_ON_PRODUCT(
+        call, bias->format == ACL_FORMAT_ND || a->forward.transposed || !call->product->conv_backward.bias_must_be_nd,
+        INVALID, "gradBias has format %s; unless transposed, it must be ND", format_name(bias->format));
     return true;
+}
+
+static bool check_kept_dtype(Call *call, const Operand *gradient, const Operand *model) {
+    REQUIRE_ON_PRODUCT(call, !gradient->handle || gradient->view.dtype == model->view.dtype, INVALID,
+                       "%s has dtype %s; it must have that of %s, %s,", gradient->name,
+                       dtype_name(gradient->view.dtype), model->name, dtype_name(model->view.dtype));
+    return true;
+}
+
+static aclDataType promoted_of(const ConvArguments *f) {
+    return promoted_dtype(f->y.dtype, promoted_dtype(f->x.dtype, f->w.dtype));
+}
+
+static bool check_gradient_dtypes(Call *call, const Arguments *a) {
+    const ConvArguments *f = &a->forward;
+    bool widens = a->grad_weight->handle && a->grad_weight->view.dtype == ACL_FLOAT &&
+                  (f->cube_math_type == USE_FP16 || dtype_size(promoted_of(f)) == 2);
+    REQUIRE_ON_PRODUCT(
+        call,
+        !(call->product->conv_backward.cannot_widen_grouped_3d && widens && conv_spatial_rank(f) == 3 && f->groups > 1),
+        INVALID, "gradWeight has dtype FLOAT, which 16-bit arithmetic cannot give in 3-D with groups %" PRId64,
+        f->groups);
+    return !call->product->conv_backward.keeps_dtypes ||
+           (check_kept_dtype(call, a->grad_input, f->input) &&
+            (is_8_bit(f->w.dtype) || check_kept_dtype(call, a->grad_weight, f->weight)) &&
+            check_kept_dtype(call, a->grad_bias, f->output));
 }
 
 static bool check_arguments(Call *call, Arguments *a) {
     ConvArguments *f = &a->forward;
-    EnumSet dtypes = call->product->conv.backward_dtypes;
-    if (!call_accept(call, dtypes, INVALID)) return false;
-    REQUIRE(call,
-            a->bias_sizes.given || !a->grad_bias->handle ||
-                !(is_empty(f->input) || is_empty(f->weight) || is_empty(f->output)),
-            ACLNN_ERR_PARAM_NULLPTR, "biasSizes is NULL, but the bias gradient of an empty tensor is wanted");
-    if (!check_length(call, &a->mask, 3) || !conv_check_layout(call, f, dtypes, false)) return false;
-    REQUIRE_ON_PRODUCT(call, conv_spatial_rank(f) < 3 || call->product->conv.backward_3d, INVALID,
-                       "the gradients of a 3-D convolution are not supported");
-    return (conv_spatial_rank(f) == 2 || check_length(call, &f->padding, conv_spatial_rank(f))) &&
-           check_at_least(call, INVALID, &f->padding, 0) && conv_check_geometry(call, f) &&
-           check_output_padding(call, f) && check_gradient(call, a->grad_input, f->input) &&
-           check_gradient(call, a->grad_weight, f->weight) && check_bias_gradient(call, a);
+    EnumSet dtypes = call->product->conv_backward.dtypes;
+    if (f->transposed && a->grad_input->handle) dtypes |= call->product->conv_backward.transposed_input_dtypes;
+    bool any_geometry = call->product->conv_backward.takes_empty && has_no_terms(f);
+    return call_accept(call, dtypes, INVALID) && check_empty_tensors(call, a) && check_length(call, &a->mask, 3) &&
+           check_inputs(call, f, dtypes) && check_output_padding(call, f) &&
+           (any_geometry || conv_check_geometry(call, f)) && check_gradient(call, a->grad_input, f->input, dtypes) &&
+           check_gradient(call, a->grad_weight, f->weight, dtypes) && check_bias_gradient(call, a, dtypes) &&
+           check_gradient_dtypes(call, a);
 }
 
 static bool plan_backward(Call *call, Arguments *a) {
     const ConvArguments *f = &a->forward;
     ComputeType compute;
-    if (!check_arguments(call, a) ||
-        !conv_choose_compute_type(call, f, promoted_dtype(f->y.dtype, promoted_dtype(f->x.dtype, f->w.dtype)), 3,
-                                  &compute))
+    if (!check_arguments(call, a) || !conv_choose_compute_type(call, f, promoted_of(f), USE_HF32, &compute))
         return false;
+    if (has_no_terms(f) && !conv_output_fits(f)) return call_plan(call, &(Plan){.all_zero = true}, sizeof(Plan), 0);
     aclDataType large = f->transposed ? f->y.dtype : f->x.dtype, small = f->transposed ? f->x.dtype : f->y.dtype;
-    Plan plan = {conv_geometry(f), conv_roundings(call, compute, f->y.dtype, f->w.dtype, a->grad_input->view.dtype),
-                 conv_roundings(call, compute, large, small, a->grad_weight->view.dtype),
-                 rounding_to(a->grad_bias->view.dtype, call->product->conv.saturates)};
+    Plan plan = {.geometry = conv_geometry(f),
+                 .for_input = conv_roundings(call, compute, f->y.dtype, f->w.dtype, a->grad_input->view.dtype),
+                 .for_weight = conv_roundings(call, compute, large, small, a->grad_weight->view.dtype),
+                 .for_bias = rounding_to(a->grad_bias->view.dtype, call->product->conv.saturates)};
+    /* An 8-bit weight may have a wider gradient, which would be pointless if the sums were cut to 8 bits first. */
+    if (is_8_bit(compute.dtype)) plan.for_weight.sum = ROUND_NOTHING;
     bool packs_weight = a->grad_input->handle && !f->transposed;
     return call_plan(call, &plan, sizeof plan, conv_workspace(call->threads, packs_weight ? &f->w : NULL));
 }
@@ -79,8 +148,7 @@ static bool is_wanted(const Launch *launch, int gradient) {
 }
 
 /* A transposed convolution is the adjoint of a plain one, whose input and output are the other way round. */
-static aclnnStatus run(const Launch *launch) {
-    const Plan *plan = launch->plan;
+static void find_gradients(const Launch *launch, const Plan *plan) {
     View grad = conv_view(launch->tensors[GRAD_OUTPUT], false), input = conv_view(launch->tensors[INPUT], false);
     bool transposed = plan->geometry.transposed;
     if (is_wanted(launch, GRAD_INPUT)) {
@@ -96,6 +164,16 @@ static aclnnStatus run(const Launch *launch) {
     }
     if (is_wanted(launch, GRAD_BIAS))
         conv_bias_gradient(launch->workers, &grad, plan->for_bias, launch->tensors[GRAD_BIAS]);
+}
+
+static void zero_gradients(const Launch *launch) {
+    for (int gradient = GRAD_INPUT; gradient <= GRAD_BIAS; gradient++)
+        if (is_wanted(launch, gradient)) zero_view(launch->workers, launch->tensors[gradient]);
+}
+
+static aclnnStatus run(const Launch *launch) {
+    const Plan *plan = launch->plan;
+    plan->all_zero ? zero_gradients(launch) : find_gradients(launch, plan);
     return ACLNN_SUCCESS;
 }
 

@@ -1,7 +1,6 @@
 #include "ops/convolution_rules.h"
 
 enum { MAX_GROUPS = 65535 };
-enum { KEEP_DTYPE, ALLOW_FP32_DOWN_PRECISION, USE_FP16, USE_HF32 };
 
 void conv_declare_attributes(Call *call, ConvArguments *a, const aclIntArray *stride, const aclIntArray *padding,
                              const aclIntArray *dilation) {
@@ -30,33 +29,24 @@ int64_t conv_kernel_span(const ConvArguments *a, int i) {
 
 static bool check_lengths(Call *call, const ConvArguments *a) {
     int n = conv_spatial_rank(a);
-    if (!check_length(call, &a->stride, n) || !check_length(call, &a->dilation, n) ||
-        (a->output_padding.given && !check_length(call, &a->output_padding, n)))
-        return false;
+    if (!check_length(call, &a->stride, n) || !check_length(call, &a->dilation, n)) return false;
     if (n == 3 || (n == 1 && a->transposed)) return check_length(call, &a->padding, n);
     REQUIRE(call, a->padding.length == n || a->padding.length == 2 * n, INVALID,
             "padding has length %" PRId64 "; it must have length %d or %d", a->padding.length, n, 2 * n);
     return true;
 }
 
-static bool check_conv_format(Call *call, const Operand *tensor, bool allows_ndhwc, View *view) {
-    static const aclFormat by_rank[] = {ACL_FORMAT_NCL, ACL_FORMAT_NCHW, ACL_FORMAT_NCDHW};
-    *view = tensor->view;
-    if (tensor->format != ACL_FORMAT_NDHWC || view->rank != CONV_RANK)
-        return check_format(call, tensor, BIT(by_rank[view->rank - 3]));
-    REQUIRE_ON_PRODUCT(call, allows_ndhwc, INVALID, "%s has format NDHWC; it must be NCDHW", tensor->name);
-    view_move_axis(view, CONV_RANK - 1, 1);
-    return true;
-}
-
-bool conv_check_layout(Call *call, ConvArguments *a, EnumSet dtypes, bool allows_ndhwc) {
+bool conv_check_layout(Call *call, const ConvArguments *a, EnumSet dtypes) {
     int rank = a->input->view.rank;
     return check_dtype(call, a->input, dtypes) && check_dtype(call, a->weight, dtypes) &&
            check_dtype(call, a->output, dtypes) && check_rank(call, INVALID, a->input, 3, CONV_RANK) &&
            check_rank(call, INVALID, a->weight, rank, rank) && check_rank(call, INVALID, a->output, rank, rank) &&
-           check_lengths(call, a) && check_conv_format(call, a->input, allows_ndhwc, &a->x) &&
-           check_conv_format(call, a->weight, allows_ndhwc, &a->w) && check_same_format(call, a->output, a->input) &&
-           check_conv_format(call, a->output, allows_ndhwc, &a->y);
+           check_lengths(call, a);
+}
+
+aclFormat conv_plain_format(const Operand *tensor) {
+    static const aclFormat by_rank[] = {ACL_FORMAT_NCL, ACL_FORMAT_NCHW, ACL_FORMAT_NCDHW};
+    return by_rank[tensor->view.rank - 3];
 }
 
 static bool check_groups(Call *call, const ConvArguments *a) {
@@ -72,8 +62,12 @@ static bool check_groups(Call *call, const ConvArguments *a) {
     REQUIRE(call, w[0] % a->groups == 0, INVALID,
             "weight has shape %s; its first extent must be a multiple of groups, %" PRId64,
             shape_text(&a->weight->view).text, a->groups);
-    REQUIRE(call, !a->transposed || x[1] > 0, INVALID, "input has no channels, which a transposed convolution needs");
     return true;
+}
+
+bool conv_check_attributes(Call *call, const ConvArguments *a) {
+    return check_at_least(call, INVALID, &a->stride, 1) && check_at_least(call, INVALID, &a->dilation, 1) &&
+           check_groups(call, a);
 }
 
 static bool is_bounded_product(int64_t a, int64_t b) {
@@ -81,49 +75,72 @@ static bool is_bounded_product(int64_t a, int64_t b) {
     return checked_mul_add(a, b, 0, &product) && product >= -MAX_BYTES && product <= MAX_BYTES;
 }
 
-/* Bounds each term, so that the sums here and in the kernels cannot overflow. */
-static bool find_output_extent(Call *call, const ConvArguments *a, int i, int64_t *extent) {
-    int64_t in = a->x.shape[2 + i], stride = a->stride.at[i], extra = a->output_padding.at[i];
-    REQUIRE(call,
-            is_bounded_product(in - 1, a->transposed ? stride : 1) &&
-                is_bounded_product(a->w.shape[2 + i] - 1, a->dilation.at[i]) &&
-                is_bounded_product(conv_padding_before(a, i), 1) && is_bounded_product(padding_after(a, i), 1) &&
-                is_bounded_product(extra, 1),
-            INVALID, "stride %s, padding %s and dilation %s overflow the limit of 2^60 on spatial axis %d",
-            ints_text(&a->stride).text, ints_text(&a->padding).text, ints_text(&a->dilation).text, i);
-    int64_t padding = conv_padding_before(a, i) + padding_after(a, i), span = conv_kernel_span(a, i);
-    REQUIRE(call, a->transposed || is_empty(a->input) || in + padding >= span, INVALID,
-            "input has padded extent %" PRId64 " on spatial axis %d, less than the dilated kernel's %" PRId64,
-            in + padding, i, span);
-    *extent = a->transposed ? (in - 1) * stride - padding + span + extra : (in + padding - span) / stride + 1;
-    return true;
+/* Bounds each term of a spatial axis, so that the sums here and in the kernels cannot overflow. */
+static bool is_bounded_axis(const ConvArguments *a, int i) {
+    return is_bounded_product(a->x.shape[2 + i] - 1, a->transposed ? a->stride.at[i] : 1) &&
+           is_bounded_product(a->w.shape[2 + i] - 1, a->dilation.at[i]) &&
+           is_bounded_product(conv_padding_before(a, i), 1) && is_bounded_product(padding_after(a, i), 1) &&
+           is_bounded_product(a->output_padding.at[i], 1);
+}
+
+static int64_t total_padding(const ConvArguments *a, int i) {
+    return conv_padding_before(a, i) + padding_after(a, i);
 }
 
 static int64_t output_channels(const ConvArguments *a) {
     return a->transposed ? a->w.shape[1] * a->groups : a->w.shape[0];
 }
 
-bool conv_check_geometry(Call *call, const ConvArguments *a) {
-    if (!check_at_least(call, INVALID, &a->stride, 1) || !check_at_least(call, INVALID, &a->dilation, 1) ||
-        !check_groups(call, a))
-        return false;
+/* Every axis must be bounded. */
+static View expected_output(const ConvArguments *a) {
     View expected = {.rank = a->x.rank, .shape = {a->x.shape[0], output_channels(a)}};
     for (int i = 0; i < conv_spatial_rank(a); i++) {
-        bool may_be_zero = a->transposed && !call->product->conv.older_kernels && a->y.shape[2 + i] == 0;
-        REQUIRE(call, a->w.shape[2 + i] > 0 || may_be_zero, INVALID, "weight has shape %s, with a kernel extent of 0",
-                shape_text(&a->weight->view).text);
-        if (!find_output_extent(call, a, i, &expected.shape[2 + i])) return false;
+        int64_t in = a->x.shape[2 + i], stride = a->stride.at[i], reach = conv_kernel_span(a, i) - total_padding(a, i);
+        int64_t extent =
+            a->transposed ? (in - 1) * stride + reach + a->output_padding.at[i] : (in - reach) / stride + 1;
+        expected.shape[2 + i] = clamp64(a->y.shape[2 + i], extent, extent + a->output_slack);
     }
     if (a->output->format == ACL_FORMAT_NDHWC) view_move_axis(&expected, 1, CONV_RANK - 1);
+    return expected;
+}
+
+static bool check_spatial_axis(Call *call, const ConvArguments *a, int i) {
+    bool may_be_zero = a->transposed && !call->product->conv.older_kernels && a->y.shape[2 + i] == 0;
+    REQUIRE(call, a->w.shape[2 + i] > 0 || may_be_zero, INVALID, "weight has shape %s, with a kernel extent of 0",
+            shape_text(&a->weight->view).text);
+    REQUIRE(call, is_bounded_axis(a, i), INVALID,
+            "stride %s, padding %s and dilation %s overflow the limit of 2^60 on spatial axis %d",
+            ints_text(&a->stride).text, ints_text(&a->padding).text, ints_text(&a->dilation).text, i);
+    int64_t padded = a->x.shape[2 + i] + total_padding(a, i), span = conv_kernel_span(a, i);
+    REQUIRE(call, a->transposed || is_empty(a->input) || padded >= span, INVALID,
+            "input has padded extent %" PRId64 " on spatial axis %d, less than the dilated kernel's %" PRId64, padded,
+            i, span);
+    return true;
+}
+
+bool conv_check_geometry(Call *call, const ConvArguments *a) {
+    REQUIRE(call, !a->transposed || a->x.shape[1] > 0, INVALID,
+            "input has no channels, which a transposed convolution needs");
+    for (int i = 0; i < conv_spatial_rank(a); i++)
+        if (!check_spatial_axis(call, a, i)) return false;
+    View expected = expected_output(a);
     return check_shape(call, INVALID, a->output, &expected, "as input, weight and the attributes give");
 }
 
-bool conv_check_bias(Call *call, const ConvArguments *a, const Operand *bias) {
-    REQUIRE(call, set_has(BIAS_DTYPES, bias->view.dtype), INVALID, "%s has dtype %s; it must be %s", bias->name,
-            dtype_name(bias->view.dtype), dtype_set_text(BIAS_DTYPES).text);
+bool conv_output_fits(const ConvArguments *a) {
+    for (int i = 0; i < conv_spatial_rank(a); i++)
+        if (!is_bounded_axis(a, i)) return false;
+    View expected = expected_output(a);
+    return view_same_shape(&a->output->view, &expected);
+}
+
+bool conv_check_bias(Call *call, const ConvArguments *a, const Operand *bias, EnumSet dtypes) {
+    const EnumSet formats = BIT(ACL_FORMAT_ND) | BIT(ACL_FORMAT_NCL) | BIT(ACL_FORMAT_NCHW) | BIT(ACL_FORMAT_NCDHW);
+    REQUIRE(call, set_has(dtypes, bias->view.dtype), INVALID, "%s has dtype %s; it must be %s", bias->name,
+            dtype_name(bias->view.dtype), dtype_set_text(dtypes).text);
     return check_shape(call, INVALID, bias, &(View){.rank = 1, .shape = {output_channels(a)}},
                        "one value per output channel") &&
-           check_format(call, bias, BIAS_FORMATS);
+           check_format(call, bias, formats);
 }
 
 ConvGeometry conv_geometry(const ConvArguments *a) {

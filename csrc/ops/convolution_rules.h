@@ -4,6 +4,9 @@
 #include "kernels/conv/conv.h"
 #include "ops/checks.h"
 
+/* The values of cubeMathType. */
+enum { KEEP_DTYPE, ALLOW_FP32_DOWN_PRECISION, USE_FP16, USE_HF32 };
+
 /* The forward call's arguments; backward, `output` is gradOutput. */
 typedef struct {
     const Operand *input, *weight, *output;
@@ -11,23 +14,34 @@ typedef struct {
     bool transposed;
     int64_t groups;
     int cube_math_type;
-    View x, w, y; /* input, weight and output with the channels on axis 1, once their formats are checked */
+    int64_t output_slack; /* how much longer than the attributes give the output may be, on each spatial axis */
+    View x, w, y;         /* input, weight and output with the channels on axis 1, once their formats are checked */
 } ConvArguments;
 
-#define BIAS_DTYPES (BIT(ACL_FLOAT) | BIT(ACL_FLOAT16) | BIT(ACL_BF16))
-#define BIAS_FORMATS (BIT(ACL_FORMAT_ND) | BIT(ACL_FORMAT_NCL) | BIT(ACL_FORMAT_NCHW) | BIT(ACL_FORMAT_NCDHW))
+static inline bool is_8_bit(aclDataType dtype) {
+    return dtype_size(dtype) == 1;
+}
 
 void conv_declare_attributes(Call *call, ConvArguments *a, const aclIntArray *stride, const aclIntArray *padding,
                              const aclIntArray *dilation);
 
-/* Dtypes, ranks, array lengths and formats. */
-bool conv_check_layout(Call *call, ConvArguments *a, EnumSet dtypes, bool allows_ndhwc);
+/* Dtypes, ranks, and the lengths of stride, padding and dilation. */
+bool conv_check_layout(Call *call, const ConvArguments *a, EnumSet dtypes);
 
-/* Kernel, strides, groups and the output's shape. */
+/* NCL, NCHW or NCDHW, by the tensor's rank. */
+aclFormat conv_plain_format(const Operand *tensor);
+
+/* Strides, dilations, groups and channels. */
+bool conv_check_attributes(Call *call, const ConvArguments *a);
+
+/* The kernel and the output's shape, once the attributes are checked. */
 bool conv_check_geometry(Call *call, const ConvArguments *a);
 
+/* Whether the output has the shape that the other arguments give. This never refuses the call. */
+bool conv_output_fits(const ConvArguments *a);
+
 /* The bias, or its gradient. */
-bool conv_check_bias(Call *call, const ConvArguments *a, const Operand *bias);
+bool conv_check_bias(Call *call, const ConvArguments *a, const Operand *bias, EnumSet dtypes);
 
 int conv_spatial_rank(const ConvArguments *a);
 int64_t conv_padding_before(const ConvArguments *a, int spatial_axis);

@@ -28,6 +28,7 @@ static bool check_split(Call *call, const Operand *self, int64_t dim, const Oper
 static bool plan_forward(Call *call, const Operand *self, int64_t dim, const Operand *out) {
     EnumSet dtypes = call->product->glu.dtypes;
     Plan plan = {.form = GLU_FORWARD};
+    if (call->product->glu.stores_sigmoid && self->view.dtype == ACL_FLOAT16) plan.form = GLU_FORWARD_STEPWISE_FLOAT16;
     return call_accept(call, dtypes, INVALID) && check_dtype(call, self, dtypes) && check_dtype(call, out, dtypes) &&
            check_split(call, self, dim, out, &plan.axis) && (is_empty(self) || call_plan(call, &plan, sizeof plan, 0));
 }
@@ -44,7 +45,7 @@ static bool plan_backward(Call *call, const Operand *grad, const Operand *self, 
 
 static aclnnStatus run_forward(const Launch *launch) {
     const Plan *plan = launch->plan;
-    glu_forward(launch->workers, launch->tensors[0], plan->axis, launch->tensors[1]);
+    glu_forward(launch->workers, plan->form, launch->tensors[0], plan->axis, launch->tensors[1]);
     return ACLNN_SUCCESS;
 }
 

@@ -57,12 +57,45 @@ static bool check_gamma(Call *call, aclnnStatus status, const Arguments *a) {
     return check_shape(call, status, a->gamma, &trailing, "the trailing axes of the input");
 }
 
-static bool check_rstd(Call *call, aclnnStatus status, const Arguments *a, bool may_omit_ones) {
+static int leading_axes(const Arguments *a) {
+    return a->x->view.rank - a->gamma->view.rank;
+}
+
+/* An axis past the rank counts as one of extent 1. */
+static int64_t extent_or_one(const Operand *tensor, int axis) {
+    return axis < tensor->view.rank ? tensor->view.shape[axis] : 1;
+}
+
+static bool check_fused_rstd(Call *call, aclnnStatus status, const Arguments *a) {
     View expected = a->x->view;
-    int leading = expected.rank - a->gamma->view.rank;
-    for (int axis = leading; axis < expected.rank; axis++) expected.shape[axis] = 1;
-    if (may_omit_ones) expected.rank = (int)clamp64(a->rstd->view.rank, leading, expected.rank);
+    for (int axis = leading_axes(a); axis < expected.rank; axis++) expected.shape[axis] = 1;
     return check_shape(call, status, a->rstd, &expected, "that of the input with 1 on gamma's axes");
+}
+
+/* A larger rstd keeps the rows' values in its first elements. */
+static bool check_rstd_holds_rows(Call *call, aclnnStatus status, const Arguments *a) {
+    int64_t rows = view_count_axes(&a->x->view, 0, leading_axes(a));
+    REQUIRE(call, view_count(&a->rstd->view) >= rows, status,
+            "%s has shape %s; it needs an element for each of the %" PRId64 " rows of x", a->rstd->name,
+            shape_text(&a->rstd->view).text, rows);
+    return true;
+}
+
+static bool check_plain_rstd(Call *call, aclnnStatus status, const Arguments *a) {
+    const View *rstd = &a->rstd->view;
+    for (int axis = 0; axis < rstd->rank; axis++)
+        REQUIRE(call, rstd->shape[axis] == 1 || rstd->shape[axis] == extent_or_one(a->x, axis), status,
+                "rstdOut has shape %s; each extent must be 1 or that of x, %s, on the same axis", shape_text(rstd).text,
+                shape_text(&a->x->view).text);
+    return check_rstd_holds_rows(call, status, a);
+}
+
+static bool check_grad_rstd(Call *call, aclnnStatus status, const Arguments *a) {
+    for (int axis = 0; axis < leading_axes(a); axis++)
+        REQUIRE(call, extent_or_one(a->rstd, axis) == a->x->view.shape[axis], status,
+                "rstd has shape %s; it must begin with %s, the axes of x before gamma's, less any trailing 1s",
+                shape_text(&a->rstd->view).text, list_text(a->x->view.shape, leading_axes(a)).text);
+    return check_rstd_holds_rows(call, status, a);
 }
 
 static bool plan_forward(Call *call, aclnnStatus status, const Arguments *a, double epsilon) {
@@ -75,7 +108,7 @@ static bool plan_forward(Call *call, aclnnStatus status, const Arguments *a, dou
 static bool plan_inplace(Call *call, const Arguments *a, double epsilon) {
     aclnnStatus status = shape_status(call, ACLNN_ERR_INNER_TILING_ERROR);
     bool pages = call->product->follows_pages;
-    if (!call_accept(call, call->product->norm.dtypes, status) || !check_types(call, a, false)) return false;
+    if (!call_accept(call, call->product->norm.fused_dtypes, status) || !check_types(call, a, false)) return false;
     if (!pages && is_empty(a->x) && is_empty(a->other) && is_empty(a->rstd)) return true;
     REQUIRE_ON_PRODUCT(call, !is_empty(a->x), status, "x1Ref has shape %s; it may not be empty",
                        shape_text(&a->x->view).text);
@@ -83,7 +116,7 @@ static bool plan_inplace(Call *call, const Arguments *a, double epsilon) {
         REQUIRE_ON_PRODUCT(call, view_is_contiguous(&tensor->view), INVALID,
                            "%s has shape %s and strides %s; it must be contiguous", tensor->name,
                            shape_text(&tensor->view).text, list_text(tensor->view.stride, tensor->view.rank).text);
-    return check_shapes_like_x(call, status, a) && check_gamma(call, status, a) && check_rstd(call, status, a, false) &&
+    return check_shapes_like_x(call, status, a) && check_gamma(call, status, a) && check_fused_rstd(call, status, a) &&
            plan_forward(call, status, a, epsilon);
 }
 
@@ -96,25 +129,35 @@ static bool check_mode_without_rstd(Call *call, aclnnStatus status, const Argume
 
 static bool plan_add(Call *call, const Arguments *a, double epsilon) {
     aclnnStatus late = shape_status(call, ACLNN_ERR_INNER_NULLPTR);
-    if (!call_accept(call, call->product->norm.dtypes, INVALID) || !check_types(call, a, false) ||
+    if (!call_accept(call, call->product->norm.fused_dtypes, INVALID) || !check_types(call, a, false) ||
         !check_shapes_like_x(call, INVALID, a) || !check_rank(call, INVALID, a->gamma, 1, MAX_RANK))
         return false;
     if (is_empty(a->x) || is_empty(a->gamma)) return true;
-    bool fits = is_given(a->rstd) ? check_gamma(call, late, a) && check_rstd(call, late, a, false)
+    bool fits = is_given(a->rstd) ? check_gamma(call, late, a) && check_fused_rstd(call, late, a)
                                   : check_mode_without_rstd(call, late, a);
     return fits && plan_forward(call, late, a, epsilon);
 }
 
-static bool check_plain_or_grad(Call *call, aclnnStatus status, const Arguments *a, bool grad) {
+static bool check_plain_or_grad(Call *call, aclnnStatus status, const Arguments *a) {
     return call_accept(call, call->product->norm.dtypes, status) && check_types(call, a, true) &&
-           check_shapes_like_x(call, status, a) && check_gamma(call, status, a) && check_rstd(call, status, a, grad);
+           check_shapes_like_x(call, status, a) && check_gamma(call, status, a);
+}
+
+static bool plan_plain(Call *call, const Arguments *a, double epsilon) {
+    aclnnStatus status = shape_status(call, ACLNN_ERR_INNER_TILING_ERROR);
+    return check_plain_or_grad(call, status, a) && check_plain_rstd(call, status, a) &&
+           plan_forward(call, status, a, epsilon);
 }
 
 static bool plan_grad(Call *call, const Arguments *a, const Operand *dgamma) {
     aclnnStatus status = shape_status(call, ACLNN_ERR_INNER_TILING_ERROR);
-    return !call->status && check_exact_dtype(call, dgamma, ACL_FLOAT) && check_plain_or_grad(call, status, a, true) &&
-           check_same_shape(call, status, dgamma, a->gamma) &&
-           call_plan(call, NULL, 0, norm_backward_workspace(view_count(&dgamma->view)));
+    if (call->status || !check_exact_dtype(call, dgamma, ACL_FLOAT) || !check_plain_or_grad(call, status, a) ||
+        !check_grad_rstd(call, status, a) || !check_same_shape(call, status, dgamma, a->gamma))
+        return false;
+    int64_t columns = view_count(&dgamma->view);
+    REQUIRE_ON_PRODUCT(call, columns % 64 == 0 || !call->product->norm.grad_needs_64_columns, status,
+                       "gamma has %" PRId64 " elements; it must have a multiple of 64", columns);
+    return call_plan(call, NULL, 0, norm_backward_workspace(columns));
 }
 
 static aclnnStatus run_forward(const Launch *launch, NormTensors tensors) {
@@ -207,8 +250,7 @@ aclnnStatus aclnnRmsNormGetWorkspaceSize(const aclTensor *x, const aclTensor *ga
     call_note(&call, "epsilon=%g", epsilon);
     a.out = call_tensor(&call, "yOut", yOut, WRITES);
     a.rstd = call_tensor(&call, "rstdOut", rstdOut, WRITES);
-    aclnnStatus status = shape_status(&call, ACLNN_ERR_INNER_TILING_ERROR);
-    if (check_plain_or_grad(&call, status, &a, false)) plan_forward(&call, status, &a, epsilon);
+    plan_plain(&call, &a, epsilon);
     return call_end(&call);
 }
 

@@ -59,8 +59,12 @@ static bool check_input_size(Call *call, const Arguments *a) {
     return true;
 }
 
+static bool scale_gives(double scale, int64_t original, int64_t resized) {
+    return floor((double)original * scale) == (double)resized;
+}
+
 static bool scale_fits(const Arguments *a, int i) {
-    return floor((double)a->original.shape[H + i] * a->scales[i]) == (double)a->resized.shape[H + i];
+    return scale_gives(a->scales[i], a->original.shape[H + i], a->resized.shape[H + i]);
 }
 
 static bool check_page_limits(Call *call, const Arguments *a) {
@@ -90,13 +94,24 @@ static bool is_same_size(const Arguments *a) {
     return view_same_shape(&a->original, &a->resized);
 }
 
+static bool backward_keeps_scales(const Arguments *a) {
+    return is_same_size(a) || (scale_fits(a, 0) && scale_fits(a, 1) && a->scales[0] <= 100 && a->scales[1] <= 100);
+}
+
+/* The vendor tests axes 2 and 3 whatever the format. In NHWC those are W and C, so the scales seldom pass. */
+static bool forward_keeps_scales(const Arguments *a) {
+    for (int i = 0; i < 2; i++)
+        if (!scale_gives(a->scales[i], a->source->view.shape[2 + i], a->out->view.shape[2 + i]) ||
+            1 / a->scales[i] > 50)
+            return false;
+    return true;
+}
+
 static bool uses_scale(const Arguments *a, int i, ScaleRule rule, bool backward) {
     if (rule == SCALES_IGNORED || a->align_corners || !(a->scales[i] > 0)) return false;
     if (rule == SCALES_EACH_AXIS) return !is_same_size(a);
-    if (backward && is_same_size(a)) return true;
-    for (int axis = 0; axis < 2; axis++)
-        if (!scale_fits(a, axis) || (backward ? a->scales[axis] > 100 : 1 / a->scales[axis] > 50)) return false;
-    return true;
+    if (backward) return backward_keeps_scales(a);
+    return forward_keeps_scales(a) && a->original.shape[H + i] != a->resized.shape[H + i];
 }
 
 static double ratio_of(const Arguments *a, int i, ScaleRule rule, bool backward) {

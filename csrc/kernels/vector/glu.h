@@ -5,7 +5,8 @@
 
 KERNEL_INLINE void apply_gate(GluForm form, void *const *row, int64_t x, int64_t count, Vec s, aclDataType dtype) {
     Vec a = vec_read(row[GLU_A], x, count, dtype);
-    if (form == GLU_FORWARD) {
+    if (glu_is_forward(form)) {
+        if (form == GLU_FORWARD_STEPWISE_FLOAT16) s = vec_round(s, ACL_FLOAT16);
         vec_write(row[GLU_OUT_A], x, count, dtype, a * s);
         return;
     }
@@ -33,7 +34,7 @@ KERNEL_INLINE void glu_vectors(GluForm form, void *const *row, int64_t x, int ve
         if (v * LANES * element_size(dtype) % CACHE_LINE != 0) continue;
         UNROLL
         for (int i = 0; i < GLU_OPERANDS; i++)
-            if (i < GLU_GRAD || form != GLU_FORWARD)
+            if (i < GLU_GRAD || !glu_is_forward(form))
                 prefetch(row[i], x + v * LANES + BYTES_AHEAD / element_size(dtype), dtype);
     }
     vecs_sigmoid(gates, vectors);
@@ -90,9 +91,9 @@ static void glu_double(GluForm form, const Rectangle *operands, aclDataType out_
         for (int64_t x = 0; x < operands->columns; x += DOUBLE_LANES) {
             Doubles a = doubles_read(&operands[GLU_A], row, x);
             Doubles s = doubles_sigmoid(doubles_read(&operands[GLU_B], row, x));
-            Doubles first = (form == GLU_FORWARD ? a : doubles_read(&operands[GLU_GRAD], row, x)) * s;
+            Doubles first = (glu_is_forward(form) ? a : doubles_read(&operands[GLU_GRAD], row, x)) * s;
             doubles_write(&operands[GLU_OUT_A], row, x, out_dtype, first);
-            if (form != GLU_FORWARD) doubles_write(&operands[GLU_OUT_B], row, x, out_dtype, (a - a * s) * first);
+            if (!glu_is_forward(form)) doubles_write(&operands[GLU_OUT_B], row, x, out_dtype, (a - a * s) * first);
         }
     }
 }
