@@ -135,3 +135,92 @@ def test_tensors_pass_through_dlpack_without_a_copy(dtype):
 def test_float8_tensors():
     x = torch.tensor([[[1.0, 2.0]]]).to(torch.float8_e4m3fn)
     assert pyaclnn.convolution(x, x).astype(np.float32).item() == 5
+
+
+def small_model():
+    return nn.Sequential(nn.Conv2d(4, 4, 3), nn.ReLU(), nn.ConvTranspose2d(4, 4, 2), nn.GLU(1)).eval()
+
+
+CAPTURES = {
+    "trace": lambda model, x: torch.jit.trace(model, x),
+    "script": lambda model, x: torch.jit.script(model),
+    "freeze": lambda model, x: torch.jit.freeze(torch.jit.trace(model, x)),
+    "export": lambda model, x: torch.export.export(model, (x,)).module(),
+    "compile": lambda model, x: torch.compile(model, backend="aot_eager"),
+}
+
+
+@pytest.mark.filterwarnings("ignore::DeprecationWarning")
+@pytest.mark.parametrize("capture", CAPTURES)
+@pytest.mark.parametrize("mode", [torch.enable_grad, torch.inference_mode])
+def test_captured_models_are_emulated(capture, mode):
+    model, x = small_model(), torch.randn(1, 4, 8, 8)
+    captured = CAPTURES[capture](model, x)
+    with mode():
+        plain = [captured(x) for _ in range(3)][-1]  # TorchScript optimises a graph after its first runs
+        with emulate(cube_math_type=2) as emulation:
+            assert torch.equal(captured(x), model(x)) and not torch.equal(model(x), plain)
+    assert emulation.calls == {"aclnnConvolution": 6, "aclnnGlu": 3}
+
+
+@pytest.mark.filterwarnings("ignore::DeprecationWarning")
+@pytest.mark.skipif(not torch.backends.mkldnn.is_available(), reason="needs oneDNN")
+def test_layers_that_bypass_the_dispatcher_get_a_warning():
+    x = torch.randn(1, 4, 8, 8)
+    optimized = torch.jit.optimize_for_inference(torch.jit.trace(small_model(), x))
+    with pytest.warns(UserWarning, match="oneDNN"), emulate() as emulation:
+        optimized(x)
+    assert emulation.calls["aclnnConvolution"] < 2
+
+
+def test_an_idle_block_gets_a_warning(recwarn):
+    with pytest.warns(UserWarning, match="nothing was emulated") as caught, emulate():
+        torch.ones(3).relu()
+    assert caught[0].filename == __file__
+    with emulate():
+        functional.glu(torch.ones(2))
+    with pytest.raises(KeyError), emulate():
+        raise KeyError
+    assert not recwarn
+
+
+def channels_last(x):
+    return x.movedim(1, -1).contiguous().movedim(-1, 1) if x.dim() > 2 else x
+
+
+@pytest.mark.parametrize(("function", "shapes", "_"), LAYERS[:-1])  # PyTorch cannot pool the last in this layout
+@pytest.mark.parametrize("moved", [0, 1], ids=["input", "weight"])
+def test_results_are_laid_out_as_in_pytorch(function, shapes, _, moved):
+    inputs = [channels_last(torch.randn(shape)) if i == moved else torch.randn(shape) for i, shape in enumerate(shapes)]
+    with emulate():
+        ours = value_and_gradients(function, inputs)
+    for actual, expected in zip(ours, value_and_gradients(function, inputs), strict=True):
+        torch.testing.assert_close(actual.squeeze(), expected.squeeze(), rtol=1e-4, atol=1e-4, check_stride=True)
+
+
+@pytest.mark.parametrize(("function", "shapes", "_"), [*LAYERS, (rms_norm, [(2, 8), (8,)], None)])
+def test_results_can_be_resized(function, shapes, _):
+    with emulate():
+        results = value_and_gradients(function, [torch.randn(shape) for shape in shapes])
+    for result in results:
+        larger = torch.ones(result.numel() + 9)
+        assert torch.equal(torch.neg(larger, out=result.detach().resize_(0)), -larger)
+
+
+def test_out_forms_are_emulated():
+    aten, x, w = torch.ops.aten, torch.randn(1, 2, 4, 4), torch.randn(2, 2, 1, 1)
+    attributes = [1, 1], [0, 0], [1, 1], False, [0, 0], 1
+    calls = [
+        (aten.glu.out, (x, 1), ["out"]),
+        (aten.glu_backward.grad_input, (x[:, :1], x, 1), ["grad_input"]),
+        (aten.upsample_bilinear2d.out, (x, [5, 7], False), ["out"]),
+        (aten.convolution.out, (x, w, None, *attributes), ["out"]),
+        (aten.convolution_backward.out, (x, x, w, [2], *attributes, [True] * 3), ["out0", "out1", "out2"]),
+    ]
+    for function, arguments, names in calls:
+        ours, theirs = ({name: torch.empty(0) for name in names} for _ in range(2))
+        with emulate() as emulation:
+            function(*arguments, **ours)
+        function(*arguments, **theirs)
+        torch.testing.assert_close(ours, theirs)
+        assert emulation.calls.total() == 1

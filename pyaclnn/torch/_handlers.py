@@ -7,6 +7,7 @@ import torch
 from torch import Tensor
 
 import pyaclnn
+from pyaclnn.torch import _layouts
 from pyaclnn.torch._bridge import to_tensor
 
 aten = torch.ops.aten
@@ -21,28 +22,26 @@ def _attributes(input: Tensor, *attributes: Any) -> list[Any]:
     return [_per_axis(input, value) if isinstance(value, Sequence) else value for value in attributes]
 
 
-def _is_channels_last(tensor: Tensor) -> bool:
-    return tensor.dim() == 4 and not tensor.is_contiguous() and tensor.is_contiguous(memory_format=torch.channels_last)
-
-
-def convolution(input: Tensor, weight: Tensor, bias: Tensor | None, *attributes: Any, cube_math_type: int) -> Tensor:
-    return to_tensor(
-        pyaclnn.convolution(input, weight, bias, *_attributes(input, *attributes), cube_math_type=cube_math_type)
-    )
+def convolution(input: Tensor, weight: Tensor, bias: Tensor | None, *rest: Any, cube_math_type: int) -> Tensor:
+    """Traced models call aten._convolution, which adds some switches for cuDNN after the six attributes."""
+    attributes = _attributes(input, *rest[:6])
+    output = pyaclnn.convolution(input, weight, bias, *attributes, cube_math_type=cube_math_type)
+    return to_tensor(output, _layouts.of_convolution(input, weight, *attributes))
 
 
 def convolution_backward(
     grad: Tensor, input: Tensor, weight: Tensor, _bias_sizes: object, *rest: Any, cube_math_type: int
 ) -> tuple[Tensor | None, ...]:
-    *attributes, mask = rest
+    *attributes, mask = _attributes(input, *rest)
     gradients = pyaclnn.convolution_backward(
-        grad, input, weight, *_attributes(input, *attributes), output_mask=mask, cube_math_type=cube_math_type
+        grad, input, weight, *attributes, output_mask=mask, cube_math_type=cube_math_type
     )
-    return tuple(None if gradient is None else to_tensor(gradient) for gradient in gradients)
+    order = _layouts.of_convolution(input, weight, *attributes)
+    return tuple(None if d is None else to_tensor(d, order if d.ndim > 1 else None) for d in gradients)
 
 
 def glu(input: Tensor, dim: int = -1) -> Tensor:
-    return to_tensor(pyaclnn.glu(input, dim))
+    return to_tensor(pyaclnn.glu(input, dim), _layouts.of_elementwise(input))
 
 
 def glu_backward(grad: Tensor, input: Tensor, dim: int) -> Tensor:
@@ -54,8 +53,7 @@ def _nhwc(tensor: Tensor) -> Tensor:
 
 
 def _new_like(model: Tensor, shape: Sequence[int]) -> Tensor:
-    layout = torch.channels_last if _is_channels_last(model) else torch.contiguous_format
-    return torch.empty(shape, dtype=model.dtype, memory_format=layout)
+    return torch.empty_permuted(shape, _layouts.of_image(model), dtype=model.dtype, device="cpu")
 
 
 def upsample(input: Tensor, size: Sequence[int], *attributes: Any) -> Tensor:
@@ -79,7 +77,7 @@ def max_unpool3d(input: Tensor, indices: Tensor, size: Sequence[int], *_stride_a
 
 def max_unpool3d_backward(grad: Tensor, _dim: int, indices: Tensor, sparse_grad: bool = False) -> Tensor:
     """Autograd shows this one as a gather over the flattened volumes."""
-    return to_tensor(pyaclnn.max_unpool3d_backward(grad[..., None, None, :], indices[..., None, None, :]))[..., 0, 0, :]
+    return to_tensor(pyaclnn.max_unpool3d_backward(grad[..., None, None, :], indices[..., None, None, :])[..., 0, 0, :])
 
 
 def _in_unpool_backward() -> bool:
@@ -96,6 +94,7 @@ class Handler(NamedTuple):
 
 HANDLERS: dict[Any, Handler] = {
     aten.convolution.default: Handler("aclnnConvolution", convolution, uses_cube=True),
+    aten._convolution.default: Handler("aclnnConvolution", convolution, uses_cube=True),
     aten.convolution_backward.default: Handler("aclnnConvolutionBackward", convolution_backward, uses_cube=True),
     aten.glu.default: Handler("aclnnGlu", glu),
     aten.glu_backward.default: Handler("aclnnGluBackward", glu_backward),
@@ -107,6 +106,12 @@ HANDLERS: dict[Any, Handler] = {
 
 # Under inference_mode these arrive whole, rather than as the operators above.
 COMPOSITES = {
-    *(aten.conv1d, aten.conv2d, aten.conv3d, aten._convolution_mode),
+    *(aten.conv1d, aten.conv2d, aten.conv3d, aten._convolution, aten._convolution_mode),
     *(aten.conv_transpose1d, aten.conv_transpose2d, aten.conv_transpose3d, aten.upsample_bilinear2d),
 }
+
+# The operators above, whose `out=` forms are emulated through them.
+WITH_OUT_FORMS = {operator.overloadpacket for operator in HANDLERS} - {aten.gather}
+
+# These show that a model keeps its tensors in oneDNN's own layout, whose convolutions pass no dispatcher.
+ONEDNN = {aten.to_mkldnn, aten.mkldnn_convolution}
