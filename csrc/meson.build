@@ -1,6 +1,6 @@
 sources = files(
-  'core/dtype.c', 'core/error.c', 'core/minifloat.c', 'core/pool.c', 'core/product.c', 'core/region.c',
-  'core/settings.c', 'core/text.c', 'core/view.c',
+  'core/cpu_quota.c', 'core/dtype.c', 'core/error.c', 'core/intervals.c', 'core/minifloat.c', 'core/pool.c',
+  'core/product.c', 'core/region.c', 'core/settings.c', 'core/text.c', 'core/view.c',
   'kernels/bilinear.c', 'kernels/bilinear_double.c', 'kernels/bilinear_taps.c', 'kernels/box.c', 'kernels/copy.c',
   'kernels/glu.c', 'kernels/kernels.c', 'kernels/lookahead.c', 'kernels/norm.c', 'kernels/unpool.c',
   'kernels/conv/band.c', 'kernels/conv/conv.c', 'kernels/conv/correlation.c', 'kernels/conv/estimate.c',
@@ -8,10 +8,11 @@ sources = files(
   'ops/checks.c', 'ops/convolution.c', 'ops/convolution_backward.c', 'ops/convolution_rules.c', 'ops/glu.c',
   'ops/max_unpool3d.c', 'ops/rms_norm.c', 'ops/upsample_bilinear2d.c',
   'runtime/arrays.c', 'runtime/blocks.c', 'runtime/call.c', 'runtime/config.c', 'runtime/context.c',
-  'runtime/event.c', 'runtime/executor.c', 'runtime/extensions.c', 'runtime/handles.c', 'runtime/launch.c',
-  'runtime/lock.c', 'runtime/memory.c', 'runtime/process.c', 'runtime/stream.c', 'runtime/tensor.c',
-  'runtime/transfer.c',
+  'runtime/data_buffer.c', 'runtime/event.c', 'runtime/executor.c', 'runtime/extensions.c',
+  'runtime/future_records.c', 'runtime/handles.c', 'runtime/host_fault.c', 'runtime/launch.c', 'runtime/lock.c',
+  'runtime/memory.c', 'runtime/process.c', 'runtime/stream.c', 'runtime/tensor.c', 'runtime/transfer.c',
   'runtime/checker/access.c', 'runtime/checker/exit.c', 'runtime/checker/findings.c', 'runtime/checker/order.c',
+  'runtime/checker/pending.c',
 )
 
 compiler = meson.get_compiler('c')

@@ -79,6 +79,19 @@ static void no_context(void) {
     if (pthread_create(&thread, NULL, launch_on_thread, NULL) == 0) pthread_join(thread, NULL);
 }
 
+static void overlap(void) {
+    glu(input, (float *)input + 4, HALF, stream);
+}
+
+static void wrong_direction(void) {
+    aclrtMemcpyAsync(input, BYTES, host, BYTES, ACL_MEMCPY_DEVICE_TO_HOST, stream);
+}
+
+/* The checker cannot see this one. ACLNN_REF_PROTECT=1 does. */
+static void host_read(void) {
+    printf("%g\n", ((float *)input)[3]);
+}
+
 static void leak(void) {
     void *forgotten;
     aclrtMalloc(&forgotten, BYTES, ACL_MEM_MALLOC_HUGE_FIRST);
@@ -88,11 +101,19 @@ static const struct {
     const char *name;
     void (*make)(void);
 } mistakes[] = {
-    {"missing-sync", missing_sync},   {"stream-race", stream_race},
-    {"out-of-bounds", out_of_bounds}, {"use-after-free", use_after_free},
-    {"double-free", double_free},     {"host-pointer", host_pointer},
-    {"uninitialized", uninitialized}, {"stale-handle", stale_handle},
-    {"no-context", no_context},       {"leak", leak},
+    {"missing-sync", missing_sync},
+    {"stream-race", stream_race},
+    {"out-of-bounds", out_of_bounds},
+    {"use-after-free", use_after_free},
+    {"double-free", double_free},
+    {"host-pointer", host_pointer},
+    {"uninitialized", uninitialized},
+    {"stale-handle", stale_handle},
+    {"no-context", no_context},
+    {"overlap", overlap},
+    {"wrong-direction", wrong_direction},
+    {"host-read", host_read},
+    {"leak", leak},
 };
 
 /* Everything around the mistake is right. Statuses go unchecked, as they tend to in programs with such bugs. */

@@ -35,6 +35,12 @@ ACL_FUNC_VISIBILITY uint64_t aclrefGetFindingCount(void);
  */
 ACL_FUNC_VISIBILITY aclnnStatus aclrefMarkHostExecutor(aclOpExecutor *executor);
 
+/**
+ * While this is on, the checker never reports a descriptor or executor that this thread creates as a leak. Returns the
+ * state before. For language bindings, whose users cannot destroy what an interrupted call leaves behind.
+ */
+ACL_FUNC_VISIBILITY bool aclrefExemptFromLeaks(bool exempt);
+
 /** Rounds count floats to HIFLOAT8 codes: to nearest, ties away from zero. */
 ACL_FUNC_VISIBILITY aclError aclrefEncodeHiFloat8(const float *values, uint8_t *codes, size_t count);
 

@@ -1,5 +1,6 @@
 """Both phases of an operator, with the descriptors that they need."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import ml_dtypes
@@ -29,53 +30,64 @@ _EXECUTOR = ffi.typeof("aclOpExecutor **")
 _ND: int = lib.ACL_FORMAT_ND
 
 
-class Call:
-    """Makes one call's descriptors, and destroys them when the `with` block ends. The arrays must outlive it."""
+def _create_tensor(array: Array, format: int) -> Any:
+    dtype = _DTYPES.get(array.dtype)
+    if dtype is None:
+        raise TypeError(f"an array of shape {array.shape} has dtype {array.dtype}, which aclnn does not have")
+    # A stride that is never taken may be anything in NumPy, but not negative here.
+    strides = _NULL if array.flags.c_contiguous else [max(stride // array.itemsize, 0) for stride in array.strides]
+    data = ffi.cast(_POINTER, array.ctypes.data)
+    rank = array.ndim
+    return lib.aclCreateTensor(array.shape, rank, dtype, strides, 0, format if rank > 1 else _ND, _NULL, 0, data)
 
-    __slots__ = ("_owned",)
 
-    def __init__(self) -> None:
-        self._owned: list[tuple[Any, Any]] = []
+def _describe(value: Any, format: int, owned: list[tuple[Any, Any]]) -> Any:
+    """The argument as C takes it. A descriptor is added to `owned`, with the function that destroys it."""
+    kind = type(value)
+    if kind is np.ndarray:
+        handle, destroy = _create_tensor(value, format), lib.aclDestroyTensor
+    elif kind is list:
+        handle, destroy = lib.aclCreateIntArray(value, len(value)), lib.aclDestroyIntArray
+    elif kind is tuple:
+        handle, destroy = lib.aclCreateBoolArray(value, len(value)), lib.aclDestroyBoolArray
+    else:
+        return _NULL if value is None else value
+    if not handle:
+        raise failure(lib.ACLNN_ERR_PARAM_INVALID)
+    owned.append((destroy, handle))
+    return handle
 
-    def __enter__(self) -> "Call":
-        return self
 
-    def __exit__(self, *_: object) -> None:
-        for destroy, handle in self._owned:
+def _run_both_phases(name: str, described: list[Any], to_clear: Sequence[Array]) -> None:
+    size, planned = ffi.new(_SIZE), ffi.new(_EXECUTOR)
+    check(getattr(lib, name + "GetWorkspaceSize")(*described, size, planned))
+    executor = planned[0]
+    try:
+        workspace = ffi.from_buffer(np.empty(size[0], np.uint8)) if size[0] else _NULL
+        lib.aclrefMarkHostExecutor(executor)
+        for array in to_clear:
+            array[...] = 0
+    except BaseException:
+        lib.aclDestroyAclOpExecutor(executor)
+        raise
+    check(getattr(lib, name)(workspace, size[0], executor, _NULL))
+
+
+def run(name: str, *arguments: Any, results: Sequence[Array], format: int = _ND) -> None:
+    """Calls an operator with phase one's arguments: arrays, lists of integers, tuples of bools, numbers and None.
+
+    `format` is that of every array with more than one axis. Given an empty tensor, an operator may succeed and write
+    nothing, so `results` are then zeroed first.
+    """
+    owned: list[tuple[Any, Any]] = []
+    was_exempt = False
+    # Ctrl-C, or the end of the process, can come between any two steps, and what it strands is not the user's leak.
+    try:
+        was_exempt = lib.aclrefExemptFromLeaks(True)
+        described = [_describe(value, format, owned) for value in arguments]
+        has_empty = 0 in [value.size for value in arguments if type(value) is np.ndarray]
+        _run_both_phases(name, described, results if has_empty else ())
+    finally:
+        lib.aclrefExemptFromLeaks(was_exempt)
+        for destroy, handle in owned:
             destroy(handle)
-
-    def _own(self, handle: Any, destroy: Any) -> Any:
-        if not handle:
-            raise failure(lib.ACLNN_ERR_PARAM_INVALID)
-        self._owned.append((destroy, handle))
-        return handle
-
-    def tensor(self, array: Array | None, format: int = _ND) -> Any:
-        if array is None:
-            return _NULL
-        dtype = _DTYPES.get(array.dtype)
-        if dtype is None:
-            raise TypeError(f"an array of shape {array.shape} has dtype {array.dtype}, which aclnn does not have")
-        # A stride that is never taken may be anything in NumPy, but not negative here.
-        strides = _NULL if array.flags.c_contiguous else [max(stride // array.itemsize, 0) for stride in array.strides]
-        data = ffi.cast(_POINTER, array.ctypes.data)
-        handle = lib.aclCreateTensor(array.shape, array.ndim, dtype, strides, 0, format, _NULL, 0, data)
-        return self._own(handle, lib.aclDestroyTensor)
-
-    def ints(self, values: list[int]) -> Any:
-        return self._own(lib.aclCreateIntArray(values, len(values)), lib.aclDestroyIntArray)
-
-    def bools(self, values: list[bool]) -> Any:
-        return self._own(lib.aclCreateBoolArray(values, len(values)), lib.aclDestroyBoolArray)
-
-    def run(self, name: str, *arguments: Any) -> None:
-        size, planned = ffi.new(_SIZE), ffi.new(_EXECUTOR)
-        check(getattr(lib, name + "GetWorkspaceSize")(*arguments, size, planned))
-        executor = planned[0]
-        try:
-            workspace = ffi.from_buffer(np.empty(size[0], np.uint8)) if size[0] else _NULL
-            lib.aclrefMarkHostExecutor(executor)
-        except BaseException:
-            lib.aclDestroyAclOpExecutor(executor)
-            raise
-        check(getattr(lib, name)(workspace, size[0], executor, _NULL))

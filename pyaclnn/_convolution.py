@@ -6,21 +6,19 @@ from typing import NamedTuple
 import numpy as np
 
 from pyaclnn._arrays import Array, Ints, TensorLike, as_input, as_int, as_ints, output_for, result_of
-from pyaclnn._call import Call
+from pyaclnn._call import run
 from pyaclnn._library import lib
 
 
 class _Attributes(NamedTuple):
+    """In the order of both prototypes."""
+
     stride: list[int]
     padding: list[int]
     dilation: list[int]
     transposed: bool
     output_padding: list[int]
     groups: int
-
-    def described(self, call: Call) -> tuple[object, ...]:
-        """The attributes in the order of both prototypes."""
-        return tuple(call.ints(value) if isinstance(value, list) else value for value in self)
 
 
 def _attributes(
@@ -90,10 +88,8 @@ def convolution(
     y = output_for(
         out, _output_shape(x, w, a), x.dtype if x.dtype == w.dtype else np.float32, input=x, weight=w, bias=b
     )
-    layout, mode = _format_of(x), as_int("cube_math_type", cube_math_type, 8)
-    with Call() as call:
-        inputs = call.tensor(x, layout), call.tensor(w, layout), call.tensor(b)
-        call.run("aclnnConvolution", *inputs, *a.described(call), call.tensor(y, layout), mode)
+    mode = as_int("cube_math_type", cube_math_type, 8)
+    run("aclnnConvolution", x, w, b, *a, y, mode, results=[y], format=_format_of(x))
     return result_of(out, y)
 
 
@@ -114,14 +110,25 @@ def convolution_backward(
     """aclnnConvolutionBackward: the gradients of input, weight and bias, with None where `output_mask` is false."""
     g, x, w = as_input("grad_output", grad_output), as_input("input", input), as_input("weight", weight)
     a = _attributes(x, stride, padding, dilation, transposed, output_padding, groups)
-    mask = [bool(wanted) for wanted in output_mask]
+    mask = tuple(map(bool, output_mask))
     channels = g.shape[1] if g.ndim > 1 else 0
     dx = np.empty(x.shape, x.dtype) if any(mask[:1]) else None
     dw = np.empty(w.shape, w.dtype) if any(mask[1:2]) else None
     db = np.empty(channels, g.dtype) if any(mask[2:3]) else None
-    layout, mode = _format_of(x), as_int("cube_math_type", cube_math_type, 8)
-    with Call() as call:
-        inputs = call.tensor(g, layout), call.tensor(x, layout), call.tensor(w, layout), call.ints([channels])
-        outputs = call.tensor(dx, layout), call.tensor(dw, layout), call.tensor(db)
-        call.run("aclnnConvolutionBackward", *inputs, *a.described(call), call.bools(mask), mode, *outputs)
+    mode, wanted = as_int("cube_math_type", cube_math_type, 8), [d for d in (dx, dw, db) if d is not None]
+    run(
+        "aclnnConvolutionBackward",
+        g,
+        x,
+        w,
+        [channels],
+        *a,
+        mask,
+        mode,
+        dx,
+        dw,
+        db,
+        results=wanted,
+        format=_format_of(x),
+    )
     return result_of(None, dx), result_of(None, dw), result_of(None, db)

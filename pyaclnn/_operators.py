@@ -1,7 +1,5 @@
 """The operators beside convolution. Each describes its arrays and sizes its outputs; the library does the checking."""
 
-from typing import Any
-
 import numpy as np
 
 from pyaclnn._arrays import (
@@ -18,8 +16,10 @@ from pyaclnn._arrays import (
     refuse_overlap,
     result_of,
 )
-from pyaclnn._call import Call
+from pyaclnn._call import run
 from pyaclnn._library import lib
+
+_UNPOOL_STRIDE_AND_PADDING = [1, 1, 1], [0, 0, 0]  # neither affects the result
 
 
 def glu(input: TensorLike, dim: int = -1, *, out: TensorLike = None) -> TensorLike:
@@ -27,8 +27,7 @@ def glu(input: TensorLike, dim: int = -1, *, out: TensorLike = None) -> TensorLi
     x, axis = as_input("input", input), as_int("dim", dim)
     shape = [extent // 2 if axis in (i, i - x.ndim) else extent for i, extent in enumerate(x.shape)]
     y = output_for(out, shape, x.dtype, input=x)
-    with Call() as call:
-        call.run("aclnnGlu", call.tensor(x), axis, call.tensor(y))
+    run("aclnnGlu", x, axis, y, results=[y])
     return result_of(out, y)
 
 
@@ -38,24 +37,15 @@ def glu_backward(grad_out: TensorLike, input: TensorLike, dim: int = -1, *, out:
     dx = output_for(out, x.shape, x.dtype, grad_out=g)
     if out is not None and not is_same_view(dx, x):
         refuse_overlap("out", dx, input=x)
-    with Call() as call:
-        call.run("aclnnGluBackward", call.tensor(g), call.tensor(x), as_int("dim", dim), call.tensor(dx))
+    run("aclnnGluBackward", g, x, as_int("dim", dim), dx, results=[dx])
     return result_of(out, dx)
-
-
-def _unpool_attributes(call: Call, size: list[int]) -> tuple[Any, Any, Any]:
-    """Stride and padding do not affect the result."""
-    return call.ints(size), call.ints([1, 1, 1]), call.ints([0, 0, 0])
 
 
 def max_unpool3d(input: TensorLike, indices: TensorLike, output_size: Ints, *, out: TensorLike = None) -> TensorLike:
     """aclnnMaxUnpool3d: puts each value at its index in a zeroed (D, H, W) volume. The last repeat wins."""
     x, where, size = as_input("input", input), as_input("indices", indices), as_ints("output_size", output_size, 3)
     y = output_for(out, [*x.shape[:-3], *size], x.dtype, input=x, indices=where)
-    with Call() as call:
-        call.run(
-            "aclnnMaxUnpool3d", call.tensor(x), call.tensor(where), *_unpool_attributes(call, size), call.tensor(y)
-        )
+    run("aclnnMaxUnpool3d", x, where, size, *_UNPOOL_STRIDE_AND_PADDING, y, results=[y])
     return result_of(out, y)
 
 
@@ -63,10 +53,8 @@ def max_unpool3d_backward(grad_output: TensorLike, indices: TensorLike, *, out: 
     """aclnnMaxUnpool3dBackward: the element of `grad_output` at each index into its flattened last three axes."""
     g, where = as_input("grad_output", grad_output), as_input("indices", indices)
     dx = output_for(out, where.shape, g.dtype, grad_output=g, indices=where)
-    with Call() as call:
-        result = call.tensor(dx)  # also stands for `self`, which only lends its shape
-        attributes = _unpool_attributes(call, list(g.shape[-3:]))
-        call.run("aclnnMaxUnpool3dBackward", call.tensor(g), result, call.tensor(where), *attributes, result)
+    # The result also stands for `self`, which only lends its shape.
+    run("aclnnMaxUnpool3dBackward", g, dx, where, list(g.shape[-3:]), *_UNPOOL_STRIDE_AND_PADDING, dx, results=[dx])
     return result_of(out, dx)
 
 
@@ -87,9 +75,7 @@ def inplace_add_rms_norm(x1: TensorLike, x2: TensorLike, gamma: TensorLike, epsi
     first = as_output("x1", x1, gamma=scale)
     second = as_output("x2", x2, x1=first, gamma=scale)
     rstd = _fused_rstd(first, scale)
-    with Call() as call:
-        inputs = call.tensor(first), call.tensor(second), call.tensor(scale)
-        call.run("aclnnInplaceAddRmsNorm", *inputs, as_float("epsilon", epsilon), call.tensor(rstd))
+    run("aclnnInplaceAddRmsNorm", first, second, scale, as_float("epsilon", epsilon), rstd, results=[])
     return rstd
 
 
@@ -98,30 +84,24 @@ def add_rms_norm(
 ) -> tuple[Array, Array, Array]:
     """aclnnAddRmsNorm: the RMS normalisation of x1 + x2, its 1 / RMS, and the sum."""
     first, second, scale = as_input("x1", x1), as_input("x2", x2), as_input("gamma", gamma)
-    results = np.empty(first.shape, first.dtype), _fused_rstd(first, scale), np.empty(first.shape, first.dtype)
-    with Call() as call:
-        inputs = call.tensor(first), call.tensor(second), call.tensor(scale)
-        call.run("aclnnAddRmsNorm", *inputs, as_float("epsilon", epsilon), *map(call.tensor, results))
-    return results
+    y, rstd, total = np.empty(first.shape, first.dtype), _fused_rstd(first, scale), np.empty(first.shape, first.dtype)
+    run("aclnnAddRmsNorm", first, second, scale, as_float("epsilon", epsilon), y, rstd, total, results=[y, total])
+    return y, rstd, total
 
 
 def rms_norm(x: TensorLike, gamma: TensorLike, epsilon: float = 1e-6) -> tuple[Array, Array]:
     """aclnnRmsNorm: `x` normalised over the trailing axes that `gamma` covers, and its 1 / RMS."""
     data, scale = as_input("x", x), as_input("gamma", gamma)
     results = np.empty(data.shape, data.dtype), _new_rstd(data, scale)
-    with Call() as call:
-        inputs = call.tensor(data), call.tensor(scale)
-        call.run("aclnnRmsNorm", *inputs, as_float("epsilon", epsilon), *map(call.tensor, results))
+    run("aclnnRmsNorm", data, scale, as_float("epsilon", epsilon), *results, results=results)
     return results
 
 
 def rms_norm_grad(dy: TensorLike, x: TensorLike, rstd: TensorLike, gamma: TensorLike) -> tuple[Array, Array]:
     """aclnnRmsNormGrad: the gradients of `x` and, always in float32, of `gamma`."""
     grad, data, scale = as_input("dy", dy), as_input("x", x), as_input("gamma", gamma)
-    inputs = grad, data, as_input("rstd", rstd), scale
     results = np.empty(data.shape, data.dtype), np.empty(scale.shape, np.float32)
-    with Call() as call:
-        call.run("aclnnRmsNormGrad", *map(call.tensor, inputs), *map(call.tensor, results))
+    run("aclnnRmsNormGrad", grad, data, as_input("rstd", rstd), scale, *results, results=results)
     return results
 
 
@@ -154,10 +134,7 @@ def upsample_bilinear2d(
     if x.ndim == 4 and len(size) == 2:
         shape[image] = size
     y, attributes = output_for(out, shape, x.dtype, input=x), _resize_attributes(align_corners, scales_h, scales_w)
-    with Call() as call:
-        call.run(
-            "aclnnUpsampleBilinear2d", call.tensor(x, layout), call.ints(size), *attributes, call.tensor(y, layout)
-        )
+    run("aclnnUpsampleBilinear2d", x, size, *attributes, y, results=[y], format=layout)
     return result_of(out, y)
 
 
@@ -175,9 +152,7 @@ def _resize_backward(
         _image_format(format),
     )
     dx = output_for(out, size, g.dtype, grad_out=g)
-    with Call() as call:
-        sizes = call.ints(list(g.shape[image])), call.ints(size)
-        call.run(name, call.tensor(g, layout), *sizes, *attributes, call.tensor(dx, layout))
+    run(name, g, list(g.shape[image]), size, *attributes, dx, results=[dx], format=layout)
     return result_of(out, dx)
 
 

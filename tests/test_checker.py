@@ -16,6 +16,18 @@ WRITE = "glu(x, y, a); "
 ORDER = "lib.aclrtRecordEvent(event, a); lib.aclrtStreamWaitEvent(b, event); "
 READ = "; download(y, 2)"
 
+# Stream b waits for a record that is still to come, and `event` is recorded behind that wait.
+BEHIND = "c, future = made(lib.aclrtCreateStream), made(lib.aclrtCreateEventWithFlag, 1); "
+BEHIND += "ok(lib.aclrtStreamWaitEvent(b, future), lib.aclrtRecordEvent(event, b)); "
+ARRIVES, FOLLOW = "ok(lib.aclrtRecordEvent(future, a)); ", "ok(lib.aclrtStreamWaitEvent(c, event)); "
+
+SQUARE, ROW, RSTD = "tensor([4, 4], x)", "tensor([4], y + 128)", "tensor([4, 1], y + 192)"
+OTHER, TURNED, SHIFTED = "tensor([4, 4], y)", "tensor([4, 4], x, [1, 4])", "tensor([4, 4], x, offset=4)"
+IMAGE = "tensor([1, 1, 4], {}, format='NCL')"
+CONVOLVE = f"launch('Convolution', {IMAGE.format('x')}, tensor([1, 1, 1], x + 64, format='NCL'), NULL, ints(1), ints(0), "
+CONVOLVE += f"ints(1), False, NULL, 1, {IMAGE}, 0, workspace={{}})"
+POOL = "pool = malloc(lib.aclrefGetThreads() << 22); "
+
 PROGRAMS = {
     WRITE + "sync(a)" + READ: None,
     WRITE + "sync(b)" + READ: "missing-sync",
@@ -43,7 +55,36 @@ PROGRAMS = {
     WRITE + "lib.aclrtMemcpyAsync(host, 8, y, 8, TO_HOST, b)": "stream-race",
     WRITE + "lib.aclrtMemcpyAsync(pinned, 8, y, 8, TO_HOST, a); lib.aclrtFreeHost(pinned)": "missing-sync",
     "z = malloc(16); lib.aclrtMemsetAsync(z, 16, 0, 16, a); glu(z, y, a)": None,
-    "z = malloc(16); glu(z, z, a)": "uninitialized",
+    "z = malloc(24); glu(z, z, a, offset=4)": "uninitialized",
+    BEHIND + WRITE + ARRIVES + FOLLOW + "ok(glu(x, y, c))": None,
+    BEHIND + FOLLOW + WRITE + ARRIVES + "ok(glu(x, y, c))": None,
+    BEHIND + WRITE + ARRIVES + "lib.aclrtSynchronizeEvent(event)" + READ: None,
+    BEHIND + ARRIVES + WRITE + FOLLOW + "ok(glu(x, y, c))": "stream-race",
+    BEHIND + "lib.aclrtRecordEvent(event, NULL); " + WRITE + ARRIVES + FOLLOW + "ok(glu(x, y, c))": "stream-race",
+    # The record that c awaits is itself made behind b's wait.
+    BEHIND + "later = made(lib.aclrtCreateEventWithFlag, 1); lib.aclrtStreamWaitEvent(c, later); "
+    "lib.aclrtRecordEvent(later, b); " + WRITE + ARRIVES + "ok(glu(x, y, c))": None,
+    WRITE + "lib.aclrtSynchronizeStream(made(lib.aclrtCtxGetCurrentDefaultStream))" + READ: "missing-sync",
+    "glu(x, y); lib.aclrtSynchronizeStream(made(lib.aclrtCtxGetCurrentDefaultStream))" + READ: None,
+    "ok(glu(x, x, offset=3))": "overlap",
+    "ok(glu(x, x, offset=4))": None,
+    "ok(launch('Glu', tensor([8], x, [2]), 0, tensor([4], x, [2], 1)))": None,
+    f"ok(launch('GluBackward', tensor([4, 2], y), {SQUARE}, 1, {SQUARE}))": None,
+    f"ok(launch('GluBackward', tensor([4, 2], y), {SQUARE}, 1, {TURNED}))": "overlap",
+    f"ok(launch('RmsNorm', {SQUARE}, {ROW}, 0, {SQUARE}, {RSTD}))": None,
+    f"ok(launch('RmsNorm', {SQUARE}, {ROW}, 0, {SHIFTED}, {RSTD}))": "overlap",
+    f"ok(launch('RmsNorm', {SQUARE}, {ROW}, 0, {OTHER}, {SQUARE}))": "overlap",
+    f"ok(launch('AddRmsNorm', {SQUARE}, {OTHER}, {ROW}, 0, {OTHER}, {RSTD}, {SQUARE}))": None,
+    f"ok(launch('AddRmsNorm', {SQUARE}, {OTHER}, {ROW}, 0, {SQUARE}, {RSTD}, {SQUARE}))": "overlap",
+    f"ok(launch('InplaceAddRmsNorm', {SQUARE}, {SQUARE}, {ROW}, 0, {RSTD}))": "overlap",
+    POOL + f"ok({CONVOLVE.format('y', 'pool')})": None,
+    POOL + f"ok({CONVOLVE.format('x', 'pool')})": "overlap",
+    POOL + f"assert {CONVOLVE.format('pool + 64', 'pool')} == 161002": "overlap",
+    "ok(lib.aclrtMemcpy(y, 8, host, 8, TO_HOST))": "wrong-direction",
+    "ok(lib.aclrtMemcpyAsync(y, 8, x, 8, TO_DEVICE, a))": "wrong-direction",
+    "ok(lib.aclrtMemcpyAsync(y, 8, pinned, 8, ON_DEVICE, a))": "wrong-direction",
+    "ok(lib.aclrtMemcpy2d(host, 4, y, 4, 4, 2, TO_DEVICE))": "wrong-direction",
+    "ok(*(lib.aclrtMemcpy(y, 8, host, 8, kind) for kind in (1, 4, 5)), lib.aclrtMemcpy(pinned, 8, host, 8, 0))": None,
     "glu(x, pinned, a)": "host-pointer",
     "assert lib.aclrtMemcpy(host, 32, y + 252, 8, TO_HOST)": "out-of-bounds",
     "lib.aclrtFree(x); [lib.aclrtFree(malloc(256)) for _ in range(99)]; assert glu(x, y, a)": "use-after-free",
@@ -66,6 +107,100 @@ def test_repeats_are_folded_and_counted():
     stderr = run_python(source, ACLNN_REF_CHECK="1").stderr
     assert findings(stderr) == ["uninitialized"]
     assert "50 uninitialized" in stderr.splitlines()[-1]
+
+
+def test_races_in_one_pool_agree_with_a_model_of_every_element():
+    source = """
+        ok(lib.aclrtSetDevice(0))
+        rng, size = np.random.default_rng(0), 600
+        streams, event = [made(lib.aclrtCreateStream) for _ in range(3)], made(lib.aclrtCreateEvent)
+        pool = upload([1] * size)
+        reads, writes, races = np.zeros((3, size), int), np.zeros((3, size), int), 0  # each stream's latest use
+        seen, host = np.zeros((3, 3), int), np.zeros(3, int)  # whose work each stream, and the host, has waited for
+        for time in range(1, 3000):
+            s, t = rng.integers(3, size=2)
+            if rng.random() < 0.1:
+                ok(lib.aclrtRecordEvent(event, streams[t]), lib.aclrtStreamWaitEvent(streams[s], event))
+                seen[s] = np.maximum(seen[s], seen[t])
+            if rng.random() < 0.01:
+                ok(lib.aclrtSynchronizeStream(streams[t]))
+                host = np.maximum(host, seen[t])
+            count, step, first, offset = map(int, rng.integers([1, 1, 0, 0], [6, 4, size - 20, size - 20]))
+            read, written = np.arange(first, first + 2 * count), offset + step * np.arange(count)
+            seen[s] = np.maximum(seen[s], host)
+            seen[s, s] = time
+            races += (writes[:, read].max(1) > seen[s]).any()
+            races += (np.maximum(reads, writes)[:, written].max(1) > seen[s]).any()
+            races += np.isin(written, read).any()
+            reads[s, read] = writes[s, written] = time
+            ok(glu(pool + 4 * first, pool, streams[s], offset, step, count))
+            assert lib.aclrefGetFindingCount() == races, time
+        assert 300 < races < 3000
+    """
+    run_python(source, ACLNN_REF_CHECK="1")
+
+
+@pytest.mark.parametrize(
+    ("between", "found"),
+    [
+        ("glu(x, pool, b, 2 + i % 2000)", True),
+        ("glu(x, pool, b, 2 + i); sync(b)", True),
+        ("glu(x, pool, b, 2 + i)", False),
+    ],
+    ids=["repeated uses", "finished uses", "past the limit"],
+)
+def test_how_long_a_use_is_remembered(between, found):
+    source = f"pool = malloc(1 << 16); glu(x, pool, a)\nfor i in range(5000): {between}\nglu(x, pool, b)"
+    assert findings(run_python(SET_UP + source, ACLNN_REF_CHECK="1").stderr) == ["stream-race"] * found
+
+
+def test_each_refusal_is_printed_but_is_no_finding():
+    source = """
+        import pyaclnn, pytest
+        for _ in range(2):
+            pytest.raises(pyaclnn.AclnnError, pyaclnn.glu, [1.0, 2.0], 7)
+        pytest.raises(pyaclnn.AclnnError, pyaclnn.max_unpool3d, [[[[1]]]], [[[[5]]]], 1)
+        assert lib.aclrtFree(NULL) and "devPtr" in message()
+    """
+    lines = run_python(source, ACLNN_REF_CHECK="abort").stderr.splitlines()
+    starts = ["aclnnGlu: dim is 7"] * 2 + ["aclnnMaxUnpool3d: indices[0, 0, 0, 0] is 5"]
+    assert all(line.startswith(f"aclnn_ref: refused with 161002: {s}") for line, s in zip(lines, starts, strict=True))
+    assert run_python(source).stderr == ""
+
+
+INTERRUPTED = {
+    "by Ctrl-C": """
+        def interrupt(*_):
+            raise KeyboardInterrupt
+        signal.signal(signal.SIGALRM, interrupt)
+        for delay in range(1, 2000):
+            try:
+                signal.setitimer(signal.ITIMER_REAL, (50 + delay % 97) * 1e-6)
+                work()
+            except KeyboardInterrupt:
+                pass
+    """,
+    "by the end of the process": """
+        for _ in range(8):
+            threading.Thread(target=work, daemon=True).start()
+        time.sleep(0.2)
+    """,
+}
+
+
+@pytest.mark.parametrize("how", INTERRUPTED)
+def test_an_interrupted_python_call_leaks_nothing_of_the_users(how):
+    source = f"""
+        import pyaclnn, signal, time
+        x = np.ones((1, 1, 3), "f4")
+        def work():
+            while True:
+                pyaclnn.convolution_backward(x[..., :1], x, x)
+        {INTERRUPTED[how]}
+        lib.aclCreateDataBuffer(NULL, 0), tensor([1])
+    """
+    leaks = re.findall(r"leak: \w+: (.*) still alive", run_python(source, ACLNN_REF_CHECK="1").stderr)
+    assert leaks == ["1 tensor is", "1 data buffer is"]
 
 
 def test_abort_and_silence():

@@ -1,4 +1,4 @@
-"""The habits of real frameworks. Each runs under the checker, which must stay silent."""
+"""The habits of real frameworks. Each runs under the checker, which must find nothing."""
 
 import pytest
 from support import run_python
@@ -74,4 +74,5 @@ def test_habits(client):
         assert download(out, len(result)) == result
         ok(*map(lib.aclrtFree, (storage, out, pool)), lib.aclrtDestroyStream(stream))
     """
-    assert run_python(source, ACLNN_REF_CHECK="1", ACLNN_REF_SOC="Ascend910B3").stderr == ""
+    stderr = run_python(source, ACLNN_REF_CHECK="abort", ACLNN_REF_SOC="Ascend910B3").stderr
+    assert stderr.count("\n") == stderr.count("aclnn_ref: refused") == (2 if client == "PaddleCustomDevice" else 0)

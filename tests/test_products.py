@@ -22,13 +22,19 @@ def test_names():
         pyaclnn.set_soc("Ascend911")
 
 
-@pytest.mark.parametrize("variable", ["SOC", "THREADS", "ISA", "DEVICES", "CHECK", "TRACE"])
+@pytest.mark.parametrize("variable", ["SOC", "THREADS", "ISA", "DEVICES", "CHECK", "TRACE", "PROTECT"])
 def test_a_bad_setting_is_named(variable):
     source = f"""
         assert lib.aclInit(NULL) == 100000 and 'ACLNN_REF_{variable} is "-2"' in message()
         assert status_of("Glu", tensor([2]), 0, tensor([1])) == 361001
     """
-    run_python(source, **{f"ACLNN_REF_{variable}": "-2"})
+    (line,) = run_python(source, **{f"ACLNN_REF_{variable}": "-2"}).stderr.splitlines()
+    assert line.startswith(f'aclnn_ref: ACLNN_REF_{variable} is "-2"; it must be ')
+
+
+def test_a_short_name_is_answered_with_the_full_ones():
+    stderr = run_python("lib.aclInit(NULL)", ACLNN_REF_SOC="910b3").stderr
+    assert "such as Ascend910B3. The names are AscendRef, " in stderr and stderr.endswith("Ascend910PremiumA\n")
 
 
 def test_an_executor_keeps_its_target():

@@ -83,6 +83,29 @@ def test_overlap():
     assert_same(pyaclnn.glu_backward(g, memory[:16:2], out=memory[1:16:2]), expected)
 
 
+WITH_AN_EMPTY_INPUT = {
+    "no rows to resize": lambda out: pyaclnn.upsample_bilinear2d(normal((1, 1, 0, 3)), (2, 2), out=out),
+    "an empty gamma": lambda _: pyaclnn.add_rms_norm(normal((2, 2)), normal((2, 2)), normal(0))[::2],
+    "no rows to sum": lambda _: pyaclnn.rms_norm_grad(*[normal((0, 4))] * 2, normal((0, 1)), normal(4))[1],
+    "no images to sum": lambda _: pyaclnn.convolution_backward(Y[:0], X[:0], W)[1],
+}
+
+
+@pytest.mark.parametrize("case", WITH_AN_EMPTY_INPUT)
+def test_a_result_never_holds_memory_that_nothing_wrote(case, monkeypatch):
+    monkeypatch.setattr(np, "empty", lambda shape, dtype=float: np.full(shape, 77, dtype))
+    for out in (None, np.ones((1, 1, 2, 2), np.float32)):
+        result = WITH_AN_EMPTY_INPUT[case](out)
+        assert np.size(result) and not np.any(result)
+
+
+def test_a_refused_call_with_an_empty_input_writes_nothing():
+    out = np.ones(3, np.float32)
+    with refused(161002, "out has shape"):
+        pyaclnn.glu(normal(0), out=out)
+    assert out.all()
+
+
 def test_errors_carry_their_status_across_processes():
     with pytest.raises(pyaclnn.AclnnError) as caught:
         pyaclnn.glu(normal(3))

@@ -1,3 +1,5 @@
+from functools import partial
+
 import pytest
 from device import (
     NULL,
@@ -19,7 +21,7 @@ from device import (
     tensor,
     upload,
 )
-from support import run_python
+from support import A2, run_python
 
 import pyaclnn
 
@@ -70,6 +72,27 @@ def test_devices_are_counted_and_contexts_belong_to_threads():
     assert [lib.aclrtSetDevice(0), lib.aclrtSynchronizeStream(stream)] == [0, 107017]
 
 
+def test_a_thread_follows_its_device_through_another_threads_reset():
+    assert on_thread(lambda: lib.aclrtResetDevice(0)) == 0 and lib.aclrtSynchronizeDevice() == 107002
+    assert on_thread(lambda: lib.aclrtSetDevice(0)) == 0 and lib.aclrtSynchronizeDevice() == 0
+    ok(lib.aclrtResetDevice(0), on_thread(lambda: lib.aclrtSetDevice(0)))
+    assert lib.aclrtSynchronizeDevice() == 107002
+
+
+def test_stream_queries():
+    default, stream = made(lib.aclrtCtxGetCurrentDefaultStream), made(lib.aclrtCreateStreamWithConfig, 5, 0x103)
+    ids = [asked(lib.aclrtStreamGetId, s, kind="int32_t") for s in (NULL, default, stream)]
+    assert ids[0] == ids[1] != ids[2] == on_thread(lambda: asked(lib.aclrtStreamGetId, stream, kind="int32_t"))
+    for query, value in ((lib.aclrtStreamGetFlags, 3), (lib.aclrtStreamGetPriority, 5)):
+        assert [asked(query, s, kind="uint32_t") for s in (NULL, default, stream)] == [0, 0, value]
+        assert [query(stream, NULL), on_thread(partial(query, stream, ffi.new("uint32_t *")))] == [100000, 107002]
+    assert lib.aclrtStreamGetId(stream, NULL) == lib.aclrtCtxGetCurrentDefaultStream(NULL) == 100000
+    assert on_thread(lambda: lib.aclrtStreamGetId(NULL, ffi.new("int32_t *"))) == 107002
+    assert on_thread(lambda: lib.aclrtCtxGetCurrentDefaultStream(ffi.new("void **"))) == 107002
+    assert [glu(upload([1] * 4), malloc(8), default), lib.aclrtDestroyStream(default)] == [0, 107000]
+    assert [lib.aclrtResetDevice(0), lib.aclrtSetDevice(0), lib.aclrtSynchronizeStream(default)] == [0, 0, 107017]
+
+
 def test_streams_belong_to_contexts():
     stream, memory, context = made(lib.aclrtCreateStream), malloc(8), made(lib.aclrtCreateContext, 0)
     assert [lib.aclrtMemsetAsync(memory, 8, 0, 8, stream), lib.aclrtDestroyStream(stream)] == [107003] * 2
@@ -116,6 +139,50 @@ def test_work_cannot_wait_for_a_future_record():
     assert [lib.aclrtRecordEvent(event, NULL), glu(memory, malloc(8), stream)] == [0, 0]
 
 
+def test_a_record_behind_a_future_wait_is_still_to_come():
+    first, second, memory = made(lib.aclrtCreateStream), made(lib.aclrtCreateStream), upload([1] * 4)
+    future, behind = made(lib.aclrtCreateEventWithFlag, 9), made(lib.aclrtCreateEvent)
+    ok(lib.aclrtStreamWaitEvent(first, future), lib.aclrtRecordEvent(behind, first))
+    ok(lib.aclrtStreamWaitEvent(second, behind))
+
+    def answers():
+        return [
+            asked(lib.aclrtQueryEventStatus, behind, kind="aclrtEventRecordedStatus"),
+            asked(lib.aclrtQueryEvent, behind, kind="aclrtEventStatus"),
+            lib.aclrtSynchronizeEventWithTimeout(behind, 1),
+            lib.aclrtEventElapsedTime(ffi.new("float *"), behind, behind),
+            glu(memory, malloc(8), second),
+        ]
+
+    assert answers() == [0, 1, 507047, 107006, 207000]
+    ok(lib.aclrtRecordEvent(future, NULL))
+    assert answers() == [1, 0, 0, 0, 0] and made(lib.aclrtEventElapsedTime, future, behind, kind="float") > 0
+
+
+def test_the_limit_on_future_records():
+    stream, events = made(lib.aclrtCreateStream), [made(lib.aclrtCreateEventWithFlag, 1) for _ in range(4097)]
+    assert [lib.aclrtStreamWaitEvent(stream, event) for event in events] == [0] * 4096 + [207000]
+    ok(*map(lib.aclrtDestroyEvent, events[:-1]), lib.aclrtStreamWaitEvent(stream, events[-1]))
+    ok(lib.aclrtRecordEvent(events[-1], stream), lib.aclrtSynchronizeStreamWithTimeout(stream, 1))
+
+
+@pytest.mark.parametrize("soc", [A2, None])
+def test_special_events(soc):
+    pyaclnn.set_soc(soc)
+    inner, outer = (made(lib.aclrtCreateEventWithFlag, flag) for flag in (16, 32))
+    for event, status in ((inner, 107000 if soc else 0), (outer, 0)):
+        queued = (
+            lib.aclrtRecordEvent(event, NULL),
+            lib.aclrtStreamWaitEvent(NULL, event),
+            lib.aclrtResetEvent(event, NULL),
+        )
+        assert queued == (status,) * 3
+    for event, status in ((inner, 0), (outer, 207000 if soc else 0)):
+        assert lib.aclrtSynchronizeEvent(event) == lib.aclrtSynchronizeEventWithTimeout(event, 1) == status
+        assert lib.aclrtQueryEventStatus(event, ffi.new("aclrtEventRecordedStatus *")) == status
+    assert lib.aclrtEventElapsedTime(ffi.new("float *"), outer, outer) == (207000 if soc else 107006)
+
+
 def test_allocations():
     address, before = (
         ffi.new("void **"),
@@ -123,10 +190,58 @@ def test_allocations():
     )
     assert [lib.aclrtMalloc(address, size, 0) for size in (0, 2**64 - 1, 2**55)] == [100000, 100000, 207001]
     device, host = malloc(100), made(lib.aclrtMallocHost, 100)
-    assert int(ffi.cast("uintptr_t", device)) % 64 == 0
     assert made(lambda free: lib.aclrtGetMemInfo(1, free, ffi.new("size_t *")), kind="size_t") == before - 100
     assert [lib.aclrtFree(device + 1), lib.aclrtFree(host), lib.aclrtFreeHost(device)] == [107000] * 3
     assert [lib.aclrtFree(device), lib.aclrtFreeHost(host), lib.aclrtFree(device)] == [0, 0, 107000]
+
+
+@pytest.mark.parametrize("name", ["aclrtMalloc", "aclrtMallocAlign32", "aclrtMallocCached"])
+def test_device_memory_is_aligned_to_512(name):
+    blocks = [made(getattr(lib, name), size, 0) for size in (*range(1, 600, 50), 1 << 20)]
+    assert {int(ffi.cast("uintptr_t", block)) % 512 for block in blocks} == {0}
+    ok(*map(lib.aclrtFree, blocks))
+
+
+def test_data_buffers():
+    first, second = ffi.cast("void *", 8), ffi.cast("void *", 3)
+    buffer = on_thread(lambda: lib.aclCreateDataBuffer(first, 2**32 + 5))
+    getters = lib.aclGetDataBufferAddr, lib.aclGetDataBufferSize, lib.aclGetDataBufferSizeV2
+    assert [get(buffer) for get in getters] == [first, 5, 2**32 + 5]
+    ok(lib.aclUpdateDataBuffer(buffer, second, 0))
+    assert [get(buffer) for get in getters] == [second, 0, 0]
+    ok(lib.aclDestroyDataBuffer(buffer))
+    for absent in (NULL, buffer):
+        assert [get(absent) for get in getters] == [NULL, 0, 0]
+        assert lib.aclDestroyDataBuffer(absent) == lib.aclUpdateDataBuffer(absent, first, 1) == 100000
+
+
+# For each pair of ends, the statuses of the kinds 0 to 5: on a product, and on the default target.
+QUEUED_COPIES = {
+    ("device", "pinned"): ([0] * 6, [0] * 6),
+    ("device", "device"): ([0] * 6, [0] * 6),
+    ("device", "plain"): ([107000, 0, 107000, 0, 0, 0], [207000, 0, 0, 0, 0, 0]),
+    ("plain", "device"): ([107000, 107000, 0, 0, 0, 107000], [207000, 0, 0, 0, 0, 0]),
+    ("pinned", "pinned"): ([207000] * 6, [207000] * 6),
+    ("pinned", "plain"): ([207000, 107000, 107000, 207000, 207000, 107000], [207000] * 6),
+}
+
+
+@pytest.mark.parametrize("ends", QUEUED_COPIES)
+@pytest.mark.parametrize("soc", [A2, None])
+def test_copy_directions(ends, soc):
+    pyaclnn.set_soc(soc)
+    places = {
+        "device": malloc,
+        "pinned": lambda n: made(lib.aclrtMallocHost, n),
+        "plain": lambda n: ffi.new("char[]", n),
+    }
+    dst, src = (places[end](4) for end in ends)
+    expected = QUEUED_COPIES[ends][soc is None]
+    assert [lib.aclrtMemcpyAsync(dst, 4, src, 4, kind, NULL) for kind in range(6)] == expected
+    assert [lib.aclrtMemcpy2dAsync(dst, 4, src, 4, 4, 1, kind, NULL) for kind in range(1, 5)] == expected[1:5]
+    assert [lib.aclrtMemcpy(dst, 4, src, 4, kind) for kind in range(6)] == [0] * 6
+    refused = soc and ends.count("device") != 1
+    assert [lib.aclrtMemcpy2d(dst, 4, src, 4, 4, 1, kind) for kind in (1, 2, 4)] == [107000 if refused else 0] * 3
 
 
 def test_copies():

@@ -141,6 +141,12 @@ const Target *target_find(const char *name) {
     return NULL;
 }
 
-void target_list(char *buffer, size_t capacity) {
+void target_offer_names(const char *unknown, char *buffer, size_t capacity) {
+    int guess = 0;
+    while (guess < COUNT_OF(targets) && !strcasestr(targets[guess].name, unknown)) guess++;
+    if (guess < COUNT_OF(targets))
+        text_append(buffer, capacity, "a full name, such as %s. The names are ", targets[guess].name);
+    else
+        text_append(buffer, capacity, "one of ");
     for (int i = 0; i < COUNT_OF(targets); i++) text_append(buffer, capacity, "%s%s", i ? ", " : "", targets[i].name);
 }

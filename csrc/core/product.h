@@ -12,7 +12,7 @@ typedef enum {
 
 /* An empty set of dtypes means that the product lacks the operator. */
 typedef struct {
-    bool follows_pages; /* the default target: the reference pages' error tables win over the vendor's code */
+    bool follows_pages; /* the default target: it keeps to the reference pages, and lacks the code's other refusals */
 
     struct {
         EnumSet dtypes, transposed_dtypes;
@@ -77,5 +77,5 @@ typedef struct {
 /* NULL and "" mean the default target. Returns NULL for an unknown name. */
 const Target *target_find(const char *name);
 
-/* Appends every full name. */
-void target_list(char *buffer, size_t capacity);
+/* Appends what a name must be: every full name, after the one that `unknown` may have been meant for. */
+void target_offer_names(const char *unknown, char *buffer, size_t capacity);

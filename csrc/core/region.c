@@ -28,6 +28,14 @@ Region region_of_view(const View *view) {
     return region;
 }
 
+uint64_t region_shape_hash(const Region *region) {
+    const uint64_t odd = UINT64_C(0x9E3779B97F4A7C15);
+    uint64_t hash = 0;
+    for (const Axis *axis = region->axes; axis < region->axes + region->rank; axis++)
+        hash = ((hash + (uint64_t)axis->step) * odd + (uint64_t)axis->last) * odd;
+    return hash;
+}
+
 bool regions_equal(const Region *a, const Region *b) {
     return a->start == b->start && a->rank == b->rank && !memcmp(a->axes, b->axes, (size_t)a->rank * sizeof(Axis));
 }
@@ -77,12 +85,11 @@ static bool can_reach(Sum *sum, int count, int64_t target) {
 }
 
 bool regions_overlap(const Region *a, const Region *b) {
-    uintptr_t a_last = a->start + (uintptr_t)a->span - 1, b_last = b->start + (uintptr_t)b->span - 1;
-    if (a_last < b->start || b_last < a->start) return false;
+    if (region_last(a) < b->start || region_last(b) < a->start) return false;
     /* Counting b's indices down from its end turns "a byte of a is a byte of b" into one sum of positive terms. */
     Sum sum = {.budget = SEARCH_BUDGET};
     insert_terms(&sum, a);
     insert_terms(&sum, b);
     join_terms(&sum);
-    return can_reach(&sum, sum.count, (int64_t)(b_last - a->start));
+    return can_reach(&sum, sum.count, (int64_t)(region_last(b) - a->start));
 }

@@ -16,6 +16,13 @@ typedef struct {
 Region region_of_view(const View *view);
 Region region_of_rows(const void *start, int64_t width, int64_t height, int64_t pitch);
 
+static inline uintptr_t region_last(const Region *region) {
+    return region->start + (uintptr_t)region->span - 1;
+}
+
+/* A hash of all but the start. */
+uint64_t region_shape_hash(const Region *region);
+
 bool regions_equal(const Region *a, const Region *b);
 
 /* Whether a byte lies in both. Exact, except that it answers false if a contrived pair takes too long to decide. */

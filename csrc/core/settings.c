@@ -3,21 +3,24 @@
 #include <pthread.h>
 #include <sched.h>
 #include <stdatomic.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
 #include "core/arith.h"
+#include "core/cpu_quota.h"
 #include "core/error.h"
 
 #ifdef __x86_64__
 #include <cpuid.h>
 #endif
 
-typedef enum { SOC, THREADS, ISA, DEVICES, CHECK, TRACE, VARIABLE_COUNT } Variable;
+typedef enum { SOC, THREADS, ISA, DEVICES, CHECK, TRACE, PROTECT, VARIABLE_COUNT } Variable;
 
 static const char *const variable_names[VARIABLE_COUNT] = {"ACLNN_REF_SOC",     "ACLNN_REF_THREADS", "ACLNN_REF_ISA",
-                                                           "ACLNN_REF_DEVICES", "ACLNN_REF_CHECK",   "ACLNN_REF_TRACE"};
+                                                           "ACLNN_REF_DEVICES", "ACLNN_REF_CHECK",   "ACLNN_REF_TRACE",
+                                                           "ACLNN_REF_PROTECT"};
 static const char *const isa_names[ISA_COUNT] = {"portable", "avx2", "avx512", "neon"};
 
 static pthread_once_t once = PTHREAD_ONCE_INIT;
@@ -51,7 +54,7 @@ static bool cpu_runs(Isa isa) {
 static int usable_cpus(void) {
     cpu_set_t allowed;
     long count = sched_getaffinity(0, sizeof allowed, &allowed) ? sysconf(_SC_NPROCESSORS_ONLN) : CPU_COUNT(&allowed);
-    return (int)clamp64(count, 1, MAX_THREADS);
+    return (int)clamp64(min64(count, cpu_quota("/proc/self/cgroup", "/sys/fs/cgroup")), 1, MAX_THREADS);
 }
 
 /* NULL if the variable is unset or empty. */
@@ -90,6 +93,10 @@ static int read_choice(Variable variable, const char *const *choices, int count,
     return fallback;
 }
 
+static bool read_switch(Variable variable) {
+    return read_choice(variable, (const char *const[]){"0", "1"}, 2, 0);
+}
+
 static Isa read_isa(void) {
     const char *offered[ISA_COUNT] = {NULL};
     int best = ISA_PORTABLE;
@@ -104,10 +111,10 @@ static Isa read_isa(void) {
 }
 
 static const Target *read_target(void) {
-    const Target *named = target_find(value_of(SOC));
+    const char *name = value_of(SOC);
+    const Target *named = target_find(name);
     if (named) return named;
-    text_append(complain(SOC), MESSAGE_CAPACITY, "one of ");
-    target_list(complaints[SOC], MESSAGE_CAPACITY);
+    target_offer_names(name, complain(SOC), MESSAGE_CAPACITY);
     return target_find(NULL);
 }
 
@@ -134,7 +141,11 @@ static void load(void) {
     fixed.isa = read_isa();
     fixed.devices = count_visible(read_count(DEVICES, 1, MAX_DEVICES));
     fixed.check = (CheckMode)read_choice(CHECK, (const char *const[]){"0", "1", "abort"}, 3, CHECK_OFF);
-    fixed.trace = read_choice(TRACE, (const char *const[]){"0", "1"}, 2, 0);
+    fixed.trace = read_switch(TRACE);
+    fixed.protect = read_switch(PROTECT);
+    /* Most programs print only the status of a failed call, and no status says that the environment is at fault. */
+    for (int variable = 0; variable < VARIABLE_COUNT; variable++)
+        if (complaints[variable][0]) fprintf(stderr, "aclnn_ref: %s\n", complaints[variable]);
     loaded = true;
 }
 

@@ -8,12 +8,12 @@ enum { MAX_THREADS = 1024, MAX_DEVICES = 64 };
 typedef enum { ISA_PORTABLE, ISA_AVX2, ISA_AVX512, ISA_NEON, ISA_COUNT } Isa;
 typedef enum { CHECK_OFF, CHECK_REPORT, CHECK_ABORT } CheckMode;
 
-/* A bad value leaves its field at the default. */
+/* A bad value is said on stderr, and leaves its field at the default. */
 typedef struct {
     Isa isa;
     int devices; /* the visible ones, perhaps 0 */
     CheckMode check;
-    bool trace;
+    bool trace, protect;
 } Settings;
 
 const Settings *settings(void);

@@ -79,7 +79,7 @@ aclnnStatus aclnnGluBackwardGetWorkspaceSize(const aclTensor *gradOut, const acl
     const Operand *grad = call_tensor(&call, "gradOut", gradOut, READS);
     const Operand *input = call_tensor(&call, "self", self, READS);
     call_note(&call, "dim=%" PRId64, dim);
-    plan_backward(&call, grad, input, dim, call_tensor(&call, "out", out, WRITES));
+    plan_backward(&call, grad, input, dim, call_tensor(&call, "out", out, WRITES | MAY_BE_AN_INPUT));
     return call_end(&call);
 }
 

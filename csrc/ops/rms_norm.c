@@ -227,10 +227,10 @@ aclnnStatus aclnnAddRmsNormGetWorkspaceSize(const aclTensor *x1, const aclTensor
     a.other = call_tensor(&call, "x2", x2, READS);
     a.gamma = call_tensor(&call, "gamma", gamma, READS);
     call_note(&call, "epsilon=%g", epsilon);
-    a.out = call_tensor(&call, "yOut", yOut, WRITES);
+    a.out = call_tensor(&call, "yOut", yOut, WRITES | MAY_BE_AN_INPUT);
     a.rstd =
         call_tensor(&call, "rstdOut", rstdOut, (call.product->norm.fused_writes_rstd ? WRITES : SHAPE_ONLY) | OPTIONAL);
-    a.sum = call_tensor(&call, "xOut", xOut, rstdOut ? WRITES : WRITES | OPTIONAL);
+    a.sum = call_tensor(&call, "xOut", xOut, WRITES | MAY_BE_AN_INPUT | (rstdOut ? 0 : OPTIONAL));
     plan_add(&call, &a, epsilon);
     return call_end(&call);
 }
@@ -248,7 +248,7 @@ aclnnStatus aclnnRmsNormGetWorkspaceSize(const aclTensor *x, const aclTensor *ga
     a.x = call_tensor(&call, "x", x, READS);
     a.gamma = call_tensor(&call, "gamma", gamma, READS);
     call_note(&call, "epsilon=%g", epsilon);
-    a.out = call_tensor(&call, "yOut", yOut, WRITES);
+    a.out = call_tensor(&call, "yOut", yOut, WRITES | MAY_BE_AN_INPUT);
     a.rstd = call_tensor(&call, "rstdOut", rstdOut, WRITES);
     plan_plain(&call, &a, epsilon);
     return call_end(&call);
@@ -268,8 +268,8 @@ aclnnStatus aclnnRmsNormGradGetWorkspaceSize(const aclTensor *dy, const aclTenso
     a.x = call_tensor(&call, "x", x, READS);
     a.rstd = call_tensor(&call, "rstd", rstd, READS);
     a.gamma = call_tensor(&call, "gamma", gamma, READS);
-    a.out = call_tensor(&call, "dxOut", dxOut, WRITES);
-    plan_grad(&call, &a, call_tensor(&call, "dgammaOut", dgammaOut, WRITES));
+    a.out = call_tensor(&call, "dxOut", dxOut, WRITES | MAY_BE_AN_INPUT);
+    plan_grad(&call, &a, call_tensor(&call, "dgammaOut", dgammaOut, WRITES | MAY_BE_AN_INPUT));
     return call_end(&call);
 }
 

@@ -199,7 +199,8 @@ static const Operator backward_v2 = {.name = "aclnnUpsampleBilinear2dBackwardV2"
 
 static void declare_rest(Call *call, Arguments *a, const aclTensor *out) {
     call_note(call, "alignCorners=%d, scalesH=%g, scalesW=%g", a->align_corners, a->scales[0], a->scales[1]);
-    a->out = call_tensor(call, "out", out, WRITES);
+    /* Only a call that keeps the size can have an `out` that is exactly its input, and such a call is a copy. */
+    a->out = call_tensor(call, "out", out, WRITES | MAY_BE_AN_INPUT);
 }
 
 static void declare_backward(Call *call, Arguments *a, const aclTensor *grad, const aclIntArray *output_size,

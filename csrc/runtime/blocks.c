@@ -4,15 +4,16 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "core/arith.h"
 #include "runtime/checker/findings.h"
 
-enum { ALIGNMENT = 64, PADDING_UNIT = 32, HUGE_PAGE = 2 << 20 };
+/* The vendor documents an alignment of 64, but its devices give 512, and clients lean on that. */
+enum { ALIGNMENT = 512, PADDING_UNIT = 32, HUGE_PAGE = 2 << 20 };
 
-/* What the checker holds back. A block above LARGE gives its pages back at once and keeps only its addresses. */
+/* What is held back once freed. A block above LARGE gives its pages back at once and keeps only its addresses. */
 enum { HELD_BLOCKS = 4096, HELD_BYTES = 32 << 20, LARGE = 4 << 20 };
 
-/* A treap by address, whose priorities are a hash of the blocks' numbers. */
-static Block *root;
+static Interval *blocks;
 static uint64_t block_count, device_bytes;
 
 static struct {
@@ -25,47 +26,15 @@ static uint64_t padded(uint64_t size) {
     return (size + PADDING_UNIT - 1) / PADDING_UNIT * PADDING_UNIT + PADDING_UNIT;
 }
 
-static uint64_t priority(const Block *block) {
-    uint64_t mixed = block->number * UINT64_C(0x9E3779B97F4A7C15);
-    return (mixed ^ mixed >> 32) * UINT64_C(0xD6E8FEB86659FD93);
-}
-
-static Block **child_toward(Block *parent, uintptr_t address) {
-    return address < parent->start ? &parent->left : &parent->right;
-}
-
-static void insert(Block *block) {
-    Block **link = &root;
-    while (*link && priority(*link) > priority(block)) link = child_toward(*link, block->start);
-    Block *rest = *link, **below = &block->left, **above = &block->right;
-    *link = block;
-    while (rest) {
-        Block ***side = rest->start < block->start ? &below : &above;
-        **side = rest;
-        *side = child_toward(rest, block->start);
-        rest = **side;
-    }
-    *below = *above = NULL;
-}
-
 static void release(Block *block) {
-    Block **link = &root, *below = block->left, *above = block->right;
-    while (*link != block) link = child_toward(*link, block->start);
-    while (below && above) {
-        Block **higher = priority(below) > priority(above) ? &below : &above;
-        *link = *higher;
-        link = child_toward(*higher, block->start);
-        *higher = *link;
-    }
-    *link = below ? below : above;
-    free((void *)block->start);
+    blocks = intervals_remove(blocks, &block->addresses);
+    if (block_is_protected(block)) munmap((void *)block_start(block), block->addresses.last + 1 - block_start(block));
+    free(block->memory);
     free(block);
 }
 
 Block *block_containing(uintptr_t address) {
-    Block *block = root;
-    while (block && address - block->start >= padded(block->size)) block = *child_toward(block, address);
-    return block;
+    return (Block *)intervals_search(blocks, &(IntervalQuery){.first = address, .last = address});
 }
 
 uint64_t memory_total(void) {
@@ -80,21 +49,43 @@ uint64_t memory_free(void) {
 
 /* Only advice, for the whole pages inside a block: a refusal changes nothing that matters. */
 static void advise(const Block *block, int advice) {
-    uintptr_t page = (uintptr_t)sysconf(_SC_PAGESIZE), first = (block->start + page - 1) / page * page;
-    madvise((void *)first, (block->start + block->size - first) / page * page, advice);
+    uintptr_t page = (uintptr_t)sysconf(_SC_PAGESIZE), start = (uintptr_t)block->memory;
+    uintptr_t first = (start + page - 1) / page * page;
+    madvise((void *)first, (start + block->size - first) / page * page, advice);
+}
+
+/*
+ * A protected block's addresses are pages that nothing may touch. Its bytes stay in ordinary private memory, rather
+ * than in a shared mapping of those pages, so that a forked child gets a copy of its own.
+ */
+static bool assign_addresses(Block *block) {
+    void *start = block->memory;
+    uint64_t length = padded(block->size);
+    if (settings()->protect && !block->pinned) {
+        length = (uint64_t)round_up((int64_t)length, sysconf(_SC_PAGESIZE));
+        start = mmap(NULL, length, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+        if (start == MAP_FAILED) return false;
+    }
+    block->number = ++block_count;
+    block->addresses =
+        (Interval){.first = (uintptr_t)start, .last = (uintptr_t)start + length - 1, .time = block->number};
+    return true;
 }
 
 Block *block_allocate(uint64_t size, bool pinned, bool huge_pages) {
-    void *memory;
     Block *block = size <= (pinned ? memory_total() : memory_free()) ? malloc(sizeof *block) : NULL;
-    if (!block || posix_memalign(&memory, ALIGNMENT, padded(size))) {
+    if (!block) return NULL;
+    void *memory = NULL;
+    bool allocated = posix_memalign(&memory, ALIGNMENT, padded(size)) == 0;
+    *block = (Block){.memory = memory, .size = size, .pinned = pinned};
+    if (!allocated || !assign_addresses(block)) {
+        free(memory);
         free(block);
         return NULL;
     }
-    *block = (Block){.start = (uintptr_t)memory, .size = size, .number = ++block_count, .pinned = pinned};
     if (huge_pages && size >= 2 * HUGE_PAGE) advise(block, MADV_HUGEPAGE);
     if (!pinned) device_bytes += size;
-    insert(block);
+    blocks = intervals_insert(blocks, &block->addresses);
     return block;
 }
 
@@ -120,15 +111,14 @@ static void hold_back(Block *block) {
 
 void block_free(Block *block) {
     if (!block->pinned) device_bytes -= block->size;
-    free(block->pending);
-    block->pending = NULL;
-    checking() ? hold_back(block) : release(block);
+    pending_clear(&block->pending);
+    checking() || block_is_protected(block) ? hold_back(block) : release(block);
 }
 
 Phrase block_text(const Block *block) {
     Phrase phrase = {""};
     text_append(phrase.text, sizeof phrase.text, "%sallocation %" PRIu64 " (%" PRIu64 " bytes at %p)",
-                block->pinned ? "pinned host " : "", block->number, block->size, (void *)block->start);
+                block->pinned ? "pinned host " : "", block->number, block->size, (void *)block_start(block));
     return phrase;
 }
 
@@ -141,21 +131,20 @@ typedef struct {
     uint64_t blocks, bytes;
 } Leaks;
 
-/* NOLINTNEXTLINE(misc-no-recursion): a treap is shallow */
-static void count_leaks(const Block *block, Leaks leaks[2]) {
-    if (!block) return;
-    count_leaks(block->left, leaks);
-    count_leaks(block->right, leaks);
-    if (block->freed) return;
-    Leaks *kind = &leaks[block->pinned];
+/* Accepts no block, so that the search visits them all. */
+static bool count_leak(const Interval *addresses, void *leaks) {
+    const Block *block = (const Block *)addresses;
+    if (block->freed) return false;
+    Leaks *kind = (Leaks *)leaks + block->pinned;
     kind->blocks++;
     kind->bytes += block->size;
     if (!kind->first || block->number < kind->first->number) kind->first = block;
+    return false;
 }
 
 void blocks_report_leaks(void) {
     Leaks leaks[2] = {{0}};
-    count_leaks(root, leaks);
+    intervals_search(blocks, &(IntervalQuery){.last = UINTPTR_MAX, .accepts = count_leak, .context = leaks});
     for (const Leaks *kind = leaks; kind < leaks + 2; kind++)
         if (kind->first)
             report_finding(LEAK, kind->first->pinned ? "aclrtMallocHost" : "aclrtMalloc",

@@ -1,23 +1,34 @@
 /* The allocations of aclrtMalloc and aclrtMallocHost, searchable by any address inside them. */
 #pragma once
 
-#include <stdbool.h>
-
+#include "core/intervals.h"
 #include "core/text.h"
+#include "runtime/checker/pending.h"
 
 typedef struct Block {
-    uintptr_t start;
-    uint64_t size; /* as asked for */
+    Interval addresses; /* as the program sees them, with the padding behind the block */
+    char *memory;       /* the same place, unless ACLNN_REF_PROTECT keeps the bytes apart from their addresses */
+    uint64_t size;      /* as asked for */
     uint64_t number;
     bool pinned; /* host memory */
-    struct Block *left, *right;
 
-    /* The checker's. It holds freed blocks back for a while, to recognise their addresses. */
-    bool written, freed;
+    /* The checker and ACLNN_REF_PROTECT hold freed blocks back for a while, to recognise their addresses. */
+    bool freed;
     struct Block *next_freed;
-    struct Pending *pending;
-    int pending_count, pending_capacity;
+
+    /* The checker's. */
+    bool written;
+    PendingUses pending;
 } Block;
+
+static inline uintptr_t block_start(const Block *block) {
+    return block->addresses.first;
+}
+
+/* Whether the host faults on the block's addresses. */
+static inline bool block_is_protected(const Block *block) {
+    return block_start(block) != (uintptr_t)block->memory;
+}
 
 /* NULL if memory runs out. */
 Block *block_allocate(uint64_t size, bool pinned, bool huge_pages);

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "core/settings.h"
+#include "runtime/checker/findings.h"
 #include "runtime/descriptors.h"
 #include "runtime/lock.h"
 #include "runtime/trace.h"
@@ -209,6 +210,7 @@ static aclnnStatus create_executor(const Call *call) {
 
 aclnnStatus call_end(Call *call) {
     if (!call->status) call->status = create_executor(call);
+    if (call->status) report_refusal(call->status);
     if (call->status && call->tracing) trace_call(call->op->name, call->trace, call->status, call->started);
     float_mode_leave(call->float_mode);
     return call->status;

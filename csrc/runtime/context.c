@@ -11,13 +11,17 @@ static struct {
     uint64_t references;
 } devices[MAX_DEVICES];
 
-static Context *contexts;
 static int32_t default_device = -1;
-static _Thread_local aclrtContext current;
 
-Context *context_list(void) {
-    return contexts;
-}
+/* A thread follows a device through its resets, or else it has one context for as long as that lives. */
+typedef struct {
+    bool follows_device;
+    int32_t device;
+    aclrtContext context;
+} Binding;
+
+static _Thread_local Binding binding;
+
 void context_set_default_device(int32_t device) {
     default_device = device;
 }
@@ -34,28 +38,25 @@ static Context *create_context(const char *function, int32_t device) {
     aclrtContext handle;
     Context *context = handle_create(function, HANDLE_CONTEXT, sizeof *context, &handle);
     if (!context) return NULL;
-    *context = (Context){.handle = handle, .device = device, .next = contexts};
-    stream_open(&context->default_stream, context, NULL);
-    contexts = context;
-    return context;
+    *context = (Context){.handle = handle, .device = device};
+    if (stream_open(function, context)) return context;
+    handle_destroy(function, handle);
+    return NULL;
 }
 
 static void wait_for_streams(const Context *context) {
-    const Stream *stream = &context->default_stream;
+    const Stream *stream = context->default_stream;
     do {
         order_host_waits(&stream->timeline.clock);
         stream = stream->next;
-    } while (stream != &context->default_stream);
+    } while (stream != context->default_stream);
 }
 
 static void destroy_context(const char *function, Context *context) {
     wait_for_streams(context);
-    while (context->default_stream.next != &context->default_stream)
-        stream_close(function, context->default_stream.next);
-    stream_close(function, &context->default_stream);
-    Context **link = &contexts;
-    while (*link != context) link = &(*link)->next;
-    *link = context->next;
+    while (context->default_stream->next != context->default_stream)
+        stream_close(function, context->default_stream->next);
+    stream_close(function, context->default_stream);
     handle_destroy(function, context->handle);
 }
 
@@ -63,18 +64,18 @@ static aclError set_device(const char *function, int32_t device) {
     if (!devices[device].context) devices[device].context = create_context(function, device);
     if (!devices[device].context) return ACL_ERROR_RT_MEMORY_ALLOCATION;
     devices[device].references++;
-    current = devices[device].context->handle;
+    binding = (Binding){.follows_device = true, .device = device};
     return ACL_SUCCESS;
 }
 
 Context *context_current(void) {
-    if (!current && default_device >= 0) {
+    if (!binding.follows_device && !binding.context && default_device >= 0) {
         if (devices[default_device].context)
-            current = devices[default_device].context->handle;
+            binding = (Binding){.follows_device = true, .device = default_device};
         else
             set_device("aclInit", default_device);
     }
-    return handle_find(current, HANDLE_CONTEXT);
+    return binding.follows_device ? devices[binding.device].context : handle_find(binding.context, HANDLE_CONTEXT);
 }
 
 aclError context_require(const char *function, Context **context) {
@@ -108,6 +109,9 @@ static aclError reset_device(const char *function, int32_t device, bool force) {
                 "device %d is not set, or was reset as often as it was set", device);
     devices[device].references = force ? 0 : devices[device].references - 1;
     if (devices[device].references > 0) return ACL_SUCCESS;
+    /* The thread that resets a device lets go of it, and is left with the context that ends here. */
+    if (binding.follows_device && binding.device == device)
+        binding = (Binding){.context = devices[device].context->handle};
     destroy_context(function, devices[device].context);
     devices[device].context = NULL;
     return ACL_SUCCESS;
@@ -172,7 +176,8 @@ aclError aclrtCreateContext(aclrtContext *context, int32_t deviceId) {
     HOLD_RUNTIME_LOCK;
     const Context *created = create_context(__func__, deviceId);
     if (!created) return ACL_ERROR_RT_MEMORY_ALLOCATION;
-    *context = current = created->handle;
+    binding = (Binding){.context = created->handle};
+    *context = created->handle;
     return ACL_SUCCESS;
 }
 
@@ -191,14 +196,15 @@ aclError aclrtSetCurrentContext(aclrtContext context) {
     FAIL_IF_NULL(context, ACL_ERROR_INVALID_PARAM, __func__);
     HOLD_RUNTIME_LOCK;
     if (!handle_require(__func__, "context", context, HANDLE_CONTEXT)) return handle_status(HANDLE_CONTEXT);
-    current = context;
+    binding = (Binding){.context = context};
     return ACL_SUCCESS;
 }
 
 aclError aclrtGetCurrentContext(aclrtContext *context) {
     FAIL_IF_NULL(context, ACL_ERROR_INVALID_PARAM, __func__);
     HOLD_RUNTIME_LOCK;
-    TRY(context_require(__func__, NULL));
-    *context = current;
+    Context *current;
+    TRY(context_require(__func__, &current));
+    *context = current->handle;
     return ACL_SUCCESS;
 }

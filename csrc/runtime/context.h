@@ -2,25 +2,22 @@
 #pragma once
 
 #include "acl/acl.h"
-#include "runtime/checker/order.h"
-
-enum { MAX_AWAITED_EVENTS = 16 };
+#include "runtime/future_records.h"
 
 typedef struct Stream {
-    aclrtStream handle; /* NULL for a default stream */
+    aclrtStream handle;
     struct Context *context;
     struct Stream *previous, *next; /* a ring through the context's default stream */
+    uint32_t priority, flags;
     bool stops_on_failure;
-    aclrtEvent awaited[MAX_AWAITED_EVENTS]; /* events that it waits for, but that are not recorded yet */
-    int awaited_count;
     Timeline timeline;
+    Waiter waiter;
 } Stream;
 
 typedef struct Context {
     aclrtContext handle;
     int32_t device;
-    struct Context *next;
-    Stream default_stream;
+    Stream *default_stream;
 } Context;
 
 /* This thread's context, or NULL. */
@@ -32,10 +29,8 @@ aclError context_require(const char *function, Context **context);
 /* The device that a thread without a context takes, from aclInit's file; -1 for none. */
 void context_set_default_device(int32_t device);
 
-/* The first of all live contexts. */
-Context *context_list(void);
-
-void stream_open(Stream *stream, Context *context, aclrtStream handle);
+/* A context's first stream becomes its default one. NULL, with a message, if memory runs out. */
+Stream *stream_open(const char *function, Context *context);
 void stream_close(const char *function, Stream *stream);
 
 /* Needs a context. NULL is its default stream; a stream of another context gives 107003. */

@@ -1,4 +1,6 @@
+#include "core/arith.h"
 #include "core/clock.h"
+#include "core/settings.h"
 #include "runtime/context.h"
 #include "runtime/handles.h"
 #include "runtime/lock.h"
@@ -8,12 +10,16 @@ typedef enum { EVENT_PLAIN, EVENT_FLAGGED, EVENT_EX } EventKind;
 
 typedef struct {
     EventKind kind;
-    bool keeps_time, orders_streams;
+    uint32_t flags;
+    bool orders_streams;
     bool recorded;
-    bool signalled;   /* recorded, and not reset since */
-    bool has_waiters; /* streams that wait for the next record */
-    int64_t nanoseconds;
+    bool signalled;  /* recorded, and not reset since */
+    int next_record; /* the future record that streams wait for, or NO_FUTURE_RECORD */
+
+    /* The latest record. */
+    int64_t recorded_at;
     Clock clock;
+    Waiter waiter;
 } Event;
 
 static aclError create_event(const char *function, aclrtEvent *event, EventKind kind, uint32_t flag) {
@@ -27,8 +33,11 @@ static aclError create_event(const char *function, aclrtEvent *event, EventKind 
     TRY(context_require(function, NULL));
     Event *created = handle_create(function, HANDLE_EVENT, sizeof *created, event);
     if (!created) return ACL_ERROR_RT_MEMORY_ALLOCATION;
-    *created =
-        (Event){kind, .keeps_time = flag & ACL_EVENT_TIME_LINE, .orders_streams = special || (flag & ACL_EVENT_SYNC)};
+    *created = (Event){.kind = kind,
+                       .flags = flag,
+                       .orders_streams = special || (flag & ACL_EVENT_SYNC),
+                       .next_record = NO_FUTURE_RECORD,
+                       .waiter.clock = &created->clock};
     return ACL_SUCCESS;
 }
 
@@ -50,29 +59,41 @@ static aclError find_event(const char *function, const char *argument, aclrtEven
     return ACL_ERROR_INVALID_PARAM;
 }
 
-/* A stream may be named more than once. */
-static void release_stream(Stream *stream, aclrtEvent handle, const Event *event) {
-    for (int i = stream->awaited_count - 1; i >= 0; i--) {
-        if (stream->awaited[i] != handle) continue;
-        stream->awaited[i] = stream->awaited[--stream->awaited_count];
-        order_stream_waits(&stream->timeline, &event->clock);
-    }
+static bool is_restricted_by(const Event *event, uint32_t flag) {
+    return event->flags == flag && !settings_target()->product->follows_pages;
 }
 
-static void release_waiters(aclrtEvent handle, Event *event) {
-    for (Context *context = context_list(); context && event->has_waiters; context = context->next) {
-        release_stream(&context->default_stream, handle, event);
-        for (Stream *stream = context->default_stream.next; stream->handle; stream = stream->next)
-            release_stream(stream, handle, event);
-    }
-    event->has_waiters = false;
+/* For a record, a reset or a stream's wait. */
+static aclError find_for_stream(const char *function, aclrtEvent event, aclrtStream stream, Event **found,
+                                Stream **queue) {
+    TRY(find_event(function, "event", event, found));
+    TRY(stream_in_context(function, stream, queue));
+    FAIL_UNLESS(!is_restricted_by(*found, ACL_EVENT_DEVICE_USE_ONLY), ACL_ERROR_RT_PARAM_INVALID, function,
+                "event was created with ACL_EVENT_DEVICE_USE_ONLY, so the host cannot queue it on %s",
+                settings_target()->name);
+    return ACL_SUCCESS;
+}
+
+/* For a call that tells the host how far the event has got. */
+static aclError find_for_host(const char *function, const char *argument, aclrtEvent event, Event **found) {
+    TRY(find_event(function, argument, event, found));
+    FAIL_UNLESS(!is_restricted_by(*found, ACL_EVENT_EXTERNAL), ACL_ERROR_RT_FEATURE_NOT_SUPPORT, function,
+                "%s was created with ACL_EVENT_EXTERNAL, so the host cannot observe it on %s", argument,
+                settings_target()->name);
+    return ACL_SUCCESS;
+}
+
+static void release_waiters(Event *event) {
+    if (event->next_record != NO_FUTURE_RECORD) future_record_close(event->next_record, &event->waiter);
+    event->next_record = NO_FUTURE_RECORD;
 }
 
 aclError aclrtDestroyEvent(aclrtEvent event) {
     HOLD_RUNTIME_LOCK;
     Event *found;
     TRY(find_event(__func__, "event", event, &found));
-    release_waiters(event, found);
+    waiter_release(&found->waiter);
+    release_waiters(found);
     handle_destroy(__func__, event);
     return ACL_SUCCESS;
 }
@@ -81,12 +102,13 @@ aclError aclrtRecordEvent(aclrtEvent event, aclrtStream stream) {
     HOLD_RUNTIME_LOCK;
     Event *found;
     Stream *queue;
-    TRY(find_event(__func__, "event", event, &found));
-    TRY(stream_in_context(__func__, stream, &queue));
+    TRY(find_for_stream(__func__, event, stream, &found, &queue));
+    waiter_release(&found->waiter);
     found->recorded = found->signalled = true;
-    found->nanoseconds = now_nanoseconds();
-    order_record(&found->clock, &queue->timeline);
-    release_waiters(event, found);
+    found->recorded_at = now_nanoseconds();
+    found->clock = (Clock){0};
+    waiter_follow(&found->waiter, &queue->waiter);
+    release_waiters(found);
     return ACL_SUCCESS;
 }
 
@@ -94,8 +116,7 @@ aclError aclrtResetEvent(aclrtEvent event, aclrtStream stream) {
     HOLD_RUNTIME_LOCK;
     Event *found;
     Stream *queue;
-    TRY(find_event(__func__, "event", event, &found));
-    TRY(stream_in_context(__func__, stream, &queue));
+    TRY(find_for_stream(__func__, event, stream, &found, &queue));
     FAIL_UNLESS(found->kind != EVENT_EX && found->orders_streams, ACL_ERROR_RT_FEATURE_NOT_SUPPORT, __func__,
                 "event is an Ex event or lacks ACL_EVENT_SYNC, so it cannot be reset");
     found->signalled = false;
@@ -106,60 +127,75 @@ aclError aclrtStreamWaitEvent(aclrtStream stream, aclrtEvent event) {
     HOLD_RUNTIME_LOCK;
     Event *found;
     Stream *queue;
-    TRY(find_event(__func__, "event", event, &found));
-    TRY(stream_in_context(__func__, stream, &queue));
+    TRY(find_for_stream(__func__, event, stream, &found, &queue));
     FAIL_UNLESS(found->orders_streams, ACL_ERROR_RT_FEATURE_NOT_SUPPORT, __func__,
                 "event was created without ACL_EVENT_SYNC, so no stream can wait for it");
     FAIL_UNLESS(found->recorded || found->kind != EVENT_PLAIN, ACL_ERROR_RT_PARAM_INVALID, __func__,
                 "event was never recorded");
     if (found->signalled || found->kind != EVENT_FLAGGED) {
-        order_stream_waits(&queue->timeline, &found->clock);
+        waiter_follow(&queue->waiter, &found->waiter);
         return ACL_SUCCESS;
     }
-    FAIL_UNLESS(queue->awaited_count < MAX_AWAITED_EVENTS, ACL_ERROR_RT_FEATURE_NOT_SUPPORT, __func__,
-                "stream waits for %d future records already, which is the limit", MAX_AWAITED_EVENTS);
-    queue->awaited[queue->awaited_count++] = event;
-    found->has_waiters = true;
+    if (found->next_record == NO_FUTURE_RECORD) found->next_record = future_record_open();
+    FAIL_UNLESS(found->next_record != NO_FUTURE_RECORD, ACL_ERROR_RT_FEATURE_NOT_SUPPORT, __func__,
+                "streams wait for the future records of %d events already, which is the limit", MAX_FUTURE_RECORDS);
+    waiter_await(&queue->waiter, found->next_record);
     return ACL_SUCCESS;
 }
 
-/* A query that answers "complete" tells the host as much as a wait does. */
-static aclError synchronize(const char *function, aclrtEvent event, EventKind *kind, bool *recorded) {
+static aclError synchronize(const char *function, aclrtEvent event, int32_t timeout) {
+    FAIL_IF_NULL(event, ACL_ERROR_INVALID_PARAM, function);
+    TRY(check_timeout(function, timeout));
     HOLD_RUNTIME_LOCK;
     Event *found;
-    TRY(find_event(function, "event", event, &found));
+    TRY(find_for_host(function, "event", event, &found));
+    FAIL_UNLESS(!found->waiter.held_up || timeout == -1, ACL_ERROR_RT_EVENT_SYNC_TIMEOUT, function,
+                "event's stream waits for another event that is not recorded yet");
     order_host_waits(&found->clock);
-    if (kind) *kind = found->kind;
-    if (recorded) *recorded = found->recorded;
     return ACL_SUCCESS;
 }
 
 aclError aclrtSynchronizeEvent(aclrtEvent event) {
-    return synchronize(__func__, event, NULL, NULL);
+    return synchronize(__func__, event, -1);
 }
 
 aclError aclrtSynchronizeEventWithTimeout(aclrtEvent event, int32_t timeout) {
-    FAIL_IF_NULL(event, ACL_ERROR_INVALID_PARAM, __func__);
-    TRY(check_timeout(__func__, timeout));
-    return synchronize(__func__, event, NULL, NULL);
+    return synchronize(__func__, event, timeout);
+}
+
+/* A query that answers "complete" tells the host as much as a wait does. */
+static bool observe(const Event *event) {
+    if (!event->waiter.held_up) order_host_waits(&event->clock);
+    return !event->waiter.held_up;
 }
 
 aclError aclrtQueryEventStatus(aclrtEvent event, aclrtEventRecordedStatus *status) {
     FAIL_IF_NULL(status, ACL_ERROR_INVALID_PARAM, __func__);
-    EventKind kind;
-    bool recorded;
-    TRY(synchronize(__func__, event, &kind, &recorded));
-    *status = recorded || kind == EVENT_EX ? ACL_EVENT_RECORDED_STATUS_COMPLETE : ACL_EVENT_RECORDED_STATUS_NOT_READY;
+    HOLD_RUNTIME_LOCK;
+    Event *found;
+    TRY(find_for_host(__func__, "event", event, &found));
+    bool complete = (found->recorded || found->kind == EVENT_EX) && observe(found);
+    *status = complete ? ACL_EVENT_RECORDED_STATUS_COMPLETE : ACL_EVENT_RECORDED_STATUS_NOT_READY;
     return ACL_SUCCESS;
 }
 
 aclError aclrtQueryEvent(aclrtEvent event, aclrtEventStatus *status) {
     FAIL_IF_NULL(status, ACL_ERROR_INVALID_PARAM, __func__);
-    EventKind kind;
-    TRY(synchronize(__func__, event, &kind, NULL));
-    FAIL_UNLESS(kind != EVENT_EX, ACL_ERROR_RT_FEATURE_NOT_SUPPORT, __func__,
+    HOLD_RUNTIME_LOCK;
+    Event *found;
+    TRY(find_event(__func__, "event", event, &found));
+    FAIL_UNLESS(found->kind != EVENT_EX, ACL_ERROR_RT_FEATURE_NOT_SUPPORT, __func__,
                 "event is an Ex event; use aclrtQueryEventStatus");
-    *status = ACL_EVENT_STATUS_COMPLETE;
+    *status = observe(found) ? ACL_EVENT_STATUS_COMPLETE : ACL_EVENT_STATUS_NOT_READY;
+    return ACL_SUCCESS;
+}
+
+static aclError read_time(const char *function, const char *argument, const Event *event, int64_t *nanoseconds) {
+    FAIL_UNLESS(event->flags & ACL_EVENT_TIME_LINE, ACL_ERROR_RT_EVENT_TIMESTAMP_INVALID, function,
+                "%s was created without ACL_EVENT_TIME_LINE", argument);
+    FAIL_UNLESS(!event->waiter.held_up, ACL_ERROR_RT_EVENT_TIMESTAMP_INVALID, function,
+                "%s has no time yet, since its stream waits for an event that is not recorded", argument);
+    *nanoseconds = max64(event->recorded_at, event->waiter.released_at);
     return ACL_SUCCESS;
 }
 
@@ -168,12 +204,13 @@ aclError aclrtEventElapsedTime(float *ms, aclrtEvent startEvent, aclrtEvent endE
     FAIL_IF_NULL(endEvent, ACL_ERROR_INVALID_PARAM, __func__);
     HOLD_RUNTIME_LOCK;
     Event *start, *end;
-    TRY(find_event(__func__, "startEvent", startEvent, &start));
-    TRY(find_event(__func__, "endEvent", endEvent, &end));
+    TRY(find_for_host(__func__, "startEvent", startEvent, &start));
+    TRY(find_for_host(__func__, "endEvent", endEvent, &end));
     FAIL_UNLESS(start->recorded && end->recorded, ACL_ERROR_RT_INTERNAL_ERROR, __func__, "%s was never recorded",
                 start->recorded ? "endEvent" : "startEvent");
-    FAIL_UNLESS(start->keeps_time && end->keeps_time, ACL_ERROR_RT_EVENT_TIMESTAMP_INVALID, __func__,
-                "%s was created without ACL_EVENT_TIME_LINE", start->keeps_time ? "endEvent" : "startEvent");
-    *ms = (float)((double)(end->nanoseconds - start->nanoseconds) / 1e6);
+    int64_t from = 0, to = 0;
+    TRY(read_time(__func__, "startEvent", start, &from));
+    TRY(read_time(__func__, "endEvent", end, &to));
+    *ms = (float)((double)(to - from) / 1e6);
     return ACL_SUCCESS;
 }

@@ -8,8 +8,14 @@
 
 enum { MAX_OPERANDS = 6, MAX_ARRAYS = 6, PLAN_CAPACITY = 160, TRACE_CAPACITY = 1024 };
 
-/* How an operator uses a tensor. One that is neither read nor written only lends its shape. */
-typedef enum { SHAPE_ONLY = 0, READS = 1, WRITES = 2, OPTIONAL = 4 } Use;
+/* How an operator uses a tensor. */
+typedef enum {
+    SHAPE_ONLY = 0,
+    READS = 1,
+    WRITES = 2,
+    OPTIONAL = 4,
+    MAY_BE_AN_INPUT = 8, /* an output that is made element by element or row by row, so it may be exactly an input */
+} Use;
 
 typedef struct {
     const char *name;

@@ -2,6 +2,7 @@
 #include "aclnn_ref.h"
 #include "core/minifloat.h"
 #include "runtime/checker/findings.h"
+#include "runtime/handles.h"
 #include "runtime/lock.h"
 #include "runtime/require.h"
 
@@ -13,8 +14,8 @@ aclError aclrefSetSoc(const char *name) {
     const Target *target = target_find(name);
     if (!target) {
         char names[MESSAGE_CAPACITY] = "";
-        target_list(names, sizeof names);
-        return fail(ACL_ERROR_INVALID_PARAM, __func__, "name is \"%.64s\"; it must be one of %s", name, names);
+        target_offer_names(name, names, sizeof names);
+        return fail(ACL_ERROR_INVALID_PARAM, __func__, "name is \"%.64s\"; it must be %s", name, names);
     }
     settings_set_target(target);
     return ACL_SUCCESS;
@@ -38,6 +39,10 @@ const char *aclrefGetIsa(void) {
 uint64_t aclrefGetFindingCount(void) {
     HOLD_RUNTIME_LOCK;
     return finding_count();
+}
+
+bool aclrefExemptFromLeaks(bool exempt) {
+    return handles_exempt_new_ones(exempt);
 }
 
 aclError aclrefEncodeHiFloat8(const float *values, uint8_t *codes, size_t count) {

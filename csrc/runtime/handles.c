@@ -20,6 +20,7 @@ enum {
 typedef struct {
     void *object; /* NULL in a free slot */
     HandleKind kind;
+    bool exempt; /* from the leak report */
     uint32_t generation, next_free;
     const char *created_by, *previous_ended_by;
 } Slot;
@@ -44,11 +45,13 @@ static const struct {
      ACL_ERROR_RT_INVALID_HANDLE},
     {"event", "aclrtDestroyEvent", "destroy an event only after its last use", ACL_ERROR_RT_INVALID_HANDLE},
     {"context", NULL, "destroy a context only after its last use", ACL_ERROR_RT_PARAM_INVALID},
+    {"data buffer", "aclDestroyDataBuffer", "destroy a data buffer only after its last use", ACL_ERROR_INVALID_PARAM},
 };
 
 static Slot *slots;
 static uint32_t used, capacity;
 static uint32_t first_free; /* a slot's index plus one */
+static _Thread_local bool exempts_new_ones;
 
 static uint32_t index_of(const void *handle) {
     return (uintptr_t)handle >> SLOT_SHIFT & FIELD_MASK;
@@ -89,6 +92,7 @@ void *handle_create(const char *function, HandleKind kind, size_t size, void **h
     }
     slot->object = object;
     slot->kind = kind;
+    slot->exempt = exempts_new_ones;
     slot->created_by = function;
     *handle = (void *)((uintptr_t)TAG << TAG_SHIFT | (uintptr_t)slot->generation << GENERATION_SHIFT |
                        (uintptr_t)(slot - slots) << SLOT_SHIFT);
@@ -126,12 +130,23 @@ void handle_destroy(const char *function, const void *handle) {
     first_free = index_of(handle) + 1;
 }
 
+void handle_exempt(const void *handle) {
+    slots[index_of(handle)].exempt = true;
+}
+
+bool handles_exempt_new_ones(bool exempt) {
+    bool before = exempts_new_ones;
+    exempts_new_ones = exempt;
+    return before;
+}
+
 void handles_report_leaks(void) {
     for (int kind = 0; kind < HANDLE_KINDS; kind++) {
         const char *creator = NULL;
         uint32_t alive = 0;
         for (uint32_t i = 0; i < used; i++)
-            if (slots[i].object && slots[i].kind == (HandleKind)kind && alive++ == 0) creator = slots[i].created_by;
+            if (slots[i].object && !slots[i].exempt && slots[i].kind == (HandleKind)kind && alive++ == 0)
+                creator = slots[i].created_by;
         if (alive && kinds[kind].destroyer)
             report_finding(LEAK, creator, "%u %s%s still alive at exit; pass each to %s", alive, kinds[kind].name,
                            alive == 1 ? " is" : "s are", kinds[kind].destroyer);

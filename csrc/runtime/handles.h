@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -19,6 +20,7 @@ typedef enum {
     HANDLE_STREAM,
     HANDLE_EVENT,
     HANDLE_CONTEXT,
+    HANDLE_DATA_BUFFER,
     HANDLE_KINDS,
 } HandleKind;
 
@@ -36,5 +38,11 @@ int handle_status(HandleKind kind);
 
 /* Frees a live handle's object. */
 void handle_destroy(const char *function, const void *handle);
+
+/* Keeps a live handle out of the leak report, since the program is not the one to destroy it. */
+void handle_exempt(const void *handle);
+
+/* Does so for each handle that this thread creates while it is on. Returns the state before, and needs no lock. */
+bool handles_exempt_new_ones(bool exempt);
 
 void handles_report_leaks(void);

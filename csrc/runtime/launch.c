@@ -24,10 +24,15 @@ typedef struct {
     char trace[TRACE_CAPACITY];
 } Request;
 
-static aclnnStatus add_access(Request *request, const char *argument, const void *base, Region region, unsigned use) {
+/* Also gives the address at which the kernels reach the region. */
+static aclnnStatus add_access(Request *request, const char *argument, const void *base, Region region, unsigned use,
+                              char **data) {
     Access *access = &request->accesses[request->access_count++];
-    *access = (Access){argument, base, region, use & READS, use & WRITES, NULL};
-    return access_locate(request->op->name, access, ACLNN_ERR_PARAM_INVALID);
+    *access = (Access){
+        argument, base, region, .reads = use & READS, .writes = use & WRITES, .may_be_an_input = use & MAY_BE_AN_INPUT};
+    TRY(access_locate(request->op->name, access, ACLNN_ERR_PARAM_INVALID));
+    *data = access->data;
+    return ACLNN_SUCCESS;
 }
 
 static aclnnStatus resolve_operand(Request *request, const Operand *operand, View *view) {
@@ -43,7 +48,7 @@ static aclnnStatus resolve_operand(Request *request, const Operand *operand, Vie
     FAIL_UNLESS(((uintptr_t)base & (size - 1)) == 0, ACLNN_ERR_PARAM_INVALID, name,
                 "%s is at %p, which is not aligned for %s", operand->name, base, dtype_name(view->dtype));
     view->data = (char *)((uintptr_t)base + (uintptr_t)operand->offset * size);
-    return add_access(request, operand->name, base, region_of_view(view), operand->use);
+    return add_access(request, operand->name, base, region_of_view(view), operand->use, &view->data);
 }
 
 static aclnnStatus resolve_workspace(Request *request, const Executor *executor) {
@@ -55,12 +60,26 @@ static aclnnStatus resolve_workspace(Request *request, const Executor *executor)
                 "workspaceSize is %" PRIu64 ", but phase one asked for %" PRIu64, size, needed);
     FAIL_UNLESS(size <= (uint64_t)MAX_BYTES, ACLNN_ERR_PARAM_INVALID, name,
                 "workspaceSize is %" PRIu64 "; the limit is 2^60", size);
-    uintptr_t aligned =
-        ((uintptr_t)request->workspace + WORKSPACE_ALIGNMENT - 1) & ~(uintptr_t)(WORKSPACE_ALIGNMENT - 1);
+    char *data = NULL;
+    if (size > 0)
+        TRY(add_access(request, "workspace", request->workspace,
+                       region_of_rows(request->workspace, (int64_t)size, 1, 0), WRITES, &data));
+    uintptr_t aligned = ((uintptr_t)data + WORKSPACE_ALIGNMENT - 1) & ~(uintptr_t)(WORKSPACE_ALIGNMENT - 1);
     request->launch.workers = (Workers){executor->threads, (void *)aligned};
-    if (size == 0) return ACLNN_SUCCESS;
-    return add_access(request, "workspace", request->workspace, region_of_rows(request->workspace, (int64_t)size, 1, 0),
-                      WRITES);
+    return ACLNN_SUCCESS;
+}
+
+/* Kernels keep tables of offsets in their scratch memory, so an output there could send them to any address. */
+static aclnnStatus check_scratch(const Request *request, const Executor *executor) {
+    if (executor->scratch_bytes == 0) return ACLNN_SUCCESS;
+    Region scratch = region_of_rows(request->workspace, (int64_t)workspace_bytes(executor->scratch_bytes), 1, 0);
+    const Access *after_workspace = request->accesses + 1;
+    for (const Access *operand = after_workspace; operand < request->accesses + request->access_count; operand++)
+        if (operand->writes && regions_overlap(&operand->region, &scratch))
+            return fail_with_finding(ACLNN_ERR_PARAM_INVALID, OVERLAP, request->op->name,
+                                     "%s at %p shares memory with workspace at %p; give it memory of its own",
+                                     operand->argument, (void *)operand->region.start, request->workspace);
+    return ACLNN_SUCCESS;
 }
 
 /* Leaves `stream` NULL where there is none to wait for: the launch then counts as the host's own work. */
@@ -91,6 +110,7 @@ static void check_launch(const Request *request, const Executor *executor, Strea
     if (timeline) timeline_advance(timeline);
     for (int i = 0; i < request->access_count; i++)
         access_check_operand(name, &request->accesses[i], !executor->on_host);
+    access_check_overlaps(name, request->accesses, request->access_count);
     for (int i = 0; i < request->access_count; i++)
         if (request->accesses[i].reads || request->accesses[i].writes)
             access_track(name, &request->accesses[i], timeline);
@@ -108,6 +128,7 @@ static aclnnStatus prepare(Request *request, const Executor *executor) {
         request->launch.tensors[i] = executor->operands[i].handle ? &request->views[i] : NULL;
         if (executor->operands[i].handle) TRY(resolve_operand(request, &executor->operands[i], &request->views[i]));
     }
+    TRY(check_scratch(request, executor));
     if (checking()) check_launch(request, executor, stream);
     return ACLNN_SUCCESS;
 }
@@ -140,6 +161,7 @@ aclnnStatus launch(const Operator *op, void *workspace, uint64_t size, aclOpExec
     request.trace[0] = '\0';
     aclnnStatus status = admit(&request, executor);
     if (status == ACLNN_SUCCESS && request.has_work) status = op->run(&request.launch);
+    if (status) report_refusal(status);
     if (settings()->trace) trace_call(op->name, request.trace, status, started);
     float_mode_leave(mode);
     return status;

@@ -1,6 +1,7 @@
 #include "runtime/lock.h"
 
 #include <pthread.h>
+#include <time.h>
 
 static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
 
@@ -14,6 +15,13 @@ static void unlock(void) {
 int runtime_lock(void) {
     lock();
     return 0;
+}
+
+bool runtime_lock_unless_stuck(void) {
+    struct timespec deadline;
+    clock_gettime(CLOCK_REALTIME, &deadline);
+    deadline.tv_sec++;
+    return pthread_mutex_timedlock(&mutex, &deadline) == 0;
 }
 
 void runtime_unlock(const int *guard) {

@@ -1,8 +1,13 @@
 /* One lock guards all of the runtime's state. It is never held while an operator runs or memory is copied. */
 #pragma once
 
+#include <stdbool.h>
+
 int runtime_lock(void);
 void runtime_unlock(const int *guard);
+
+/* For a signal handler, whose own thread may hold the lock: it gives up after a moment, and returns false. */
+bool runtime_lock_unless_stuck(void);
 
 /* Holds the lock to the end of the enclosing block. Internal functions that touch state expect it to be held. */
 #define HOLD_RUNTIME_LOCK __attribute__((cleanup(runtime_unlock), unused)) const int runtime_guard = runtime_lock()

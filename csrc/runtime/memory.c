@@ -2,6 +2,7 @@
 #include "runtime/checker/access.h"
 #include "runtime/checker/findings.h"
 #include "runtime/context.h"
+#include "runtime/host_fault.h"
 #include "runtime/lock.h"
 #include "runtime/require.h"
 
@@ -16,7 +17,8 @@ static aclError allocate(const char *function, void **address, size_t size, bool
     const Block *block = block_allocate(size, pinned, huge_pages);
     FAIL_UNLESS(block, ACL_ERROR_RT_MEMORY_ALLOCATION, function,
                 "out of memory: %zu bytes were asked for, and at most %" PRIu64 " are free", size, memory_free());
-    *address = (void *)block->start;
+    if (block_is_protected(block)) explain_host_faults();
+    *address = (void *)block_start(block);
     return ACL_SUCCESS;
 }
 
@@ -49,8 +51,8 @@ static aclError deallocate(const char *function, const char *argument, void *add
     if (block->freed)
         return fail_with_finding(wrong, DOUBLE_FREE, function, "%s is %s, which %s has freed already; free it once",
                                  argument, block_text(block).text, block_freer(block));
-    FAIL_UNLESS(block->start == (uintptr_t)address, wrong, function, "%s %p points into %s, not at its start", argument,
-                address, block_text(block).text);
+    FAIL_UNLESS(block_start(block) == (uintptr_t)address, wrong, function, "%s %p points into %s, not at its start",
+                argument, address, block_text(block).text);
     FAIL_UNLESS(block->pinned == pinned, wrong, function, "%s is %s, which needs %s", argument, block_text(block).text,
                 block_freer(block));
     if (checking()) access_track_free(function, argument, block);

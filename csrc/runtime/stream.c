@@ -5,26 +5,42 @@
 #include "runtime/lock.h"
 #include "runtime/require.h"
 
-void stream_open(Stream *stream, Context *context, aclrtStream handle) {
-    Stream *ring = &context->default_stream;
+Stream *stream_open(const char *function, Context *context) {
+    aclrtStream handle;
+    Stream *stream = handle_create(function, HANDLE_STREAM, sizeof *stream, &handle);
+    if (!stream) return NULL;
     *stream =
-        (Stream){.handle = handle, .context = context, .previous = handle ? ring->previous : stream, .next = ring};
-    stream->previous->next = ring->previous = stream;
+        (Stream){.handle = handle, .context = context, .previous = stream, .waiter.clock = &stream->timeline.clock};
+    if (!context->default_stream) {
+        context->default_stream = stream;
+        handle_exempt(handle);
+    }
+    stream->next = context->default_stream;
+    stream->previous = stream->next->previous;
+    stream->previous->next = stream->next->previous = stream;
     timeline_open(&stream->timeline);
+    return stream;
 }
 
 void stream_close(const char *function, Stream *stream) {
     stream->previous->next = stream->next;
     stream->next->previous = stream->previous;
+    waiter_release(&stream->waiter);
     timeline_close(&stream->timeline);
-    if (stream->handle) handle_destroy(function, stream->handle);
+    handle_destroy(function, stream->handle);
+}
+
+/* Only NULL needs a context. */
+static aclError find_stream(const char *function, aclrtStream handle, Stream **stream) {
+    Context *context = NULL;
+    if (!handle) TRY(context_require(function, &context));
+    *stream = context ? context->default_stream : handle_require(function, "stream", handle, HANDLE_STREAM);
+    return *stream ? ACL_SUCCESS : ACL_ERROR_RT_INVALID_HANDLE;
 }
 
 static aclError stream_of_any_context(const char *function, aclrtStream handle, Stream **stream) {
-    Context *context;
-    TRY(context_require(function, &context));
-    *stream = handle ? handle_require(function, "stream", handle, HANDLE_STREAM) : &context->default_stream;
-    return *stream ? ACL_SUCCESS : ACL_ERROR_RT_INVALID_HANDLE;
+    TRY(context_require(function, NULL));
+    return find_stream(function, handle, stream);
 }
 
 aclError stream_in_context(const char *function, aclrtStream handle, Stream **stream) {
@@ -36,7 +52,7 @@ aclError stream_in_context(const char *function, aclrtStream handle, Stream **st
 
 aclError stream_require_ready(const char *function, const Stream *stream) {
     FAIL_UNLESS(
-        stream->awaited_count == 0, ACL_ERROR_RT_FEATURE_NOT_SUPPORT, function,
+        !stream->waiter.held_up, ACL_ERROR_RT_FEATURE_NOT_SUPPORT, function,
         "stream waits for an event that is not recorded yet, and this library cannot put work off; record the event first");
     return ACL_SUCCESS;
 }
@@ -46,25 +62,62 @@ aclError stream_for_work(const char *function, aclrtStream handle, Stream **stre
     return stream_require_ready(function, *stream);
 }
 
-static aclError create_stream(const char *function, aclrtStream *stream) {
+static aclError create_stream(const char *function, aclrtStream *stream, uint32_t priority, uint32_t flags) {
+    const uint32_t known_flags = 2 * ACL_STREAM_DEVICE_USE_ONLY - 1;
     FAIL_IF_NULL(stream, ACL_ERROR_INVALID_PARAM, function);
     HOLD_RUNTIME_LOCK;
     Context *context;
     TRY(context_require(function, &context));
-    Stream *created = handle_create(function, HANDLE_STREAM, sizeof *created, stream);
+    Stream *created = stream_open(function, context);
     if (!created) return ACL_ERROR_RT_MEMORY_ALLOCATION;
-    stream_open(created, context, *stream);
+    created->priority = priority;
+    created->flags = flags & known_flags;
+    *stream = created->handle;
     return ACL_SUCCESS;
 }
 
 aclError aclrtCreateStream(aclrtStream *stream) {
-    return create_stream(__func__, stream);
+    return create_stream(__func__, stream, 0, 0);
 }
 
 aclError aclrtCreateStreamWithConfig(aclrtStream *stream, uint32_t priority, uint32_t flag) {
-    (void)priority;
-    (void)flag;
-    return create_stream(__func__, stream);
+    return create_stream(__func__, stream, priority, flag);
+}
+
+aclError aclrtCtxGetCurrentDefaultStream(aclrtStream *stream) {
+    FAIL_IF_NULL(stream, ACL_ERROR_INVALID_PARAM, __func__);
+    HOLD_RUNTIME_LOCK;
+    Context *context;
+    TRY(context_require(__func__, &context));
+    *stream = context->default_stream->handle;
+    return ACL_SUCCESS;
+}
+
+aclError aclrtStreamGetId(aclrtStream stream, int32_t *streamId) {
+    FAIL_IF_NULL(streamId, ACL_ERROR_INVALID_PARAM, __func__);
+    HOLD_RUNTIME_LOCK;
+    Stream *found;
+    TRY(find_stream(__func__, stream, &found));
+    *streamId = (int32_t)(found->timeline.number & INT32_MAX);
+    return ACL_SUCCESS;
+}
+
+aclError aclrtStreamGetFlags(aclrtStream stream, uint32_t *flags) {
+    FAIL_IF_NULL(flags, ACL_ERROR_INVALID_PARAM, __func__);
+    HOLD_RUNTIME_LOCK;
+    Stream *found;
+    TRY(stream_of_any_context(__func__, stream, &found));
+    *flags = found->flags;
+    return ACL_SUCCESS;
+}
+
+aclError aclrtStreamGetPriority(aclrtStream stream, uint32_t *priority) {
+    FAIL_IF_NULL(priority, ACL_ERROR_INVALID_PARAM, __func__);
+    HOLD_RUNTIME_LOCK;
+    Stream *found;
+    TRY(stream_of_any_context(__func__, stream, &found));
+    *priority = found->priority;
+    return ACL_SUCCESS;
 }
 
 static aclError destroy_stream(const char *function, aclrtStream stream, bool waits) {
@@ -72,6 +125,8 @@ static aclError destroy_stream(const char *function, aclrtStream stream, bool wa
     HOLD_RUNTIME_LOCK;
     Stream *found;
     TRY(stream_in_context(function, stream, &found));
+    FAIL_UNLESS(found != found->context->default_stream, ACL_ERROR_RT_PARAM_INVALID, function,
+                "stream is a default stream, which ends only with its context");
     if (waits) order_host_waits(&found->timeline.clock);
     stream_close(function, found);
     return ACL_SUCCESS;
@@ -89,7 +144,7 @@ static aclError synchronize(const char *function, aclrtStream stream, bool *idle
     Stream *found;
     TRY(stream_of_any_context(function, stream, &found));
     order_host_waits(&found->timeline.clock);
-    if (idle) *idle = found->awaited_count == 0;
+    if (idle) *idle = !found->waiter.held_up;
     return ACL_SUCCESS;
 }
 

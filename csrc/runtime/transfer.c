@@ -17,7 +17,7 @@ typedef struct {
     const char *src; /* NULL for a set */
     size_t width, height, dst_pitch, src_pitch;
     int value;
-    bool queued;
+    bool queued, two_dimensional;
     aclrtStream stream;
     aclrtMemcpyKind kind;
 } Transfer;
@@ -47,32 +47,90 @@ static void track(const Transfer *transfer, Access *dst, Access *src, Stream *st
     if (timeline && transfer->src && !(src->block && dst->block)) order_host_waits(&timeline->clock);
 }
 
-static aclError admit(const Transfer *transfer) {
+static aclrtMemcpyKind true_direction(const Access *dst, const Access *src) {
+    if (on_device(src)) return on_device(dst) ? ACL_MEMCPY_DEVICE_TO_DEVICE : ACL_MEMCPY_DEVICE_TO_HOST;
+    return on_device(dst) ? ACL_MEMCPY_HOST_TO_DEVICE : ACL_MEMCPY_HOST_TO_HOST;
+}
+
+static const char *direction_name(aclrtMemcpyKind direction) {
+    static const char *const names[] = {"HOST_TO_HOST",     "HOST_TO_DEVICE", "DEVICE_TO_HOST",
+                                        "DEVICE_TO_DEVICE", "DEFAULT",        "HOST_TO_BUF_TO_DEVICE"};
+    return names[direction];
+}
+
+static bool contradicts(aclrtMemcpyKind kind, aclrtMemcpyKind direction) {
+    return kind != ACL_MEMCPY_DEFAULT &&
+           direction != (kind == ACL_MEMCPY_HOST_TO_BUF_TO_DEVICE ? ACL_MEMCPY_HOST_TO_DEVICE : kind);
+}
+
+/* A device corrects a wrong kind from the pointers, except in a queued copy with unpinned host memory. */
+static aclError check_kind(const Transfer *transfer, aclrtMemcpyKind direction, bool is_corrected) {
+    if (!contradicts(transfer->kind, direction)) return ACL_SUCCESS;
+    bool refused =
+        !is_corrected && transfer->kind != ACL_MEMCPY_DEVICE_TO_DEVICE && !settings_target()->product->follows_pages;
+    if (!refused && !checking()) return ACL_SUCCESS;
+    Phrase text = {""};
+    text_append(text.text, sizeof text.text, "kind is ACL_MEMCPY_%s, but dst %p and src %p need ACL_MEMCPY_%s",
+                direction_name(transfer->kind), (void *)transfer->dst, (const void *)transfer->src,
+                direction_name(direction));
+    if (refused)
+        return fail_with_finding(ACL_ERROR_RT_PARAM_INVALID, WRONG_DIRECTION, transfer->function, "%s", text.text);
+    report_finding(WRONG_DIRECTION, transfer->function, "%s", text.text);
+    return ACL_SUCCESS;
+}
+
+static aclError check_2d_direction(const Transfer *transfer, aclrtMemcpyKind direction) {
+    const Target *target = settings_target();
+    bool crosses = direction == ACL_MEMCPY_HOST_TO_DEVICE || direction == ACL_MEMCPY_DEVICE_TO_HOST;
+    FAIL_UNLESS(crosses || transfer->queued || target->product->follows_pages, ACL_ERROR_RT_PARAM_INVALID,
+                transfer->function, "the pointers make this copy %s; it must cross between host and device on %s",
+                direction_name(direction), target->name);
+    if (transfer->kind != ACL_MEMCPY_DEVICE_TO_DEVICE) return ACL_SUCCESS;
+    FAIL_UNLESS(transfer->queued, ACL_ERROR_RT_FEATURE_NOT_SUPPORT, transfer->function,
+                "kind is device to device, which needs aclrtMemcpy2dAsync");
+    FAIL_UNLESS(target->product->runtime.copies_2d_on_device, ACL_ERROR_RT_FEATURE_NOT_SUPPORT, transfer->function,
+                "kind is device to device, which is not supported on %s", target->name);
+    return ACL_SUCCESS;
+}
+
+static aclError check_ends(const Transfer *transfer, const Access *dst, const Access *src) {
+    aclrtMemcpyKind direction = true_direction(dst, src);
+    bool is_corrected = !transfer->queued || (dst->block && src->block);
+    TRY(check_kind(transfer, direction, is_corrected));
+    if (transfer->two_dimensional) TRY(check_2d_direction(transfer, direction));
+    FAIL_UNLESS(!transfer->queued || direction != ACL_MEMCPY_HOST_TO_HOST, ACL_ERROR_RT_FEATURE_NOT_SUPPORT,
+                transfer->function, "a stream cannot copy from host to host; use aclrtMemcpy");
+    FAIL_UNLESS(is_corrected || transfer->kind != ACL_MEMCPY_HOST_TO_HOST, ACL_ERROR_RT_FEATURE_NOT_SUPPORT,
+                transfer->function,
+                "kind is ACL_MEMCPY_HOST_TO_HOST, which a stream cannot do; the pointers need ACL_MEMCPY_%s",
+                direction_name(direction));
+    FAIL_UNLESS(regions_equal(&dst->region, &src->region) || !regions_overlap(&dst->region, &src->region),
+                ACL_ERROR_RT_PARAM_INVALID, transfer->function,
+                "dst %p and src %p overlap, which a device leaves undefined", dst->base, src->base);
+    return ACL_SUCCESS;
+}
+
+static aclError admit(const Transfer *transfer, Access *dst, Access *src) {
     const char *function = transfer->function;
     HOLD_RUNTIME_LOCK;
     Stream *stream = NULL;
     TRY(transfer->queued ? stream_for_work(function, transfer->stream, &stream) : context_require(function, NULL));
-    Access dst = {0}, src = {0};
-    TRY(locate(transfer, transfer->src ? "dst" : "devPtr", transfer->dst, transfer->dst_pitch, &dst));
+    TRY(locate(transfer, transfer->src ? "dst" : "devPtr", transfer->dst, transfer->dst_pitch, dst));
     if (transfer->src) {
-        TRY(locate(transfer, "src", transfer->src, transfer->src_pitch, &src));
-        bool on_host = transfer->kind == ACL_MEMCPY_HOST_TO_HOST || !(on_device(&dst) || on_device(&src));
-        FAIL_UNLESS(!(on_host && stream), ACL_ERROR_RT_FEATURE_NOT_SUPPORT, function,
-                    "a stream cannot copy from host to host; use aclrtMemcpy");
-        FAIL_UNLESS(regions_equal(&dst.region, &src.region) || !regions_overlap(&dst.region, &src.region),
-                    ACL_ERROR_RT_PARAM_INVALID, function, "dst %p and src %p overlap, which a device leaves undefined",
-                    dst.base, src.base);
+        TRY(locate(transfer, "src", transfer->src, transfer->src_pitch, src));
+        TRY(check_ends(transfer, dst, src));
     }
-    if (checking()) track(transfer, &dst, &src, stream);
+    if (checking()) track(transfer, dst, src, stream);
     return ACL_SUCCESS;
 }
 
 static aclError run(Transfer transfer) {
-    TRY(admit(&transfer));
+    Access dst = {0}, src = {0};
+    TRY(admit(&transfer, &dst, &src));
     for (size_t row = 0; row < transfer.height; row++) {
-        char *target = transfer.dst + row * transfer.dst_pitch;
+        char *target = dst.data + row * transfer.dst_pitch;
         if (transfer.src)
-            memmove(target, transfer.src + row * transfer.src_pitch, transfer.width);
+            memmove(target, src.data + row * transfer.src_pitch, transfer.width);
         else
             memset(target, transfer.value, transfer.width);
     }
@@ -136,18 +194,12 @@ static aclError copy_2d(Transfer transfer, aclrtMemcpyKind kind) {
     FAIL_UNLESS(transfer.width <= MAX_2D_WIDTH && transfer.height <= MAX_2D_HEIGHT, ACL_ERROR_RT_PARAM_INVALID,
                 function, "width %zu and height %zu may be %d and %d at most", transfer.width, transfer.height,
                 MAX_2D_WIDTH, MAX_2D_HEIGHT);
-    if (kind == ACL_MEMCPY_DEVICE_TO_DEVICE) {
-        const Target *target = settings_target();
-        FAIL_UNLESS(transfer.queued, ACL_ERROR_RT_FEATURE_NOT_SUPPORT, function,
-                    "kind is device to device, which needs aclrtMemcpy2dAsync");
-        FAIL_UNLESS(target->product->runtime.copies_2d_on_device, ACL_ERROR_RT_FEATURE_NOT_SUPPORT, function,
-                    "kind is device to device, which is not supported on %s", target->name);
-    }
     if (transfer.queued && !transfer.stream) {
         HOLD_RUNTIME_LOCK;
         FAIL_UNLESS(context_current(), ACL_ERROR_RT_PARAM_INVALID, function,
                     "stream is NULL, and this thread has no context with a default stream");
     }
+    transfer.two_dimensional = true;
     transfer.kind = kind;
     return run(transfer);
 }

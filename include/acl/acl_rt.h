@@ -39,7 +39,7 @@ extern "C" {
 #define ACL_CONTINUE_ON_FAILURE 0U
 #define ACL_STOP_ON_FAILURE 1U
 
-/** The direction of a copy. It is checked for range, but the pointers decide. */
+/** The direction of a copy. The pointers decide, but on a product see aclrtMemcpyAsync. */
 typedef enum aclrtMemcpyKind {
     ACL_MEMCPY_HOST_TO_HOST = 0,
     ACL_MEMCPY_HOST_TO_DEVICE = 1,
@@ -183,7 +183,10 @@ ACL_FUNC_VISIBILITY aclError aclrtPeekAtLastError(aclrtLastErrLevel level);
 /** ACLNN_REF_DEVICES, narrowed by ASCEND_RT_VISIBLE_DEVICES (207004 if that leaves none). */
 ACL_FUNC_VISIBILITY aclError aclrtGetDeviceCount(uint32_t *count);
 
-/** Adds a reference to the device and makes its default context current. A bad id gives 107001. */
+/**
+ * Adds a reference to the device and binds this thread to its default context, also to the new one after another thread
+ * has reset the device and set it again. A bad id gives 107001.
+ */
 ACL_FUNC_VISIBILITY aclError aclrtSetDevice(int32_t deviceId);
 
 /** Drops a reference (507007 if there is none). The last one destroys the default context and its streams. */
@@ -219,15 +222,27 @@ ACL_FUNC_VISIBILITY aclError aclrtSetCurrentContext(aclrtContext context);
 /** This thread's context. Needs a context. */
 ACL_FUNC_VISIBILITY aclError aclrtGetCurrentContext(aclrtContext *context);
 
-/* ---- Streams: each function needs a context ---- */
+/* ---- Streams: each function needs a context, unless it says otherwise ---- */
 
 /** Makes a stream in the current context. */
 ACL_FUNC_VISIBILITY aclError aclrtCreateStream(aclrtStream *stream);
 
-/** As aclrtCreateStream; priority and flag have no effect. */
+/** As aclrtCreateStream; priority and the known bits of flag are kept, but have no effect. */
 ACL_FUNC_VISIBILITY aclError aclrtCreateStreamWithConfig(aclrtStream *stream, uint32_t priority, uint32_t flag);
 
-/** Waits for the stream, then destroys it. A stream of another context gives 107003. */
+/** A handle for the stream that NULL stands for. It ends with its context. */
+ACL_FUNC_VISIBILITY aclError aclrtCtxGetCurrentDefaultStream(aclrtStream *stream);
+
+/** The number by which the checker names the stream. Only a NULL stream needs a context. */
+ACL_FUNC_VISIBILITY aclError aclrtStreamGetId(aclrtStream stream, int32_t *streamId);
+
+/** The flags that the stream was made with. */
+ACL_FUNC_VISIBILITY aclError aclrtStreamGetFlags(aclrtStream stream, uint32_t *flags);
+
+/** The priority that the stream was made with. */
+ACL_FUNC_VISIBILITY aclError aclrtStreamGetPriority(aclrtStream stream, uint32_t *priority);
+
+/** Waits for the stream, then destroys it. A stream of another context gives 107003, and a default stream 107000. */
 ACL_FUNC_VISIBILITY aclError aclrtDestroyStream(aclrtStream stream);
 
 /** As aclrtDestroyStream, without the wait. */
@@ -250,7 +265,11 @@ ACL_FUNC_VISIBILITY aclError aclrtSetStreamFailureMode(aclrtStream stream, uint6
 /** Makes an event for both timing and stream waits. Needs a context. */
 ACL_FUNC_VISIBILITY aclError aclrtCreateEvent(aclrtEvent *event);
 
-/** flag is a mix of ACL_EVENT_SYNC, _CAPTURE_STREAM_PROGRESS and _TIME_LINE, or _DEVICE_USE_ONLY or _EXTERNAL alone. */
+/**
+ * flag is a mix of ACL_EVENT_SYNC, _CAPTURE_STREAM_PROGRESS and _TIME_LINE, or _DEVICE_USE_ONLY or _EXTERNAL alone.
+ * On a product, recording, resetting or waiting for a _DEVICE_USE_ONLY event gives 107000, and synchronising an
+ * _EXTERNAL one, aclrtQueryEventStatus and aclrtEventElapsedTime give 207000.
+ */
 ACL_FUNC_VISIBILITY aclError aclrtCreateEventWithFlag(aclrtEvent *event, uint32_t flag);
 
 /** Makes an "Ex" event, which needs no reset. flag is a mix as above, or ACL_EVENT_IPC alone. */
@@ -285,7 +304,7 @@ ACL_FUNC_VISIBILITY aclError aclrtEventElapsedTime(float *ms, aclrtEvent startEv
 
 /* ---- Memory: a copy or set of zero bytes succeeds before any check; all but the frees need a context ---- */
 
-/** Allocates uninitialised, 64-byte aligned device memory. Size 0 gives 100000, exhaustion 207001. */
+/** Allocates uninitialised, 512-byte aligned device memory. Size 0 gives 100000, exhaustion 207001. */
 ACL_FUNC_VISIBILITY aclError aclrtMalloc(void **devPtr, size_t size, aclrtMemMallocPolicy policy);
 
 /** As aclrtMalloc. */
@@ -307,7 +326,10 @@ ACL_FUNC_VISIBILITY aclError aclrtFreeHost(void *hostPtr);
 ACL_FUNC_VISIBILITY aclError aclrtMemcpy(void *dst, size_t destMax, const void *src, size_t count,
                                          aclrtMemcpyKind kind);
 
-/** Queues a copy; with unpinned host memory it waits for the stream instead. Host to host gives 207000. */
+/**
+ * Queues a copy; with unpinned host memory it waits for the stream instead. Host to host gives 207000. With unpinned
+ * memory, a product gives 107000 unless kind is the true direction, _DEFAULT or _DEVICE_TO_DEVICE.
+ */
 ACL_FUNC_VISIBILITY aclError aclrtMemcpyAsync(void *dst, size_t destMax, const void *src, size_t count,
                                               aclrtMemcpyKind kind, aclrtStream stream);
 
@@ -318,7 +340,7 @@ ACL_FUNC_VISIBILITY aclError aclrtMemset(void *devPtr, size_t maxCount, int32_t 
 ACL_FUNC_VISIBILITY aclError aclrtMemsetAsync(void *devPtr, size_t maxCount, int32_t value, size_t count,
                                               aclrtStream stream);
 
-/** Copies height rows of width bytes between host and device. Device to device gives 207000. */
+/** Copies height rows of width bytes between host and device. Any other copy gives 107000 on a product. */
 ACL_FUNC_VISIBILITY aclError aclrtMemcpy2d(void *dst, size_t dpitch, const void *src, size_t spitch, size_t width,
                                            size_t height, aclrtMemcpyKind kind);
 

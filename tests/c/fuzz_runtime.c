@@ -4,7 +4,7 @@
 #include "cases.h"
 
 enum { SLOTS = 4, MAX_CALLS = 200, HOST_BYTES = 512 };
-typedef enum { CONTEXT, STREAM, EVENT, TENSOR, TENSOR_LIST, INT_ARRAY, EXECUTOR, MEMORY, KINDS } Kind;
+typedef enum { CONTEXT, STREAM, EVENT, TENSOR, TENSOR_LIST, INT_ARRAY, EXECUTOR, BUFFER, MEMORY, KINDS } Kind;
 
 static Entropy entropy;
 static void *slots[KINDS][SLOTS];
@@ -49,7 +49,7 @@ static int create(void) {
     const aclTensor *members[2] = {handle(TENSOR), handle(TENSOR)};
     uint64_t size;
     aclOpExecutor *executor = NULL;
-    switch (any(11)) {
+    switch (any(13)) {
     case 0: return aclrtCreateContext(&created, (int32_t)any(3)) ? 1 : keep(CONTEXT, created);
     case 1: return aclrtCreateStream(&created) ? 1 : keep(STREAM, created);
     case 2: return aclrtCreateEvent(&created) ? 1 : keep(EVENT, created);
@@ -65,7 +65,9 @@ static int create(void) {
                                             memory()));
     case 7: return keep(TENSOR_LIST, aclCreateTensorList(members, (uint64_t)any(3)));
     case 8: return keep(INT_ARRAY, aclCreateIntArray(shape, (uint64_t)any(3)));
-    case 9:
+    case 9: return keep(BUFFER, aclCreateDataBuffer(memory(), (size_t)any(9)));
+    case 10: return aclrtCtxGetCurrentDefaultStream(&created) ? 1 : keep(STREAM, created);
+    case 11:
         return aclnnGluGetWorkspaceSize(members[0], any(2), members[1], &size, &executor) ? 1
                                                                                           : keep(EXECUTOR, executor);
     default:
@@ -84,6 +86,7 @@ static int destroy(Kind kind, void *object) {
     case TENSOR_LIST: return aclDestroyTensorList(object);
     case INT_ARRAY: return aclDestroyIntArray(object);
     case EXECUTOR: return aclDestroyAclOpExecutor(object);
+    case BUFFER: return aclDestroyDataBuffer(object);
     default: return aclrtFree(object) ? aclrtFreeHost(object) : 0;
     }
 }
@@ -108,7 +111,7 @@ static int order(void) {
     aclrtEventRecordedStatus recorded;
     float elapsed;
     void *stream = handle(STREAM), *event = handle(EVENT);
-    switch (any(10)) {
+    switch (any(12)) {
     case 0: return aclrtRecordEvent(event, stream);
     case 1: return aclrtResetEvent(event, stream);
     case 2: return aclrtStreamWaitEvent(stream, event);
@@ -118,6 +121,8 @@ static int order(void) {
     case 6: return aclrtStreamQuery(stream, &idle);
     case 7: return aclrtQueryEventStatus(event, &recorded);
     case 8: return aclrtEventElapsedTime(&elapsed, event, handle(EVENT));
+    case 9: return aclrtStreamGetId(stream, &(int32_t){0});
+    case 10: return (any(2) ? aclrtStreamGetFlags : aclrtStreamGetPriority)(stream, &(uint32_t){0});
     default: return aclrtSetStreamFailureMode(stream, (uint64_t)any(3));
     }
 }
@@ -145,7 +150,7 @@ static int any_call(void) {
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     entropy = (Entropy){.bytes = data, .left = size};
-    EXPECT(aclrtSetDevice(0) == ACL_SUCCESS);
+    EXPECT(aclrefSetSoc(any(2) ? "Ascend910B3" : NULL) == ACL_SUCCESS && aclrtSetDevice(0) == ACL_SUCCESS);
     for (int calls = 0; entropy.left > 0 && calls < MAX_CALLS; calls++) {
         aclGetRecentErrMsg();
         EXPECT(any_call() == 0 || aclGetRecentErrMsg());

@@ -15,8 +15,12 @@ endforeach
 concurrency = executable('concurrency', 'concurrency.c', kwargs: common)
 test('threads', concurrency, args: 'threads', timeout: 600, suite: 'threads')
 test('threads, checked', concurrency, args: 'threads', env: {'ACLNN_REF_CHECK': 'abort'}, timeout: 600, suite: 'threads')
+test('threads, checked and protected', concurrency, args: 'threads',
+  env: {'ACLNN_REF_CHECK': 'abort', 'ACLNN_REF_PROTECT': '1'}, timeout: 600, suite: 'threads')
 test('fork', concurrency, args: 'fork', timeout: 600)
 test('float modes', concurrency, args: 'modes', timeout: 600, suite: 'threads')
+
+test('CPU quota', executable('cpu_quota', 'cpu_quota.c', kwargs: common + {'include_directories': private_includes}))
 
 wrapped = ['malloc', 'realloc', 'posix_memalign', 'free', 'pthread_create']
 resources = executable('resources', 'resources.c', link_args: '-Wl,--wrap=' + ',--wrap='.join(wrapped), kwargs: common)
@@ -28,7 +32,11 @@ foreach check : ['0', '1']
 endforeach
 
 foreach target : ['fuzz_operators', 'fuzz_runtime']
-  test(f'@target@, seeded', executable(target + '_replay', target + '.c', 'replay.c', kwargs: common), timeout: 600)
+  replay = executable(target + '_replay', target + '.c', 'replay.c', kwargs: common)
+  test(f'@target@, seeded', replay, timeout: 600)
+  if target == 'fuzz_runtime'
+    test(f'@target@, seeded and protected', replay, env: {'ACLNN_REF_PROTECT': '1'}, timeout: 600)
+  endif
   if get_option('fuzz')
     executable(target, target + '.c', link_args: '-fsanitize=fuzzer', kwargs: common)
   endif

@@ -63,7 +63,8 @@ static bool use_runtime(void) {
     const aclTensor *tensor = aclCreateTensor(&one, 1, ACL_FLOAT, NULL, 0, ACL_FORMAT_ND, NULL, 0, NULL);
     aclTensorList *list = tensor ? aclCreateTensorList(&tensor, 1) : NULL;
     aclScalar *scalar = list ? aclCreateScalar(&one, ACL_INT64) : NULL;
-    bool done = scalar && !aclGetViewShape(tensor, &shape, &rank) && !aclInit(config_path) && !aclrtSetDevice(0) &&
+    aclDataBuffer *buffer = scalar ? aclCreateDataBuffer(NULL, 0) : NULL;
+    bool done = buffer && !aclGetViewShape(tensor, &shape, &rank) && !aclInit(config_path) && !aclrtSetDevice(0) &&
                 !aclrtCreateContext(&context, 0) && !aclrtCreateStream(&stream) && !aclrtCreateEvent(&event) &&
                 !aclrtMalloc(&device, 64, ACL_MEM_MALLOC_HUGE_FIRST) && !aclrtMallocHost(&host, 64) &&
                 !aclrtMemcpyAsync(device, 64, host, 64, ACL_MEMCPY_HOST_TO_DEVICE, stream);
@@ -71,6 +72,7 @@ static bool use_runtime(void) {
     free(shape);
     EXPECT(!(list ? aclDestroyTensorList(list) : aclDestroyTensor(tensor)) && !aclDestroyScalar(scalar));
     EXPECT((!event || !aclrtDestroyEvent(event)) && (!context || !aclrtDestroyContext(context)));
+    EXPECT(!buffer || !aclDestroyDataBuffer(buffer));
     EXPECT((!device || !aclrtFree(device)) && (!host || !aclrtFreeHost(host)));
     aclrtResetDeviceForce(0);
     aclFinalize();
@@ -168,11 +170,15 @@ static void test_million(void) {
     void *pool;
     EXPECT(!aclrtSetDevice(0) && !aclrtMalloc(&pool, POOL, ACL_MEM_MALLOC_HUGE_FIRST) &&
            !aclrtMemset(pool, POOL, 0, POOL));
+    /* The checker prints each refusal, and these would be too many for a log. */
+    int log = dup(STDERR_FILENO);
+    EXPECT(freopen("/dev/null", "w", stderr));
     int64_t settled = 0;
     for (int64_t round = 0; round < CALLS; round++) {
         if (round == CALLS / 2) settled = live_bytes;
         call_once(pool, round);
     }
+    EXPECT(fflush(stderr) == 0 && dup2(log, STDERR_FILENO) >= 0);
     EXPECT(live_bytes <= settled + NOISE && live_bytes < 4 << 20);
     EXPECT(!aclrtSynchronizeDevice() && !aclrtFree(pool) && aclrefGetFindingCount() == 0);
 }

@@ -9,6 +9,7 @@ typedef struct {
     aclIntArray *lists[MAX_LISTS];
     aclBoolArray *mask;
     char *data[MAX_TENSORS];
+    char *host[MAX_TENSORS]; /* the same as `data`, unless that is on the device */
     size_t bytes[MAX_TENSORS];
     uint64_t workspace_size;
     aclOpExecutor *executor;
@@ -122,6 +123,10 @@ static void fill(const Case *c, aclDataType dtype, char *data, size_t bytes, uin
     }
 }
 
+static void copy(void *to, const void *from, size_t bytes) {
+    EXPECT(aclrtMemcpy(to, bytes, from, bytes, ACL_MEMCPY_DEFAULT) == ACL_SUCCESS);
+}
+
 static int make_data(const Case *c, const Place *place, Live *live) {
     for (int i = 0; i < MAX_TENSORS; i++) {
         double span;
@@ -130,8 +135,9 @@ static int make_data(const Case *c, const Place *place, Live *live) {
         if (live->bytes[i] == 0) continue;
         live->data[i] = place->allocate(live->bytes[i]);
         if (!live->data[i]) return -1;
-        if (place->on_device) EXPECT(aclrtMemset(live->data[i], live->bytes[i], 0, live->bytes[i]) == ACL_SUCCESS);
-        fill(c, c->tensors[i].dtype, live->data[i], live->bytes[i], (uint64_t)i);
+        live->host[i] = place->on_device ? malloc(live->bytes[i]) : live->data[i];
+        fill(c, c->tensors[i].dtype, live->host[i], live->bytes[i], (uint64_t)i);
+        if (place->on_device) copy(live->data[i], live->host[i], live->bytes[i]);
         EXPECT(aclSetRawTensorAddr(live->tensors[i], live->data[i]) == 0);
     }
     return 0;
@@ -165,8 +171,10 @@ int run_case(const Case *c, const Place *place, uint64_t *hash) {
     if (!status) status = launch(c, place, &live);
     *hash = 0;
     for (int i = 0; i < MAX_TENSORS; i++) {
-        for (size_t at = 0; live.data[i] && at < live.bytes[i]; at++)
-            *hash = (*hash ^ (uint8_t)live.data[i][at]) * 0x100000001B3;
+        if (place->on_device) copy(live.host[i], live.data[i], live.bytes[i]);
+        for (size_t at = 0; live.host[i] && at < live.bytes[i]; at++)
+            *hash = (*hash ^ (uint8_t)live.host[i][at]) * 0x100000001B3;
+        if (place->on_device) free(live.host[i]);
         if (live.data[i]) place->release(live.data[i], live.bytes[i]);
         aclDestroyTensor(live.tensors[i]);
     }

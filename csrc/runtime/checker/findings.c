@@ -6,9 +6,9 @@
 
 enum { MAX_DISTINCT = 1024, LINE_CAPACITY = 768 };
 
-static const char *const kind_names[FINDING_KINDS] = {"missing-sync", "stream-race",  "out-of-bounds", "use-after-free",
-                                                      "double-free",  "host-pointer", "uninitialized", "stale-handle",
-                                                      "no-context",   "leak"};
+static const char *const kind_names[FINDING_KINDS] = {
+    "missing-sync",  "stream-race",  "out-of-bounds", "use-after-free", "double-free",     "host-pointer",
+    "uninitialized", "stale-handle", "no-context",    "overlap",        "wrong-direction", "leak"};
 
 static uint64_t counts[FINDING_KINDS], fingerprints[MAX_DISTINCT];
 static int distinct;
@@ -55,6 +55,10 @@ int fail_with_finding(int status, FindingKind kind, const char *function, const 
     va_end(arguments);
     report_finding(kind, function, "%s", text);
     return fail(status, function, "%s", text);
+}
+
+void report_refusal(int status) {
+    if (checking()) fprintf(stderr, "aclnn_ref: refused with %d: %s\n", status, error_peek_message());
 }
 
 uint64_t finding_count(void) {

@@ -14,6 +14,8 @@ typedef enum {
     UNINITIALIZED,
     STALE_HANDLE,
     NO_CONTEXT,
+    OVERLAP,
+    WRONG_DIRECTION,
     LEAK,
     FINDING_KINDS,
 } FindingKind;
@@ -29,6 +31,10 @@ void report_finding(FindingKind kind, const char *function, const char *format, 
 /* For a mistake that fails the call whether or not the checker is on. Returns `status`. */
 int fail_with_finding(int status, FindingKind kind, const char *function, const char *format, ...) PRINTF_LIKE(4)
     __attribute__((cold));
+
+/* Prints the message of an operator call that has just failed, if the checker is on. That is no finding, and needs no
+ * lock. */
+void report_refusal(int status);
 
 uint64_t finding_count(void);
 void report_summary(void);

@@ -6,7 +6,7 @@ static Clock host;
 static uint64_t work_count, stream_count;
 static uint32_t lane_users[CLOCK_LANES];
 
-static void join(Clock *clock, const Clock *other) {
+void clock_join(Clock *clock, const Clock *other) {
     if (!checking()) return;
     for (int lane = 0; lane < CLOCK_LANES; lane++)
         if (clock->finished[lane] < other->finished[lane]) clock->finished[lane] = other->finished[lane];
@@ -26,7 +26,7 @@ void timeline_close(const Timeline *timeline) {
 }
 
 void timeline_advance(Timeline *timeline) {
-    join(&timeline->clock, &host);
+    clock_join(&timeline->clock, &host);
     timeline->clock.finished[timeline->lane] = ++work_count;
 }
 
@@ -34,17 +34,10 @@ Stamp timeline_stamp(const Timeline *timeline) {
     return (Stamp){timeline->lane, timeline->clock.finished[timeline->lane], timeline->number};
 }
 
-void order_record(Clock *event, const Timeline *timeline) {
-    if (checking()) *event = timeline->clock;
-}
-
-void order_stream_waits(Timeline *timeline, const Clock *event) {
-    join(&timeline->clock, event);
-}
 void order_host_waits(const Clock *clock) {
-    join(&host, clock);
+    clock_join(&host, clock);
 }
 
-bool is_finished_for(const Timeline *timeline, Stamp stamp) {
-    return stamp.work <= (timeline ? &timeline->clock : &host)->finished[stamp.lane];
+uint64_t finished_work(const Timeline *timeline, int lane) {
+    return (timeline ? &timeline->clock : &host)->finished[lane];
 }

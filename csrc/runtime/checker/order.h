@@ -34,10 +34,11 @@ void timeline_close(const Timeline *timeline);
 void timeline_advance(Timeline *timeline);
 Stamp timeline_stamp(const Timeline *timeline);
 
-/* An event's record, a stream's wait for one, and the host's wait for either. */
-void order_record(Clock *event, const Timeline *timeline);
-void order_stream_waits(Timeline *timeline, const Clock *event);
+/* Puts `clock` after all that `other` knows to be finished. */
+void clock_join(Clock *clock, const Clock *other);
+
+/* The host has waited for a stream or an event. */
 void order_host_waits(const Clock *clock);
 
-/* A NULL timeline is the host's. */
-bool is_finished_for(const Timeline *timeline, Stamp stamp);
+/* The last piece of a lane's work that is finished before the timeline's current one. A NULL timeline is the host's. */
+uint64_t finished_work(const Timeline *timeline, int lane);
