@@ -1,4 +1,5 @@
-/* Prints what Python cannot time: the FMA peak in GFLOP/s, and the microseconds of a tiny call and of a large one. */
+/* Prints what Python cannot time: the FMA peak in GFLOP/s, and the microseconds of tiny and large calls. */
+#include <math.h>
 #include <pthread.h>
 #include <stdio.h>
 #include <time.h>
@@ -15,7 +16,7 @@ enum { LANES = 8 };
 enum { LANES = 4 };
 #endif
 
-enum { CHAINS = 14, STEPS = 5000000, ROUNDS = 5, MAX_THREADS = 1024 };
+enum { CHAINS = 14, STEPS = 5000000, ROUNDS = 5, MAX_THREADS = 1024, MAX_TENSOR_SETS = 667, MAX_STREAMS = 8 };
 
 typedef float Vec __attribute__((vector_size(LANES * 4)));
 
@@ -46,54 +47,69 @@ static double time_peak(void) {
     return seconds() - start;
 }
 
-static aclTensor *create_tensor(int64_t rows, int64_t width, void **data) {
+static aclTensor *describe(int64_t rows, int64_t width, void *data) {
     const int64_t shape[] = {rows, width};
-    size_t bytes = (size_t)(rows * width) * sizeof(float);
-    if (aclrtMalloc(data, bytes, ACL_MEM_MALLOC_HUGE_FIRST) || aclrtMemset(*data, bytes, 0x3F, bytes)) exit(1);
-    return aclCreateTensor(shape, 2, ACL_FLOAT, NULL, 0, ACL_FORMAT_ND, shape, 2, *data);
+    return aclCreateTensor(shape, 2, ACL_FLOAT, NULL, 0, ACL_FORMAT_ND, shape, 2, data);
 }
 
-/* Of both phases of one GluBackward. */
-static double time_call(int64_t rows, int64_t width, int calls) {
-    void *data[3];
-    aclTensor *tensors[3];
-    for (int i = 0; i < 3; i++) tensors[i] = create_tensor(rows, i ? width : width / 2, &data[i]);
+/* GluBackward calls that cut their tensors from one block, take turns on the streams, and are never waited for. */
+typedef struct {
+    int64_t rows, width;
+    int tensor_sets, streams, calls;
+} Calls;
+
+static void glu_backward(aclTensor *const *tensors, aclrtStream stream) {
+    uint64_t size;
+    aclOpExecutor *executor;
+    if (aclnnGluBackwardGetWorkspaceSize(tensors[0], tensors[1], -1, tensors[2], &size, &executor) ||
+        aclnnGluBackward(NULL, size, executor, stream))
+        exit(1);
+}
+
+/* The seconds of both phases of one call. */
+static double time_calls(Calls plan) {
+    size_t tensor_bytes = (size_t)(plan.rows * plan.width) * sizeof(float), bytes = 3 * plan.tensor_sets * tensor_bytes;
+    aclTensor *tensors[3 * MAX_TENSOR_SETS];
+    aclrtStream streams[MAX_STREAMS];
+    char *block;
+    if (aclrtMalloc((void **)&block, bytes, ACL_MEM_MALLOC_HUGE_FIRST) || aclrtMemset(block, bytes, 0x3F, bytes))
+        exit(1);
+    for (int i = 0; i < 3 * plan.tensor_sets; i++)
+        tensors[i] = describe(plan.rows, i % 3 ? plan.width : plan.width / 2, block + i * tensor_bytes);
+    for (int i = 0; i < plan.streams; i++)
+        if (aclrtCreateStream(&streams[i])) exit(1);
     double start = seconds();
-    for (int call = 0; call < calls; call++) {
-        uint64_t size;
-        aclOpExecutor *executor;
-        if (aclnnGluBackwardGetWorkspaceSize(tensors[0], tensors[1], -1, tensors[2], &size, &executor) ||
-            aclnnGluBackward(NULL, size, executor, NULL))
-            exit(1);
+    for (int call = 0; call < plan.calls; call++) {
+        int set = call % plan.tensor_sets;
+        glu_backward(&tensors[3 * set], streams[set % plan.streams]);
     }
     double elapsed = seconds() - start;
-    if (aclrtSynchronizeDevice()) exit(1);
-    for (int i = 0; i < 3; i++)
-        if (aclDestroyTensor(tensors[i]) || aclrtFree(data[i])) exit(1);
-    return elapsed / calls;
+    for (int i = 0; i < plan.streams; i++)
+        if (aclrtDestroyStream(streams[i])) exit(1);
+    for (int i = 0; i < 3 * plan.tensor_sets; i++)
+        if (aclDestroyTensor(tensors[i])) exit(1);
+    if (aclrtFree(block) || aclrefGetFindingCount()) exit(1);
+    return elapsed / plan.calls;
 }
 
-static double time_tiny_call(void) {
-    return time_call(8, 6, 20000);
-}
+/* 667 sets of three tensors keep 2,001 uses pending. */
+static const Calls timed_calls[] = {{8, 6, 1, 1, 20000},
+                                    {8, 6, MAX_TENSOR_SETS, 1, 20000},
+                                    {8, 6, MAX_TENSOR_SETS, MAX_STREAMS, 20000},
+                                    {1024, 4096, 1, 1, 10}};
 
-static double time_large_call(void) {
-    return time_call(1024, 4096, 10);
-}
-
-static double best_of(double (*measure)(void)) {
-    double best = measure();
-    for (int round = 1; round < ROUNDS; round++) {
-        double next = measure();
-        if (next < best) best = next;
-    }
+/* Times the calls, or the FMA loop if there are none. */
+static double best_of(const Calls *calls) {
+    double best = INFINITY;
+    for (int round = 0; round < ROUNDS; round++) best = fmin(best, calls ? time_calls(*calls) : time_peak());
     return best;
 }
 
 int main(void) {
     double flops = 2.0 * LANES * CHAINS * STEPS * aclrefGetThreads();
     if (aclInit(NULL) || aclrtSetDevice(0)) return 1;
-    printf("%f %f %f\n", flops / best_of(time_peak) / 1e9, best_of(time_tiny_call) * 1e6,
-           best_of(time_large_call) * 1e6);
+    printf("%f\n", flops / best_of(NULL) / 1e9);
+    for (size_t i = 0; i < sizeof timed_calls / sizeof *timed_calls; i++)
+        printf("%f\n", best_of(&timed_calls[i]) * 1e6);
     return aclrtResetDevice(0) || aclFinalize();
 }

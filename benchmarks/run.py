@@ -22,6 +22,14 @@ import pyaclnn
 ROUNDS, TURN_SECONDS, PAUSE_SECONDS = 6, 0.05, 0.015
 PROBE_ROUNDS = 25
 
+# The calls of probes.c in its order, each with the decimals to show.
+PROBED_CALLS = {
+    "48 elements, from C": 2,
+    "48 elements, with 2,000 uses of their allocation pending": 2,
+    "the same, on eight streams": 2,
+    "4 million elements, from C": 0,
+}
+
 
 def race(title: str, contenders: dict[str, Run]) -> dict[str, float]:
     """Each contender's best time. They take turns, so that all meet the same noise."""
@@ -118,7 +126,7 @@ def run_probes(program: str) -> float:
     print(f"{pyaclnn.get_isa()}, {pyaclnn.get_threads()} threads, FMA peak {peak:.0f} GFLOP/s.")
     rows = [
         [name, *(f"{min(run[column] for run in runs[check]):.{digits}f}" for check in runs)]
-        for name, column, digits in (("48 elements, from C", 1, 2), ("4 million elements, from C", 2, 0))
+        for column, (name, digits) in enumerate(PROBED_CALLS.items(), 1)
     ]
     rows.append(["48 elements, from Python", f"{tiny_python_call() * 1e6:.1f}", ""])
     print_table("calls", ["GluBackward, both phases", "us", "with the checker, us"], rows)

@@ -51,18 +51,32 @@ Interval *intervals_remove(Interval *tree, const Interval *interval) {
     return with_child(tree, side, intervals_remove(tree->children[side], interval));
 }
 
+static bool may_answer(const Interval *tree, const IntervalQuery *query) {
+    return tree && tree->highest_last >= query->first && tree->latest_time > query->after;
+}
+
 Interval *intervals_search(Interval *tree, const IntervalQuery *query) {
-    if (!tree || tree->highest_last < query->first || tree->latest_time <= query->after) return NULL;
-    Interval *found = intervals_search(tree->children[LOWER], query);
-    if (found || tree->first > query->last) return found;
-    bool meets = tree->last >= query->first && tree->time > query->after;
-    if (meets && (!query->accepts || query->accepts(tree, query->context))) return tree;
-    return intervals_search(tree->children[HIGHER], query);
+    while (may_answer(tree, query)) {
+        Interval *lower = tree->children[LOWER], *found;
+        if (tree->first > query->last) {
+            tree = lower;
+            continue;
+        }
+        if (may_answer(lower, query) && (found = intervals_search(lower, query))) return found;
+        bool meets = tree->last >= query->first && tree->time > query->after;
+        if (meets && (!query->accepts || query->accepts(tree, query->context))) return tree;
+        tree = tree->children[HIGHER];
+    }
+    return NULL;
 }
 
 /* NOLINTEND(misc-no-recursion) */
 
-Interval *intervals_find_twin(Interval *tree, const Interval *like) {
-    while (tree && (tree->first != like->first || tree->tag != like->tag)) tree = tree->children[side_for(tree, like)];
-    return tree;
+Interval *intervals_renew(Interval *tree, const Interval *like) {
+    Interval *twin = tree;
+    while (twin && (twin->first != like->first || twin->tag != like->tag)) twin = twin->children[side_for(twin, like)];
+    if (!twin) return NULL;
+    for (; tree != twin; tree = tree->children[side_for(tree, like)]) tree->latest_time = like->time;
+    twin->latest_time = twin->time = like->time;
+    return twin;
 }

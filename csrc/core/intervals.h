@@ -30,8 +30,8 @@ typedef struct {
 Interval *intervals_insert(Interval *tree, Interval *interval);
 Interval *intervals_remove(Interval *tree, const Interval *interval);
 
-/* The interval with the start and the tag of `like`, or NULL. */
-Interval *intervals_find_twin(Interval *tree, const Interval *like);
+/* Finds the interval with the start and the tag of `like`, and gives it that one's time, which is the latest of all. */
+Interval *intervals_renew(Interval *tree, const Interval *like);
 
 /* The lowest interval that answers the query, or NULL. */
 Interval *intervals_search(Interval *tree, const IntervalQuery *query);

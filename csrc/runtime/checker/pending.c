@@ -25,10 +25,21 @@ typedef struct Track {
     struct Track *next;
 } Track;
 
-static void forget(PendingUses *uses, Track *track, Entry *entry) {
-    track->by_address = intervals_remove(track->by_address, &entry->span);
+static void enqueue(Track *track, Entry *entry) {
+    entry->older = track->newest;
+    entry->newer = NULL;
+    *(track->newest ? &track->newest->newer : &track->oldest) = entry;
+    track->newest = entry;
+}
+
+static void dequeue(Track *track, const Entry *entry) {
     *(entry == track->oldest ? &track->oldest : &entry->older->newer) = entry->newer;
     *(entry == track->newest ? &track->newest : &entry->newer->older) = entry->older;
+}
+
+static void forget(PendingUses *uses, Track *track, Entry *entry) {
+    track->by_address = intervals_remove(track->by_address, &entry->span);
+    dequeue(track, entry);
     uses->count--;
     free(entry);
 }
@@ -91,14 +102,16 @@ void pending_add(PendingUses *uses, const PendingUse *use) {
     const Region *region = &use->region;
     Interval span = {region->start, region_last(region), .tag = region_shape_hash(region), .time = use->stamp.work};
     /* Whatever conflicts with an earlier use of the same bytes in this track also conflicts with the new one. */
-    Interval *twin = intervals_find_twin(track->by_address, &span);
-    if (twin) forget(uses, track, (Entry *)twin);
-    if (uses->count == MAX_PENDING) forget_oldest(uses);
-    Entry *entry = malloc(sizeof *entry);
-    if (!entry) return;
-    *entry = (Entry){span, .older = track->newest, .use = *use};
-    *(track->newest ? &track->newest->newer : &track->oldest) = entry;
-    track->newest = entry;
-    track->by_address = intervals_insert(track->by_address, &entry->span);
-    uses->count++;
+    Entry *entry = (Entry *)intervals_renew(track->by_address, &span);
+    if (entry) {
+        dequeue(track, entry);
+    } else {
+        if (uses->count == MAX_PENDING) forget_oldest(uses);
+        if (!(entry = malloc(sizeof *entry))) return;
+        entry->span = span;
+        track->by_address = intervals_insert(track->by_address, &entry->span);
+        uses->count++;
+    }
+    entry->use = *use;
+    enqueue(track, entry);
 }
