@@ -7,8 +7,8 @@ C_FILES = $(shell git ls-files '*.c' '*.h')
 .PHONY: demo test lint sanitize cross fuzz bench clean
 
 demo: $(VENV)/built
-	python -m pyaclnn info
-	$(CC) examples/five_operators.c $$(python -m pyaclnn --cflags --libs) -o build/five_operators
+	pyaclnn info
+	$(CC) examples/five_operators.c $$(pyaclnn --cflags --libs) -o build/five_operators
 	build/five_operators
 	python examples/five_operators.py
 	python examples/step_by_step.py

@@ -31,17 +31,22 @@ elif host_machine.cpu_family() == 'aarch64'
   instruction_sets += {'neon': []}
 endif
 
+# A parent project's debug build would leave the kernels too slow to test with.
+part_options = {'include_directories': private_includes, 'gnu_symbol_visibility': 'hidden', 'pic': true,
+  'override_options': meson.is_subproject() ? ['optimization=3'] : []}
+
 # Only the vector kernels are built for more than the baseline.
 parts = []
 foreach isa, flags : instruction_sets
-  parts += static_library(f'kernels_@isa@', 'kernels/vector/table.c', include_directories: private_includes,
-    c_args: library_args + flags + [f'-DSIMD_HEADER="kernels/simd/@isa@.h"', f'-DKERNEL_TABLE=@isa@_kernels'],
-    gnu_symbol_visibility: 'hidden')
+  parts += static_library(f'kernels_@isa@', 'kernels/vector/table.c', kwargs: part_options,
+    c_args: library_args + flags + [f'-DSIMD_HEADER="kernels/simd/@isa@.h"', f'-DKERNEL_TABLE=@isa@_kernels'])
 endforeach
-parts += static_library('baseline', sources, include_directories: private_includes, c_args: library_args,
-  gnu_symbol_visibility: 'hidden')
+parts += static_library('baseline', sources, c_args: library_args, kwargs: part_options)
 
 # A wheel cannot hold the links of a versioned library. nodelete keeps dlclose from stranding the pool's threads.
 libaclnn_ref = shared_library('aclnn_ref', link_whole: parts, dependencies: system_libraries,
   link_args: ['-Wl,-z,nodelete'], install: true, install_dir: lib_dir,
   kwargs: wheel ? {} : {'version': meson.project_version(), 'soversion': '0'})
+
+aclnn_ref_dep = declare_dependency(link_with: libaclnn_ref, include_directories: client_includes)
+meson.override_dependency('aclnn_ref', aclnn_ref_dep)

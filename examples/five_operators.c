@@ -1,4 +1,4 @@
-/* The five core operators from C. Build it with: cc five_operators.c $(python -m pyaclnn --cflags --libs) */
+/* The five core operators from C. Build it with: cc five_operators.c $(pyaclnn --cflags --libs) */
 #include <stdio.h>
 
 #include "acl/acl.h"

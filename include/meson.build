@@ -13,17 +13,11 @@ umbrellas = {
 declaring_headers = files('acl/acl_base_rt.h', 'acl/error_codes/rt_error_codes.h', 'acl/acl_rt.h', 'aclnn/acl_meta.h',
   'aclnn/aclnn_base.h', 'aclnn/opdev/op_errno.h', 'aclnn_ref.h')
 
-install_subdir('.', install_dir: include_dir, strip_directory: true, exclude_files: ['meson.build', 'forward.h.in'])
+install_subdir('.', install_dir: include_dir, strip_directory: true,
+  exclude_files: ['meson.build', 'forward.h.in', 'aclnnop/meson.build'], exclude_directories: ['aclnnop/level2'])
 
-foreach umbrella, operators : umbrellas
-  includes = ['#include "aclnn/aclnn_base.h"']
-  foreach operator : operators
-    header = f'aclnn_@operator@.h'
-    declaring_headers += files('aclnnop' / header)
-    includes += f'#include "aclnnop/@header@"'
-    configure_file(input: 'forward.h.in', output: header, configuration: {'includes': includes[-1]},
-      install_dir: include_dir / 'aclnnop/level2')
-  endforeach
-  configure_file(input: 'forward.h.in', output: f'aclnn_ops_@umbrella@.h',
-    configuration: {'includes': '\n'.join(includes)}, install_dir: include_dir / 'aclnnop')
-endforeach
+# Generated headers are made in the folders that programs name, so they are found before an install too.
+forward_template = files('forward.h.in')
+subdir('aclnnop')
+subdir('aclnnop/level2')
+client_includes = include_directories('.', 'aclnn', 'aclnnop')

@@ -1,6 +1,7 @@
-"""python -m pyaclnn: build flags, the settings in use, the toolkit folder, and comparing files."""
+"""The pyaclnn command: build flags, the settings in use, the toolkit folder, and comparing files."""
 
 import argparse
+import shlex
 import sys
 from collections.abc import Sequence
 
@@ -10,6 +11,10 @@ from pyaclnn._library import package_file
 from pyaclnn.testing import _command
 
 _UNUSABLE = 2
+_PORTABLE_WARNING = (
+    "the portable instruction set is about 20 times slower than the vector ones; "
+    "unset ACLNN_REF_ISA, or use a CPU or virtual machine that has AVX2, FMA and F16C"
+)
 
 
 def _build_settings() -> dict[str, str]:
@@ -30,18 +35,20 @@ def _info(_: argparse.Namespace) -> int:
         "target": pyaclnn.get_soc(),
         "library": pyaclnn.get_library(),
     }
+    if facts["instruction set"] == "portable":
+        facts["warning"] = _PORTABLE_WARNING
     print("\n".join(f"{name}: {value}" for name, value in facts.items()))
     return 0
 
 
 def _make_toolkit(arguments: argparse.Namespace) -> int:
     root = _toolkit.lay_out(arguments.folder)
-    print(f"The toolkit is ready. To use it: source {root / 'set_env.sh'}")
+    print(f"The toolkit is ready. To use it: source {shlex.quote(str(root / 'set_env.sh'))}")
     return 0
 
 
 def _parser() -> argparse.ArgumentParser:
-    parser = argparse.ArgumentParser(prog="python -m pyaclnn", description=pyaclnn.__doc__)
+    parser = argparse.ArgumentParser(prog="pyaclnn", description=pyaclnn.__doc__)
     for name, meaning in {
         "cflags": "the compiler's flags",
         "libs": "the linker's flags",

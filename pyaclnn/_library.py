@@ -10,8 +10,8 @@ except ModuleNotFoundError as error:
     if error.name != "pyaclnn._abi":
         raise
     raise ImportError(
-        "pyaclnn was imported from its source folder, which holds no built library; "
-        "run Python from another folder, or use the .venv that `make demo` sets up"
+        "pyaclnn is not installed for this Python, and its source folder holds no built library; "
+        "run `pip install .`, or use the .venv that `make demo` sets up"
     ) from None
 
 
@@ -31,6 +31,7 @@ def get_include() -> str:
 
 
 lib: Any = ffi.dlopen(get_library())
+__version__: str = ffi.string(lib.aclrefGetVersion()).decode()
 
 
 class AclnnError(RuntimeError):

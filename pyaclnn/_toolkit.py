@@ -17,7 +17,7 @@ _VENDOR_LIBRARIES = (
 )
 
 _SET_ENV = """\
-# Points builds and programs at this folder. Use it with: source set_env.sh
+# Points builds and programs at this folder. Use it with `source`.
 export ASCEND_HOME_PATH={root}
 export ASCEND_TOOLKIT_HOME="$ASCEND_HOME_PATH"
 export ASCEND_CUSTOM_PATH="$ASCEND_HOME_PATH"
@@ -68,8 +68,9 @@ def lay_out(folder: str) -> Path:
     root = Path(folder).resolve()
     if root.exists() and not (root / _MARKER).is_file() and (not root.is_dir() or any(root.iterdir())):
         raise FileExistsError(f"{root} exists and was not made by this command; choose a new or empty folder")
-    _cleared(root / _MARKER).write_text("Made by `python -m pyaclnn toolkit`, which may refresh this folder.\n")
+    _cleared(root / _MARKER).write_text("Made by `pyaclnn toolkit`, which may refresh this folder.\n")
     _add_headers(root)
     _add_libraries(root)
-    _cleared(root / "set_env.sh").write_text(_SET_ENV.format(root=shlex.quote(str(root))))
+    for script in ("set_env.sh", "bin/setenv.bash"):
+        _cleared(root / script).write_text(_SET_ENV.format(root=shlex.quote(str(root))))
     return root

@@ -1,6 +1,8 @@
 """Data, layouts and processes for the tests."""
 
+import doctest
 import os
+import re
 import subprocess
 import sys
 import textwrap
@@ -65,8 +67,9 @@ def refused(status, words):
     assert caught.value.status == status
 
 
-def run(*command, cwd=None, check=True, **env):
-    path = f"{Path(sys.executable).parent}:{os.environ['PATH']}"
+def run(*command, cwd=None, check=True, python=sys.executable, **env):
+    """With the commands of that Python's environment first on the path."""
+    path = f"{Path(python).parent}:{os.environ['PATH']}"
     done = subprocess.run(
         list(map(str, command)),
         cwd=cwd,
@@ -83,3 +86,19 @@ def run_python(source, check=True, **env):
     """In a process of its own, with the names of `device` at hand."""
     script = "from device import *\n" + textwrap.dedent(source)
     return run(sys.executable, "-B", "-c", script, cwd=ROOT / "tests", check=check, **env)
+
+
+def run_code_blocks(page, folder, python=sys.executable):
+    """Runs a page's blocks in one folder. A `text` block is the output of the block before it."""
+    output = ""
+    for language, code in re.findall(r"^```(\w*)\n(.*?)^```", page, re.S | re.M):
+        if language == "text":
+            flags = doctest.ELLIPSIS | doctest.NORMALIZE_WHITESPACE
+            assert doctest.OutputChecker().check_output(code, output, flags), output
+        elif language == "python":
+            output = run(python, "-c", code, cwd=folder).stdout
+        elif language != "meson":  # test_packaging.py builds that one
+            assert language == "sh"
+            # The tests are one of make's targets, so here make only checks that it knows them.
+            prelude = f'exec 2>&1; make() {{ command make --dry-run -C "{ROOT}" "$@"; }}\n'
+            output = run("bash", "-ec", prelude + code, cwd=folder, python=python).stdout

@@ -24,7 +24,9 @@ ARRIVES, FOLLOW = "ok(lib.aclrtRecordEvent(future, a)); ", "ok(lib.aclrtStreamWa
 SQUARE, ROW, RSTD = "tensor([4, 4], x)", "tensor([4], y + 128)", "tensor([4, 1], y + 192)"
 OTHER, TURNED, SHIFTED = "tensor([4, 4], y)", "tensor([4, 4], x, [1, 4])", "tensor([4, 4], x, offset=4)"
 IMAGE = "tensor([1, 1, 4], {}, format='NCL')"
-CONVOLVE = f"launch('Convolution', {IMAGE.format('x')}, tensor([1, 1, 1], x + 64, format='NCL'), NULL, ints(1), ints(0), "
+CONVOLVE = (
+    f"launch('Convolution', {IMAGE.format('x')}, tensor([1, 1, 1], x + 64, format='NCL'), NULL, ints(1), ints(0), "
+)
 CONVOLVE += f"ints(1), False, NULL, 1, {IMAGE}, 0, workspace={{}})"
 POOL = "pool = malloc(lib.aclrefGetThreads() << 22); "
 

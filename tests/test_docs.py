@@ -1,13 +1,13 @@
-"""Runs every code block of the manual. A page's blocks share a folder, and a `text` block is the output of the last."""
+"""The manual's code blocks run, its links lead somewhere, and its lists are true."""
 
-import doctest
 import importlib.util
 import re
 import shutil
-import sys
 
 import pytest
-from support import ROOT, run
+from support import ROOT, run_code_blocks
+
+from pyaclnn import lib
 
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md"))]
 
@@ -20,16 +20,16 @@ def test_code_blocks_and_links(page, tmp_path):
     if "import torch" in text and not importlib.util.find_spec("torch"):
         pytest.skip("needs PyTorch")
     shutil.copytree(ROOT / "examples", tmp_path / "examples")
-    output = ""
-    for language, code in re.findall(r"^```(\w*)\n(.*?)^```", text, re.S | re.M):
-        if language == "text":
-            assert doctest.OutputChecker().check_output(
-                code, output, doctest.ELLIPSIS | doctest.NORMALIZE_WHITESPACE
-            ), output
-        elif language == "python":
-            output = run(sys.executable, "-c", code, cwd=tmp_path).stdout
-        else:
-            assert language == "sh"
-            # The tests are one of make's targets, so here make only checks that it knows them.
-            prelude = f'exec 2>&1; make() {{ command make --dry-run -C "{ROOT}" "$@"; }}\n'
-            output = run("bash", "-ec", prelude + code, cwd=tmp_path).stdout
+    run_code_blocks(text, tmp_path)
+
+
+def test_the_table_of_statuses_is_that_of_the_source():
+    source = "".join(path.read_text() for path in ROOT.glob("csrc/**/*.[ch]"))
+    returned = {name: str(getattr(lib, name)) for name in re.findall(r"\b(?:ACL_ERROR|ACLNN_ERR)_\w+\b(?!\*)", source)}
+    rows = re.findall(r"^\| (\d{6}) \| `(\w+)` \|", (ROOT / "docs/troubleshooting.md").read_text(), re.M)
+    assert {name: status for status, name in rows} == returned
+
+
+def test_what_is_listed_as_absent_is_absent():
+    listed = re.findall(r"`(acl\w+)`", (ROOT / "docs/absent.md").read_text().split("## Runtime functions")[1])
+    assert len(listed) > 30 and not [name for name in listed if hasattr(lib, name)]

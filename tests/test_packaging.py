@@ -1,12 +1,14 @@
 """What users install, used from outside the checkout."""
 
+import json
+import re
 import shutil
 import sys
 from pathlib import Path
 
 import numpy as np
 import pytest
-from support import ROOT, run
+from support import ROOT, run, run_code_blocks
 
 import pyaclnn
 from pyaclnn.__main__ import main
@@ -51,12 +53,21 @@ def test_a_wheel_built_from_the_sdist(tmp_path):
     run(sys.executable, "-m", "build", "-nx", "-Csetup-args=-Doptimization=0", "--outdir", tmp_path, ROOT)
     run(sys.executable, "-m", "venv", "--without-pip", tmp_path / "env")
     python, site = tmp_path / "env/bin/python", next(tmp_path.glob("env/lib/*/site-packages"))
-    run(sys.executable, "-m", "pip", "--python", python, "install", "--no-deps", "--no-index", *tmp_path.glob("*.whl"))
+    (wheel,) = tmp_path.glob("*.whl")
+    assert re.fullmatch(r"pyaclnn-[\d.]+-py3-none-linux_\w+\.whl", wheel.name)
+    run(sys.executable, "-m", "pip", "--python", python, "install", "--no-deps", "--no-index", wheel)
     (site / "dependencies.pth").write_text(str(Path(np.__file__).parent.parent))
     folders = run(python, "-m", "pyaclnn", "--pkgconfigdir", "--cmakedir", cwd=tmp_path).stdout.split()
     assert all(Path(folder).is_relative_to(site) for folder in folders) and (site / "pyaclnn/py.typed").exists()
     assert "[ 8. 12. 20. 24.]" in run(python, ROOT / "examples/five_operators.py", cwd=tmp_path).stdout
     check_clients(tmp_path, *folders)
+
+    # The README leaves its reader in the root of a clone, next to a source folder with the package's name.
+    run("tar", "xf", *tmp_path.glob("*.tar.gz"), "--one-top-level=clone", "--strip-components=1", cwd=tmp_path)
+    run_code_blocks((ROOT / "README.md").read_text(), tmp_path / "clone", python)
+    for command in ([python.with_name("pyaclnn")], [python, "-m", "pyaclnn"]):
+        assert f"library: {site}" in run(*command, "info", cwd=tmp_path / "clone").stdout
+    assert not list(site.glob("pyaclnn/**/meson.build"))
 
 
 def test_a_system_install(tmp_path):
@@ -68,6 +79,25 @@ def test_a_system_install(tmp_path):
     check_clients(tmp_path, lib / "pkgconfig", lib / "cmake/aclnn_ref")
 
 
+def test_a_meson_subproject(tmp_path):
+    (tmp_path / "subprojects").mkdir()
+    (tmp_path / "subprojects/aclnn_ref").symlink_to(ROOT)
+    (tmp_path / "main.cpp").write_text(CLIENT)
+    (tmp_path / "meson.build").write_text(
+        re.search("```meson\n(.*?)```", (ROOT / "docs/porting.md").read_text(), re.S)[1]
+    )
+    run("meson", "setup", "build", "--force-fallback-for=aclnn_ref", cwd=tmp_path)
+    run("meson", "compile", "-C", "build", cwd=tmp_path)
+    run(tmp_path / "build/program")
+    commands = json.loads((tmp_path / "build/compile_commands.json").read_text())
+    assert all(("-O3" in entry["command"]) == ("subprojects" in entry["file"]) for entry in commands)
+
+
+def test_info_warns_of_the_portable_kernels():
+    assert "20 times slower" in run("pyaclnn", "info", ACLNN_REF_ISA="portable").stdout
+    assert ("slower" in run("pyaclnn", "info").stdout) == (pyaclnn.get_isa() == "portable")
+
+
 def test_the_exported_symbols_are_the_listed_ones():
     exported = [
         line.split()[-1] for line in run("nm", "-D", "--defined-only", pyaclnn.get_library()).stdout.splitlines()
@@ -76,7 +106,8 @@ def test_the_exported_symbols_are_the_listed_ones():
     assert all(callable(getattr(pyaclnn.lib, name)) for name in exported)
 
 
-def test_the_toolkit(tmp_path):
+@pytest.mark.parametrize("environment", ["set_env.sh", "bin/setenv.bash"])
+def test_the_toolkit(tmp_path, environment):
     root = tmp_path / "tool kit"
     assert main(["toolkit", str(root)]) == main(["toolkit", str(root)]) == 0
     (tmp_path / "client.cpp").write_text(CLIENT)
@@ -86,12 +117,12 @@ def test_the_toolkit(tmp_path):
         assert [library.aclInit(None) for library in libraries] == [0, 100002, 100002]
         assert pyaclnn.lib.aclInit(pyaclnn.ffi.NULL) == 100002 and libraries[0].aclnnGluGetWorkspaceSize
     """)
-    script = """source "$0/set_env.sh"
+    script = """source "$0"
         c++ client.cpp -I"$ASCEND_CUSTOM_PATH/include" -L"$ASCEND_HOME_PATH/lib64" \
             -lascendcl -lnnopbase -lopapi -lacl_op_compiler
         ./a.out
         python state.py"""
-    run("bash", "-ec", script, root, cwd=tmp_path)
+    run("bash", "-ec", script, root / environment, cwd=tmp_path)
 
 
 def test_the_toolkit_never_overwrites_another_folder(tmp_path, capsys):

@@ -1,4 +1,4 @@
-"""python -m pyaclnn compare"""
+"""pyaclnn compare"""
 
 import argparse
 import json

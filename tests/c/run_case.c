@@ -1,7 +1,7 @@
 #include <string.h>
 
-#include "aclnn_ops_cv.h" /* made by the build; their folder is aclnnop/ once installed */
-#include "aclnn_ops_nn.h"
+#include "aclnnop/aclnn_ops_cv.h"
+#include "aclnnop/aclnn_ops_nn.h"
 #include "cases.h"
 
 typedef struct {

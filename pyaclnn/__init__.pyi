@@ -1,8 +1,12 @@
 """Huawei Ascend's aclnn operators on any CPU, for NumPy arrays and DLPack tensors."""
 
+# The build installs this file as __init__.py. Under that name here, Python in the root of a clone would import the
+# source folder, which holds no library, in place of the installed package.
+
 from pyaclnn._convolution import convolution, convolution_backward
 from pyaclnn._hifloat8 import HiFloat8Array
 from pyaclnn._library import AclnnError, ffi, get_include, get_library, lib
+from pyaclnn._library import __version__ as __version__
 from pyaclnn._operators import (
     add_rms_norm,
     glu,
@@ -17,8 +21,6 @@ from pyaclnn._operators import (
     upsample_bilinear2d_backward_v1,
 )
 from pyaclnn._settings import get_isa, get_soc, get_threads, set_soc, set_threads
-
-__version__: str = ffi.string(lib.aclrefGetVersion()).decode()
 
 __all__ = [
     "AclnnError",
