@@ -63,6 +63,9 @@ PROGRAMS = {
     BEHIND + WRITE + ARRIVES + "lib.aclrtSynchronizeEvent(event)" + READ: None,
     BEHIND + ARRIVES + WRITE + FOLLOW + "ok(glu(x, y, c))": "stream-race",
     BEHIND + "lib.aclrtRecordEvent(event, NULL); " + WRITE + ARRIVES + FOLLOW + "ok(glu(x, y, c))": "stream-race",
+    # In each round, b's reset takes effect only after the record that b awaits.
+    BEHIND + "\nfor _ in range(3): ok(lib.aclrtResetEvent(future, b)); " + WRITE + ARRIVES + "ok(glu(x, y, b)); "
+    "sync(b); ok(lib.aclrtStreamWaitEvent(b, future))": None,
     # The record that c awaits is itself made behind b's wait.
     BEHIND + "later = made(lib.aclrtCreateEventWithFlag, 1); lib.aclrtStreamWaitEvent(c, later); "
     "lib.aclrtRecordEvent(later, b); " + WRITE + ARRIVES + "ok(glu(x, y, c))": None,

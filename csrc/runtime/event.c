@@ -20,7 +20,15 @@ typedef struct {
     int64_t recorded_at;
     Clock clock;
     Waiter waiter;
+
+    /* The latest reset. One that is held up may be overtaken by a record, which it undoes when it is released. */
+    Waiter reset;
+    bool reset_was_overtaken;
 } Event;
+
+static bool is_signalled(const Event *event) {
+    return event->signalled && (!event->reset_was_overtaken || event->reset.held_up);
+}
 
 static aclError create_event(const char *function, aclrtEvent *event, EventKind kind, uint32_t flag) {
     const uint32_t mixable = ACL_EVENT_SYNC | ACL_EVENT_CAPTURE_STREAM_PROGRESS | ACL_EVENT_TIME_LINE;
@@ -93,6 +101,7 @@ aclError aclrtDestroyEvent(aclrtEvent event) {
     Event *found;
     TRY(find_event(__func__, "event", event, &found));
     waiter_release(&found->waiter);
+    waiter_release(&found->reset);
     release_waiters(found);
     handle_destroy(__func__, event);
     return ACL_SUCCESS;
@@ -105,6 +114,7 @@ aclError aclrtRecordEvent(aclrtEvent event, aclrtStream stream) {
     TRY(find_for_stream(__func__, event, stream, &found, &queue));
     waiter_release(&found->waiter);
     found->recorded = found->signalled = true;
+    found->reset_was_overtaken = found->reset.held_up;
     found->recorded_at = now_nanoseconds();
     found->clock = (Clock){0};
     waiter_follow(&found->waiter, &queue->waiter);
@@ -120,6 +130,7 @@ aclError aclrtResetEvent(aclrtEvent event, aclrtStream stream) {
     FAIL_UNLESS(found->kind != EVENT_EX && found->orders_streams, ACL_ERROR_RT_FEATURE_NOT_SUPPORT, __func__,
                 "event is an Ex event or lacks ACL_EVENT_SYNC, so it cannot be reset");
     found->signalled = false;
+    waiter_follow(&found->reset, &queue->waiter);
     return ACL_SUCCESS;
 }
 
@@ -132,7 +143,7 @@ aclError aclrtStreamWaitEvent(aclrtStream stream, aclrtEvent event) {
                 "event was created without ACL_EVENT_SYNC, so no stream can wait for it");
     FAIL_UNLESS(found->recorded || found->kind != EVENT_PLAIN, ACL_ERROR_RT_PARAM_INVALID, __func__,
                 "event was never recorded");
-    if (found->signalled || found->kind != EVENT_FLAGGED) {
+    if (is_signalled(found) || found->kind != EVENT_FLAGGED) {
         waiter_follow(&queue->waiter, &found->waiter);
         return ACL_SUCCESS;
     }

@@ -37,7 +37,7 @@ void waiter_await(Waiter *waiter, int future) {
 }
 
 void waiter_follow(Waiter *waiter, const Waiter *leader) {
-    clock_join(waiter->clock, leader->clock);
+    if (waiter->clock) clock_join(waiter->clock, leader->clock);
     if (!leader->held_up) return;
     hold_up(waiter);
     for (int word = 0; word < WORDS; word++) waiter->awaited[word] |= leader->awaited[word];

@@ -8,9 +8,9 @@
 
 enum { MAX_FUTURE_RECORDS = 4096, NO_FUTURE_RECORD = -1 };
 
-/* What a stream, or an event's latest record, is waiting for. Start from zeros and the clock. */
+/* What a stream, or a record or reset that was queued on it, is waiting for. Start from zeros and the clock. */
 typedef struct Waiter {
-    Clock *clock; /* the stream's or the event's */
+    Clock *clock; /* the stream's or the record's; a reset has none */
     bool held_up;
     int64_t released_at;                       /* in nanoseconds */
     struct Waiter *previous, *next;            /* among those that are held up */

@@ -110,27 +110,30 @@ static aclError check_ends(const Transfer *transfer, const Access *dst, const Ac
     return ACL_SUCCESS;
 }
 
-static aclError admit(const Transfer *transfer, Access *dst, Access *src) {
+/* Also turns the transfer's addresses into those at which the library reaches the memory. */
+static aclError admit(Transfer *transfer) {
     const char *function = transfer->function;
     HOLD_RUNTIME_LOCK;
     Stream *stream = NULL;
     TRY(transfer->queued ? stream_for_work(function, transfer->stream, &stream) : context_require(function, NULL));
-    TRY(locate(transfer, transfer->src ? "dst" : "devPtr", transfer->dst, transfer->dst_pitch, dst));
+    Access dst = {0}, src = {0};
+    TRY(locate(transfer, transfer->src ? "dst" : "devPtr", transfer->dst, transfer->dst_pitch, &dst));
     if (transfer->src) {
-        TRY(locate(transfer, "src", transfer->src, transfer->src_pitch, src));
-        TRY(check_ends(transfer, dst, src));
+        TRY(locate(transfer, "src", transfer->src, transfer->src_pitch, &src));
+        TRY(check_ends(transfer, &dst, &src));
     }
-    if (checking()) track(transfer, dst, src, stream);
+    if (checking()) track(transfer, &dst, &src, stream);
+    if (dst.block) transfer->dst = dst.data;
+    if (src.block) transfer->src = src.data;
     return ACL_SUCCESS;
 }
 
 static aclError run(Transfer transfer) {
-    Access dst = {0}, src = {0};
-    TRY(admit(&transfer, &dst, &src));
+    TRY(admit(&transfer));
     for (size_t row = 0; row < transfer.height; row++) {
-        char *target = dst.data + row * transfer.dst_pitch;
+        char *target = transfer.dst + row * transfer.dst_pitch;
         if (transfer.src)
-            memmove(target, src.data + row * transfer.src_pitch, transfer.width);
+            memmove(target, transfer.src + row * transfer.src_pitch, transfer.width);
         else
             memset(target, transfer.value, transfer.width);
     }

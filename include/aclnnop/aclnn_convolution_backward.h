@@ -11,8 +11,8 @@ extern "C" {
 
 /**
  * Plans the gradients of aclnnConvolution that outputMask selects: input, weight, bias. The others may be NULL.
- * biasSizes is [C_out], and may be NULL unless the bias gradient of an empty tensor is wanted. outputPadding is 0
- * unless transposed, and then below the stride. The other attributes are those of the forward call.
+ * biasSizes is not read, and may be NULL unless the bias gradient of an empty tensor is wanted. outputPadding is 0
+ * unless transposed, and in 3-D below the stride. The other attributes are those of the forward call.
  */
 ACLNN_API aclnnStatus aclnnConvolutionBackwardGetWorkspaceSize(
     const aclTensor *gradOutput, const aclTensor *input, const aclTensor *weight, const aclIntArray *biasSizes,

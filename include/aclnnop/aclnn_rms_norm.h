@@ -11,7 +11,7 @@ extern "C" {
 
 /**
  * Plans rstdOut = 1 / sqrt(mean(x * x) + epsilon) and yOut = x * rstdOut * gamma, over the trailing axes that gamma
- * covers. gamma has the dtype of x, or FLOAT.
+ * covers. gamma has the dtype of x, or FLOAT. rstdOut needs an element per row; each extent is 1 or that of x.
  */
 ACLNN_API aclnnStatus aclnnRmsNormGetWorkspaceSize(const aclTensor *x, const aclTensor *gamma, double epsilon,
                                                    const aclTensor *yOut, const aclTensor *rstdOut,
