@@ -204,3 +204,19 @@ def test_8_bit_gradients_of_a_transposed_convolution():
     for encode in (lambda values: np.array(values, E4M3), pyaclnn.HiFloat8Array.encode):
         gradients = pyaclnn.convolution_backward(*map(encode, (g, x, w)), transposed=True)
         assert [np.asarray(gradient, np.float32).ravel().tolist() for gradient in gradients] == [[3, 6], [5, 10], [7]]
+
+
+def test_a_float_gradient_of_an_8_bit_weight_keeps_its_bits():
+    rng, two, zero = np.random.default_rng(0), ints(2, 2), ints(0, 0)
+    g, x, w = (whole(rng, shape, E4M3) for shape in ((3, 20, 18, 18), (3, 5, 9, 9), (5, 20, 2, 2)))
+    dx, dw = np.empty(x.shape, E4M3), np.empty(w.shape, np.float32)
+    g_t, x_t, w_t, dx_t, dw_t = (
+        tensor(a.shape, ffi.cast("void *", a.ctypes.data), dtype="FLOAT" if a is dw else "FLOAT8_E4M3FN", format="NCHW")
+        for a in (g, x, w, dx, dw)
+    )
+    attributes = two, zero, ints(1, 1), True, zero, 1, lib.aclCreateBoolArray([True, True, False], 3), 0
+    workspace = ffi.new("char[]", pyaclnn.get_threads() << 22)
+    ok(launch("ConvolutionBackward", g_t, x_t, w_t, ffi.NULL, *attributes, dx_t, dw_t, ffi.NULL, workspace=workspace))
+    g, x, w = oracles.wide(g.reshape(3, 20, 9, 2, 9, 2), x, w)
+    assert_same(dw, np.einsum("nohiwj,nchw->coij", g, x).astype(np.float32))
+    assert_same(dx, np.einsum("nohiwj,coij->nchw", g, w).astype(E4M3))
