@@ -1,6 +1,7 @@
 /*
- * A search tree of address intervals, which may overlap. Each change and each search takes logarithmic time. The tree
- * allocates nothing: an Interval is the first member of whatever it stands for, and an empty tree is NULL.
+ * A search tree of address intervals, which may overlap. A change takes logarithmic time, and so does a search, for
+ * each interval that it meets. The tree allocates nothing: an Interval is the first member of whatever it stands for,
+ * and an empty tree is NULL.
  */
 #pragma once
 

@@ -199,7 +199,7 @@ static const Operator backward_v2 = {.name = "aclnnUpsampleBilinear2dBackwardV2"
 
 static void declare_rest(Call *call, Arguments *a, const aclTensor *out) {
     call_note(call, "alignCorners=%d, scalesH=%g, scalesW=%g", a->align_corners, a->scales[0], a->scales[1]);
-    /* Only a call that keeps the size can have an `out` that is exactly its input, and such a call is a copy. */
+    /* Only a call that keeps the size can have an `out` that is exactly its input, and most such calls are copies. */
     a->out = call_tensor(call, "out", out, WRITES | MAY_BE_AN_INPUT);
 }
 

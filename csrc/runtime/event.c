@@ -1,4 +1,3 @@
-#include "core/arith.h"
 #include "core/clock.h"
 #include "core/settings.h"
 #include "runtime/context.h"
@@ -17,7 +16,6 @@ typedef struct {
     int next_record; /* the future record that streams wait for, or NO_FUTURE_RECORD */
 
     /* The latest record. */
-    int64_t recorded_at;
     Clock clock;
     Waiter waiter;
 
@@ -115,8 +113,8 @@ aclError aclrtRecordEvent(aclrtEvent event, aclrtStream stream) {
     waiter_release(&found->waiter);
     found->recorded = found->signalled = true;
     found->reset_was_overtaken = found->reset.held_up;
-    found->recorded_at = now_nanoseconds();
-    found->clock = (Clock){0};
+    found->waiter.reached_at = now_nanoseconds();
+    clock_clear(&found->clock);
     waiter_follow(&found->waiter, &queue->waiter);
     release_waiters(found);
     return ACL_SUCCESS;
@@ -201,12 +199,11 @@ aclError aclrtQueryEvent(aclrtEvent event, aclrtEventStatus *status) {
     return ACL_SUCCESS;
 }
 
-static aclError read_time(const char *function, const char *argument, const Event *event, int64_t *nanoseconds) {
+static aclError check_has_time(const char *function, const char *argument, const Event *event) {
     FAIL_UNLESS(event->flags & ACL_EVENT_TIME_LINE, ACL_ERROR_RT_EVENT_TIMESTAMP_INVALID, function,
                 "%s was created without ACL_EVENT_TIME_LINE", argument);
     FAIL_UNLESS(!event->waiter.held_up, ACL_ERROR_RT_EVENT_TIMESTAMP_INVALID, function,
                 "%s has no time yet, since its stream waits for an event that is not recorded", argument);
-    *nanoseconds = max64(event->recorded_at, event->waiter.released_at);
     return ACL_SUCCESS;
 }
 
@@ -219,9 +216,8 @@ aclError aclrtEventElapsedTime(float *ms, aclrtEvent startEvent, aclrtEvent endE
     TRY(find_for_host(__func__, "endEvent", endEvent, &end));
     FAIL_UNLESS(start->recorded && end->recorded, ACL_ERROR_RT_INTERNAL_ERROR, __func__, "%s was never recorded",
                 start->recorded ? "endEvent" : "startEvent");
-    int64_t from = 0, to = 0;
-    TRY(read_time(__func__, "startEvent", start, &from));
-    TRY(read_time(__func__, "endEvent", end, &to));
-    *ms = (float)((double)(to - from) / 1e6);
+    TRY(check_has_time(__func__, "startEvent", start));
+    TRY(check_has_time(__func__, "endEvent", end));
+    *ms = (float)((double)(end->waiter.reached_at - start->waiter.reached_at) / 1e6);
     return ACL_SUCCESS;
 }

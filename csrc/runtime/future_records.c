@@ -25,7 +25,7 @@ static void hold_up(Waiter *waiter) {
 void waiter_release(Waiter *waiter) {
     if (!waiter->held_up) return;
     waiter->held_up = false;
-    waiter->released_at = now_nanoseconds();
+    waiter->reached_at = now_nanoseconds();
     memset(waiter->awaited, 0, sizeof waiter->awaited);
     *(waiter->previous ? &waiter->previous->next : &held_up) = waiter->next;
     if (waiter->next) waiter->next->previous = waiter->previous;

@@ -12,7 +12,7 @@ enum { MAX_FUTURE_RECORDS = 4096, NO_FUTURE_RECORD = -1 };
 typedef struct Waiter {
     Clock *clock; /* the stream's or the record's; a reset has none */
     bool held_up;
-    int64_t released_at;                       /* in nanoseconds */
+    int64_t reached_at;                        /* in nanoseconds: when it was queued, or else when it was released */
     struct Waiter *previous, *next;            /* among those that are held up */
     uint64_t awaited[MAX_FUTURE_RECORDS / 64]; /* one bit per future record */
 } Waiter;

@@ -30,17 +30,16 @@ void stream_close(const char *function, Stream *stream) {
     handle_destroy(function, stream->handle);
 }
 
-/* Only NULL needs a context. */
-static aclError find_stream(const char *function, aclrtStream handle, Stream **stream) {
-    Context *context = NULL;
-    if (!handle) TRY(context_require(function, &context));
-    *stream = context ? context->default_stream : handle_require(function, "stream", handle, HANDLE_STREAM);
+/* `context` is read only for a NULL handle. */
+static aclError find_stream(const char *function, const Context *context, aclrtStream handle, Stream **stream) {
+    *stream = handle ? handle_require(function, "stream", handle, HANDLE_STREAM) : context->default_stream;
     return *stream ? ACL_SUCCESS : ACL_ERROR_RT_INVALID_HANDLE;
 }
 
 static aclError stream_of_any_context(const char *function, aclrtStream handle, Stream **stream) {
-    TRY(context_require(function, NULL));
-    return find_stream(function, handle, stream);
+    Context *context;
+    TRY(context_require(function, &context));
+    return find_stream(function, context, handle, stream);
 }
 
 aclError stream_in_context(const char *function, aclrtStream handle, Stream **stream) {
@@ -96,8 +95,10 @@ aclError aclrtCtxGetCurrentDefaultStream(aclrtStream *stream) {
 aclError aclrtStreamGetId(aclrtStream stream, int32_t *streamId) {
     FAIL_IF_NULL(streamId, ACL_ERROR_INVALID_PARAM, __func__);
     HOLD_RUNTIME_LOCK;
+    Context *context = NULL;
+    if (!stream) TRY(context_require(__func__, &context));
     Stream *found;
-    TRY(find_stream(__func__, stream, &found));
+    TRY(find_stream(__func__, context, stream, &found));
     *streamId = (int32_t)(found->timeline.number & INT32_MAX);
     return ACL_SUCCESS;
 }

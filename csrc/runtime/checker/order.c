@@ -6,6 +6,10 @@ static Clock host;
 static uint64_t work_count, stream_count;
 static uint32_t lane_users[CLOCK_LANES];
 
+void clock_clear(Clock *clock) {
+    if (checking()) *clock = (Clock){0};
+}
+
 void clock_join(Clock *clock, const Clock *other) {
     if (!checking()) return;
     for (int lane = 0; lane < CLOCK_LANES; lane++)

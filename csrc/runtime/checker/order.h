@@ -34,6 +34,9 @@ void timeline_close(const Timeline *timeline);
 void timeline_advance(Timeline *timeline);
 Stamp timeline_stamp(const Timeline *timeline);
 
+/* Without the checker clocks stay at zero, so this and clock_join do nothing. */
+void clock_clear(Clock *clock);
+
 /* Puts `clock` after all that `other` knows to be finished. */
 void clock_join(Clock *clock, const Clock *other);
 
