@@ -10,6 +10,10 @@ endif
 lib_dir = wheel ? package_dir / 'lib' : get_option('libdir')
 include_dir = wheel ? package_dir / 'include' : get_option('includedir') / 'aclnn_ref'
 
+# Each is a folder of csrc/ops, with a declare.py.
+families = ['activation', 'conv', 'elementwise', 'norm', 'pool', 'reduce', 'resize', 'shape']
+
+subdir('codegen')
 subdir('include')
 subdir('csrc')
 subdir('packaging')

@@ -9,6 +9,7 @@ import subprocess
 import sys
 import time
 import timeit
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
@@ -110,8 +111,8 @@ def run_variants() -> None:
     print_table("variants", ["time, as a multiple of dense FLOAT", *best], rows)
 
 
-def tiny_python_call() -> float:
-    call = partial(pyaclnn.glu_backward, np.ones((2, 4, 3), np.float32), np.ones((2, 4, 6), np.float32))
+def tiny_python_call(function: Callable[..., object]) -> float:
+    call = partial(function, np.ones((2, 4, 3), np.float32), np.ones((2, 4, 6), np.float32), -1)
     return min(timeit.repeat(call, number=1000, repeat=30)) / 1000
 
 
@@ -128,7 +129,11 @@ def run_probes(program: str) -> float:
         [name, *(f"{min(run[column] for run in runs[check]):.{digits}f}" for check in runs)]
         for column, (name, digits) in enumerate(PROBED_CALLS.items(), 1)
     ]
-    rows.append(["48 elements, from Python", f"{tiny_python_call() * 1e6:.1f}", ""])
+    for name, function in {
+        "from Python": pyaclnn.glu_backward,
+        "through pyaclnn.ops": pyaclnn.ops.glu_backward,
+    }.items():
+        rows.append([f"48 elements, {name}", f"{tiny_python_call(function) * 1e6:.1f}", ""])
     print_table("calls", ["GluBackward, both phases", "us", "with the checker, us"], rows)
     return peak * 1e9
 

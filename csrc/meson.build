@@ -1,19 +1,8 @@
-sources = files(
-  'core/cpu_quota.c', 'core/dtype.c', 'core/error.c', 'core/intervals.c', 'core/minifloat.c', 'core/pool.c',
-  'core/product.c', 'core/region.c', 'core/settings.c', 'core/text.c', 'core/view.c',
-  'kernels/bilinear.c', 'kernels/bilinear_double.c', 'kernels/bilinear_taps.c', 'kernels/box.c', 'kernels/copy.c',
-  'kernels/glu.c', 'kernels/kernels.c', 'kernels/lookahead.c', 'kernels/norm.c', 'kernels/unpool.c',
-  'kernels/conv/band.c', 'kernels/conv/conv.c', 'kernels/conv/correlation.c', 'kernels/conv/estimate.c',
-  'kernels/conv/pieces.c', 'kernels/conv/sums.c', 'kernels/conv/tiling.c', 'kernels/conv/weights.c',
-  'ops/checks.c', 'ops/convolution.c', 'ops/convolution_backward.c', 'ops/convolution_rules.c', 'ops/glu.c',
-  'ops/max_unpool3d.c', 'ops/rms_norm.c', 'ops/upsample_bilinear2d.c',
-  'runtime/arrays.c', 'runtime/blocks.c', 'runtime/call.c', 'runtime/config.c', 'runtime/context.c',
-  'runtime/data_buffer.c', 'runtime/event.c', 'runtime/executor.c', 'runtime/extensions.c',
-  'runtime/future_records.c', 'runtime/handles.c', 'runtime/host_fault.c', 'runtime/launch.c', 'runtime/lock.c',
-  'runtime/memory.c', 'runtime/process.c', 'runtime/stream.c', 'runtime/tensor.c', 'runtime/transfer.c',
-  'runtime/checker/access.c', 'runtime/checker/exit.c', 'runtime/checker/findings.c', 'runtime/checker/order.c',
-  'runtime/checker/pending.c',
-)
+sources = []
+subdir('core')
+subdir('kernels')
+subdir('runtime')
+subdir('ops')
 
 compiler = meson.get_compiler('c')
 private_includes = [public_includes, include_directories('.')]
@@ -38,8 +27,8 @@ part_options = {'include_directories': private_includes, 'gnu_symbol_visibility'
 # Only the vector kernels are built for more than the baseline.
 parts = []
 foreach isa, flags : instruction_sets
-  parts += static_library(f'kernels_@isa@', 'kernels/vector/table.c', kwargs: part_options,
-    c_args: library_args + flags + [f'-DSIMD_HEADER="kernels/simd/@isa@.h"', f'-DKERNEL_TABLE=@isa@_kernels'])
+  parts += static_library(f'kernels_@isa@', simd_sources, kwargs: part_options,
+    c_args: library_args + flags + [f'-DSIMD_HEADER="kernels/simd/@isa@.h"', f'-DISA_NAME=@isa@'])
 endforeach
 parts += static_library('baseline', sources, c_args: library_args, kwargs: part_options)
 

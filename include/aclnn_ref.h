@@ -41,6 +41,22 @@ ACL_FUNC_VISIBILITY aclnnStatus aclrefMarkHostExecutor(aclOpExecutor *executor);
  */
 ACL_FUNC_VISIBILITY bool aclrefExemptFromLeaks(bool exempt);
 
+/**
+ * An output whose dtype and shape are left to the operator. A successful phase one makes it a row-major tensor, which
+ * then needs an address from aclSetRawTensorAddr. Destroy it with aclDestroyTensor. For language bindings.
+ */
+ACL_FUNC_VISIBILITY aclTensor *aclrefCreateBlankTensor(void);
+
+typedef struct aclrefInferredTensor {
+    aclDataType dtype; /* ACL_DT_UNDEFINED while the tensor is blank, as it stays if a mask switches it off */
+    bool written;      /* false if the launch will leave its memory as it is */
+    uint64_t rank;
+    int64_t shape[8];
+} aclrefInferredTensor;
+
+/** What phase one has made of a blank tensor. */
+ACL_FUNC_VISIBILITY aclnnStatus aclrefGetInferredTensor(const aclTensor *tensor, aclrefInferredTensor *inferred);
+
 /** Rounds count floats to HIFLOAT8 codes: to nearest, ties away from zero. */
 ACL_FUNC_VISIBILITY aclError aclrefEncodeHiFloat8(const float *values, uint8_t *codes, size_t count);
 

@@ -1,7 +1,7 @@
 # Both files find the library from their own place, so an installation can be moved.
 paths = {
   'version': meson.project_version(),
-  'include_from_lib': wheel ? '../include' : import('fs').relative_to(get_option('prefix') / include_dir,
+  'include_from_lib': wheel ? '../include' : fs.relative_to(get_option('prefix') / include_dir,
                                                                       get_option('prefix') / lib_dir),
   'soname': wheel ? 'libaclnn_ref.so' : 'libaclnn_ref.so.0',
 }

@@ -3,6 +3,8 @@
 # The build installs this file as __init__.py. Under that name here, Python in the root of a clone would import the
 # source folder, which holds no library, in place of the installed package.
 
+import pyaclnn.ops as ops
+
 from pyaclnn._convolution import convolution, convolution_backward
 from pyaclnn._hifloat8 import HiFloat8Array
 from pyaclnn._library import AclnnError, ffi, get_include, get_library, lib
@@ -40,6 +42,7 @@ __all__ = [
     "lib",
     "max_unpool3d",
     "max_unpool3d_backward",
+    "ops",
     "rms_norm",
     "rms_norm_grad",
     "set_soc",

@@ -1,11 +1,11 @@
 """What callers pass, as arrays that C can describe."""
 
 import operator
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from typing import Any, SupportsIndex, TypeAlias
 
 import numpy as np
-from numpy.typing import DTypeLike, NDArray
+from numpy.typing import NDArray
 
 from pyaclnn._dlpack import from_dlpack
 from pyaclnn._hifloat8 import HIFLOAT8, HiFloat8Array
@@ -76,7 +76,9 @@ def _overlap(a: Array, b: Array) -> bool:
 
 
 def is_same_view(a: Array, b: Array) -> bool:
-    return a is b or (a.shape == b.shape and a.strides == b.strides and a.ctypes.data == b.ctypes.data)
+    return a is b or (
+        a.shape == b.shape and a.strides == b.strides and a.itemsize == b.itemsize and a.ctypes.data == b.ctypes.data
+    )
 
 
 def as_output(name: str, value: TensorLike, **others: Array | None) -> Array:
@@ -97,15 +99,24 @@ def refuse_overlap(name: str, array: Array, **others: Array | None) -> None:
             raise ValueError(f"{name} overlaps {other_name}, which would be overwritten while it is in use")
 
 
-def output_for(out: TensorLike, shape: Sequence[int], dtype: DTypeLike, **inputs: Array | None) -> Array:
-    """`out`, or a new array. A negative extent becomes 0, which leaves it to the library to name the cause."""
-    if out is not None:
-        return as_output("out", out, **inputs)
-    return np.empty([max(extent, 0) for extent in shape], dtype)
+class Result:
+    """An output whose shape and dtype the library infers. Once the operator has run, `array` holds it."""
+
+    __slots__ = ("array", "handle", "unwritten")
+
+    def __init__(self, unwritten: float = 0) -> None:
+        self.unwritten = unwritten  # what it is filled with if the operator leaves it alone
+        self.handle: Any = None
+        self.array: Array | None = None
 
 
-def result_of(out: TensorLike, array: Array | None) -> TensorLike:
-    """What an operator returns: the caller's `out`, or the new array if there is one."""
+def output_for(out: TensorLike, **inputs: Array | None) -> Array | Result:
+    return Result() if out is None else as_output("out", out, **inputs)
+
+
+def result_of(out: TensorLike, output: Array | Result) -> TensorLike:
+    """What an operator returns: the caller's `out`, or the new array, or None if a mask has switched that off."""
+    array = output.array if isinstance(output, Result) else output
     if out is not None or array is None:
         return out
     return HiFloat8Array(array.view(np.uint8)) if array.dtype == HIFLOAT8 else array

@@ -1,10 +1,13 @@
-"""The operators beside convolution. Each describes its arrays and sizes its outputs; the library does the checking."""
+"""The core and companion operators beside convolution, with the arguments that PyTorch users expect."""
+
+from typing import cast
 
 import numpy as np
 
 from pyaclnn._arrays import (
     Array,
     Ints,
+    Result,
     TensorLike,
     as_float,
     as_input,
@@ -25,8 +28,7 @@ _UNPOOL_STRIDE_AND_PADDING = [1, 1, 1], [0, 0, 0]  # neither affects the result
 def glu(input: TensorLike, dim: int = -1, *, out: TensorLike = None) -> TensorLike:
     """aclnnGlu: a * sigmoid(b), for the halves a and b of `input` along `dim`."""
     x, axis = as_input("input", input), as_int("dim", dim)
-    shape = [extent // 2 if axis in (i, i - x.ndim) else extent for i, extent in enumerate(x.shape)]
-    y = output_for(out, shape, x.dtype, input=x)
+    y = output_for(out, input=x)
     run("aclnnGlu", x, axis, y, results=[y])
     return result_of(out, y)
 
@@ -34,8 +36,8 @@ def glu(input: TensorLike, dim: int = -1, *, out: TensorLike = None) -> TensorLi
 def glu_backward(grad_out: TensorLike, input: TensorLike, dim: int = -1, *, out: TensorLike = None) -> TensorLike:
     """aclnnGluBackward: the gradient of `glu` with respect to `input`. `out` may be `input` itself."""
     g, x = as_input("grad_out", grad_out), as_input("input", input)
-    dx = output_for(out, x.shape, x.dtype, grad_out=g)
-    if out is not None and not is_same_view(dx, x):
+    dx = output_for(out, grad_out=g)
+    if not isinstance(dx, Result) and not is_same_view(dx, x):
         refuse_overlap("out", dx, input=x)
     run("aclnnGluBackward", g, x, as_int("dim", dim), dx, results=[dx])
     return result_of(out, dx)
@@ -44,7 +46,7 @@ def glu_backward(grad_out: TensorLike, input: TensorLike, dim: int = -1, *, out:
 def max_unpool3d(input: TensorLike, indices: TensorLike, output_size: Ints, *, out: TensorLike = None) -> TensorLike:
     """aclnnMaxUnpool3d: puts each value at its index in a zeroed (D, H, W) volume. The last repeat wins."""
     x, where, size = as_input("input", input), as_input("indices", indices), as_ints("output_size", output_size, 3)
-    y = output_for(out, [*x.shape[:-3], *size], x.dtype, input=x, indices=where)
+    y = output_for(out, input=x, indices=where)
     run("aclnnMaxUnpool3d", x, where, size, *_UNPOOL_STRIDE_AND_PADDING, y, results=[y])
     return result_of(out, y)
 
@@ -52,21 +54,19 @@ def max_unpool3d(input: TensorLike, indices: TensorLike, output_size: Ints, *, o
 def max_unpool3d_backward(grad_output: TensorLike, indices: TensorLike, *, out: TensorLike = None) -> TensorLike:
     """aclnnMaxUnpool3dBackward: the element of `grad_output` at each index into its flattened last three axes."""
     g, where = as_input("grad_output", grad_output), as_input("indices", indices)
-    dx = output_for(out, where.shape, g.dtype, grad_output=g, indices=where)
-    # The result also stands for `self`, which only lends its shape.
-    run("aclnnMaxUnpool3dBackward", g, dx, where, list(g.shape[-3:]), *_UNPOOL_STRIDE_AND_PADDING, dx, results=[dx])
+    # The operator's `self` only lends its shape to the result, so one array stands for both.
+    dx = np.empty(where.shape, g.dtype) if out is None else as_output("out", out, grad_output=g, indices=where)
+    run("aclnnMaxUnpool3dBackward", g, dx, where, list(g.shape[-3:]), *_UNPOOL_STRIDE_AND_PADDING, dx, results=[])
     return result_of(out, dx)
 
 
-def _new_rstd(x: Array, gamma: Array) -> Array:
-    return np.empty(x.shape[: max(x.ndim - gamma.ndim, 0)] + (1,) * min(gamma.ndim, x.ndim), np.float32)
-
-
-def _fused_rstd(x: Array, gamma: Array) -> Array:
+def _fused_rstd() -> Result:
     """One product leaves the fused operators' rstd unwritten, which must not look like a result."""
-    rstd = _new_rstd(x, gamma)
-    rstd.fill(np.nan)
-    return rstd
+    return Result(unwritten=np.nan)
+
+
+def _array_of(result: Result) -> Array:
+    return cast(Array, result.array)
 
 
 def inplace_add_rms_norm(x1: TensorLike, x2: TensorLike, gamma: TensorLike, epsilon: float = 1e-6) -> Array:
@@ -74,9 +74,9 @@ def inplace_add_rms_norm(x1: TensorLike, x2: TensorLike, gamma: TensorLike, epsi
     scale = as_input("gamma", gamma)
     first = as_output("x1", x1, gamma=scale)
     second = as_output("x2", x2, x1=first, gamma=scale)
-    rstd = _fused_rstd(first, scale)
-    run("aclnnInplaceAddRmsNorm", first, second, scale, as_float("epsilon", epsilon), rstd, results=[])
-    return rstd
+    rstd = _fused_rstd()
+    run("aclnnInplaceAddRmsNorm", first, second, scale, as_float("epsilon", epsilon), rstd, results=[rstd])
+    return _array_of(rstd)
 
 
 def add_rms_norm(
@@ -84,25 +84,25 @@ def add_rms_norm(
 ) -> tuple[Array, Array, Array]:
     """aclnnAddRmsNorm: the RMS normalisation of x1 + x2, its 1 / RMS, and the sum."""
     first, second, scale = as_input("x1", x1), as_input("x2", x2), as_input("gamma", gamma)
-    y, rstd, total = np.empty(first.shape, first.dtype), _fused_rstd(first, scale), np.empty(first.shape, first.dtype)
-    run("aclnnAddRmsNorm", first, second, scale, as_float("epsilon", epsilon), y, rstd, total, results=[y, total])
-    return y, rstd, total
+    y, rstd, total = results = Result(), _fused_rstd(), Result()
+    run("aclnnAddRmsNorm", first, second, scale, as_float("epsilon", epsilon), *results, results=results)
+    return _array_of(y), _array_of(rstd), _array_of(total)
 
 
 def rms_norm(x: TensorLike, gamma: TensorLike, epsilon: float = 1e-6) -> tuple[Array, Array]:
     """aclnnRmsNorm: `x` normalised over the trailing axes that `gamma` covers, and its 1 / RMS."""
     data, scale = as_input("x", x), as_input("gamma", gamma)
-    results = np.empty(data.shape, data.dtype), _new_rstd(data, scale)
+    y, rstd = results = Result(), Result()
     run("aclnnRmsNorm", data, scale, as_float("epsilon", epsilon), *results, results=results)
-    return results
+    return _array_of(y), _array_of(rstd)
 
 
 def rms_norm_grad(dy: TensorLike, x: TensorLike, rstd: TensorLike, gamma: TensorLike) -> tuple[Array, Array]:
     """aclnnRmsNormGrad: the gradients of `x` and, always in float32, of `gamma`."""
     grad, data, scale = as_input("dy", dy), as_input("x", x), as_input("gamma", gamma)
-    results = np.empty(data.shape, data.dtype), np.empty(scale.shape, np.float32)
+    dx, dgamma = results = Result(), Result()
     run("aclnnRmsNormGrad", grad, data, as_input("rstd", rstd), scale, *results, results=results)
-    return results
+    return _array_of(dx), _array_of(dgamma)
 
 
 def _image_format(format: str) -> tuple[int, slice]:
@@ -129,12 +129,11 @@ def upsample_bilinear2d(
     out: TensorLike = None,
 ) -> TensorLike:
     """aclnnUpsampleBilinear2d: `input` resized to `output_size`, which is (H, W)."""
-    x, size, (layout, image) = as_input("input", input), as_ints("output_size", output_size, 2), _image_format(format)
-    shape = list(x.shape)
-    if x.ndim == 4 and len(size) == 2:
-        shape[image] = size
-    y, attributes = output_for(out, shape, x.dtype, input=x), _resize_attributes(align_corners, scales_h, scales_w)
+    x, size, (layout, _) = as_input("input", input), as_ints("output_size", output_size, 2), _image_format(format)
+    y, attributes = output_for(out, input=x), _resize_attributes(align_corners, scales_h, scales_w)
     run("aclnnUpsampleBilinear2d", x, size, *attributes, y, results=[y], format=layout)
+    if x.size == 0 and not isinstance(y, Result):
+        y[...] = 0  # with nothing to resize, the operator leaves `out` as it was
     return result_of(out, y)
 
 
@@ -151,7 +150,7 @@ def _resize_backward(
         as_ints("input_size", input_size, 1),
         _image_format(format),
     )
-    dx = output_for(out, size, g.dtype, grad_out=g)
+    dx = output_for(out, grad_out=g)
     run(name, g, list(g.shape[image]), size, *attributes, dx, results=[dx], format=layout)
     return result_of(out, dx)
 

@@ -19,8 +19,13 @@ import pyaclnn
 ROOT = Path(__file__).resolve().parent.parent
 BF16, E4M3 = ml_dtypes.bfloat16, ml_dtypes.float8_e4m3fn
 FLOATS = [np.float32, np.float16, BF16]
+NUMBERS = [*FLOATS, np.float64, np.int8, np.uint8, np.int16, np.int32, np.int64, np.bool_]
 A2, A5 = "Ascend910B3", "Ascend950PR_9599"
 generators = st.integers(0, 2**32).map(np.random.default_rng)
+floats = st.sampled_from(FLOATS)
+shapes = st.tuples(st.lists(st.integers(1, 3), max_size=5), st.sampled_from([1, 3, 16, 31, 65, 1030])).map(
+    lambda parts: [*parts[0], parts[1]]
+)
 
 
 def normal(shape, dtype=np.float32, seed=0):
@@ -36,8 +41,17 @@ def f32(*values, shape=-1):
     return np.array(values, np.float32).reshape(shape)
 
 
+def any_values(rng, shape, dtype):
+    """Normal reals, or integers of the dtype's whole range."""
+    if np.dtype(dtype).kind in "iu":
+        return np.asarray(rng.integers(np.iinfo(dtype).min, np.iinfo(dtype).max, shape, dtype, endpoint=True))
+    return np.asarray(rng.random(shape) < 0.5 if dtype is np.bool_ else 3 * rng.normal(size=shape)).astype(dtype)
+
+
 def scattered(rng, array):
     """The same values, with shuffled axes and gaps."""
+    if array.ndim == 0:
+        return array.copy()
     order, steps = rng.permutation(array.ndim), rng.choice([1, 1, 1, 2], array.ndim)
     base = np.full([array.shape[axis] * step + 1 for axis, step in zip(order, steps, strict=True)], 77, array.dtype)
     view = base[tuple(slice(1, None, step) for step in steps)].transpose(np.argsort(order))
@@ -47,7 +61,8 @@ def scattered(rng, array):
 
 def assert_same(actual, expected):
     assert (actual.dtype, actual.shape) == (expected.dtype, expected.shape)
-    np.testing.assert_array_equal(actual.astype(np.float64), expected.astype(np.float64))
+    wide = actual.dtype if actual.dtype.kind in "iu" else np.float64
+    np.testing.assert_array_equal(actual.astype(wide), expected.astype(wide))
 
 
 def assert_near(actual, expected, scale=None, ulps=8):
@@ -97,7 +112,7 @@ def run_code_blocks(page, folder, python=sys.executable):
             assert doctest.OutputChecker().check_output(code, output, flags), output
         elif language == "python":
             output = run(python, "-c", code, cwd=folder).stdout
-        elif language != "meson":  # test_packaging.py builds that one
+        elif language not in ("meson", "diff"):  # the tests of installs build those
             assert language == "sh"
             # The tests are one of make's targets, so here make only checks that it knows them.
             prelude = f'exec 2>&1; make() {{ command make --dry-run -C "{ROOT}" "$@"; }}\n'

@@ -19,6 +19,8 @@ CLIENT = """
 #include "aclnn_convolution.h"
 #include "aclnnop/aclnn_ops_nn.h"
 #include "aclnnop/level2/aclnn_upsample_bilinear_2d.h"
+#include "aclnnop/aclnn_ops_math.h"
+#include "aclnn_cat.h"
 #include "opdev/op_errno.h"
 int main() {
     auto status = ACL_SUCCESS;
@@ -48,6 +50,7 @@ def check_clients(folder, pkgconfig_dir, cmake_dir):
     run(folder / "cmake/client")
 
 
+@pytest.mark.installs
 @pytest.mark.skipif(not (ROOT / ".git").exists(), reason="an sdist is made from the last commit")
 def test_a_wheel_built_from_the_sdist(tmp_path):
     run(sys.executable, "-m", "build", "-nx", "-Csetup-args=-Doptimization=0", "--outdir", tmp_path, ROOT)
@@ -70,6 +73,7 @@ def test_a_wheel_built_from_the_sdist(tmp_path):
     assert not list(site.glob("pyaclnn/**/meson.build"))
 
 
+@pytest.mark.installs
 def test_a_system_install(tmp_path):
     run("meson", "setup", tmp_path / "build", ROOT, f"--prefix={tmp_path}/prefix", "--libdir=lib", "-Doptimization=0")
     run("meson", "install", "-C", tmp_path / "build")
@@ -79,6 +83,7 @@ def test_a_system_install(tmp_path):
     check_clients(tmp_path, lib / "pkgconfig", lib / "cmake/aclnn_ref")
 
 
+@pytest.mark.installs
 def test_a_meson_subproject(tmp_path):
     (tmp_path / "subprojects").mkdir()
     (tmp_path / "subprojects/aclnn_ref").symlink_to(ROOT)
@@ -102,8 +107,15 @@ def test_the_exported_symbols_are_the_listed_ones():
     exported = [
         line.split()[-1] for line in run("nm", "-D", "--defined-only", pyaclnn.get_library()).stdout.splitlines()
     ]
-    assert sorted(exported) == (ROOT / "tests/exported_symbols.txt").read_text().split()
+    operators = re.findall(r"^\w+", (ROOT / "tests/released_prototypes.txt").read_text(), re.M)
+    listed = (ROOT / "tests/exported_symbols.txt").read_text().split()
+    assert sorted(exported) == sorted(listed + operators + [name + "GetWorkspaceSize" for name in operators])
     assert all(callable(getattr(pyaclnn.lib, name)) for name in exported)
+
+
+def test_the_flags_of_this_install_find_the_generated_headers(tmp_path):
+    (tmp_path / "client.cpp").write_text(CLIENT)
+    run("bash", "-ec", "c++ -std=c++11 -pedantic-errors client.cpp $(pyaclnn --cflags --libs) && ./a.out", cwd=tmp_path)
 
 
 @pytest.mark.parametrize("environment", ["set_env.sh", "bin/setenv.bash"])

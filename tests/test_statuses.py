@@ -285,11 +285,12 @@ def test_phase_two_needs_data(name):
 
 
 @pytest.mark.parametrize("transposed", [False, True])
-def test_the_workspace_does_not_grow_with_the_input(transposed):
-    sizes = set()
-    for batch, side in ((1, 1), (1000, 5000)):
+def test_the_workspace_fits_a_small_job_and_stops_growing(transposed):
+    pyaclnn.set_threads(8)
+    sizes = []
+    for batch, side in ((1, 1), (10, 500), (100_000, 500), (1000, 5000)):
         shapes = {"input": image(batch, 4, side, side), "output": image(batch, 4, side, side)}
-        sizes.add(
+        sizes.append(
             plan("Convolution", *arguments("Convolution", {**shapes, "padding": [1, 1], "transposed": transposed}))[1]
         )
-    assert len(sizes) == 1 and 0 < sizes.pop() <= pyaclnn.get_threads() * 2**22
+    assert 0 < sizes[0] < 4096 and sizes[1] == sizes[2] and max(sizes) <= 8 * 2**21 + 4096

@@ -6,6 +6,8 @@
 
 #define COUNT_OF(array) ((int)(sizeof(array) / sizeof((array)[0])))
 
+enum { CACHE_LINE = 64 };
+
 static inline int64_t min64(int64_t a, int64_t b) {
     return a < b ? a : b;
 }
@@ -47,8 +49,8 @@ static inline int64_t gcd64(int64_t a, int64_t b) {
 
 /* *result = a * b + c, unless that overflows. */
 static inline bool checked_mul_add(int64_t a, int64_t b, int64_t c, int64_t *result) {
-    int64_t product;
-    return !__builtin_mul_overflow(a, b, &product) && !__builtin_add_overflow(product, c, result);
+    int64_t scaled;
+    return !__builtin_mul_overflow(a, b, &scaled) && !__builtin_add_overflow(scaled, c, result);
 }
 
 /* The half-open interval [first, first + count). */

@@ -1,13 +1,6 @@
 #include "core/dtype.h"
 
-typedef struct {
-    const char *name;
-    int size;
-} Entry;
-
-enum { ENTRIES = 64 };
-
-static const Entry dtypes[ENTRIES] = {
+const struct DtypeFacts dtype_facts[ENUM_VALUES] = {
     [ACL_FLOAT] = {"FLOAT", 4},
     [ACL_FLOAT16] = {"FLOAT16", 2},
     [ACL_INT8] = {"INT8", 1},
@@ -37,7 +30,7 @@ static const Entry dtypes[ENTRIES] = {
     [ACL_FLOAT4_E1M2] = {"FLOAT4_E1M2", 0},
 };
 
-static const char *const formats[ENTRIES] = {
+static const char *const formats[ENUM_VALUES] = {
     [ACL_FORMAT_NCHW] = "NCHW",
     [ACL_FORMAT_NHWC] = "NHWC",
     [ACL_FORMAT_ND] = "ND",
@@ -60,16 +53,13 @@ static const char *const formats[ENTRIES] = {
 };
 
 bool dtype_is_known(aclDataType dtype) {
-    return (unsigned)dtype < ENTRIES && dtypes[dtype].name;
+    return (unsigned)dtype < ENUM_VALUES && dtype_facts[dtype].name;
 }
 bool format_is_known(aclFormat format) {
-    return (unsigned)format < ENTRIES && formats[format];
-}
-int64_t dtype_size(aclDataType dtype) {
-    return dtype_is_known(dtype) ? dtypes[dtype].size : 0;
+    return (unsigned)format < ENUM_VALUES && formats[format];
 }
 const char *dtype_name(aclDataType dtype) {
-    return dtype_is_known(dtype) ? dtypes[dtype].name : "UNDEFINED";
+    return dtype_is_known(dtype) ? dtype_facts[dtype].name : "UNDEFINED";
 }
 const char *format_name(aclFormat format) {
     return format_is_known(format) ? formats[format] : "UNDEFINED";
@@ -77,10 +67,11 @@ const char *format_name(aclFormat format) {
 
 static Phrase set_text(EnumSet set, bool of_formats) {
     Phrase names = {""};
-    for (int value = 0; value < ENTRIES; value++) {
+    for (int value = 0; value < ENUM_VALUES; value++) {
         if (!set_has(set, value)) continue;
         const char *separator = !names.text[0] ? "" : set >> value == 1 ? " or " : ", ";
-        text_append(names.text, sizeof names.text, "%s%s", separator, of_formats ? formats[value] : dtypes[value].name);
+        text_append(names.text, sizeof names.text, "%s%s", separator,
+                    of_formats ? formats[value] : dtype_facts[value].name);
     }
     return names;
 }

@@ -5,7 +5,7 @@
 #include <string.h>
 
 enum { FRACTION_BITS = 23, BIAS = 127, FLOAT_INFINITY = 0x7F800000, MAGNITUDE = 0x7FFFFFFF };
-enum { E4M3_NAN = 0x7F, HIFLOAT8_NAN = 0x80, HIFLOAT8_INFINITY = 0x6F };
+enum { E4M3_NAN = 0x7F, E5M2_INFINITY = 0x7C, E5M2_NAN = 0x7E, HIFLOAT8_NAN = 0x80, HIFLOAT8_INFINITY = 0x6F };
 
 static uint32_t bits_of(float value) {
     uint32_t bits;
@@ -64,6 +64,18 @@ float e4m3_to_float(uint8_t code) {
 uint8_t e4m3_from_float(float value) {
     uint32_t code = encode(bits_of(value) & MAGNITUDE, 3, 7);
     return (uint8_t)((bits_of(value) >> 24 & 0x80) | (code < E4M3_NAN ? code : E4M3_NAN));
+}
+
+/* E5M2 is the upper byte of a FLOAT16. */
+float e5m2_to_float(uint8_t code) {
+    return half_to_float((uint16_t)(code << 8));
+}
+
+uint8_t e5m2_from_float(float value) {
+    uint32_t sign = bits_of(value) >> 24 & 0x80, magnitude = bits_of(value) & MAGNITUDE;
+    if (magnitude > FLOAT_INFINITY) return (uint8_t)(sign | E5M2_NAN);
+    uint32_t code = encode(magnitude, 2, 15);
+    return (uint8_t)(sign | (code < E5M2_INFINITY ? code : E5M2_INFINITY));
 }
 
 /* HIFLOAT8 is tapered: a prefix says how many bits the exponent takes, and the fraction gets the rest. */

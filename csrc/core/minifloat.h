@@ -14,5 +14,8 @@ float half_to_finite_float(uint16_t code);
 float e4m3_to_float(uint8_t code);
 uint8_t e4m3_from_float(float value); /* ties to even; overflow gives NaN */
 
+float e5m2_to_float(uint8_t code);
+uint8_t e5m2_from_float(float value); /* ties to even; overflow gives Inf */
+
 float hifloat8_to_float(uint8_t code);
 uint8_t hifloat8_from_float(float value); /* ties away from zero; overflow gives Inf */

@@ -4,70 +4,18 @@
 
 #include "core/arith.h"
 
-#define NO_BF16 (BIT(ACL_FLOAT) | BIT(ACL_FLOAT16))
-#define FLOATS (NO_BF16 | BIT(ACL_BF16))
-#define DOUBLE BIT(ACL_DOUBLE)
-#define HIFLOAT8 BIT(ACL_HIFLOAT8)
-#define E4M3 BIT(ACL_FLOAT8_E4M3FN)
-#define COPYABLE (NO_BF16 | DOUBLE | BIT(ACL_INT8) | BIT(ACL_UINT8) | BIT(ACL_INT16) | BIT(ACL_INT32) | BIT(ACL_INT64))
-
-/* clang-format off */
-#define LIKE_ASCEND950(forward_conv_dtypes, strict_gradients)                                                          \
-    .conv = {.dtypes = (forward_conv_dtypes), .transposed_dtypes = FLOATS | HIFLOAT8 | E4M3,                           \
-             .hf32_fraction_bits = 10, .rounds_bias_to_bf16 = true, .limits_forward_3d = true},                        \
-    .conv_backward = {.dtypes = FLOATS, .transposed_input_dtypes = HIFLOAT8 | E4M3, .has_3d = true,                    \
-                      .takes_empty = true, .keeps_dtypes = (strict_gradients),                                         \
-                      .bias_must_be_nd = (strict_gradients)},                                                          \
-    .glu = {.dtypes = FLOATS | DOUBLE, .product_form = true},                                                          \
-    .unpool = {.dtypes = COPYABLE, .backward_dtypes = COPYABLE},                                                       \
-    .norm = {.dtypes = FLOATS, .fused_dtypes = FLOATS, .float_gamma = true, .fused_writes_rstd = true},                \
-    .upsample = {.dtypes = FLOATS, .forward_dtypes = FLOATS | DOUBLE, .v1_dtypes = FLOATS,                             \
-                 .scales = SCALES_EACH_AXIS, .v1_scales = SCALES_EACH_AXIS, .v1_narrows = true},                       \
-    .runtime = {.default_stream_has_failure_mode = true, .copies_2d_on_device = true}
-
-static const Product pages = {.follows_pages = true, LIKE_ASCEND950(FLOATS | HIFLOAT8 | E4M3, false)};
-
-static const Product ascend950 = {LIKE_ASCEND950(FLOATS | HIFLOAT8, true)};
-
-/* Atlas A2, and Atlas A3 (Ascend910_93), which has the same core. */
+static const Product pages = {.bit = DEFAULT_TARGET,
+                              .follows_pages = true,
+                              .hf32_fraction_bits = 10,
+                              .default_stream_has_failure_mode = true,
+                              .copies_2d_on_device = true};
+static const Product ascend950 = {
+    .bit = ASCEND950, .hf32_fraction_bits = 10, .default_stream_has_failure_mode = true, .copies_2d_on_device = true};
 static const Product ascend910b = {
-    .conv = {.dtypes = FLOATS, .transposed_dtypes = FLOATS, .hf32_fraction_bits = 11,
-             .exact_pointwise_3d_bias = true, .limits_forward_3d = true, .limits_transposed_3d = true,
-             .older_kernels = true},
-    .conv_backward = {.dtypes = FLOATS, .has_3d = true, .takes_empty = true, .cannot_widen_grouped_3d = true,
-                      .bias_must_be_nd = true},
-    .glu = {.dtypes = FLOATS | DOUBLE, .stepwise_bf16 = true},
-    .unpool = {.dtypes = COPYABLE, .backward_dtypes = COPYABLE},
-    .norm = {.dtypes = FLOATS, .fused_dtypes = FLOATS, .rounds_each_step = true, .float_gamma = true,
-             .fused_writes_rstd = true},
-    .upsample = {.dtypes = FLOATS, .forward_dtypes = FLOATS | DOUBLE, .v1_dtypes = NO_BF16,
-                 .scales = SCALES_IF_BOTH_FIT, .extents_fit_int32 = true},
-    .runtime = {.default_stream_has_failure_mode = true, .copies_2d_on_device = true},
-};
-
-#define LIKE_ASCEND910                                                                                                 \
-    .conv = {.dtypes = NO_BF16, .transposed_dtypes = NO_BF16, .saturates = true, .older_kernels = true},               \
-    .conv_backward = {.dtypes = NO_BF16},                                                                              \
-    .glu = {.dtypes = NO_BF16 | DOUBLE, .stores_sigmoid = true},                                                       \
-    .upsample = {.dtypes = NO_BF16, .forward_dtypes = NO_BF16 | DOUBLE, .v1_dtypes = NO_BF16,                          \
-                 .extents_fit_int32 = true}
-
-static const Product ascend910 = {
-    LIKE_ASCEND910,
-    .unpool = {.backward_dtypes = COPYABLE},
-    .norm = {.dtypes = NO_BF16, .grad_needs_64_columns = true, .rounds_each_step = true, .float_gamma = true},
-};
-
-static const Product ascend310p = {
-    LIKE_ASCEND910,
-    .norm = {.dtypes = NO_BF16, .fused_dtypes = NO_BF16, .rounds_each_step = true},
-};
-
-static const Product ascend310b = {
-    .conv = {.dtypes = FLOATS, .transposed_dtypes = FLOATS, .hf32_fraction_bits = 11, .saturates = true,
-             .only_forward_2d = true, .older_kernels = true},
-};
-/* clang-format on */
+    .bit = ATLAS_A2, .hf32_fraction_bits = 11, .default_stream_has_failure_mode = true, .copies_2d_on_device = true};
+static const Product ascend910 = {.bit = ASCEND910, .cube_saturates = true};
+static const Product ascend310p = {.bit = ASCEND310P, .cube_saturates = true};
+static const Product ascend310b = {.bit = ASCEND310B, .hf32_fraction_bits = 11, .cube_saturates = true};
 
 static const Target targets[] = {
     {"AscendRef", &pages},

@@ -21,11 +21,13 @@ Region region_of_rows(const void *start, int64_t width, int64_t height, int64_t 
     return region;
 }
 
-Region region_of_view(const View *view) {
+void region_cover_view(Region *region, const View *view) {
     int64_t size = dtype_size(view->dtype);
-    Region region = region_of_rows(view->data, size, 1, 0);
-    for (int axis = 0; axis < view->rank; axis++) add_axis(&region, view->stride[axis] * size, view->shape[axis]);
-    return region;
+    region->start = (uintptr_t)view->data;
+    region->span = 1;
+    region->rank = 0;
+    add_axis(region, 1, size);
+    for (int axis = 0; axis < view->rank; axis++) add_axis(region, view->stride[axis] * size, view->shape[axis]);
 }
 
 uint64_t region_shape_hash(const Region *region) {

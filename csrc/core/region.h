@@ -13,7 +13,9 @@ typedef struct {
     } axes[MAX_RANK + 1];
 } Region;
 
-Region region_of_view(const View *view);
+/* Every launch does this for each tensor, so it fills in only the axes that count. */
+void region_cover_view(Region *region, const View *view);
+
 Region region_of_rows(const void *start, int64_t width, int64_t height, int64_t pitch);
 
 static inline uintptr_t region_last(const Region *region) {

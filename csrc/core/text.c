@@ -17,9 +17,11 @@ void text_append(char *buffer, size_t capacity, const char *format, ...) {
 }
 
 Phrase list_text(const int64_t *values, int64_t count) {
+    enum { ROOM_FOR_ONE = sizeof ", -9223372036854775808, ...]" };
     Phrase list = {"["};
-    for (int64_t i = 0; i < count; i++)
+    int64_t i = 0;
+    for (; i < count && strlen(list.text) + ROOM_FOR_ONE <= sizeof list.text; i++)
         text_append(list.text, sizeof list.text, "%s%" PRId64, i ? ", " : "", values[i]);
-    text_append(list.text, sizeof list.text, "]");
+    text_append(list.text, sizeof list.text, "%s]", i < count ? ", ..." : "");
     return list;
 }

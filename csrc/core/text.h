@@ -16,5 +16,5 @@ typedef struct {
 void text_append(char *buffer, size_t capacity, const char *format, ...) PRINTF_LIKE(3);
 void text_vappend(char *buffer, size_t capacity, const char *format, va_list arguments);
 
-/* "[2, 3, 4]" */
+/* "[2, 3, 4]"; a list that does not fit ends in "...]". */
 Phrase list_text(const int64_t *values, int64_t count);

@@ -30,12 +30,27 @@ bool view_is_contiguous(const View *view) {
 }
 
 View view_axes(const View *view, int first, int last) {
-    View part = {.data = view->data, .dtype = view->dtype, .rank = last - first};
+    View part = {
+        .data = view->data, .dtype = view->dtype, .rank = last - first, .origin = view->origin, .offset = view->offset};
     for (int axis = first; axis < last; axis++) {
         part.shape[axis - first] = view->shape[axis];
         part.stride[axis - first] = view->stride[axis];
     }
     return part;
+}
+
+void view_slice(View *view, int axis, int64_t first, int64_t count) {
+    view->offset += first * view->stride[axis];
+    view->shape[axis] = count;
+    if (count == 1) view->stride[axis] = 0;
+}
+
+void view_broadcast(View *view, const View *shape) {
+    for (int axis = shape->rank - 1, own = view->rank - 1; axis >= 0; axis--, own--) {
+        view->stride[axis] = own >= 0 && view->shape[own] != 1 ? view->stride[own] : 0;
+        view->shape[axis] = shape->shape[axis];
+    }
+    view->rank = shape->rank;
 }
 
 void view_move_axis(View *view, int from, int to) {

@@ -8,13 +8,30 @@ enum { MAX_RANK = 8 };
 /* The bound on every size and position, low enough that a few of them add up without overflow. */
 #define MAX_BYTES (INT64_C(1) << 60)
 
-/* Strides count elements. `data` points at the first element, and is NULL until phase two. */
+/*
+ * Strides count elements, and `data` points at the first element. Phase one knows no addresses, so there a view says
+ * where phase two will put its tensor's address, and how many elements past that it starts. Every view that is made
+ * from it keeps the two, and so can be bound at the launch.
+ */
 typedef struct {
     char *data;
     aclDataType dtype;
     int rank;
     int64_t shape[MAX_RANK], stride[MAX_RANK];
+    char *const *origin;
+    int64_t offset;
 } View;
+
+/* Sets `data` for this launch. A view without an origin keeps its own. */
+static inline void view_bind(View *view) {
+    if (view->origin && *view->origin) view->data = *view->origin + view->offset * dtype_size(view->dtype);
+}
+
+/* Rows of consecutive elements, `pitch` elements apart. */
+typedef struct {
+    void *data;
+    int64_t pitch;
+} Rows;
 
 /* `rows` runs of `columns` elements. */
 typedef struct {
@@ -22,7 +39,7 @@ typedef struct {
     int64_t rows, columns, row_stride, column_stride;
 } Rectangle;
 
-/* The product of the extents of axes [first, last). */
+/* The number of elements in axes [first, last). */
 int64_t view_count_axes(const View *view, int first, int last);
 int64_t view_count(const View *view);
 
@@ -33,6 +50,12 @@ bool view_is_contiguous(const View *view);
 
 /* Axes [first, last) alone. */
 View view_axes(const View *view, int first, int last);
+
+/* Narrows a view that is not bound yet to positions [first, first + count) of one axis. */
+void view_slice(View *view, int axis, int64_t first, int64_t count);
+
+/* Repeats the view to a shape that it can be broadcast to. */
+void view_broadcast(View *view, const View *shape);
 
 /* Moves one axis and keeps the order of the others. */
 void view_move_axis(View *view, int from, int to);

@@ -1,12 +1,16 @@
+configure_file(input: 'aclnn_util.h', output: '@PLAINNAME@', copy: true, install_dir: include_dir / 'aclnnop')
+
 operator_headers = []
-foreach umbrella, operators : umbrellas
-  includes = ['#include "aclnn/aclnn_base.h"']
-  foreach operator : operators
-    header = f'aclnn_@operator@.h'
-    operator_headers += header
-    includes += f'#include "aclnnop/@header@"'
-  endforeach
-  configure_file(input: forward_template, output: f'aclnn_ops_@umbrella@.h',
-    configuration: {'includes': '\n'.join(includes)}, install_dir: include_dir / 'aclnnop')
+foreach header, text : generated['headers']
+  if fs.exists(header)
+    operator_headers += configure_file(input: header, output: header, copy: true, install_dir: include_dir / 'aclnnop')
+  else
+    operator_headers += configure_file(input: generated_text, output: header, configuration: {'text': text},
+      install_dir: include_dir / 'aclnnop')
+  endif
 endforeach
-declaring_headers += files(operator_headers)
+
+foreach header, text : generated['forwarding']
+  configure_file(input: generated_text, output: header, configuration: {'text': text},
+    install_dir: include_dir / 'aclnnop')
+endforeach

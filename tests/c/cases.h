@@ -1,22 +1,8 @@
 /* Calls of every operator, drawn from a seed or from a fuzzer's bytes. */
 #pragma once
 
-#include <stdio.h>
-
-#include "acl/acl.h"
-#include "aclnn_ref.h"
-
-#define EXPECT(condition)                                                                                              \
-    do {                                                                                                               \
-        if (!(condition)) {                                                                                            \
-            const char *message = aclGetRecentErrMsg();                                                                \
-            fprintf(stderr, "%s:%d: expected %s; last message: %s\n", __FILE__, __LINE__, #condition,                  \
-                    message ? message : "none");                                                                       \
-            abort();                                                                                                   \
-        }                                                                                                              \
-    } while (0)
-
-#define COUNT(array) ((int)(sizeof(array) / sizeof((array)[0])))
+#include "expect.h"
+#include "runtime/call/operator.h"
 
 /* A fuzzer's bytes, followed by zeros; or, with no bytes, a seeded stream. */
 typedef struct {
@@ -31,24 +17,7 @@ int64_t draw(Entropy *entropy, int64_t count);
 /* A value at or near some limit. */
 int64_t draw_extreme(Entropy *entropy);
 
-typedef enum {
-    CONVOLUTION,
-    CONVOLUTION_BACKWARD,
-    GLU,
-    GLU_BACKWARD,
-    UNPOOL,
-    UNPOOL_BACKWARD,
-    INPLACE_ADD_RMS_NORM,
-    ADD_RMS_NORM,
-    RMS_NORM,
-    RMS_NORM_GRAD,
-    UPSAMPLE,
-    UPSAMPLE_BACKWARD,
-    UPSAMPLE_BACKWARD_V2,
-    OPERATORS,
-} Op;
-
-enum { MAX_TENSORS = 6, MAX_LISTS = 5, MAX_DIMS = 10 };
+enum { MAX_PARAMETERS = 32, MAX_MEMBERS = 4, MAX_DIMS = 10 };
 
 typedef struct {
     bool present;
@@ -63,19 +32,62 @@ typedef struct {
     aclFormat format;
 } Spec;
 
-/* Tensors and lists are each in the order of the prototype. */
+/* An operator as the tests see it. The build writes the table of all of them from the declarations. */
 typedef struct {
-    Op op;
-    Spec tensors[MAX_TENSORS];
-    List lists[MAX_LISTS];
-    int64_t number; /* dim or groups; for unpooling, the bound of the indices */
-    bool flag, mask[3];
-    int8_t mode;
-    double reals[2];
+    const char *name;
+    aclnnStatus (*phase_one)(const Passed *passed, uint64_t *size, aclOpExecutor **executor);
+    aclnnStatus (*phase_two)(void *workspace, uint64_t size, aclOpExecutor *executor, aclrtStream stream);
+    EnumSet dtypes;
+    int parameter_count;
+    struct Formal {
+        const char *name;
+        Kind kind;
+        unsigned use;
+        bool is_result;
+    } parameters[MAX_PARAMETERS];
+} Signature;
+
+extern const Signature signatures[];
+extern const int signature_count;
+
+const Signature *signature_named(const char *name);
+
+/* A parameter's kind says which fields count. `list` holds an array, and says whether any but a tensor is present. */
+typedef struct {
+    Spec tensors[MAX_MEMBERS];
+    List list;
+    aclDataType dtype; /* of scalars */
+    int64_t integer;
+    double real;
+} Argument;
+
+typedef enum {
+    NEAR_ONE,
+    WITH_EXTREMES, /* here and there Inf, NaN, -0, a subnormal or the largest value */
+    FIRST_IS_TINY, /* the first tensor is subnormal or barely normal */
+    DATA_KINDS,
+} Data;
+
+typedef struct {
+    const Signature *op;
+    Argument arguments[MAX_PARAMETERS];
+    Data data;
+    int64_t integer_bound; /* integer data stays below it; 0 for any */
+    bool hashes_nan_bits;  /* otherwise all NaNs are alike, as the library promises no more */
 } Case;
 
-/* Valid on the default target. `scale` is 1 for small tensors, and more for ones that reach the threads. */
-Case draw_case(Entropy *entropy, Op op, int scale);
+Argument *argument_named(Case *c, const char *name);
+
+/* A tensor has one, and a list of them as many as its `list` is long. */
+int tensor_count(const Case *c, int parameter);
+
+/*
+ * Most cases are valid on the default target, and all those of an operator that has a function in draw_by_hand.c.
+ * `scale` is 1 for small tensors, and LARGE for ones that reach the threads.
+ */
+enum { LARGE = 6 };
+Case draw_case(Entropy *entropy, const Signature *op, int scale);
+bool is_drawn_by_hand(const Signature *op);
 
 /* Changes one field, most often to something wrong. */
 void corrupt_case(Entropy *entropy, Case *c);
@@ -93,3 +105,9 @@ extern const Place on_heap;
 
 /* Runs both phases on seeded data, and hashes the tensors afterwards. A failed allocation gives -1. */
 int run_case(const Case *c, const Place *place, uint64_t *hash);
+
+/* Gives the case's results the shapes and dtypes that phase one infers. Returns false if it refuses the case. */
+bool infer_results(Case *c);
+
+/* The number of jobs so far that were shared out among several threads. */
+int64_t shared_job_count(void);

@@ -6,13 +6,23 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "aclnn/opdev/op_errno.h"
+#include "aclnnop/aclnn_reduce_sum.h"
 #include "cases.h"
 
-enum { CASES = 3 * OPERATORS, THREADS = 8, FORKS = 40 };
+enum { CASES_PER_OPERATOR = 3, THREADS = 8, FORKS = 40 };
 
-static Case cases[CASES];
-static uint64_t expected[CASES];
+static int case_count;
+static Case *cases;
+static uint64_t *expected;
 static atomic_bool stop;
+
+/* A sanitizer's own allocator may be left locked in a child, so those builds keep it idle during a fork. */
+#if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
+static const bool may_fork_during_work = false;
+#else
+static const bool may_fork_during_work = true;
+#endif
 
 static void check_case(int index, const Place *place) {
     uint64_t hash;
@@ -34,13 +44,66 @@ static void *use_device(void *first) {
     Place place = {allocate_device, release_device, .on_device = true};
     aclrtEvent event;
     EXPECT(!aclrtSetDevice(0) && !aclrtCreateStream(&place.stream) && !aclrtCreateEvent(&event));
-    for (int i = 0; i < CASES; i++) {
-        check_case((*(int *)first + i) % CASES, &place);
+    for (int i = 0; i < case_count; i++) {
+        check_case((*(int *)first + i) % case_count, &place);
         EXPECT(!aclrtRecordEvent(event, place.stream) && !aclrtStreamWaitEvent(NULL, event) &&
                !aclrtSynchronizeDevice());
     }
     EXPECT(!aclrtDestroyEvent(event) && !aclrtDestroyStream(place.stream) && !aclrtResetDevice(0));
     return NULL;
+}
+
+/* A repeatable sum of ones, whose executor all the threads launch. */
+enum { ONES = 1 << 18 };
+static struct {
+    float ones[ONES], total;
+    aclTensor *input, *output;
+    aclIntArray *axes;
+    aclOpExecutor *executor;
+    uint64_t size;
+    atomic_int launches;
+} sum;
+
+static void plan_sum(void) {
+    const int64_t count = ONES;
+    for (int i = 0; i < ONES; i++) sum.ones[i] = 1;
+    sum.input = aclCreateTensor(&count, 1, ACL_FLOAT, NULL, 0, ACL_FORMAT_ND, NULL, 0, sum.ones);
+    sum.output = aclCreateTensor(NULL, 0, ACL_FLOAT, NULL, 0, ACL_FORMAT_ND, NULL, 0, &sum.total);
+    sum.axes = aclCreateIntArray(NULL, 0);
+    EXPECT(
+        !aclnnReduceSumGetWorkspaceSize(sum.input, sum.axes, false, ACL_FLOAT, sum.output, &sum.size, &sum.executor));
+    EXPECT(sum.size > 0 && !aclSetAclOpExecutorRepeatable(sum.executor) && !aclrefMarkHostExecutor(sum.executor));
+}
+
+static void *launch_sum_until_it_ends(void *unused) {
+    void *workspace = malloc(sum.size);
+    aclnnStatus status;
+    while (!(status = aclnnReduceSum(workspace, sum.size, sum.executor, NULL))) sum.launches++;
+    EXPECT(status == ACLNN_ERR_INNER);
+    free(workspace);
+    return unused;
+}
+
+/* Each launch brings its own workspace. The executor is forked, and then destroyed, while the threads are running it.
+ */
+static void test_one_executor(void) {
+    pthread_t threads[THREADS];
+    plan_sum();
+    for (int i = 0; i < THREADS; i++) EXPECT(pthread_create(&threads[i], NULL, launch_sum_until_it_ends, NULL) == 0);
+    while (sum.launches < 300) usleep(100);
+    for (int i = 0; i < FORKS && may_fork_during_work; i++) {
+        int status;
+        pid_t child = fork();
+        if (child == 0) {
+            alarm(60);
+            _exit(aclnnReduceSum(malloc(sum.size), sum.size, sum.executor, NULL) || sum.total != ONES);
+        }
+        EXPECT(child > 0 && waitpid(child, &status, 0) == child && status == 0);
+    }
+    EXPECT(aclDestroyAclOpExecutor(sum.executor) == 0);
+    for (int i = 0; i < THREADS; i++) pthread_join(threads[i], NULL);
+    EXPECT(sum.total == ONES && !aclDestroyTensor(sum.input) && !aclDestroyTensor(sum.output));
+    EXPECT(!aclDestroyIntArray(sum.axes));
 }
 
 static void test_threads(void) {
@@ -53,15 +116,8 @@ static void test_threads(void) {
     for (int i = 0; i < THREADS; i++) pthread_join(threads[i], NULL);
 }
 
-/* AddressSanitizer's own allocator may be left locked in a child, so that build keeps it idle during a fork. */
-#ifdef __SANITIZE_ADDRESS__
-static const bool may_fork_during_work = false;
-#else
-static const bool may_fork_during_work = true;
-#endif
-
 static void *keep_busy(void *unused) {
-    for (int i = 0; !stop && may_fork_during_work; i++) check_case(i % CASES, &on_heap);
+    for (int i = 0; !stop && may_fork_during_work; i++) check_case(i % case_count, &on_heap);
     return unused;
 }
 
@@ -74,7 +130,7 @@ static void test_fork(void) {
         pid_t child = fork();
         if (child == 0) {
             alarm(60);
-            check_case(i % CASES, &on_heap);
+            check_case(i % case_count, &on_heap);
             _exit(0);
         }
         EXPECT(child > 0 && waitpid(child, &status, 0) == child && status == 0);
@@ -106,21 +162,36 @@ static void test_modes(void) {
     for (int r = 0; r < COUNT(roundings); r++) {
         fesetround(roundings[r]);
         aclrefSetThreads(4 + r); /* a new worker, which inherits the modes */
-        for (int i = 0; i < CASES; i++) check_case(i, &on_heap);
+        for (int i = 0; i < case_count; i++) check_case(i, &on_heap);
         volatile float one = 1, tiny = 0x1p-30F, sum = one + tiny;
         EXPECT((sum > 1) == (roundings[r] == FE_UPWARD) && fegetround() == roundings[r] && keeps_subnormals() == kept);
     }
 }
 
+/* Subnormal data shows a flush-to-zero mode that has leaked in, which data near 1 would hide. */
+static void draw_cases(void) {
+    static const Data kinds_of_data[CASES_PER_OPERATOR] = {NEAR_ONE, FIRST_IS_TINY, WITH_EXTREMES};
+    Entropy entropy = {.state = 7};
+    case_count = CASES_PER_OPERATOR * signature_count;
+    cases = calloc((size_t)case_count, sizeof *cases);
+    expected = calloc((size_t)case_count, sizeof *expected);
+    for (int i = 0; i < case_count; i++) {
+        do {
+            cases[i] = draw_case(&entropy, &signatures[i % signature_count], 5);
+            cases[i].data = kinds_of_data[i / signature_count];
+        } while (run_case(&cases[i], &on_heap, &expected[i]) != 0);
+    }
+}
+
 int main(int argc, char **argv) {
     EXPECT(argc == 2);
-    Entropy entropy = {.state = 7};
     aclrefSetThreads(1);
-    for (int i = 0; i < CASES; i++) {
-        cases[i] = draw_case(&entropy, (Op)(i % OPERATORS), 5);
-        EXPECT(run_case(&cases[i], &on_heap, &expected[i]) == 0);
-    }
+    draw_cases();
     aclrefSetThreads(3);
-    (!strcmp(argv[1], "threads") ? test_threads : !strcmp(argv[1], "fork") ? test_fork : test_modes)();
+    if (!strcmp(argv[1], "threads")) test_threads();
+    if (!strcmp(argv[1], "executor")) test_one_executor();
+    if (!strcmp(argv[1], "fork")) test_fork();
+    if (!strcmp(argv[1], "modes")) test_modes();
+    EXPECT(shared_job_count() > 0);
     return 0;
 }

@@ -6,7 +6,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "cases.h"
+#include "expect.h"
 
 typedef struct {
     int64_t cpus;

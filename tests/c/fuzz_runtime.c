@@ -1,15 +1,16 @@
 /* Sequences of runtime calls on handles that may be live, stale, NULL or of another kind. The checker is on. */
+#include "aclnnop/aclnn_cat.h"
 #include "aclnnop/aclnn_glu.h"
 #include "aclnnop/aclnn_rms_norm.h"
 #include "cases.h"
 
 enum { SLOTS = 4, MAX_CALLS = 200, HOST_BYTES = 512 };
-typedef enum { CONTEXT, STREAM, EVENT, TENSOR, TENSOR_LIST, INT_ARRAY, EXECUTOR, BUFFER, MEMORY, KINDS } Kind;
+typedef enum { CONTEXT, STREAM, EVENT, TENSOR, TENSOR_LIST, INT_ARRAY, EXECUTOR, BUFFER, MEMORY, KINDS } ObjectKind;
 
 static Entropy entropy;
 static void *slots[KINDS][SLOTS];
 static struct {
-    Kind kind;
+    ObjectKind kind;
     void *handle;
 } made[MAX_CALLS];
 static int made_count;
@@ -26,8 +27,8 @@ static int64_t any(int64_t count) {
     return draw(&entropy, count);
 }
 
-static void *handle(Kind kind) {
-    if (any(16) == 15) kind = (Kind)any(MEMORY);
+static void *handle(ObjectKind kind) {
+    if (any(16) == 15) kind = (ObjectKind)any(MEMORY);
     return any(16) == 15 ? NULL : slots[kind][any(SLOTS)];
 }
 
@@ -36,7 +37,7 @@ static void *memory(void) {
     return any(8) == 7 ? host : block ? block + any(4) * any(8) : NULL;
 }
 
-static int keep(Kind kind, void *created) {
+static int keep(ObjectKind kind, void *created) {
     if (!created) return 0;
     slots[kind][any(SLOTS)] = made[made_count].handle = created;
     made[made_count++].kind = kind;
@@ -49,7 +50,7 @@ static int create(void) {
     const aclTensor *members[2] = {handle(TENSOR), handle(TENSOR)};
     uint64_t size;
     aclOpExecutor *executor = NULL;
-    switch (any(13)) {
+    switch (any(14)) {
     case 0: return aclrtCreateContext(&created, (int32_t)any(3)) ? 1 : keep(CONTEXT, created);
     case 1: return aclrtCreateStream(&created) ? 1 : keep(STREAM, created);
     case 2: return aclrtCreateEvent(&created) ? 1 : keep(EVENT, created);
@@ -70,6 +71,10 @@ static int create(void) {
     case 11:
         return aclnnGluGetWorkspaceSize(members[0], any(2), members[1], &size, &executor) ? 1
                                                                                           : keep(EXECUTOR, executor);
+    case 12:
+        return aclnnCatGetWorkspaceSize(handle(TENSOR_LIST), any(2), handle(TENSOR), &size, &executor)
+                   ? 1
+                   : keep(EXECUTOR, executor);
     default:
         return aclnnRmsNormGetWorkspaceSize(members[0], members[0], 0, members[1], handle(TENSOR), &size, &executor)
                    ? 1
@@ -77,7 +82,7 @@ static int create(void) {
     }
 }
 
-static int destroy(Kind kind, void *object) {
+static int destroy(ObjectKind kind, void *object) {
     switch (kind) {
     case CONTEXT: return aclrtDestroyContext(object);
     case STREAM: return (any(2) ? aclrtDestroyStreamForce : aclrtDestroyStream)(object);
@@ -128,7 +133,7 @@ static int order(void) {
 }
 
 static int any_call(void) {
-    Kind kind = (Kind)any(KINDS);
+    ObjectKind kind = (ObjectKind)any(KINDS);
     switch (any(16)) {
     case 0: return aclrtSetDevice((int32_t)any(3));
     case 1: return any(2) ? aclrtResetDevice((int32_t)any(3)) : aclrtSetCurrentContext(handle(CONTEXT));
@@ -138,8 +143,9 @@ static int any_call(void) {
     case 5: return aclSetTensorAddr(handle(EXECUTOR), (size_t)any(6), handle(TENSOR), memory());
     case 6: return aclSetDynamicTensorAddr(handle(EXECUTOR), 0, (size_t)any(3), handle(TENSOR_LIST), memory());
     case 7:
-        return (any(2) ? aclnnGlu : aclnnRmsNorm)(memory(), (uint64_t)(any(2) * any(HOST_BYTES)), handle(EXECUTOR),
-                                                  handle(STREAM));
+        return (any(2)   ? aclnnGlu
+                : any(2) ? aclnnRmsNorm
+                         : aclnnCat)(memory(), (uint64_t)(any(2) * any(HOST_BYTES)), handle(EXECUTOR), handle(STREAM));
     case 8:
     case 9: return transfer();
     case 10:

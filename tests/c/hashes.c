@@ -1,6 +1,7 @@
 /*
  * Runs seeded calls of every operator with each buffer against a guard page, and hashes the results.
- * Prints the hashes; with a file as its argument, also compares them with that.
+ * `hashes FILE` checks every line of the file, and `hashes FILE --missing` prints the lines of operators that have
+ * none.
  */
 #include <inttypes.h>
 #include <string.h>
@@ -30,37 +31,76 @@ static void release_guarded(void *memory, size_t bytes) {
     munmap((char *)memory - (uintptr_t)memory % page - page, whole_pages(bytes) + 2 * page);
 }
 
-/* A product refuses some cases; its statuses are part of the hash. */
-static uint64_t hash_operator(Op op, const char *soc) {
+static uint64_t seed_of(const char *name) {
+    uint64_t seed = 0;
+    while (*name) seed = (seed ^ (uint8_t)*name++) * 0x100000001B3;
+    return seed;
+}
+
+/* A line with a number has that seed and plain data. Any other is seeded by the operator's name. */
+typedef struct {
+    const Signature *op;
+    int number;
+} Line;
+
+enum { BY_NAME = -1 };
+
+/* Some cases are refused, above all by a product; their statuses are part of the hash. */
+static uint64_t hash_cases(Line line, const char *soc) {
     const Place guarded = {.allocate = allocate_guarded, .release = release_guarded};
-    Entropy entropy = {.state = op};
+    bool by_name = line.number == BY_NAME;
+    Entropy entropy = {.state = by_name ? seed_of(line.op->name) : (uint64_t)line.number};
+    int count = soc ? SMALL_CASES / 4 : SMALL_CASES + LARGE_CASES * (by_name ? 2 : 1), accepted = 0;
+    int64_t shared_before = shared_job_count();
     uint64_t total = 0, hash;
     EXPECT(aclrefSetSoc(soc) == ACL_SUCCESS);
-    for (int i = 0; i < (soc ? SMALL_CASES / 4 : SMALL_CASES + LARGE_CASES); i++) {
-        Case c = draw_case(&entropy, op, i < SMALL_CASES ? 1 : 6);
+    for (int i = 0; i < count; i++) {
+        Case c = draw_case(&entropy, line.op, i < SMALL_CASES ? 1 : by_name ? LARGE + i % 2 * LARGE : LARGE);
+        c.data = by_name ? (Data)(i % DATA_KINDS) : NEAR_ONE;
+        c.hashes_nan_bits = !by_name;
         guard_behind = i % 4 != 0;
         int status = run_case(&c, &guarded, &hash);
-        EXPECT(status == 0 || soc);
+        accepted += status == 0;
         total = total * 31 + hash + (uint64_t)status;
     }
+    if (soc) return total;
+    /* An operator that fails one of these needs a function in draw_by_hand.c. */
+    EXPECT(is_drawn_by_hand(line.op) ? accepted == count : accepted >= count * 2 / 3);
+    EXPECT(!by_name || aclrefGetThreads() == 1 || shared_job_count() > shared_before);
     return total;
+}
+
+static void write_line(Line line, char *text, size_t capacity) {
+    char label[96];
+    snprintf(label, sizeof label, line.number == BY_NAME ? "%s" : "%s %d", line.op->name, line.number);
+    uint64_t pages = hash_cases(line, NULL), a2 = hash_cases(line, "Ascend910B3"),
+             small = hash_cases(line, "Ascend310P3");
+    snprintf(text, capacity, "%s: %016" PRIx64 " %016" PRIx64 " %016" PRIx64 "\n", label, pages, a2, small);
 }
 
 int main(int argc, char **argv) {
     if (!aclrefGetIsa()) return SKIPPED; /* this CPU lacks the instruction set */
-    FILE *expected = argc > 1 ? fopen(argv[1], "r") : NULL;
-    EXPECT(expected || argc == 1);
-    int differences = 0;
-    for (int op = 0; op < OPERATORS; op++) {
-        char line[128], wanted[128] = "";
-        uint64_t pages = hash_operator((Op)op, NULL), a2 = hash_operator((Op)op, "Ascend910B3"),
-                 small = hash_operator((Op)op, "Ascend310P3");
-        snprintf(line, sizeof line, "operator %2d: %016" PRIx64 " %016" PRIx64 " %016" PRIx64 "\n", op, pages, a2,
-                 small);
-        fputs(line, stdout);
-        if (expected && (!fgets(wanted, sizeof wanted, expected) || strcmp(line, wanted) != 0))
-            differences += printf("   expected %s", wanted) > 0;
+    EXPECT(argc == 2 || (argc == 3 && !strcmp(argv[2], "--missing")));
+    FILE *file = fopen(argv[1], "r");
+    bool checks = argc == 2, *pinned = calloc((size_t)signature_count, sizeof *pinned);
+    EXPECT(file && pinned);
+    int faults = 0;
+    char wanted[256], found[256], name[80];
+    while (fgets(wanted, sizeof wanted, file)) {
+        Line line = {.number = BY_NAME};
+        if (sscanf(wanted, "%79[A-Za-z0-9] %d", name, &line.number) < 1) continue;
+        line.op = signature_named(name);
+        pinned[line.op - signatures] |= line.number == BY_NAME;
+        if (checks) write_line(line, found, sizeof found);
+        if (checks && strcmp(found, wanted) != 0) faults += printf("expected %s   found %s", wanted, found) > 0;
     }
-    if (expected) fclose(expected);
-    return differences != 0;
+    for (int i = 0; i < signature_count; i++) {
+        if (pinned[i]) continue;
+        write_line((Line){&signatures[i], BY_NAME}, found, sizeof found);
+        printf("%s%s", checks ? "not pinned yet; `make records` adds " : "", found);
+        faults += checks;
+    }
+    free(pinned);
+    fclose(file);
+    return faults != 0;
 }

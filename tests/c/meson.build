@@ -1,7 +1,13 @@
 test_args = ['-D_GNU_SOURCE']
-support = static_library('support', 'cases.c', 'run_case.c', include_directories: public_includes, c_args: test_args)
-common = {'include_directories': public_includes, 'c_args': test_args, 'link_with': support, 'link_whole': parts,
-  'dependencies': system_libraries}
+signatures = configure_file(input: generated_text, output: 'signatures.generated.c',
+  configuration: {'text': generated['tests']['signatures.generated.c']})
+
+# Nothing here is built by default, so that importing an editable install rebuilds the library alone.
+compiling = {'include_directories': private_includes, 'c_args': test_args, 'build_by_default': false}
+support = static_library('support', signatures, 'cases.c', 'data.c', 'draw_by_hand.c', 'draw_by_kinds.c', 'run_case.c',
+  'shared_jobs.c', kwargs: compiling)
+watch_pool = declare_dependency(link_args: '-Wl,--wrap=parallel_for')
+common = compiling + {'link_whole': parts + support, 'dependencies': system_libraries + watch_pool}
 
 # The same output on every instruction set, thread count and machine; see expected_hashes.txt.
 hashes = executable('hashes', 'hashes.c', kwargs: common)
@@ -12,15 +18,25 @@ foreach isa : instruction_sets.keys()
   endforeach
 endforeach
 
+tilings = executable('tilings', 'tilings.c', link_args: '-Wl,--wrap=estimate_cycles,--wrap=choose_tiling', kwargs: common)
+foreach isa : instruction_sets.keys()
+  test(f'every tiling, @isa@', tilings, env: {'ACLNN_REF_ISA': isa}, timeout: 600, suite: isa)
+endforeach
+
+subdir('probe')
+test('every kind of argument', executable('kinds', 'kinds.c', dependencies: [probe] + common['dependencies'],
+  link_whole: common['link_whole'], kwargs: compiling), env: {'ACLNN_REF_CHECK': '1'})
+
 concurrency = executable('concurrency', 'concurrency.c', kwargs: common)
 test('threads', concurrency, args: 'threads', timeout: 600, suite: 'threads')
 test('threads, checked', concurrency, args: 'threads', env: {'ACLNN_REF_CHECK': 'abort'}, timeout: 600, suite: 'threads')
 test('threads, checked and protected', concurrency, args: 'threads',
   env: {'ACLNN_REF_CHECK': 'abort', 'ACLNN_REF_PROTECT': '1'}, timeout: 600, suite: 'threads')
+test('one executor on many threads', concurrency, args: 'executor', timeout: 600, suite: 'threads')
 test('fork', concurrency, args: 'fork', timeout: 600)
 test('float modes', concurrency, args: 'modes', timeout: 600, suite: 'threads')
 
-test('CPU quota', executable('cpu_quota', 'cpu_quota.c', kwargs: common + {'include_directories': private_includes}))
+test('CPU quota', executable('cpu_quota', 'cpu_quota.c', kwargs: common))
 
 wrapped = ['malloc', 'realloc', 'posix_memalign', 'free', 'pthread_create']
 resources = executable('resources', 'resources.c', link_args: '-Wl,--wrap=' + ',--wrap='.join(wrapped), kwargs: common)

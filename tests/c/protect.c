@@ -7,7 +7,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "cases.h"
+#include "expect.h"
 
 enum { BYTES = 64, HANDLED = 42 };
 

@@ -3,12 +3,16 @@
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
+/* A target may have something to say about all the runs together. */
+__attribute__((weak)) void check_coverage(void);
+
 int main(void) {
     Entropy entropy = {.state = 1};
     uint8_t bytes[1024];
-    for (int run = 0; run < 5000; run++) {
+    for (int run = 0; run < 8000; run++) {
         for (int i = 0; i < COUNT(bytes); i++) bytes[i] = (uint8_t)draw(&entropy, 256);
         LLVMFuzzerTestOneInput(bytes, sizeof bytes);
     }
+    if (check_coverage) check_coverage();
     return 0;
 }

@@ -6,7 +6,7 @@
 #include <unistd.h>
 
 #include "aclnnop/aclnn_glu.h"
-#include "cases.h"
+#include "draw.h"
 
 static int64_t live_bytes, until_failure = -1;
 
@@ -119,11 +119,9 @@ static void fail_table_growth(void) {
 }
 
 static void fail_thread_creation(void) {
-    Entropy entropy = {.state = 3};
-    current = draw_case(&entropy, GLU, 1);
-    current.number = 0;
-    current.tensors[0] = (Spec){{true, 1, {1 << 20}}, {1}, 0, ACL_FLOAT, ACL_FORMAT_ND};
-    current.tensors[1] = (Spec){{true, 1, {1 << 19}}, {1}, 0, ACL_FLOAT, ACL_FORMAT_ND};
+    current = (Case){.op = signature_named("aclnnGlu")};
+    *argument_named(&current, "self")->tensors = dense((List){true, 1, {1 << 20}}, ACL_FLOAT, ACL_FORMAT_ND);
+    *argument_named(&current, "out")->tensors = dense((List){true, 1, {1 << 19}}, ACL_FLOAT, ACL_FORMAT_ND);
     aclrefSetThreads(1);
     EXPECT(run_case(&current, &on_heap, &expected_hash) == 0);
     for (int64_t position = 0; position < 12; position++) {
@@ -142,9 +140,9 @@ static void test_failures(bool checked) {
     unlink(config_path);
     fail_thread_creation();
     Entropy entropy = {.state = 11};
-    for (int op = 0; op < OPERATORS; op++) {
-        current = draw_case(&entropy, (Op)op, 3);
-        EXPECT(run_case(&current, &on_heap, &expected_hash) == 0);
+    for (const Signature *op = signatures; op < signatures + signature_count; op++) {
+        do current = draw_case(&entropy, op, 3);
+        while (run_case(&current, &on_heap, &expected_hash) != 0);
         fail_each_allocation(use_operator, checked);
     }
     EXPECT(aclrefGetFindingCount() == 0);

@@ -1,16 +1,24 @@
 #include <string.h>
 
-#include "aclnnop/aclnn_ops_cv.h"
-#include "aclnnop/aclnn_ops_nn.h"
-#include "cases.h"
+#include "data.h"
+
+enum { MAX_TENSORS = 2 * MAX_PARAMETERS };
 
 typedef struct {
-    aclTensor *tensors[MAX_TENSORS];
-    aclIntArray *lists[MAX_LISTS];
-    aclBoolArray *mask;
-    char *data[MAX_TENSORS];
-    char *host[MAX_TENSORS]; /* the same as `data`, unless that is on the device */
-    size_t bytes[MAX_TENSORS];
+    const Spec *spec;
+    aclTensor *handle;
+    char *data;
+    char *host; /* the same as `data`, unless that is on the device */
+    size_t bytes;
+} LiveTensor;
+
+/* A case's descriptors and memory. A list owns its members' descriptors. */
+typedef struct {
+    const Case *c;
+    bool infers, complete;
+    Passed passed[MAX_PARAMETERS];
+    int tensor_count;
+    LiveTensor tensors[MAX_TENSORS];
     uint64_t workspace_size;
     aclOpExecutor *executor;
 } Live;
@@ -26,67 +34,114 @@ static void *allocate_heap(size_t bytes) {
 
 const Place on_heap = {.allocate = allocate_heap, .release = release_heap};
 
-static aclnnStatus plan(const Case *c, Live *live) {
-    aclTensor **t = live->tensors;
-    aclIntArray **l = live->lists;
-    uint64_t *size = &live->workspace_size;
-    aclOpExecutor **e = &live->executor;
-    switch (c->op) {
-    case CONVOLUTION:
-        return aclnnConvolutionGetWorkspaceSize(t[0], t[1], t[2], l[0], l[1], l[2], c->flag, l[3], c->number, t[3],
-                                                c->mode, size, e);
-    case CONVOLUTION_BACKWARD:
-        return aclnnConvolutionBackwardGetWorkspaceSize(t[0], t[1], t[2], l[4], l[0], l[1], l[2], c->flag, l[3],
-                                                        (int)c->number, live->mask, c->mode, t[3], t[4], t[5], size, e);
-    case GLU: return aclnnGluGetWorkspaceSize(t[0], c->number, t[1], size, e);
-    case GLU_BACKWARD: return aclnnGluBackwardGetWorkspaceSize(t[0], t[1], c->number, t[2], size, e);
-    case UNPOOL: return aclnnMaxUnpool3dGetWorkspaceSize(t[0], t[1], l[0], l[1], l[2], t[2], size, e);
-    case UNPOOL_BACKWARD:
-        return aclnnMaxUnpool3dBackwardGetWorkspaceSize(t[0], t[1], t[2], l[0], l[1], l[2], t[3], size, e);
-    case INPLACE_ADD_RMS_NORM:
-        return aclnnInplaceAddRmsNormGetWorkspaceSize(t[0], t[1], t[2], c->reals[0], t[3], size, e);
-    case ADD_RMS_NORM: return aclnnAddRmsNormGetWorkspaceSize(t[0], t[1], t[2], c->reals[0], t[3], t[4], t[5], size, e);
-    case RMS_NORM: return aclnnRmsNormGetWorkspaceSize(t[0], t[1], c->reals[0], t[2], t[3], size, e);
-    case RMS_NORM_GRAD: return aclnnRmsNormGradGetWorkspaceSize(t[0], t[1], t[2], t[3], t[4], t[5], size, e);
-    case UPSAMPLE:
-        return aclnnUpsampleBilinear2dGetWorkspaceSize(t[0], l[0], c->flag, c->reals[0], c->reals[1], t[1], size, e);
-    case UPSAMPLE_BACKWARD:
-        return aclnnUpsampleBilinear2dBackwardGetWorkspaceSize(t[0], l[0], l[1], c->flag, c->reals[0], c->reals[1],
-                                                               t[1], size, e);
-    default:
-        return aclnnUpsampleBilinear2dBackwardV2GetWorkspaceSize(t[0], l[0], l[1], c->flag, c->reals[0], c->reals[1],
-                                                                 t[1], size, e);
+static void *made(Live *live, void *handle) {
+    live->complete &= handle != NULL;
+    return handle;
+}
+
+static aclTensor *create_tensor(Live *live, const Spec *spec, bool is_result) {
+    EXPECT(live->tensor_count < MAX_TENSORS);
+    LiveTensor *tensor = &live->tensors[live->tensor_count++];
+    tensor->spec = spec;
+    if (!spec->shape.present) return NULL;
+    return tensor->handle = made(live, is_result && live->infers
+                                           ? aclrefCreateBlankTensor()
+                                           : aclCreateTensor(spec->shape.at, (uint64_t)spec->shape.length, spec->dtype,
+                                                             spec->stride, spec->offset, spec->format, NULL, 0, NULL));
+}
+
+static aclTensorList *create_tensor_list(Live *live, int parameter) {
+    const aclTensor *members[MAX_MEMBERS];
+    int count = tensor_count(live->c, parameter);
+    for (int i = 0; i < count; i++)
+        members[i] = create_tensor(live, &live->c->arguments[parameter].tensors[i],
+                                   live->c->op->parameters[parameter].is_result);
+    aclTensorList *list = made(live, aclCreateTensorList(members, (uint64_t)count));
+    for (int i = 0; !list && i < count; i++) aclDestroyTensor(members[i]);
+    return list;
+}
+
+/* Any dtype but the two usual ones gets whatever the integer's bits mean to it. */
+static aclScalar *create_scalar(Live *live, aclDataType dtype, int64_t integer, double real) {
+    int64_t bits[2] = {integer};
+    return made(live, aclCreateScalar(dtype == ACL_DOUBLE ? (void *)&real : bits, dtype));
+}
+
+static aclScalarList *create_scalar_list(Live *live, const Argument *argument) {
+    const aclScalar *members[MAX_DIMS];
+    const List *values = &argument->list;
+    for (int i = 0; i < values->length; i++)
+        members[i] = create_scalar(live, argument->dtype, values->at[i], (double)values->at[i] + argument->real);
+    aclScalarList *list = made(live, aclCreateScalarList(members, (uint64_t)values->length));
+    for (int i = 0; !list && i < values->length; i++) aclDestroyScalar(members[i]);
+    return list;
+}
+
+static void *create_array(Live *live, Kind kind, const List *list) {
+    float floats[MAX_DIMS];
+    bool bools[MAX_DIMS];
+    for (int i = 0; i < MAX_DIMS; i++) {
+        floats[i] = (float)list->at[i];
+        bools[i] = list->at[i];
+    }
+    uint64_t length = (uint64_t)list->length;
+    if (kind == KIND_INT_ARRAY) return made(live, aclCreateIntArray(list->at, length));
+    return made(live, kind == KIND_FLOAT_ARRAY ? (void *)aclCreateFloatArray(floats, length)
+                                               : (void *)aclCreateBoolArray(bools, length));
+}
+
+static Passed create_argument(Live *live, int parameter) {
+    const Argument *argument = &live->c->arguments[parameter];
+    const struct Formal *formal = &live->c->op->parameters[parameter];
+    if (formal->kind == KIND_TENSOR) return (Passed){create_tensor(live, argument->tensors, formal->is_result)};
+    if (formal->kind == KIND_REAL) return (Passed){.real = argument->real};
+    if (formal->kind >= KIND_BOOL) return (Passed){.integer = argument->integer};
+    if (!argument->list.present) return (Passed){NULL};
+    switch (formal->kind) {
+    case KIND_TENSOR_LIST: return (Passed){create_tensor_list(live, parameter)};
+    case KIND_SCALAR: return (Passed){create_scalar(live, argument->dtype, argument->integer, argument->real)};
+    case KIND_SCALAR_LIST: return (Passed){create_scalar_list(live, argument)};
+    case KIND_STRING: return (Passed){argument->integer % 2 ? "tanh" : "none"};
+    default: return (Passed){create_array(live, formal->kind, &argument->list)};
     }
 }
 
-static aclnnStatus (*const launchers[OPERATORS])(void *, uint64_t, aclOpExecutor *,
-                                                 aclrtStream) = {aclnnConvolution,
-                                                                 aclnnConvolutionBackward,
-                                                                 aclnnGlu,
-                                                                 aclnnGluBackward,
-                                                                 aclnnMaxUnpool3d,
-                                                                 aclnnMaxUnpool3dBackward,
-                                                                 aclnnInplaceAddRmsNorm,
-                                                                 aclnnAddRmsNorm,
-                                                                 aclnnRmsNorm,
-                                                                 aclnnRmsNormGrad,
-                                                                 aclnnUpsampleBilinear2d,
-                                                                 aclnnUpsampleBilinear2dBackward,
-                                                                 aclnnUpsampleBilinear2dBackwardV2};
-
-static bool describe(const Case *c, Live *live) {
-    bool complete = (live->mask = aclCreateBoolArray(c->mask, 3)) != NULL;
-    for (int i = 0; i < MAX_TENSORS; i++) {
-        const Spec *spec = &c->tensors[i];
-        if (!spec->shape.present) continue;
-        live->tensors[i] = aclCreateTensor(spec->shape.at, (uint64_t)spec->shape.length, spec->dtype, spec->stride,
-                                           spec->offset, spec->format, NULL, 0, NULL);
-        complete &= live->tensors[i] != NULL;
+static void destroy_arguments(const Live *live) {
+    for (int i = 0; i < live->c->op->parameter_count; i++) {
+        const void *handle = live->passed[i].pointer;
+        switch (live->c->op->parameters[i].kind) {
+        case KIND_TENSOR: EXPECT(!aclDestroyTensor(handle)); break;
+        case KIND_TENSOR_LIST: EXPECT(!aclDestroyTensorList(handle)); break;
+        case KIND_SCALAR: EXPECT(!aclDestroyScalar(handle)); break;
+        case KIND_SCALAR_LIST: EXPECT(!aclDestroyScalarList(handle)); break;
+        case KIND_INT_ARRAY: EXPECT(!aclDestroyIntArray(handle)); break;
+        case KIND_FLOAT_ARRAY: EXPECT(!aclDestroyFloatArray(handle)); break;
+        case KIND_BOOL_ARRAY: EXPECT(!aclDestroyBoolArray(handle)); break;
+        default: break;
+        }
     }
-    for (int i = 0; i < MAX_LISTS; i++)
-        if (c->lists[i].present)
-            complete &= (live->lists[i] = aclCreateIntArray(c->lists[i].at, (uint64_t)c->lists[i].length)) != NULL;
-    return complete;
+}
+
+static int plan(Live *live) {
+    live->complete = true;
+    for (int i = 0; i < live->c->op->parameter_count; i++) live->passed[i] = create_argument(live, i);
+    return live->complete ? live->c->op->phase_one(live->passed, &live->workspace_size, &live->executor) : -1;
+}
+
+bool infer_results(Case *c) {
+    Live live = {.c = c, .infers = true};
+    bool accepted = plan(&live) == 0;
+    for (LiveTensor *tensor = live.tensors; accepted && tensor < live.tensors + live.tensor_count; tensor++) {
+        aclrefInferredTensor inferred;
+        if (!tensor->handle || aclrefGetInferredTensor(tensor->handle, &inferred)) continue;
+        Spec *spec = (Spec *)tensor->spec;
+        spec->dtype = inferred.dtype;
+        spec->shape.length = (int)inferred.rank;
+        memcpy(spec->shape.at, inferred.shape, sizeof inferred.shape);
+    }
+    EXPECT(!accepted || !aclDestroyAclOpExecutor(live.executor));
+    destroy_arguments(&live);
+    return accepted;
 }
 
 /* The elements up to the view's last, and those in it, whichever is more. */
@@ -101,84 +156,62 @@ static double elements_of(const Spec *spec, double *span) {
     return count > *span ? count : *span;
 }
 
-/* Finite values near 1, made from integers so that every machine makes the same; integers can be indices. */
-static uint64_t element_bits(aclDataType dtype, uint64_t random, uint64_t bound) {
-    switch (dtype) {
-    case ACL_FLOAT: return (random & 0x81FFFFFF) + 0x3E000000;
-    case ACL_FLOAT16: return (random & 0x8FFF) + 0x3000;
-    case ACL_BF16: return (random & 0x81FF) + 0x3E00;
-    case ACL_DOUBLE: return (random & 0x803FFFFFFFFFFFFF) + 0x3FC0000000000000;
-    case ACL_HIFLOAT8: return (random & 0x8F) + 0x10;
-    case ACL_FLOAT8_E4M3FN: return (random & 0x9F) + 0x18;
-    default: return random % bound;
-    }
-}
-
-static void fill(const Case *c, aclDataType dtype, char *data, size_t bytes, uint64_t seed) {
-    size_t size = aclDataTypeSize(dtype);
-    for (size_t at = 0; at < bytes; at += size) {
-        seed = seed * 6364136223846793005U + 1442695040888963407U;
-        uint64_t bits[2] = {element_bits(dtype, seed ^ seed >> 32, c->number > 0 ? (uint64_t)c->number : 1)};
-        memcpy(data + at, bits, size);
-    }
-}
-
 static void copy(void *to, const void *from, size_t bytes) {
     EXPECT(aclrtMemcpy(to, bytes, from, bytes, ACL_MEMCPY_DEFAULT) == ACL_SUCCESS);
 }
 
-static int make_data(const Case *c, const Place *place, Live *live) {
-    for (int i = 0; i < MAX_TENSORS; i++) {
+static int make_data(Live *live, const Place *place) {
+    for (int i = 0; i < live->tensor_count; i++) {
+        LiveTensor *tensor = &live->tensors[i];
         double span;
-        elements_of(&c->tensors[i], &span);
-        live->bytes[i] = (size_t)span * aclDataTypeSize(c->tensors[i].dtype);
-        if (live->bytes[i] == 0) continue;
-        live->data[i] = place->allocate(live->bytes[i]);
-        if (!live->data[i]) return -1;
-        live->host[i] = place->on_device ? malloc(live->bytes[i]) : live->data[i];
-        fill(c, c->tensors[i].dtype, live->host[i], live->bytes[i], (uint64_t)i);
-        if (place->on_device) copy(live->data[i], live->host[i], live->bytes[i]);
-        EXPECT(aclSetRawTensorAddr(live->tensors[i], live->data[i]) == 0);
+        elements_of(tensor->spec, &span);
+        size_t bytes = (size_t)span * aclDataTypeSize(tensor->spec->dtype);
+        if (bytes == 0) continue;
+        tensor->data = place->allocate(bytes);
+        if (!tensor->data) return -1;
+        tensor->bytes = bytes;
+        tensor->host = place->on_device ? malloc(bytes) : tensor->data;
+        fill_tensor(live->c, i, tensor->spec->dtype, tensor->host, bytes);
+        if (place->on_device) copy(tensor->data, tensor->host, bytes);
+        EXPECT(aclSetRawTensorAddr(tensor->handle, tensor->data) == 0);
     }
     return 0;
 }
 
-static bool is_too_large(const Case *c, const Place *place) {
+static bool is_too_large(const Live *live, const Place *place) {
     double span;
-    for (int i = 0; i < MAX_TENSORS && place->most_elements; i++)
-        if (elements_of(&c->tensors[i], &span) > (double)place->most_elements) return true;
+    for (int i = 0; i < live->tensor_count && place->most_elements; i++)
+        if (elements_of(live->tensors[i].spec, &span) > (double)place->most_elements) return true;
     return false;
 }
 
-static int launch(const Case *c, const Place *place, Live *live) {
-    bool skipped = is_too_large(c, place);
-    int status = skipped ? 0 : make_data(c, place, live);
+static int launch(Live *live, const Place *place) {
+    bool skipped = is_too_large(live, place);
+    int status = skipped ? 0 : make_data(live, place);
     void *workspace = !skipped && !status && live->workspace_size ? place->allocate(live->workspace_size) : NULL;
     if (skipped || status || (live->workspace_size && !workspace)) {
         EXPECT(aclDestroyAclOpExecutor(live->executor) == 0);
         return skipped ? 0 : -1;
     }
     if (!place->on_device) aclrefMarkHostExecutor(live->executor);
-    status = launchers[c->op](workspace, live->workspace_size, live->executor, place->stream);
+    status = live->c->op->phase_two(workspace, live->workspace_size, live->executor, place->stream);
     if (place->on_device) EXPECT(aclrtSynchronizeStream(place->stream) == ACL_SUCCESS);
     if (workspace) place->release(workspace, live->workspace_size);
     return status;
 }
 
 int run_case(const Case *c, const Place *place, uint64_t *hash) {
-    Live live = {0};
-    int status = describe(c, &live) ? plan(c, &live) : -1;
-    if (!status) status = launch(c, place, &live);
+    Live live = {.c = c};
+    int status = plan(&live);
+    if (!status) status = launch(&live, place);
     *hash = 0;
-    for (int i = 0; i < MAX_TENSORS; i++) {
-        if (place->on_device) copy(live.host[i], live.data[i], live.bytes[i]);
-        for (size_t at = 0; live.host[i] && at < live.bytes[i]; at++)
-            *hash = (*hash ^ (uint8_t)live.host[i][at]) * 0x100000001B3;
-        if (place->on_device) free(live.host[i]);
-        if (live.data[i]) place->release(live.data[i], live.bytes[i]);
-        aclDestroyTensor(live.tensors[i]);
+    for (const LiveTensor *tensor = live.tensors; tensor < live.tensors + live.tensor_count; tensor++) {
+        if (!tensor->data) continue;
+        if (place->on_device) copy(tensor->host, tensor->data, tensor->bytes);
+        *hash = hash_tensor(c, *hash, tensor->spec->dtype, tensor->host, tensor->bytes);
+        if (place->on_device) free(tensor->host);
+        place->release(tensor->data, tensor->bytes);
     }
-    for (int i = 0; i < MAX_LISTS; i++) aclDestroyIntArray(live.lists[i]);
-    aclDestroyBoolArray(live.mask);
+    destroy_arguments(&live);
     return status;
 }

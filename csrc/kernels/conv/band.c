@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "kernels/box.h"
+#include "kernels/engine/box.h"
 
 int64_t band_width(const Block *block) {
     int64_t width = 1;
@@ -31,7 +31,10 @@ static Range plane_inputs(const Block *block, int a, int64_t plane) {
     return (Range){first, max64(0, min64(length, ceil_div(axis->inputs - origin, axis->stride)) - first)};
 }
 
-/* Or stray positions, in a block that the axis's end cuts short. */
+/*
+ * Whether some positions along an axis hold no input. They are padding, or else they are left over because the block
+ * is the last on its axis, and shorter than the band was laid out for.
+ */
 static bool has_padding(const Block *block, int a) {
     int64_t length = block->tiling->axes[a].outputs + block->tiling->axes[a].halo;
     return plane_inputs(block, a, 0).count < length || plane_inputs(block, a, planes_of(block, a) - 1).count < length;
@@ -53,7 +56,7 @@ bool band_fits(const Block *earlier, const Block *block) {
 static bool inputs_fill_band(const Block *block) {
     for (int a = 0; a < AXES; a++)
         if (has_padding(block, a)) return false;
-    return band_width(block) % kernels()->lanes == 0;
+    return band_width(block) % multiply_loops()->lanes == 0;
 }
 
 /* Neighbouring planes with the same padding go into one box. */
@@ -92,7 +95,7 @@ void band_fill(const Block *block, bool fresh, float *band) {
     load_planes(block, 0, &box,
                 input->offset + block->groups.first * input->group_step + block->channels.first * input->channel_step,
                 band);
-    kernels()->round(band, size, block->problem->roundings.input);
+    round_floats(band, size, block->problem->roundings.input);
 }
 
 View band_source(const Block *block) {
@@ -119,25 +122,25 @@ View band_source(const Block *block) {
     return source;
 }
 
-static void repeat_steps(Term *steps, int64_t count, int64_t copy, int64_t input, int64_t weight) {
+static void repeat_terms(Term *terms, int64_t count, int64_t copy, int64_t input, int64_t weight) {
     for (int64_t i = 0; i < count; i++)
-        steps[copy * count + i] = (Term){steps[i].input + (int32_t)input, steps[i].weight + (int32_t)weight};
+        terms[copy * count + i] = (Term){terms[i].input + (int32_t)input, terms[i].weight + (int32_t)weight};
 }
 
-void band_steps(const Block *block, const int64_t weight_steps[1 + AXES], Term *steps) {
+void band_terms(const Block *block, const int64_t weight_steps[1 + AXES], Term *terms) {
     int64_t count = 1;
-    steps[0] = (Term){0, 0};
+    terms[0] = (Term){0, 0};
     for (int a = AXES - 1; a >= 0; a--) {
         const BandAxis *layout = &block->tiling->axes[a];
         int64_t lead = layout->shift < 0 ? layout->halo : 0;
-        for (int64_t tap = block->taps[a].count - 1; tap >= 0;
-             tap--) { /* downwards, since tap 0 overwrites the pattern */
+        /* The terms so far are copied once per tap. Tap 0 comes last, since its copy overwrites them. */
+        for (int64_t tap = block->taps[a].count - 1; tap >= 0; tap--) {
             int64_t input = tap % layout->planes * layout->plane_pitch +
                             (lead + tap / layout->planes * layout->shift) * layout->pitch;
-            repeat_steps(steps, count, tap, input, tap * weight_steps[1 + a]);
+            repeat_terms(terms, count, tap, input, tap * weight_steps[1 + a]);
         }
         count *= block->taps[a].count;
     }
     for (int64_t channel = 1; channel < block->channels.count; channel++)
-        repeat_steps(steps, count, channel, channel * block->tiling->channel_pitch, channel * weight_steps[0]);
+        repeat_terms(terms, count, channel, channel * block->tiling->channel_pitch, channel * weight_steps[0]);
 }

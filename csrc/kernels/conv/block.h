@@ -21,8 +21,8 @@ static inline float *group_of(Grouped grouped, int64_t group) {
     return grouped.data + group * grouped.group_pitch;
 }
 
-static inline int64_t steps_of(Range channels, const Range *taps) {
-    int64_t steps = channels.count;
-    for (int a = 0; a < AXES; a++) steps *= taps[a].count;
-    return steps;
+static inline int64_t terms_of(Range channels, const Range *taps) {
+    int64_t terms = channels.count;
+    for (int a = 0; a < AXES; a++) terms *= taps[a].count;
+    return terms;
 }

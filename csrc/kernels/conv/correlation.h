@@ -1,18 +1,33 @@
 /* The one problem that every kind of convolution is reduced to: a dense, grouped correlation over four axes. */
 #pragma once
 
-#include "kernels/conv/conv.h"
+#include "kernels/conv/geometry.h"
+#include "kernels/engine/job.h"
+#include "kernels/engine/multiply.h"
 
 /* The batch, which is an axis with one tap, and the three spatial axes. */
-enum { AXES = 1 + CONV_SPATIAL };
+enum { FIRST_SPATIAL_AXIS = 1, AXES = FIRST_SPATIAL_AXIS + CONV_SPATIAL };
 
-/* Tap t of output q reads input origin + q * stride + t * dilation, or zero outside the inputs. Steps count elements.
+/*
+ * Tap t of output q reads input origin + q * stride + t * dilation, or zero outside the inputs. A step is the distance
+ * in memory between neighbours, in elements.
  */
 typedef struct {
     int64_t inputs, outputs, taps;
     int64_t origin, stride, dilation; /* dilation may be negative */
     int64_t input_step, output_step, weight_step;
 } ConvAxis;
+
+/* An axis on which each output reads the input at its own position, as the batch does. */
+static inline ConvAxis pointwise_axis(int64_t extent, int64_t input_step, int64_t output_step) {
+    return (ConvAxis){.inputs = extent,
+                      .outputs = extent,
+                      .taps = 1,
+                      .stride = 1,
+                      .dilation = 1,
+                      .input_step = input_step,
+                      .output_step = output_step};
+}
 
 /*
  * Neighbouring outputs of a transposed convolution often read the same inputs with different taps. They are then
@@ -25,6 +40,8 @@ typedef struct {
 } Fan;
 
 enum { MAX_FAN = 512 };
+
+static const Fan NO_FAN = {.count = 1, .end = 1};
 
 /* Of a view only data, dtype and size matter here, and the bias's one stride. */
 typedef struct {
@@ -41,9 +58,3 @@ typedef struct {
     const View *bias;
     ConvRoundings roundings;
 } Correlation;
-
-/* Scratch bytes per thread. */
-int64_t correlation_scratch(void);
-
-/* With no channels, every output is the bias. */
-void correlate(Workers workers, Correlation problem);

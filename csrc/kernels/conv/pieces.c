@@ -1,7 +1,5 @@
 #include "kernels/conv/pieces.h"
 
-static const Fan no_fan = {.count = 1, .end = 1};
-
 static bool fans_out(const Cutter *cutter) {
     const ConvAxis *whole = &cutter->whole;
     return cutter->may_fan && whole->dilation == 1 && whole->stride > 1 && whole->stride <= MAX_FAN &&
@@ -32,18 +30,21 @@ static bool transposed_phase(const Cutter *cutter, Piece *phase) {
                               .input_step = whole->input_step,
                               .output_step = scaled_step(whole->output_step, whole->stride, outputs),
                               .weight_step = scaled_step(whole->weight_step, period, taps)},
-                     .fan = no_fan,
+                     .fan = NO_FAN,
                      .output_offset = outputs > 0 ? start * whole->output_step : 0,
                      .weight_offset = cutter->phase * whole->weight_step};
     if (fan)
-        phase->fan = (Fan){whole->stride, -start, whole->outputs - start - (outputs - 1) * whole->stride,
-                           whole->output_step, whole->weight_step};
+        phase->fan = (Fan){.count = whole->stride,
+                           .first = -start,
+                           .end = whole->outputs - start - (outputs - 1) * whole->stride,
+                           .output_step = whole->output_step,
+                           .weight_step = whole->weight_step};
     return true;
 }
 
 static bool current_phase(const Cutter *cutter, Piece *phase) {
     if (cutter->transposed) return transposed_phase(cutter, phase);
-    *phase = (Piece){.axis = cutter->whole, .fan = no_fan};
+    *phase = (Piece){.axis = cutter->whole, .fan = NO_FAN};
     return cutter->phase == 0;
 }
 
@@ -77,7 +78,9 @@ static bool has_broad_borders(Taps taps, int64_t least_percent) {
 
 /* Finds the first run of outputs from `from` on that taps reach, and those taps. */
 static bool next_run(const Cutter *cutter, const ConvAxis *axis, Range *outputs, Range *live) {
-    Taps taps = {axis, axis->origin + min64(0, (axis->taps - 1) * axis->dilation), abs64(axis->dilation)};
+    Taps taps = {.axis = axis,
+                 .lowest = axis->origin + min64(0, (axis->taps - 1) * axis->dilation),
+                 .spacing = abs64(axis->dilation)};
     /* A tap reaches the input from this many outputs at most, so it is in two runs at most. */
     int64_t reach = ceil_div(axis->inputs, axis->stride), length = axis->outputs <= 2 * reach ? axis->outputs : reach;
     bool exact = has_broad_borders(taps, cutter->idle_percent);

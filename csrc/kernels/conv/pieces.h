@@ -16,12 +16,15 @@ typedef struct {
     int64_t covered; /* elements of the output's axis */
 } Piece;
 
-/* Start with the last two fields 0. Transposed, `whole` sends input q through tap t to output origin + ... */
+/*
+ * The state of a walk through one axis's pieces. If `transposed`, the axis is read the other way round: tap t sends
+ * input q to output origin + q * stride + t * dilation.
+ */
 typedef struct {
     ConvAxis whole;
     bool transposed, may_fan;
-    int idle_percent; /* the share of taps over padding from which borders are cut off; 0 for never */
-    int64_t phase, next_output;
+    int idle_percent;           /* the share of taps over padding from which borders are cut off; 0 for never */
+    int64_t phase, next_output; /* how far the walk has come; start them at 0 */
 } Cutter;
 
 bool next_piece(Cutter *cutter, Piece *piece);

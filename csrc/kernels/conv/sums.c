@@ -1,7 +1,7 @@
 #include "kernels/conv/sums.h"
 
-#include "kernels/box.h"
 #include "kernels/conv/band.h"
+#include "kernels/engine/box.h"
 
 const float *strip_biases(const Block *block, Range rows, float *biases) {
     const Correlation *problem = block->problem;
@@ -11,7 +11,7 @@ const float *strip_biases(const Block *block, Range rows, float *biases) {
     box_add(&box, count, stride, fan); /* a strip of several groups has all their rows */
     box_add(&box, fan, 0, 1);
     box_load(&box, problem->bias, (block->groups.first * problem->rows + rows.first) * stride, biases);
-    kernels()->round(biases, count * fan, problem->roundings.bias);
+    round_floats(biases, count * fan, problem->roundings.bias);
     return biases;
 }
 
@@ -22,12 +22,12 @@ void round_sums(const Block *block, Grouped sums, int64_t rows, const float *bia
     int64_t width = band_width(block);
     for (int64_t row = 0; row < rows; row++) {
         float *values = sums.data + row * sums.pitch;
-        kernels()->round(values, width, roundings->sum);
+        round_floats(values, width, roundings->sum);
         if (adding) {
             for (int64_t x = 0; x < width; x++) values[x] += biases[row];
-            kernels()->round(values, width, roundings->biased_sum);
+            round_floats(values, width, roundings->biased_sum);
         }
-        kernels()->round(values, width, roundings->output);
+        round_floats(values, width, roundings->output);
     }
 }
 
@@ -73,11 +73,11 @@ View output_target(const Block *block, Range rows) {
     const Correlation *problem = block->problem;
     const ConvOperand *output = &problem->output;
     int64_t offset = output_offset(block, rows) + problem->fan.first * problem->fan.output_step;
-    View target = {output->view->data + offset * dtype_size(output->view->dtype),
-                   output->view->dtype,
-                   3 + AXES,
-                   {block->groups.count, rows.count, problem->fan.count},
-                   {output->group_step, output->row_step, problem->fan.output_step}};
+    View target = {.data = output->view->data + offset * dtype_size(output->view->dtype),
+                   .dtype = output->view->dtype,
+                   .rank = 3 + AXES,
+                   .shape = {block->groups.count, rows.count, problem->fan.count},
+                   .stride = {output->group_step, output->row_step, problem->fan.output_step}};
     for (int a = 0; a < AXES; a++) {
         target.shape[3 + a] = block->outputs[a].count;
         target.stride[3 + a] = problem->axes[a].output_step;

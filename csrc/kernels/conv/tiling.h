@@ -7,20 +7,28 @@
  * that is longer by a halo; the halo then makes junk outputs, which are computed and dropped. Neighbouring lines share
  * their padding. An unrolled axis has a plane per tap instead: more to copy, but no junk, and no cost in a huge
  * dilation.
+ *
+ * Here are two lines of four inputs, for three taps with padding 1. One plane serves all taps, and its halo is 2:
+ *
+ *     band    0 a b c d 0 e f g h 0     The zero in the middle ends one line and begins the next.
+ *     tap 0   0 a b c d 0 e f g         Tap t reads the band from position t on,
+ *     tap 1   a b c d 0 e f g h         so one vector loop runs across both lines.
+ *     tap 2   b c d 0 e f g h 0
+ *     sums    A B C D * E F G H         The sum at * is junk.
  */
 #pragma once
 
 #include "kernels/conv/correlation.h"
 
-/* Capacities of a thread's scratch memory, in floats. The band and a strip of sums are meant to stay in L2. */
+/* The limits of a thread's scratch memory, in floats. The band and a strip of sums are meant to stay in L2. */
 enum {
     MAX_BAND = 48 << 10,
     BAND_SLACK = 32, /* what the last vectors read past it */
     MAX_SUMS = 128 << 10,
     MAX_WIDTH = 4096,
-    MAX_STEPS = 768,
+    MAX_TERMS = 768,
     MAX_STRIP_ROWS = 128,
-    MAX_STRIP_WEIGHTS = MAX_STRIP_ROWS * MAX_STEPS,
+    MAX_STRIP_WEIGHTS = MAX_STRIP_ROWS * MAX_TERMS,
     MAX_STRIP_BIASES = MAX_FAN,
 };
 
@@ -55,6 +63,3 @@ static inline int64_t taps_per_block(const Tiling *tiling) {
     for (int a = 0; a < AXES; a++) taps *= tiling->axes[a].taps;
     return taps;
 }
-
-/* The cheapest of a few candidates, by an estimate of cycles. Reorders the problem's axes to match. */
-Tiling choose_tiling(Correlation *problem, int threads);

@@ -1,7 +1,7 @@
 #include "kernels/conv/weights.h"
 
-#include "kernels/box.h"
 #include "kernels/conv/band.h"
+#include "kernels/engine/box.h"
 
 /* Appends one row's weights to the box, and returns the offset of the first row's. */
 static int64_t add_reduction(Box *box, const Correlation *problem, Range groups, Range rows, Range channels,
@@ -9,7 +9,7 @@ static int64_t add_reduction(Box *box, const Correlation *problem, Range groups,
     const ConvOperand *weight = &problem->weight;
     int64_t offset = weight->offset + groups.first * weight->group_step + rows.first * weight->row_step +
                      channels.first * weight->channel_step;
-    int64_t inner = steps_of((Range){0, 1}, taps);
+    int64_t inner = terms_of((Range){0, 1}, taps);
     box_add(box, channels.count, weight->channel_step, inner);
     for (int a = 0; a < AXES; a++) {
         inner /= taps[a].count;
@@ -21,28 +21,28 @@ static int64_t add_reduction(Box *box, const Correlation *problem, Range groups,
 
 void load_weights(const Correlation *problem, Range groups, Range rows, Range channels, const Range *taps,
                   float *floats) {
-    int64_t steps = steps_of(channels, taps), fan = problem->fan.count;
+    int64_t terms = terms_of(channels, taps), fan = problem->fan.count;
     Box box = {0};
-    box_add(&box, groups.count, problem->weight.group_step, rows.count * fan * steps);
-    box_add(&box, rows.count, problem->weight.row_step, fan * steps);
-    box_add(&box, fan, problem->fan.weight_step, steps);
+    box_add(&box, groups.count, problem->weight.group_step, rows.count * fan * terms);
+    box_add(&box, rows.count, problem->weight.row_step, fan * terms);
+    box_add(&box, fan, problem->fan.weight_step, terms);
     int64_t offset = add_reduction(&box, problem, groups, rows, channels, taps);
     box_load(&box, problem->weight.view, offset, floats);
-    kernels()->round(floats, groups.count * rows.count * fan * steps, problem->roundings.weight);
+    round_floats(floats, groups.count * rows.count * fan * terms, problem->roundings.weight);
 }
 
 /* The elements from a row's first weight to its last, if they are close enough to keep their layout; otherwise 0. */
 static int64_t weight_span(const Block *block) {
     const Tiling *tiling = block->tiling;
-    int64_t span = 1 + (tiling->channels - 1) * block->problem->weight.channel_step, steps = tiling->channels;
+    int64_t span = 1 + (tiling->channels - 1) * block->problem->weight.channel_step, terms = tiling->channels;
     for (int a = 0; a < AXES; a++) {
         span += (tiling->axes[a].taps - 1) * block->problem->axes[a].weight_step;
-        steps *= tiling->axes[a].taps;
+        terms *= tiling->axes[a].taps;
     }
-    return span <= MAX_SPREAD * steps ? span : 0;
+    return span <= MAX_SPREAD * terms ? span : 0;
 }
 
-bool lay_out_steps(const Block *block, Term *steps) {
+bool lay_out_terms(const Block *block, Term *terms) {
     bool kept = weight_span(block) > 0;
     int64_t weight_steps[1 + AXES], dense = 1;
     for (int a = AXES - 1; a >= 0; a--) {
@@ -50,9 +50,9 @@ bool lay_out_steps(const Block *block, Term *steps) {
         dense *= block->taps[a].count;
     }
     weight_steps[0] = kept ? block->problem->weight.channel_step : dense;
-    band_steps(block, weight_steps, steps);
+    band_terms(block, weight_steps, terms);
     for (int64_t k = 0; k < dense * block->channels.count; k++)
-        if (steps[k].weight != k) return false;
+        if (terms[k].weight != k) return false;
     return true;
 }
 
@@ -62,14 +62,19 @@ bool weights_are_ready(const Block *block) {
            weight_span(block) > 0;
 }
 
+int64_t staged_row_floats(const Block *block) {
+    if (weights_are_ready(block)) return 0;
+    return max64(weight_span(block), block->tiling->channels * taps_per_block(block->tiling));
+}
+
 Grouped strip_weights(const Block *block, Range rows, float *scratch) {
     const Correlation *problem = block->problem;
     const ConvOperand *weight = &problem->weight;
-    int64_t steps = steps_of(block->channels, block->taps);
-    if (steps == 0) return (Grouped){scratch, 0, 0};
+    int64_t terms = terms_of(block->channels, block->taps);
+    if (terms == 0) return (Grouped){scratch, 0, 0};
     if (weight_span(block) == 0) {
         load_weights(problem, block->groups, rows, block->channels, block->taps, scratch);
-        return (Grouped){scratch, steps, rows.count * steps};
+        return (Grouped){scratch, terms, rows.count * terms};
     }
     Box row = {0}, box = {0};
     int64_t offset = add_reduction(&row, problem, block->groups, rows, block->channels, block->taps), span = 1;
@@ -81,7 +86,7 @@ Grouped strip_weights(const Block *block, Range rows, float *scratch) {
     box_add(&box, rows.count, weight->row_step, span);
     box_add(&box, span, 1, 1);
     box_load(&box, weight->view, offset, scratch);
-    kernels()->round(scratch, block->groups.count * rows.count * span, problem->roundings.weight);
+    round_floats(scratch, block->groups.count * rows.count * span, problem->roundings.weight);
     return (Grouped){scratch, span, rows.count * span};
 }
 
@@ -89,11 +94,11 @@ View weight_source(const Block *block, Range rows) {
     const ConvOperand *weight = &block->problem->weight;
     Box row = {0};
     int64_t offset = add_reduction(&row, block->problem, block->groups, rows, block->channels, block->taps);
-    View source = {weight->view->data + offset * dtype_size(weight->view->dtype),
-                   weight->view->dtype,
-                   2 + row.rank,
-                   {block->groups.count, rows.count},
-                   {weight->group_step, weight->row_step}};
+    View source = {.data = weight->view->data + offset * dtype_size(weight->view->dtype),
+                   .dtype = weight->view->dtype,
+                   .rank = 2 + row.rank,
+                   .shape = {block->groups.count, rows.count},
+                   .stride = {weight->group_step, weight->row_step}};
     for (int i = 0; i < row.rank; i++) {
         source.shape[2 + i] = row.axes[i].extent;
         source.stride[2 + i] = row.axes[i].tensor_step;

@@ -12,7 +12,9 @@ KERNEL_INLINE float vec_sum(Vec v) {
 }
 
 KERNEL_INLINE Vec vec_load_part(const float *source, int64_t count) {
-    return (Vec){count > 0 ? source[0] : 0, count > 1 ? source[1] : 0, count > 2 ? source[2] : 0, 0};
+    Vec value = {0};
+    copy_short(&value, source, count * 4);
+    return value;
 }
 
 KERNEL_INLINE void vec_store_part(float *target, Vec value, int64_t count) {

@@ -19,8 +19,8 @@
 #pragma once
 
 #include "core/arith.h"
-#include "core/minifloat.h"
-#include "kernels/kernels.h"
+#include "core/view.h"
+#include "kernels/simd/isa.h"
 #include SIMD_HEADER
 
 /* `mask` is the result of a comparison. */
@@ -79,36 +79,25 @@ KERNEL_INLINE void vec_write(void *array, int64_t index, int64_t count, aclDataT
     count >= LANES ? (void)memcpy(target, &narrow, sizeof narrow) : halves_store_part(target, narrow, count);
 }
 
-/* One element of any floating dtype. */
-KERNEL_INLINE float element_read(const void *array, int64_t index, aclDataType dtype) {
-    switch (dtype) {
-    case ACL_FLOAT: return ((const float *)array)[index];
-    case ACL_DOUBLE: return (float)((const double *)array)[index];
-    case ACL_HIFLOAT8: return hifloat8_to_float(((const uint8_t *)array)[index]);
-    case ACL_FLOAT8_E4M3FN: return e4m3_to_float(((const uint8_t *)array)[index]);
-    default: return vec_widen((Halves){((const uint16_t *)array)[index]}, dtype)[0];
-    }
+/* Elements [index, index + min(count, WIDE_LANES)) of a DOUBLE array, each moved as two floats. */
+KERNEL_INLINE Doubles doubles_read(const void *array, int64_t index, int64_t count) {
+    return (Doubles)vec_read(array, 2 * index, 2 * count, ACL_FLOAT);
 }
 
-KERNEL_INLINE void element_write(void *array, int64_t index, aclDataType dtype, float value) {
-    switch (dtype) {
-    case ACL_FLOAT: ((float *)array)[index] = value; break;
-    case ACL_DOUBLE: ((double *)array)[index] = value; break;
-    case ACL_HIFLOAT8: ((uint8_t *)array)[index] = hifloat8_from_float(value); break;
-    case ACL_FLOAT8_E4M3FN: ((uint8_t *)array)[index] = e4m3_from_float(value); break;
-    default: ((uint16_t *)array)[index] = vec_narrow((Vec){value}, dtype)[0];
-    }
+KERNEL_INLINE void doubles_write(void *array, int64_t index, int64_t count, Doubles value) {
+    vec_write(array, 2 * index, 2 * count, ACL_FLOAT, (Vec)value);
 }
 
+/* Of FLOAT16, BF16 or a working dtype. */
 KERNEL_INLINE int64_t element_size(aclDataType dtype) {
-    return dtype == ACL_FLOAT ? 4 : 2;
+    return dtype == ACL_FLOAT16 || dtype == ACL_BF16 ? 2 : dtype == ACL_FLOAT ? 4 : 8;
 }
 
 KERNEL_INLINE void *row_at(Rows rows, int64_t row, aclDataType dtype) {
     return (char *)rows.data + row * rows.pitch * element_size(dtype);
 }
 
-/* Hides where an address came from. Compilers otherwise rebuild it at each step, on the ports that the sums need. */
+/* Hides where an address came from. Compilers otherwise rebuild it at each use, on the ports that the sums need. */
 KERNEL_INLINE const float *opaque_address(const float *address) {
     __asm__("" : "+r"(address));
     return address;
@@ -117,21 +106,6 @@ KERNEL_INLINE const float *opaque_address(const float *address) {
 /* Asks for a line early. It need not lie in the array, hence the integer arithmetic. */
 KERNEL_INLINE void prefetch(const void *array, int64_t index, aclDataType dtype) {
     __builtin_prefetch((const void *)((uintptr_t)array + (uintptr_t)index * (uintptr_t)element_size(dtype)), 0, 2);
-}
-
-KERNEL_INLINE void prefetch_some(Lookahead *lookahead) {
-    LineRun *run = lookahead->current;
-    if (run == lookahead->end) return;
-    uintptr_t line = run->next, end = line + (uintptr_t)lookahead->bytes_per_turn;
-    while (end >= run->end) {
-        for (; line < run->end; line += CACHE_LINE) __builtin_prefetch((const void *)line, 0, 2);
-        lookahead->current = ++run;
-        if (run == lookahead->end) return;
-        end = run->next + (end - line);
-        line = run->next;
-    }
-    for (; line < end; line += CACHE_LINE) __builtin_prefetch((const void *)line, 0, 2);
-    run->next = line;
 }
 
 /* Zips transpose each block of 4 x 4 where it lies, and picks then move the blocks across the diagonal. */

@@ -29,8 +29,11 @@
 typedef float Vec __attribute__((vector_size(LANES * 4)));
 typedef uint32_t Bits __attribute__((vector_size(LANES * 4)));
 typedef uint16_t Halves __attribute__((vector_size(LANES * 2)));
+
+/* Values of 8 bytes fill half as many lanes. Longs are integers, or the bits of doubles. */
+enum { WIDE_LANES = LANES / 2 };
 typedef double Doubles __attribute__((vector_size(LANES * 4)));
-typedef uint64_t DoubleBits __attribute__((vector_size(LANES * 4)));
+typedef uint64_t Longs __attribute__((vector_size(LANES * 4)));
 
 /* A short memcpy of an even size below 32 that stays inline, for instruction sets without masked moves. */
 KERNEL_INLINE void copy_short(void *target, const void *source, int64_t bytes) {

@@ -7,7 +7,8 @@
 typedef struct {
     Stamp stamp;
     bool writes;
-    const char *function, *argument;
+    const char *function;
+    char argument[32]; /* a copy, since the name of a list's member ends with its executor */
     Region region;
 } PendingUse;
 

@@ -1,4 +1,4 @@
-foreach header : operator_headers
-  configure_file(input: forward_template, output: header, configuration: {'includes': f'#include "aclnnop/@header@"'},
+foreach header, text : generated['forwarding/level2']
+  configure_file(input: generated_text, output: header, configuration: {'text': text},
     install_dir: include_dir / 'aclnnop/level2')
 endforeach

@@ -1,0 +1,151 @@
+"""A family's structs of arguments, tables of parameters and entry points."""
+
+from __future__ import annotations
+
+from model import Operator, Parameter
+
+_FIELD_TYPES = {
+    "tensor": "const Operand *",
+    "tensor_list": "Operands ",
+    "scalar": "Scalar ",
+    "scalar_list": "Scalars ",
+    "int_array": "Ints ",
+    "float_array": "Floats ",
+    "bool_array": "Bools ",
+    "string": "const char *",
+    "bool": "bool ",
+    "integer": "int64_t ",
+    "real": "double ",
+    "dtype": "aclDataType ",
+}
+
+
+def _struct(op: Operator) -> str:
+    return op.name.removeprefix("aclnn") + "Arguments"
+
+
+def family_header(family: str, operators: list[Operator]) -> str:
+    """Operators with the same fields share one struct, so that they can share their checks."""
+    lines = [f"/* Generated from {family}/declare.py. */", "#pragma once", "", '#include "runtime/call/call.h"']
+    structs: dict[str, str] = {}
+    for op in operators:
+        fields = "".join(f"    {_FIELD_TYPES[p.kind]}{p.field};\n" for p in op.parameters)
+        lines += ["", f"typedef {structs.get(fields, 'struct {' + chr(10) + fields + '}')} {_struct(op)};"]
+        structs.setdefault(fields, _struct(op))
+        if op.base or op.declared.loop:
+            continue
+        lines.append(f"bool plan_{op.snake_name}(Call *call, const {_struct(op)} *a);")
+        if op.declared.precheck:
+            lines.append(f"void precheck_{op.snake_name}(Call *call, const {_struct(op)} *a);")
+    return "\n".join(lines) + "\n"
+
+
+def use_flags(p: Parameter) -> str:
+    flags = {"READS": p.reads, "WRITES": p.writes, "OPTIONAL": p.optional, "MAY_BE_AN_INPUT": p.may_be_an_input}
+    return " | ".join(flag for flag, is_set in flags.items() if is_set) or "0"
+
+
+def dtype_bits(dtypes: frozenset[str]) -> str:
+    return " | ".join(f"BIT(ACL_{dtype})" for dtype in sorted(dtypes))
+
+
+def _reference(op: Operator, name: str) -> str:
+    return f"&{op.snake_name}_parameters[{[p.name for p in op.parameters].index(name)}]"
+
+
+def _tables(op: Operator) -> list[str]:
+    lines = [f"static const Parameter {op.snake_name}_parameters[{len(op.parameters)}] = {{"]
+    for p in op.parameters:
+        switch = f", .switched_by = {_reference(op, p.switch[0])}, .switch_element = {p.switch[1]}" if p.switch else ""
+        lines.append(
+            f'    {{.name = "{p.name}", .kind = KIND_{p.kind.upper()}, .use = {use_flags(p)}, '
+            f".offset = offsetof({_struct(op)}, {p.field}){switch}}},"
+        )
+    lines += ["};", f"static const ProductDtypes {op.snake_name}_dtypes[] = {{"]
+    lines += [f"    {{{' | '.join(who)}, {dtype_bits(dtypes)}}}," for dtypes, who in op.products_by_dtypes().items()]
+    return [*lines, "    {0, 0},", "};"]
+
+
+def _elementwise_plan(op: Operator) -> list[str]:
+    *inputs, out = op.parameters
+    listed = ", ".join(f"{{.tensor = a->{p.field}}}" if p.reads else f"{{.scalar = &a->{p.field}}}" for p in inputs)
+    return [
+        f"    const {_struct(op)} *a = arguments;",
+        f"    Elementwise operation = {{.loop = ISA_CHOICE({op.declared.loop}),",
+        f"                             .input_count = {len(inputs)},",
+        f"                             .inputs = {{{listed}}},",
+        f"                             .out = a->{out.field},",
+        f"                             .casts_freely = {' | '.join(sorted(op.declared.casts_freely)) or 0}}};",
+        "    return plan_elementwise(call, &operation);",
+    ]
+
+
+def _in_place_call(op: Operator, base: Operator, stage: str) -> list[str]:
+    own = iter(op.parameters)
+    fields = ", ".join(
+        f".{p.field} = a->{(op.parameters[0] if p.is_result else next(own)).field}" for p in base.parameters
+    )
+    return [
+        f"    const {_struct(op)} *a = arguments;",
+        f"    {'return ' * (stage == 'plan')}{base.snake_name}_{stage}(call, &({_struct(base)}){{{fields}}});",
+    ]
+
+
+def _stage(op: Operator, stage: str) -> list[str]:
+    """The plan or the precheck, with the signature that the runtime calls."""
+    if op.base:
+        body = _in_place_call(op, op.base, stage)
+    elif op.declared.loop:
+        body = _elementwise_plan(op)
+    else:
+        body = [f"    {'return ' * (stage == 'plan')}{stage}_{op.snake_name}(call, arguments);"]
+    result = "bool" if stage == "plan" else "void"
+    return [f"static {result} {op.snake_name}_{stage}(Call *call, const void *arguments) {{", *body, "}"]
+
+
+def _operator_table(op: Operator) -> list[str]:
+    name, lines = op.snake_name, []
+    fields: dict[str, object] = {
+        "name": f'"{op.name}"',
+        "parameters": f"{name}_parameters",
+        "parameter_count": len(op.parameters),
+        "arguments_size": f"sizeof({_struct(op)})",
+        "dtypes": f"{name}_dtypes",
+        "plan": f"{name}_plan",
+    }
+    if op.declared.precheck:
+        fields["precheck"] = f"{name}_precheck"
+    if outputs := op.declared.numbered_outputs.split():
+        inputs = [p.name for p in op.parameters if p.reads]
+        numbered = ", ".join(_reference(op, tensor) for tensor in inputs + outputs)
+        lines.append(f"static const Parameter *const {name}_numbered[] = {{{numbered}}};")
+        fields.update(numbered=f"{name}_numbered", numbered_inputs=len(inputs), numbered_outputs=len(outputs))
+    listed = [f"    .{field} = {value}," for field, value in fields.items()]
+    return [*lines, f"static const Operator {name}_operator = {{", *listed, "};"]
+
+
+def _entry_points(op: Operator) -> list[str]:
+    passed = ", ".join(f"{{.{p.passed_as} = {'(int64_t)' * (p.kind == 'integer')}{p.name}}}" for p in op.parameters)
+    return [
+        f"{op.phase_one} {{",
+        f"    const Passed passed[] = {{{passed}}};",
+        f"    return phase_one(&{op.snake_name}_operator, passed, workspaceSize, executor);",
+        "}",
+        f"{op.phase_two} {{",
+        f"    return phase_two(&{op.snake_name}_operator, workspace, workspaceSize, executor, stream);",
+        "}",
+    ]
+
+
+def family_source(family: str, operators: list[Operator]) -> str:
+    """It includes the public headers, so that the compiler holds a hand-written one to its declaration."""
+    includes = [f"{family}.generated.h", *sorted({f"aclnnop/{op.declared.header}" for op in operators})]
+    loops = sorted({op.declared.loop for op in operators} - {""})
+    lines = [f"/* Generated from {family}/declare.py. */"]
+    lines += [f'#include "{path}"' for path in includes + ["ops/shared/elementwise.h"] * bool(loops)]
+    lines += [f"MapLoop EACH_ISA({loop});" for loop in loops]
+    for op in operators:
+        lines += ["", f"/* {op.name} */", *_tables(op), *_stage(op, "plan")]
+        lines += _stage(op, "precheck") if op.declared.precheck else []
+        lines += [*_operator_table(op), *_entry_points(op)]
+    return "\n".join(lines) + "\n"

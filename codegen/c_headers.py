@@ -1,0 +1,73 @@
+"""The public headers that nobody writes by hand."""
+
+from __future__ import annotations
+
+import textwrap
+
+from model import LIBRARIES, Operator
+
+_HEADER = """\
+/* {names}. Generated from {declared_in}. */
+#ifndef {guard}
+#define {guard}
+
+#include "aclnn/aclnn_base.h"
+#include "aclnnop/aclnn_util.h"
+
+#ifdef __cplusplus
+extern "C" {{
+#endif
+{declarations}
+#ifdef __cplusplus
+}}
+#endif
+
+#endif
+"""
+
+
+def _declaration(prototype: str) -> str:
+    parameters_together = f"ACLNN_API {prototype};".replace(" ", "~").replace(",~", ", ")
+    return textwrap.fill(parameters_together, 120, subsequent_indent=" " * 4).replace("~", " ")
+
+
+def _both_phases(op: Operator) -> str:
+    optional = " and ".join(p.name for p in op.parameters if p.optional)
+    return (
+        f"\n/** Plans {op.declared.doc}.{f' {optional} may be NULL.' if optional else ''} */\n"
+        f"{_declaration(op.phase_one)}\n\n"
+        f"/** Runs what {op.name}GetWorkspaceSize planned. */\n{_declaration(op.phase_two)}\n"
+    )
+
+
+def _operator_header(name: str, operators: list[Operator]) -> str:
+    return _HEADER.format(
+        names=", ".join(op.name for op in operators),
+        declared_in="the declarations" if len(operators) > 1 else "its declaration",
+        guard="ACLNN_REF_ACLNNOP_" + name.upper().replace(".", "_"),
+        declarations="".join(map(_both_phases, operators)),
+    )
+
+
+def _forwarding_header(includes: list[str]) -> str:
+    lines = ["/* Another name under which programs include these headers. */"]
+    return "\n".join(lines + [f'#include "{path}"' for path in includes]) + "\n"
+
+
+def operator_headers(operators: list[Operator]) -> dict[str, str]:
+    """The text of each header that declares an operator, by its name. The build prefers a hand-written one."""
+    groups: dict[str, list[Operator]] = {}
+    for op in operators:
+        groups.setdefault(op.declared.header, []).append(op)
+    return {name: _operator_header(name, group) for name, group in groups.items()}
+
+
+def forwarding_headers(operators: list[Operator]) -> dict[str, str]:
+    """The umbrella headers and those of level2, by their paths in aclnnop."""
+    headers = {
+        f"level2/{op.declared.header}": _forwarding_header([f"aclnnop/{op.declared.header}"]) for op in operators
+    }
+    for library in LIBRARIES:
+        own = sorted({f"aclnnop/{op.declared.header}" for op in operators if op.declared.library == library})
+        headers[f"aclnn_ops_{library}.h"] = _forwarding_header(["aclnn/aclnn_base.h", *own])
+    return headers

@@ -1,0 +1,89 @@
+"""pyaclnn.ops: a typed function for each operator, and their stubs."""
+
+from __future__ import annotations
+
+from model import Operator, Parameter
+
+_ANNOTATIONS = {
+    "tensor": "TensorLike",
+    "tensor_list": "Iterable[TensorLike]",
+    "scalar": "SupportsFloat",
+    "scalar_list": "Iterable[SupportsFloat]",
+    "int_array": "Ints",
+    "float_array": "Iterable[SupportsFloat]",
+    "bool_array": "Iterable[bool]",
+    "string": "str",
+    "bool": "bool",
+    "integer": "SupportsIndex",
+    "real": "SupportsFloat",
+    "dtype": "DTypeLike",
+}
+
+_PREAMBLE = '''\
+"""Every operator, with phase one's inputs in the order of its prototype. Generated from the declarations.
+
+A function returns the operator's outputs, as a tuple if there are several. The library infers their shapes and dtypes,
+unless `out` brings them.
+"""
+
+from collections.abc import Iterable
+from typing import SupportsFloat, SupportsIndex
+
+from numpy.typing import DTypeLike
+
+from pyaclnn._arrays import Ints, TensorLike
+'''
+
+
+def _inputs(op: Operator) -> list[Parameter]:
+    return [p for p in op.parameters if not p.is_result]
+
+
+def _has_results(op: Operator) -> bool:
+    return any(p.is_result for p in op.parameters)
+
+
+def _signature(op: Operator) -> str:
+    inputs = _inputs(op)
+    listed = []
+    for place, p in enumerate(inputs):
+        may_be_none = p.optional or p.switch
+        annotation = _ANNOTATIONS[p.kind] + (" | None" if may_be_none and p.kind != "tensor" else "")
+        default = " = None" if all(later.optional for later in inputs[place:]) else ""
+        listed.append(f"{p.field}: {annotation}{default}")
+    listed += ["*", "out: TensorLike = None"] if _has_results(op) else []
+    outputs = ["list[TensorLike]" if p.kind == "tensor_list" else "TensorLike" for p in op.parameters if p.writes]
+    result = outputs[0] if len(outputs) == 1 else f"tuple[{', '.join(outputs)}]"
+    returned = ", ".join(p.field for p in op.parameters if p.writes)
+    return (
+        f"def {op.snake_name}({', '.join(listed)}) -> {result}:\n"
+        f'    """{op.name}: {op.declared.doc}. Returns {returned}."""\n'
+    )
+
+
+def _parameter(p: Parameter) -> str:
+    widths = {"int8_t": "int8", "int": "int32", "int32_t": "int32", "int64_t": "int64", "uint64_t": "uint64"}
+    facts = [repr(p.field), repr(widths.get(p.c_type.removeprefix("const ").strip(), p.kind))]
+    facts += [repr("result" if p.is_result else "in_place")] * p.writes + ["may_be_an_input=True"] * p.may_be_an_input
+    return f"    _Parameter({', '.join(facts)}),\n"
+
+
+def _function(op: Operator) -> str:
+    table, values = f"_{op.snake_name.upper()}", "".join(f"{p.field}, " for p in _inputs(op))
+    return (
+        f'\n\n{table} = _Operator(\n    "{op.name}",\n{"".join(map(_parameter, op.parameters))})\n\n\n'
+        f"{_signature(op)}    return {table}.call(({values.rstrip()}), {'out' if _has_results(op) else None})\n"
+    )
+
+
+def _public_names(operators: list[Operator]) -> str:
+    return f"\n__all__ = {sorted(op.snake_name for op in operators)}\n"
+
+
+def ops_module(operators: list[Operator]) -> str:
+    imports = "".join(f"from pyaclnn._binding import {name} as _{name}\n" for name in ("Operator", "Parameter"))
+    return _PREAMBLE + imports + _public_names(operators) + "".join(map(_function, operators))
+
+
+def ops_stub(operators: list[Operator]) -> str:
+    return _PREAMBLE + _public_names(operators) + "".join(f"\n{_signature(op)}" for op in operators)

@@ -1,0 +1,2 @@
+sources += files('arena.c', 'cpu_quota.c', 'dtype.c', 'error.c', 'intervals.c', 'minifloat.c', 'pool.c', 'product.c',
+  'region.c', 'settings.c', 'text.c', 'view.c')

@@ -1,0 +1,103 @@
+#include "kernels/engine/copy.h"
+
+#include <string.h>
+
+#include "kernels/engine/values.h"
+
+enum { TARGET, SOURCE, SIDES };
+
+typedef struct {
+    Job job;
+    int threads;
+    aclDataType via;
+    bool converts;
+    View views[SIDES];
+} CopyJob;
+
+/* `size` is a constant for the common dtypes, which makes the memmove a plain move. */
+static inline __attribute__((always_inline)) void copy_elements(char *to, int64_t to_step, const char *from,
+                                                                int64_t from_step, int64_t count, int64_t size) {
+    for (int64_t i = 0; i < count; i++) memmove(to + i * to_step * size, from + i * from_step * size, (size_t)size);
+}
+
+static void copy_bytes(Rectangle to, Rectangle from, int64_t size) {
+    for (int64_t row = 0; row < to.rows; row++) {
+        char *target = to.data + row * to.row_stride * size;
+        const char *source = from.data + row * from.row_stride * size;
+        if (to.column_stride == 1 && from.column_stride == 1)
+            memmove(target, source, (size_t)(to.columns * size));
+        else if (size == 2)
+            copy_elements(target, to.column_stride, source, from.column_stride, to.columns, 2);
+        else if (size == 4)
+            copy_elements(target, to.column_stride, source, from.column_stride, to.columns, 4);
+        else
+            copy_elements(target, to.column_stride, source, from.column_stride, to.columns, size);
+    }
+}
+
+/* Whether a rectangle is itself a buffer of the working dtype of `other`. */
+static bool is_buffer_for(Rectangle part, aclDataType dtype, aclDataType other) {
+    return dtype == working_dtype(other) && part.column_stride == 1 &&
+           (part.rows == 1 || part.row_stride == part.columns);
+}
+
+static void convert_values(const CopyJob *job, Rectangle to, Rectangle from) {
+    aclDataType source = job->views[SOURCE].dtype, target = job->views[TARGET].dtype;
+    if (job->via == source && is_buffer_for(from, source, target)) {
+        values_store(to, target, from.data);
+    } else if (job->via == source && is_buffer_for(to, target, source)) {
+        values_load(from, source, to.data);
+    } else {
+        Values values;
+        values_load(from, source, &values);
+        values_convert(&values, to.rows * to.columns, source, job->via);
+        values_retype(&values, to.rows * to.columns, job->via, target);
+        values_store(to, target, &values);
+    }
+}
+
+static void copy_task(void *context, int64_t task, int slot) {
+    (void)slot;
+    const CopyJob *job = context;
+    const View *target = &job->views[TARGET], *source = &job->views[SOURCE];
+    int64_t position = task * STREAM_TASK_ELEMENTS, end = min64(position + STREAM_TASK_ELEMENTS, view_count(target));
+    while (position < end) {
+        int64_t limit = job->converts ? min64(end - position, MAX_VALUES) : end - position;
+        Rectangle to = view_rectangle(target, position, limit), from = view_rectangle(source, position, limit);
+        if (job->converts)
+            convert_values(job, to, from);
+        else
+            copy_bytes(to, from, dtype_size(target->dtype));
+        position += to.rows * to.columns;
+    }
+}
+
+static void run_copy(Job *base, Launch *launch) {
+    (void)launch;
+    CopyJob *job = (CopyJob *)base;
+    view_bind(&job->views[TARGET]);
+    view_bind(&job->views[SOURCE]);
+    parallel_for(job->threads, ceil_div(view_count(&job->views[TARGET]), STREAM_TASK_ELEMENTS), copy_task, job);
+}
+
+Job *copy_via_job(const Planner *planner, const View *source, aclDataType via, const View *target) {
+    CopyJob job = {.job.run = run_copy,
+                   .threads = planner->threads,
+                   .via = via == target->dtype ? source->dtype : via,
+                   .converts = source->dtype != via || via != target->dtype,
+                   .views = {[TARGET] = *target, [SOURCE] = *source}};
+    views_sort_axes(job.views, SIDES);
+    views_merge_axes(job.views, SIDES);
+    return job_keep(planner, &job, sizeof job);
+}
+
+Job *copy_job(const Planner *planner, const View *source, const View *target) {
+    return copy_via_job(planner, source, source->dtype, target);
+}
+
+Job *zero_job(const Planner *planner, const View *target) {
+    static const char zero[16];
+    View zeros = {.data = (char *)zero, .dtype = target->dtype};
+    view_broadcast(&zeros, target);
+    return copy_job(planner, &zeros, target);
+}

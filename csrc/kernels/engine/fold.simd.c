@@ -1,0 +1,82 @@
+#include "kernels/engine/fold.simd.h"
+
+#include "kernels/engine/fold.h"
+
+KERNEL_INLINE Vec add_values(Vec totals, const void *row, int64_t x, int64_t count, aclDataType dtype) {
+    enum { FLOATS_AHEAD = 512 }; /* the hardware's own prefetching stops at the end of each page */
+    prefetch(row, x + FLOATS_AHEAD, dtype);
+    return totals + vec_read(row, x, count, dtype);
+}
+
+/* This is the order of fold_in_lanes. Lanes that no term reaches are left out, since adding their 0 changes nothing. */
+static double sum_doubles(const double *row, int64_t length) {
+    double lanes[FOLD_LANES];
+    int64_t used = min64(length, FOLD_LANES);
+    memcpy(lanes, row, (size_t)used * sizeof *lanes);
+    for (int64_t x = FOLD_LANES; x < length; x += FOLD_LANES)
+        for (int64_t lane = 0; lane < min64(FOLD_LANES, length - x); lane++) lanes[lane] += row[x + lane];
+    for (int64_t half = FOLD_LANES / 2; half > 0; used = min64(used, half), half /= 2)
+        for (int64_t lane = 0; lane + half < used; lane++) lanes[lane] += lanes[lane + half];
+    return lanes[0];
+}
+
+static int64_t add_wrapping(int64_t a, int64_t b) {
+    return (int64_t)((uint64_t)a + (uint64_t)b);
+}
+
+static int64_t sum_integers(const int64_t *row, int64_t length) {
+    int64_t total = 0;
+    for (int64_t x = 0; x < length; x++) total = add_wrapping(total, row[x]);
+    return total;
+}
+
+static void sum_rows(const FoldBlock *block) {
+    int64_t length = block->terms;
+    for (int64_t row = 0; row < block->outers; row++) {
+        Value *total = &block->totals[row];
+        if (block->dtype == ACL_FLOAT)
+            total->f64 += fold_in_lanes(add_values, (const float *)block->values + row * length, length, ACL_FLOAT);
+        else if (block->dtype == ACL_DOUBLE)
+            total->f64 += sum_doubles((const double *)block->values + row * length, length);
+        else
+            total->i64 = add_wrapping(total->i64, sum_integers((const int64_t *)block->values + row * length, length));
+    }
+}
+
+/* Adds a constant number of terms to each total, which is then loaded and stored only once for all of them. */
+KERNEL_INLINE void add_to_columns(const FoldBlock *block, int64_t first, int terms, Value *restrict totals,
+                                  aclDataType dtype) {
+    const void *values = block->values;
+    int64_t columns = block->columns, pitch = block->term_pitch;
+    for (int64_t x = 0; x < columns; x++) {
+        UNROLL
+        for (int t = 0; t < terms; t++) {
+            int64_t at = (first + t) * pitch + x;
+            if (dtype == ACL_INT64)
+                totals[x].i64 = add_wrapping(totals[x].i64, ((const int64_t *)values)[at]);
+            else
+                totals[x].f64 += dtype == ACL_FLOAT ? ((const float *)values)[at] : ((const double *)values)[at];
+        }
+    }
+}
+
+KERNEL_INLINE void sum_columns_of(const FoldBlock *block, aclDataType dtype) {
+    enum { TERMS_AT_ONCE = 4 };
+    for (int64_t outer = 0; outer < block->outers; outer++) {
+        Value *totals = block->totals + outer * block->columns;
+        int64_t term = outer * block->terms, end = term + block->terms;
+        for (; term + TERMS_AT_ONCE <= end; term += TERMS_AT_ONCE)
+            add_to_columns(block, term, TERMS_AT_ONCE, totals, dtype);
+        for (; term < end; term++) add_to_columns(block, term, 1, totals, dtype);
+    }
+}
+
+static void sum_columns(const FoldBlock *block) {
+    switch (block->dtype) {
+    case ACL_FLOAT: sum_columns_of(block, ACL_FLOAT); break;
+    case ACL_DOUBLE: sum_columns_of(block, ACL_DOUBLE); break;
+    default: sum_columns_of(block, ACL_INT64);
+    }
+}
+
+const FoldLoops PER_ISA(fold_loops) = {.sum_rows = sum_rows, .sum_columns = sum_columns};

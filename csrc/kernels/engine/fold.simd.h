@@ -1,0 +1,30 @@
+/*
+ * The one order in which a row is summed in FLOAT. Term i goes to lane i mod 64, however many lanes the machine's
+ * vectors have. The lanes then fold by halving: lane i takes lane i + 32, then lane i + 16, and so on.
+ */
+#pragma once
+
+#include "kernels/simd/simd.h"
+
+enum { FOLD_LANES = 64, FOLD_VECTORS = FOLD_LANES / LANES };
+
+/* Returns `totals` plus terms [x, x + min(count, LANES)) of a row, whatever that is to the caller. */
+typedef Vec AddTerms(Vec totals, const void *row, int64_t x, int64_t count, aclDataType dtype);
+
+KERNEL_INLINE float fold_in_lanes(AddTerms *add, const void *row, int64_t length, aclDataType dtype) {
+    Vec lanes[FOLD_VECTORS] = {0};
+    int64_t x = 0;
+    for (; x + FOLD_LANES <= length; x += FOLD_LANES) {
+        UNROLL
+        for (int v = 0; v < FOLD_VECTORS; v++) lanes[v] = add(lanes[v], row, x + v * LANES, LANES, dtype);
+    }
+    UNROLL
+    for (int v = 0; v < FOLD_VECTORS; v++, x += LANES)
+        if (x < length) lanes[v] = add(lanes[v], row, x, length - x, dtype);
+    UNROLL
+    for (int halving = 1; halving <= __builtin_ctz(FOLD_VECTORS); halving++) {
+        UNROLL
+        for (int v = 0; v < FOLD_VECTORS >> halving; v++) lanes[v] += lanes[v + (FOLD_VECTORS >> halving)];
+    }
+    return vec_sum(lanes[0]);
+}

@@ -1,0 +1,47 @@
+/*
+ * Cache lines that will be needed soon. A kernel whose own data is cached asks for a few at a time between its
+ * operations, so that the memory works while it computes.
+ */
+#pragma once
+
+#include "core/arith.h"
+#include "core/view.h"
+
+typedef struct {
+    uintptr_t next, end;
+} LineRun;
+
+typedef struct {
+    LineRun *current, *end, *limit;
+    int64_t lines, bytes_per_turn;
+} Lookahead;
+
+/* An empty one, which has room for `capacity` runs. */
+static inline Lookahead lookahead_in(LineRun *runs, int64_t capacity) {
+    return (Lookahead){.current = runs, .end = runs, .limit = runs + capacity};
+}
+
+/* The bytes need not all exist. */
+void lookahead_add_bytes(Lookahead *lookahead, const char *start, int64_t bytes);
+
+/* Adds share `part` of `parts` of a view, as far as there is room. A view with wide gaps is left out. */
+void lookahead_add(Lookahead *lookahead, View view, int64_t part, int64_t parts);
+
+/* Spreads the lines over this many turns. */
+void lookahead_pace(Lookahead *lookahead, int64_t turns);
+
+/* Takes one turn. A call would cost an inner loop its vector registers. */
+static inline __attribute__((always_inline)) void prefetch_some(Lookahead *lookahead) {
+    LineRun *run = lookahead->current;
+    if (run == lookahead->end) return;
+    uintptr_t line = run->next, end = line + (uintptr_t)lookahead->bytes_per_turn;
+    while (end >= run->end) {
+        for (; line < run->end; line += CACHE_LINE) __builtin_prefetch((const void *)line, 0, 2);
+        lookahead->current = ++run;
+        if (run == lookahead->end) return;
+        end = run->next + (end - line);
+        line = run->next;
+    }
+    for (; line < end; line += CACHE_LINE) __builtin_prefetch((const void *)line, 0, 2);
+    run->next = line;
+}

@@ -1,0 +1,42 @@
+/*
+ * The map engine: outputs that are computed element by element from inputs of any dtype and layout. It broadcasts,
+ * converts and shares out the work, so that a loop sees only rows of consecutive values of one dtype.
+ */
+#pragma once
+
+#include "kernels/engine/job.h"
+#include "kernels/engine/values.h"
+
+enum { MAX_MAP_INPUTS = 4, MAX_MAP_OUTPUTS = 2 };
+
+/* What a loop gets. An output may lie exactly where an input does, so no element may be computed twice. */
+typedef struct {
+    aclDataType dtype; /* FLOAT, DOUBLE or INT64; for a loop that TAKES_16_BITS, also FLOAT16 or BF16 */
+    int variant;
+    int64_t rows, columns;
+    Rows in[MAX_MAP_INPUTS], out[MAX_MAP_OUTPUTS];
+    bool repeats[MAX_MAP_INPUTS]; /* for a loop that TAKES_REPEATS: each row of this input is one value */
+} Chunk;
+
+typedef void MapLoop(const Chunk *chunk);
+
+/* What a loop can do for itself, which spares its operands a pass through a buffer. */
+enum { TAKES_16_BITS = 1, TAKES_REPEATS = 2 };
+
+/* A tensor or, if that is NULL, a constant of the working dtype, which is not rounded any further. */
+typedef struct {
+    const View *tensor;
+    Value constant;
+} MapInput;
+
+typedef struct {
+    MapLoop *loop;
+    int variant; /* handed on to a loop that has several formulas */
+    unsigned takes;
+    aclDataType dtype; /* tensors are converted to it, and results are rounded to it before they become outputs */
+    int input_count, output_count;
+    MapInput inputs[MAX_MAP_INPUTS];
+    const View *outputs[MAX_MAP_OUTPUTS]; /* of one shape, which is not empty, and which the inputs broadcast to */
+} Map;
+
+Job *map_job(const Planner *planner, const Map *map);

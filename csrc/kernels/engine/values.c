@@ -1,0 +1,77 @@
+#include "kernels/engine/values.h"
+
+#include <string.h>
+
+#include "kernels/engine/move.h"
+
+static Move move_of(Rectangle part, aclDataType dtype, const void *floats) {
+    return (Move){.tensor = part.data,
+                  .floats = (float *)floats,
+                  .dtype = dtype,
+                  .planes = {.extent = 1},
+                  .rows = {.extent = part.rows, .tensor_step = part.row_stride, .float_step = part.columns},
+                  .columns = {.extent = part.columns, .tensor_step = part.column_stride, .float_step = 1}};
+}
+
+void values_load(Rectangle from, aclDataType dtype, void *values) {
+    if (working_dtype(dtype) != ACL_FLOAT) {
+        convert_loops()->load_wide(from, dtype, values);
+        return;
+    }
+    Move move = move_of(from, dtype, values);
+    move_loops()->load(&move);
+}
+
+void values_store(Rectangle to, aclDataType dtype, const void *values) {
+    if (working_dtype(dtype) != ACL_FLOAT) {
+        convert_loops()->store_wide(to, dtype, values);
+        return;
+    }
+    Move move = move_of(to, dtype, values);
+    move_loops()->store(&move);
+}
+
+void span_load(const View *view, int64_t position, int64_t count, void *values) {
+    int64_t size = dtype_size(working_dtype(view->dtype));
+    for (int64_t done = 0; done < count;) {
+        Rectangle part = view_rectangle(view, position + done, count - done);
+        values_load(part, view->dtype, (char *)values + done * size);
+        done += part.rows * part.columns;
+    }
+}
+
+void span_store(const View *view, int64_t position, int64_t count, const void *values) {
+    int64_t size = dtype_size(working_dtype(view->dtype));
+    for (int64_t done = 0; done < count;) {
+        Rectangle part = view_rectangle(view, position + done, count - done);
+        values_store(part, view->dtype, (const char *)values + done * size);
+        done += part.rows * part.columns;
+    }
+}
+
+void values_narrow(void *values, int64_t count, aclDataType dtype) {
+    if (dtype_is_floating(dtype))
+        round_floats(values, count, rounding_to(dtype, false));
+    else
+        convert_loops()->wrap(values, count, dtype);
+}
+
+void values_retype(void *values, int64_t count, aclDataType from, aclDataType to) {
+    if (working_dtype(from) == working_dtype(to)) return;
+    Values results;
+    convert_loops()->retype(values, from, &results, to, count);
+    memcpy(values, &results, (size_t)(count * dtype_size(working_dtype(to))));
+}
+
+void values_convert(void *values, int64_t count, aclDataType from, aclDataType to) {
+    if (from == to) return;
+    values_retype(values, count, from, to);
+    values_narrow(values, count, to);
+}
+
+Value value_read(const void *element, aclDataType dtype, aclDataType as) {
+    Value value = {.i64 = 0};
+    values_load((Rectangle){.data = (char *)element, .rows = 1, .columns = 1, .column_stride = 1}, dtype, &value);
+    values_convert(&value, 1, dtype, as);
+    return value;
+}

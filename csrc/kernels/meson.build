@@ -1,0 +1,19 @@
+# These are compiled once per instruction set. The slowest come first, so that the others fill the gaps beside them.
+simd_sources = files(
+  'engine/multiply.simd.c', 'engine/move.simd.c', 'engine/convert.simd.c', 'engine/fold.simd.c',
+  'activation/glu.simd.c',
+  'conv/stencil.simd.c',
+  'elementwise/arithmetic.simd.c',
+  'norm/rows.simd.c',
+  'resize/blend.simd.c',
+)
+
+sources += files(
+  'engine/box.c', 'engine/copy.c', 'engine/fold.c', 'engine/lookahead.c', 'engine/map.c', 'engine/values.c',
+  'activation/glu.c',
+  'conv/band.c', 'conv/bias_gradient.c', 'conv/conv.c', 'conv/estimate.c', 'conv/packing.c', 'conv/pieces.c',
+  'conv/schedule.c', 'conv/search.c', 'conv/sums.c', 'conv/tasks.c', 'conv/weights.c',
+  'norm/rms_norm.c',
+  'pool/unpool.c',
+  'resize/bilinear.c', 'resize/bilinear_double.c', 'resize/bilinear_taps.c',
+)

@@ -1,0 +1,15 @@
+/* Bilinear resizing and its gradient over whole tensors. Views are indexed (N, C, H, W), whatever their strides. */
+#pragma once
+
+#include "kernels/engine/job.h"
+#include "kernels/resize/bilinear_taps.h"
+
+typedef struct {
+    BilinearAxis vertical, horizontal;
+    View source, target;
+} Bilinear;
+
+Job *bilinear_job(const Planner *planner, const Bilinear *resizing);
+
+/* Forward only, with coordinates and sums in double. */
+Job *bilinear_double_job(const Planner *planner, const Bilinear *resizing);

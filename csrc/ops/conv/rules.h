@@ -1,0 +1,65 @@
+/* The shapes and the arithmetic that aclnnConvolution and aclnnConvolutionBackward share. */
+#pragma once
+
+#include "kernels/conv/conv.h"
+#include "ops/shared/checks.h"
+
+/* The values of cubeMathType. */
+enum { KEEP_DTYPE, ALLOW_FP32_DOWN_PRECISION, USE_FP16, USE_HF32 };
+
+/* The forward call's arguments; backward, `output` is gradOutput. */
+typedef struct {
+    const Operand *input, *weight, *output;
+    Ints stride, padding, dilation, output_padding;
+    bool transposed;
+    int64_t groups;
+    int cube_math_type;
+    int64_t output_slack; /* how much longer than the attributes give the output may be, on each spatial axis */
+    View x, w, y;         /* input, weight and output with the channels on axis 1, once their formats are checked */
+} Convolution;
+
+static inline bool is_8_bit(aclDataType dtype) {
+    return dtype_size(dtype) == 1;
+}
+
+/* Dtypes, ranks, and the lengths of stride, padding and dilation. */
+bool conv_check_layout(Call *call, const Convolution *a, EnumSet dtypes);
+
+/* NCL, NCHW or NCDHW, by the tensor's rank. */
+aclFormat conv_plain_format(const Operand *tensor);
+
+/* Strides, dilations, groups and channels. */
+bool conv_check_attributes(Call *call, const Convolution *a);
+
+/* The kernel and the output's shape, once the attributes are checked. */
+bool conv_check_geometry(Call *call, const Convolution *a);
+
+/* Whether the output has the shape that the other arguments give. This never refuses the call. */
+bool conv_output_fits(const Convolution *a);
+
+/* The bias, or its gradient. */
+bool conv_check_bias(Call *call, const Convolution *a, const Operand *bias, EnumSet dtypes);
+
+int conv_spatial_rank(const Convolution *a);
+int64_t conv_padding_before(const Convolution *a, int spatial_axis);
+
+/* dilation * (kernel - 1) + 1, once the geometry is checked. */
+int64_t conv_kernel_span(const Convolution *a, int spatial_axis);
+
+ConvGeometry conv_geometry(const Convolution *a);
+
+/* The view as the kernels take it: (N, C, D, H, W). */
+View conv_view(const View *view, bool channels_last);
+
+typedef struct {
+    aclDataType dtype; /* FLOAT for HF32 */
+    Rounding operands, sum;
+} ComputeType;
+
+aclDataType conv_promoted_dtype(aclDataType a, aclDataType b);
+bool conv_choose_compute_type(Call *call, const Convolution *a, aclDataType promoted, int highest_mode,
+                              ComputeType *compute);
+
+/* All but the bias's. */
+ConvRoundings conv_roundings(const Call *call, ComputeType compute, aclDataType input, aclDataType weight,
+                             aclDataType output);

@@ -1,0 +1,137 @@
+#include "ops/shared/checks.h"
+
+#define UNCOMPUTED_DTYPES (COMPLEX_DTYPES | BIT(ACL_INT4) | BIT(ACL_FLOAT4_E2M1) | BIT(ACL_FLOAT4_E1M2))
+
+/* Users should not look for the fault in their program when the limit is ours. */
+static bool check_listed(Call *call, const char *name, const char *verb, aclDataType dtype, EnumSet dtypes) {
+    REQUIRE_ON_PRODUCT(
+        call, set_has(dtypes, dtype), INVALID, "%s %s %s%s; it must be %s", name, verb, dtype_name(dtype),
+        set_has(UNCOMPUTED_DTYPES, dtype) ? ", which this library does not compute" : "", dtype_set_text(dtypes).text);
+    return true;
+}
+
+bool check_dtype(Call *call, const Operand *tensor) {
+    return check_dtype_among(call, tensor, call->dtypes);
+}
+
+bool check_dtype_among(Call *call, const Operand *tensor, EnumSet dtypes) {
+    return check_listed(call, tensor->name, "has dtype", tensor->view.dtype, dtypes);
+}
+
+bool check_dtype_argument(Call *call, const char *name, aclDataType dtype) {
+    return check_listed(call, name, "is", dtype, call->dtypes);
+}
+
+bool check_exact_dtype(Call *call, const Operand *tensor, aclDataType dtype) {
+    offer_dtype(tensor, dtype);
+    REQUIRE(call, tensor->view.dtype == dtype, INVALID, "%s has dtype %s; it must be %s", tensor->name,
+            dtype_name(tensor->view.dtype), dtype_name(dtype));
+    return true;
+}
+
+bool check_same_dtype(Call *call, const Operand *tensor, const Operand *model) {
+    offer_dtype(tensor, model->view.dtype);
+    REQUIRE(call, tensor->view.dtype == model->view.dtype, INVALID, "%s has dtype %s; it must have that of %s, %s",
+            tensor->name, dtype_name(tensor->view.dtype), model->name, dtype_name(model->view.dtype));
+    return true;
+}
+
+bool check_format(Call *call, const Operand *tensor, EnumSet formats) {
+    REQUIRE(call, tensor->inferred || set_has(formats, tensor->format), INVALID, "%s has format %s; it must be %s",
+            tensor->name, format_name(tensor->format), format_set_text(formats).text);
+    return true;
+}
+
+bool check_same_format(Call *call, const Operand *tensor, const Operand *model) {
+    offer_format(tensor, model->format);
+    REQUIRE(call, tensor->format == model->format, INVALID, "%s has format %s; it must have that of %s, %s",
+            tensor->name, format_name(tensor->format), model->name, format_name(model->format));
+    return true;
+}
+
+bool check_public_format(Call *call, const Operand *tensor) {
+    const EnumSet public = BIT(ACL_FORMAT_ND) | BIT(ACL_FORMAT_NC) | BIT(ACL_FORMAT_NCL) | BIT(ACL_FORMAT_NCHW) |
+                           BIT(ACL_FORMAT_NHWC) | BIT(ACL_FORMAT_HWCN) | BIT(ACL_FORMAT_NCDHW) | BIT(ACL_FORMAT_NDHWC);
+    return !format_is_known(tensor->format) || check_format(call, tensor, public);
+}
+
+bool check_rank(Call *call, aclnnStatus status, const Operand *tensor, int lowest, int highest) {
+    if (tensor->inferred) return true;
+    int rank = tensor->view.rank;
+    REQUIRE(call, rank == lowest || lowest != highest, status, "%s has rank %d (shape %s); it must have rank %d",
+            tensor->name, rank, shape_text(&tensor->view).text, lowest);
+    REQUIRE(call, rank >= lowest && rank <= highest, status, "%s has rank %d (shape %s); it must have rank %d to %d",
+            tensor->name, rank, shape_text(&tensor->view).text, lowest, highest);
+    return true;
+}
+
+bool check_shape(Call *call, aclnnStatus status, const Operand *tensor, const View *expected, const char *rule) {
+    if (!offer_shape(call, tensor, expected)) return false;
+    REQUIRE(call, view_same_shape(&tensor->view, expected), status, "%s has shape %s; it must be %s, %s", tensor->name,
+            shape_text(&tensor->view).text, shape_text(expected).text, rule);
+    return true;
+}
+
+bool check_same_shape(Call *call, aclnnStatus status, const Operand *tensor, const Operand *model) {
+    if (!offer_shape(call, tensor, &model->view)) return false;
+    REQUIRE(call, view_same_shape(&tensor->view, &model->view), status, "%s has shape %s; it must have that of %s, %s",
+            tensor->name, shape_text(&tensor->view).text, model->name, shape_text(&model->view).text);
+    return true;
+}
+
+bool check_contiguous(Call *call, const Operand *tensor) {
+    REQUIRE(call, view_is_contiguous(&tensor->view), INVALID, "%s has shape %s and strides %s; it must be contiguous",
+            tensor->name, shape_text(&tensor->view).text, list_text(tensor->view.stride, tensor->view.rank).text);
+    return true;
+}
+
+bool check_broadcast(Call *call, const Operand *tensor, View *shape) {
+    const View *view = &tensor->view;
+    View both = {.rank = view->rank > shape->rank ? view->rank : shape->rank};
+    for (int from_end = 1; from_end <= both.rank; from_end++) {
+        int64_t own = from_end <= view->rank ? view->shape[view->rank - from_end] : 1;
+        int64_t others = from_end <= shape->rank ? shape->shape[shape->rank - from_end] : 1;
+        REQUIRE(call, own == others || own == 1 || others == 1, INVALID,
+                "%s has shape %s, which does not broadcast with %s", tensor->name, shape_text(view).text,
+                shape_text(shape).text);
+        both.shape[both.rank - from_end] = own == 1 ? others : own;
+    }
+    *shape = both;
+    return true;
+}
+
+bool check_axis(Call *call, const char *name, int64_t dim, const Operand *tensor, int *axis) {
+    int axes = tensor->view.rank ? tensor->view.rank : 1;
+    REQUIRE(call, dim >= -axes && dim < axes, INVALID, "%s is %" PRId64 "; for %s of rank %d it must be from %d to %d",
+            name, dim, tensor->name, tensor->view.rank, -axes, axes - 1);
+    *axis = (int)(dim < 0 ? dim + axes : dim);
+    return true;
+}
+
+bool check_axes(Call *call, const Ints *dims, const Operand *tensor, unsigned *axes) {
+    int rank = tensor->view.rank ? tensor->view.rank : 1;
+    *axes = dims->length == 0 ? (1U << rank) - 1 : 0;
+    for (int64_t i = 0; i < dims->length; i++) {
+        REQUIRE(call, dims->at[i] >= -rank && dims->at[i] < rank, INVALID,
+                "%s is %s; for %s of rank %d each value must be from %d to %d", dims->name, ints_text(dims).text,
+                tensor->name, tensor->view.rank, -rank, rank - 1);
+        int axis = (int)(dims->at[i] + rank) % rank;
+        REQUIRE(call, !(*axes >> axis & 1), INVALID, "%s is %s, which names axis %d twice", dims->name,
+                ints_text(dims).text, axis);
+        *axes |= 1U << axis;
+    }
+    return true;
+}
+
+bool check_length(Call *call, const Ints *array, int64_t length) {
+    REQUIRE(call, array->length == length, INVALID, "%s has length %" PRId64 "; it must have length %" PRId64,
+            array->name, array->length, length);
+    return true;
+}
+
+bool check_at_least(Call *call, aclnnStatus status, const Ints *array, int64_t lowest) {
+    for (int64_t i = 0; i < array->length; i++)
+        REQUIRE(call, array->at[i] >= lowest, status, "%s is %s; each value must be at least %" PRId64, array->name,
+                ints_text(array).text, lowest);
+    return true;
+}

@@ -1,0 +1,58 @@
+/*
+ * Checks that several operators share. Each returns false once it has refused the call. One that compares an output
+ * with a single dtype, shape or format offers that first, so the rules that judge an output also infer it.
+ */
+#pragma once
+
+#include "runtime/call/call.h"
+
+enum { INVALID = ACLNN_ERR_PARAM_INVALID };
+
+/* The first takes the dtypes of the declaration, and the second another set that depends on the product. */
+bool check_dtype(Call *call, const Operand *tensor);
+bool check_dtype_among(Call *call, const Operand *tensor, EnumSet dtypes);
+
+bool check_exact_dtype(Call *call, const Operand *tensor, aclDataType dtype);
+bool check_same_dtype(Call *call, const Operand *tensor, const Operand *model);
+
+/* For an aclDataType argument. */
+bool check_dtype_argument(Call *call, const char *name, aclDataType dtype);
+
+bool check_format(Call *call, const Operand *tensor, EnumSet formats);
+bool check_same_format(Call *call, const Operand *tensor, const Operand *model);
+
+/* Refuses the formats that lay out their elements in blocks, such as NC1HWC0 and FRACTAL_NZ. */
+bool check_public_format(Call *call, const Operand *tensor);
+
+bool check_rank(Call *call, aclnnStatus status, const Operand *tensor, int lowest, int highest);
+
+/* `rule` says where the expected shape comes from. */
+bool check_shape(Call *call, aclnnStatus status, const Operand *tensor, const View *expected, const char *rule);
+bool check_same_shape(Call *call, aclnnStatus status, const Operand *tensor, const Operand *model);
+
+bool check_contiguous(Call *call, const Operand *tensor);
+
+/* Widens `shape`, which starts at rank 0, so that the tensor broadcasts to it too. */
+bool check_broadcast(Call *call, const Operand *tensor, View *shape);
+
+/* Gives the axis from 0 on. A negative one counts from the end, and a tensor of rank 0 has one axis to name. */
+bool check_axis(Call *call, const char *name, int64_t dim, const Operand *tensor, int *axis);
+
+/* Gives one bit per axis. Repeats are refused, and an empty array means every axis. */
+bool check_axes(Call *call, const Ints *dims, const Operand *tensor, unsigned *axes);
+
+bool check_length(Call *call, const Ints *array, int64_t length);
+bool check_at_least(Call *call, aclnnStatus status, const Ints *array, int64_t lowest);
+
+static inline bool is_empty(const Operand *tensor) {
+    return tensor->given && view_count(&tensor->view) == 0;
+}
+
+/* NULL for a tensor that was left out, or that the operator does not have. */
+static inline const View *view_if_given(const Operand *tensor) {
+    return tensor && tensor->given ? &tensor->view : NULL;
+}
+
+static inline Phrase ints_text(const Ints *array) {
+    return list_text(array->at, array->length);
+}

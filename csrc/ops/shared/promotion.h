@@ -1,0 +1,12 @@
+/* The dtype in which operands of different dtypes meet, and the dtypes that a result may be cast to. */
+#pragma once
+
+#include "runtime/call/call.h"
+
+/* Widens `promoted`, which starts as ACL_DT_UNDEFINED, to hold the tensor's values too. */
+bool check_promotion(Call *call, const Operand *tensor, aclDataType *promoted);
+
+/* Nothing floating becomes an integer, and only BOOL becomes BOOL. */
+bool can_cast(aclDataType from, aclDataType to);
+
+bool check_cast(Call *call, aclDataType result, const Operand *out);

@@ -1,0 +1,80 @@
+#include "acl/acl.h"
+#include "core/require.h"
+#include "runtime/checker/findings.h"
+#include "runtime/state/access.h"
+#include "runtime/state/context.h"
+#include "runtime/state/host_fault.h"
+#include "runtime/state/lock.h"
+
+static aclError allocate(const char *function, void **address, size_t size, bool pinned, bool huge_pages) {
+    enum { LARGEST_PADDING = 64 };
+    FAIL_UNLESS(address, ACL_ERROR_INVALID_PARAM, function, "%s is NULL", pinned ? "hostPtr" : "devPtr");
+    FAIL_UNLESS(size > 0, ACL_ERROR_INVALID_PARAM, function, "size is 0; it must be at least 1");
+    FAIL_UNLESS(size <= SIZE_MAX - LARGEST_PADDING + 1, ACL_ERROR_INVALID_PARAM, function,
+                "size %zu overflows when it is padded", size);
+    HOLD_RUNTIME_LOCK;
+    TRY(context_require(function, NULL));
+    const Block *block = block_allocate(size, pinned, huge_pages);
+    FAIL_UNLESS(block, ACL_ERROR_RT_MEMORY_ALLOCATION, function,
+                "out of memory: %zu bytes were asked for, and at most %" PRIu64 " are free", size, memory_free());
+    if (block_is_protected(block)) explain_host_faults();
+    *address = (void *)block_start(block);
+    return ACL_SUCCESS;
+}
+
+static aclError allocate_on_device(const char *function, void **address, size_t size, aclrtMemMallocPolicy policy) {
+    unsigned pages = (unsigned)policy & 0xFF;
+    return allocate(function, address, size, false,
+                    pages != ACL_MEM_MALLOC_NORMAL_ONLY && pages != ACL_MEM_MALLOC_NORMAL_ONLY_P2P);
+}
+
+aclError aclrtMalloc(void **devPtr, size_t size, aclrtMemMallocPolicy policy) {
+    return allocate_on_device(__func__, devPtr, size, policy);
+}
+aclError aclrtMallocAlign32(void **devPtr, size_t size, aclrtMemMallocPolicy policy) {
+    return allocate_on_device(__func__, devPtr, size, policy);
+}
+aclError aclrtMallocCached(void **devPtr, size_t size, aclrtMemMallocPolicy policy) {
+    return allocate_on_device(__func__, devPtr, size, policy);
+}
+aclError aclrtMallocHost(void **hostPtr, size_t size) {
+    return allocate(__func__, hostPtr, size, true, false);
+}
+
+static aclError deallocate(const char *function, const char *argument, void *address, bool pinned) {
+    const int wrong = ACL_ERROR_RT_PARAM_INVALID;
+    FAIL_UNLESS(address, ACL_ERROR_INVALID_PARAM, function, "%s is NULL", argument);
+    HOLD_RUNTIME_LOCK;
+    Block *block = block_containing((uintptr_t)address);
+    FAIL_UNLESS(block, wrong, function, "%s %p is not a live allocation: it was freed already, or never allocated here",
+                argument, address);
+    if (block->freed)
+        return fail_with_finding(wrong, DOUBLE_FREE, function, "%s is %s, which %s has freed already; free it once",
+                                 argument, block_text(block).text, block_freer(block));
+    FAIL_UNLESS(block_start(block) == (uintptr_t)address, wrong, function, "%s %p points into %s, not at its start",
+                argument, address, block_text(block).text);
+    FAIL_UNLESS(block->pinned == pinned, wrong, function, "%s is %s, which needs %s", argument, block_text(block).text,
+                block_freer(block));
+    if (checking()) access_track_free(function, argument, block);
+    block_free(block);
+    return ACL_SUCCESS;
+}
+
+aclError aclrtFree(void *devPtr) {
+    return deallocate(__func__, "devPtr", devPtr, false);
+}
+aclError aclrtFreeHost(void *hostPtr) {
+    return deallocate(__func__, "hostPtr", hostPtr, true);
+}
+
+aclError aclrtGetMemInfo(aclrtMemAttr attr, size_t *free, size_t *total) {
+    FAIL_IF_NULL(free, ACL_ERROR_INVALID_PARAM, __func__);
+    FAIL_IF_NULL(total, ACL_ERROR_INVALID_PARAM, __func__);
+    HOLD_RUNTIME_LOCK;
+    TRY(context_require(__func__, NULL));
+    FAIL_UNLESS((unsigned)attr <= ACL_MEM_P2P_HUGE1G, ACL_ERROR_RT_INVALID_MEMORY_TYPE, __func__,
+                "attr %d is no aclrtMemAttr", (int)attr);
+    *free = memory_free();
+    *total = memory_total();
+    return ACL_SUCCESS;
+}

@@ -1,0 +1,110 @@
+#include "runtime/call/call.h"
+
+#include "runtime/call/executor.h"
+
+static void refuse_with(Call *call, aclnnStatus status, bool names_product, const char *format, va_list arguments) {
+    if (call->status) return;
+    char text[MESSAGE_CAPACITY / 2] = "";
+    text_vappend(text, sizeof text, format, arguments);
+    if (names_product)
+        text_append(text, sizeof text, " on %s",
+                    call->product->follows_pages ? "the default target" : call->target->name);
+    call->status = fail(status, call->name, "%s", text);
+}
+
+bool refuse(Call *call, aclnnStatus status, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    refuse_with(call, status, false, format, arguments);
+    va_end(arguments);
+    return false;
+}
+
+bool refuse_on_product(Call *call, aclnnStatus status, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    refuse_with(call, status, true, format, arguments);
+    va_end(arguments);
+    return false;
+}
+
+bool refuse_for_lack_of_memory(Call *call) {
+    return refuse(call, ACLNN_ERR_INNER_CREATE_EXECUTOR, "out of host memory for the executor");
+}
+
+bool call_passed_null(const Call *call, const void *field) {
+    const Executor *executor = call->executor;
+    int i = 0;
+    while ((char *)executor->arguments + executor->op->parameters[i].offset != field) i++;
+    return !call->passed[i].pointer;
+}
+
+void call_retract_refusal(Call *call) {
+    call->status = ACLNN_SUCCESS;
+}
+
+bool call_add_job(Call *call, Job *job) {
+    if (!job) return refuse_for_lack_of_memory(call);
+    executor_add_job(call->executor, job);
+    return true;
+}
+
+void call_leave_alone(const Operand *tensor) {
+    binding_of(tensor)->use = 0;
+}
+
+static bool fits_in_memory(const View *view, int64_t offset) {
+    int64_t count = 1, last = offset, most = MAX_BYTES >> __builtin_ctzll((uint64_t)dtype_size(view->dtype) | 16);
+    for (int axis = 0; axis < view->rank; axis++)
+        if (!checked_mul_add(count, view->shape[axis], 0, &count) ||
+            !checked_mul_add(view->shape[axis] - 1, view->stride[axis], last, &last))
+            return false;
+    return count <= MAX_BYTES / 8 && last < most;
+}
+
+bool call_accept_view(Call *call, const Operand *tensor) {
+    const aclnnStatus invalid = ACLNN_ERR_PARAM_INVALID;
+    Binding *binding = binding_of(tensor);
+    View *view = &binding->operand.view;
+    bool empty = false;
+    REQUIRE(call, binding->offset >= 0, invalid, "%s has the negative offset %" PRId64, tensor->name, binding->offset);
+    for (int axis = 0; axis < view->rank; axis++) {
+        REQUIRE(call, view->shape[axis] >= 0, invalid, "%s has shape %s, with a negative extent", tensor->name,
+                shape_text(view).text);
+        REQUIRE(call, view->stride[axis] >= 0, invalid, "%s has strides %s; none may be negative", tensor->name,
+                list_text(view->stride, view->rank).text);
+        empty |= view->shape[axis] == 0;
+    }
+    REQUIRE(call, empty || fits_in_memory(view, binding->offset), invalid,
+            "%s has shape %s, strides %s and offset %" PRId64
+            ", which overflow the limits of 2^57 elements and 2^60 bytes",
+            tensor->name, shape_text(view).text, list_text(view->stride, view->rank).text, binding->offset);
+    for (int axis = 0; axis < view->rank; axis++) {
+        if (empty || view->shape[axis] == 1)
+            view->stride[axis] = 0;
+        else
+            REQUIRE(call, view->stride[axis] > 0 || !(binding->use & WRITES), invalid,
+                    "%s is an output, but stride 0 on axis %d repeats its elements", tensor->name, axis);
+    }
+    return true;
+}
+
+void offer_dtype(const Operand *output, aclDataType dtype) {
+    if (output->inferred) binding_of(output)->operand.view.dtype = dtype;
+}
+
+void offer_format(const Operand *output, aclFormat format) {
+    if (output->inferred) binding_of(output)->operand.format = format;
+}
+
+bool offer_shape(Call *call, const Operand *output, const View *shape) {
+    if (!output->inferred) return true;
+    View *view = &binding_of(output)->operand.view;
+    view->rank = shape->rank;
+    for (int64_t axis = view->rank - 1, dense = 1; axis >= 0; axis--) {
+        view->shape[axis] = shape->shape[axis];
+        view->stride[axis] = dense;
+        if (!checked_mul_add(dense, max64(view->shape[axis], 1), 0, &dense)) dense = MAX_BYTES;
+    }
+    return call_accept_view(call, output);
+}

@@ -1,0 +1,63 @@
+/*
+ * Phase one, as an operator's rules see it. They check the arguments, and hand over the jobs that a launch will run.
+ * The first refusal sticks, and every function that refuses the call returns false.
+ */
+#pragma once
+
+#include "core/error.h"
+#include "kernels/engine/job.h"
+#include "runtime/call/arguments.h"
+#include "runtime/call/operator.h"
+
+struct Call {
+    const char *name;
+    const Target *target;
+    const Product *product;
+    EnumSet dtypes;          /* those that the declaration gives the operator on this product */
+    Planner planner;         /* what a kernel needs to make a job */
+    aclnnStatus rank_status; /* for a rank above 8; a precheck may change it */
+    aclnnStatus status;
+
+    /* The rest is the runtime's. */
+    const Passed *passed;
+    struct Executor *executor;
+};
+
+/* A quirk is a set of ProductBit values, named after what those products do. */
+static inline bool has_quirk(const Call *call, unsigned quirk) {
+    return call->product->bit & quirk;
+}
+
+/* Adds a job to those of the launch, which without any does nothing. NULL means that memory ran out. */
+bool call_add_job(Call *call, Job *job);
+
+/* Says that this call neither reads nor writes the tensor, whatever the declaration says. */
+void call_leave_alone(const Operand *tensor);
+
+/* For a precheck that gives a NULL argument another status than the usual one. `field` is in the struct of arguments.
+ */
+bool call_passed_null(const Call *call, const void *field);
+void call_retract_refusal(Call *call);
+
+/* The second adds that the rule is the product's. */
+bool refuse(Call *call, aclnnStatus status, const char *format, ...) PRINTF_LIKE(3) __attribute__((cold));
+bool refuse_on_product(Call *call, aclnnStatus status, const char *format, ...) PRINTF_LIKE(3) __attribute__((cold));
+bool refuse_for_lack_of_memory(Call *call) __attribute__((cold));
+
+#define REQUIRE(call, condition, status, ...)                                                                          \
+    do {                                                                                                               \
+        if (!(condition)) return refuse(call, status, __VA_ARGS__), false;                                             \
+    } while (0)
+
+#define REQUIRE_ON_PRODUCT(call, condition, status, ...)                                                               \
+    do {                                                                                                               \
+        if (!(condition)) return refuse_on_product(call, status, __VA_ARGS__), false;                                  \
+    } while (0)
+
+/* Each does nothing unless the output is inferred. A later offer replaces an earlier one. */
+void offer_dtype(const Operand *output, aclDataType dtype);
+void offer_format(const Operand *output, aclFormat format);
+bool offer_shape(Call *call, const Operand *output, const View *shape);
+
+/* Refuses a view with a negative extent or stride, past the limits, or that repeats an output's elements. */
+bool call_accept_view(Call *call, const Operand *tensor);

@@ -1,0 +1,37 @@
+#include "runtime/call/executor.h"
+
+#include <stdlib.h>
+
+#include "runtime/state/lock.h"
+
+Executor *executor_create(const Operator *op, int64_t tensor_capacity) {
+    size_t tensors = (size_t)tensor_capacity;
+    Executor *executor =
+        malloc(sizeof *executor + tensors * sizeof(Binding) + (tensors + 1) * sizeof(Access) + op->arguments_size);
+    if (!executor) return NULL;
+    Access *accesses = (Access *)(executor->tensors + tensors);
+    *executor = (Executor){.op = op, .trace = "", .accesses = accesses, .arguments = accesses + tensors + 1};
+    return executor;
+}
+
+/* Jobs run one after the other, so they share the scratch memory. */
+void executor_add_job(Executor *executor, Job *job) {
+    *(executor->last_job ? &executor->last_job->next : &executor->first_job) = job;
+    executor->last_job = job;
+    executor->scratch_bytes = max64(executor->scratch_bytes, job->scratch_bytes);
+}
+
+void executor_free(Executor *executor) {
+    arena_clear(&executor->arena);
+    free(executor);
+}
+
+bool executor_is_running(const Executor *executor) {
+    return executor->running_in == runtime_epoch();
+}
+
+void executor_destroy(const char *function, const aclOpExecutor *handle, Executor *executor) {
+    handle_end(function, handle);
+    executor->has_handle = false;
+    if (!executor_is_running(executor)) executor_free(executor);
+}

@@ -1,0 +1,65 @@
+/* What phase one hands to phase two. Each executor is as large as its call needs. */
+#pragma once
+
+#include "kernels/engine/job.h"
+#include "runtime/call/arguments.h"
+#include "runtime/call/operator.h"
+#include "runtime/state/access.h"
+#include "runtime/state/handles.h"
+
+/* One tensor of the call. A launch puts its address in the operand's view, where the jobs find it. */
+typedef struct {
+    Operand operand;
+    const Parameter *parameter;
+    const aclTensor *handle; /* NULL if it was left out */
+    unsigned use;
+    uint64_t rank; /* the descriptor's, which may be more than a view holds */
+    int64_t offset;
+    void *rebound; /* an address given by number, in place of the descriptor's */
+} Binding;
+
+/* A scalar, array or list. Phase one has copied its values, but a device would read them at the launch. */
+typedef struct Borrowed {
+    const char *name;
+    const void *handle;
+    HandleKind kind;
+    struct Borrowed *next;
+} Borrowed;
+
+typedef struct Executor {
+    const Operator *op;
+    Arena arena; /* holds the jobs, and whatever else did not have a size at the start */
+    Job *first_job, *last_job;
+    int64_t scratch_bytes;
+    Borrowed *borrowed;
+    const char *trace; /* the arguments as text, in traced runs */
+    bool repeatable, on_host;
+    bool has_handle;
+    unsigned running_in; /* the lock's epoch while a launch runs, and otherwise 0 */
+    void *arguments;     /* the operator's struct */
+    Access *accesses;    /* room for one per tensor, and one for the workspace */
+    int64_t tensor_count;
+    Binding tensors[]; /* in the prototype's order, with the members of a list in its place */
+} Executor;
+
+/* Every operand is the first member of a binding. */
+static inline Binding *binding_of(const Operand *operand) {
+    return (Binding *)operand;
+}
+
+/* The workspace may have any alignment, so it includes room to find one. */
+static inline uint64_t workspace_bytes(const Executor *executor) {
+    return executor->scratch_bytes ? (uint64_t)executor->scratch_bytes + SCRATCH_ALIGNMENT : 0;
+}
+
+/* Has room for this many tensors, but no handle yet. Returns NULL if memory runs out. */
+Executor *executor_create(const Operator *op, int64_t tensor_capacity);
+void executor_add_job(Executor *executor, Job *job);
+void executor_free(Executor *executor);
+
+/* The functions below need the runtime's lock. */
+
+bool executor_is_running(const Executor *executor);
+
+/* Ends the handle. If a launch is running the executor, that launch frees it. */
+void executor_destroy(const char *function, const aclOpExecutor *handle, Executor *executor);

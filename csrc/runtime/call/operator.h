@@ -1,0 +1,69 @@
+/* An operator as the runtime sees it. The build writes these tables, and both entry points, from its declaration. */
+#pragma once
+
+#include "aclnn/acl_meta.h"
+#include "core/product.h"
+
+typedef struct Call Call;
+
+typedef enum {
+    KIND_TENSOR,
+    KIND_TENSOR_LIST,
+    KIND_SCALAR,
+    KIND_SCALAR_LIST,
+    KIND_INT_ARRAY,
+    KIND_FLOAT_ARRAY,
+    KIND_BOOL_ARRAY,
+    KIND_STRING,
+    /* The kinds from here on are passed by value. */
+    KIND_BOOL,
+    KIND_INTEGER,
+    KIND_REAL,
+    KIND_DTYPE,
+} Kind;
+
+/* How an operator uses an argument. A tensor that is neither read nor written only lends its shape. */
+typedef enum {
+    READS = 1,
+    WRITES = 2,
+    OPTIONAL = 4,
+    MAY_BE_AN_INPUT = 8, /* an output that is made element by element or row by row, so it may be exactly an input */
+} Use;
+
+typedef struct Parameter {
+    const char *name;
+    Kind kind;
+    unsigned use;
+    size_t offset; /* of its field in the operator's struct of arguments */
+
+    /* If this bool, or this element of this bool array, is false, the argument counts as NULL and is not needed. */
+    const struct Parameter *switched_by;
+    int switch_element;
+} Parameter;
+
+/* An argument as the caller passed it. Bools and dtypes are integers. */
+typedef union {
+    const void *pointer;
+    int64_t integer;
+    double real;
+} Passed;
+
+typedef struct {
+    const char *name;
+    const Parameter *parameters;
+    int parameter_count;
+    size_t arguments_size;
+    const ProductDtypes *dtypes;
+
+    /* `precheck`, if there is one, sees the arguments first, even if one of them has been refused as NULL or stale. */
+    void (*precheck)(Call *call, const void *arguments);
+    bool (*plan)(Call *call, const void *arguments);
+
+    /* Some of the vendor's executors find a tensor to rebind by its number. These count the inputs, then the outputs.
+     */
+    const Parameter *const *numbered;
+    int numbered_inputs, numbered_outputs;
+} Operator;
+
+aclnnStatus phase_one(const Operator *op, const Passed *passed, uint64_t *workspace_size, aclOpExecutor **executor);
+aclnnStatus phase_two(const Operator *op, void *workspace, uint64_t size, aclOpExecutor *executor, aclrtStream stream);

@@ -1,0 +1,94 @@
+/* Phase one, shared by all operators: read the arguments, judge the views, run the operator's rules, keep its jobs. */
+#include <string.h>
+
+#include "core/clock.h"
+#include "core/float_mode.h"
+#include "runtime/call/executor.h"
+#include "runtime/call/reading.h"
+#include "runtime/call/trace.h"
+#include "runtime/checker/findings.h"
+#include "runtime/state/descriptors.h"
+#include "runtime/state/lock.h"
+
+static EnumSet dtypes_on(const Operator *op, const Product *product) {
+    const ProductDtypes *entry = op->dtypes;
+    while (entry->products && !(entry->products & product->bit)) entry++;
+    return entry->dtypes;
+}
+
+static bool accept_tensors(Call *call) {
+    const Executor *executor = call->executor;
+    REQUIRE_ON_PRODUCT(call, call->dtypes != 0, ACLNN_ERR_PARAM_INVALID, "the operator is not supported");
+    for (const Binding *tensor = executor->tensors; tensor < executor->tensors + executor->tensor_count; tensor++) {
+        REQUIRE(call, tensor->rank <= MAX_RANK, call->rank_status, "%s has rank %" PRIu64 "; the limit is %d",
+                tensor->operand.name, tensor->rank, MAX_RANK);
+        if (tensor->handle && !call_accept_view(call, &tensor->operand)) return false;
+    }
+    return true;
+}
+
+static void check_and_plan(Call *call, const Operator *op) {
+    const void *arguments = call->executor->arguments;
+    if (settings()->trace) trace_arguments(call->executor);
+    if (op->precheck) op->precheck(call, arguments);
+    if (!call->status && accept_tensors(call)) op->plan(call, arguments);
+}
+
+/* Tells the caller what was inferred, through the descriptor that was blank. */
+static bool fill_in_descriptor(Call *call, const Binding *output) {
+    const View *view = &output->operand.view;
+    REQUIRE(call, dtype_is_known(view->dtype), ACLNN_ERR_PARAM_INVALID,
+            "%s is blank, but these arguments do not settle its dtype and shape", output->operand.name);
+    Tensor *tensor = handle_find(output->handle, HANDLE_TENSOR);
+    if (!tensor) return true; /* the launch will report it */
+    tensor->blank = false;
+    tensor->written = call->executor->first_job && (output->use & WRITES);
+    tensor->dtype = view->dtype;
+    tensor->format = output->operand.format;
+    tensor->rank = (uint64_t)view->rank;
+    memcpy(tensor->shape, view->shape, sizeof view->shape);
+    descriptor_set_strides(tensor, NULL);
+    return true;
+}
+
+static void hand_over(Call *call, uint64_t *workspace_size, aclOpExecutor **handle) {
+    Executor *executor = call->executor;
+    HOLD_RUNTIME_LOCK;
+    for (const Binding *tensor = executor->tensors; tensor < executor->tensors + executor->tensor_count; tensor++)
+        if (tensor->operand.inferred && !fill_in_descriptor(call, tensor)) return;
+    void *adopted = handle_adopt(call->name, HANDLE_EXECUTOR, executor);
+    if (!adopted) {
+        refuse_for_lack_of_memory(call);
+        return;
+    }
+    executor->has_handle = true;
+    *workspace_size = workspace_bytes(executor);
+    *handle = adopted;
+}
+
+aclnnStatus phase_one(const Operator *op, const Passed *passed, uint64_t *workspace_size, aclOpExecutor **executor) {
+    FloatMode mode = float_mode_enter();
+    int64_t started = settings()->trace ? now_nanoseconds() : 0;
+    const Target *target = settings_target();
+    Call call = {.name = op->name,
+                 .target = target,
+                 .product = target->product,
+                 .dtypes = dtypes_on(op, target->product),
+                 .planner.threads = settings_threads(),
+                 .rank_status = ACLNN_ERR_PARAM_INVALID,
+                 .status = settings_verify(ACLNN_ERR_RUNTIME_ERROR, op->name),
+                 .passed = passed};
+    if (!workspace_size || !executor)
+        refuse(&call, ACLNN_ERR_PARAM_NULLPTR, "%s is NULL", workspace_size ? "executor" : "workspaceSize");
+    else if (!call.status && read_arguments(&call, op)) {
+        check_and_plan(&call, op);
+        if (!call.status) hand_over(&call, workspace_size, executor);
+    }
+    if (call.status) {
+        report_refusal(call.status);
+        if (settings()->trace) trace_call(op->name, call.executor ? call.executor->trace : "", call.status, started);
+        if (call.executor) executor_free(call.executor);
+    }
+    float_mode_leave(mode);
+    return call.status;
+}

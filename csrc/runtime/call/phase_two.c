@@ -1,0 +1,199 @@
+/* Phase two, shared by all operators: resolve addresses, check bounds, tell the checker, and run the jobs. */
+#include "core/clock.h"
+#include "core/float_mode.h"
+#include "core/require.h"
+#include "runtime/call/executor.h"
+#include "runtime/call/trace.h"
+#include "runtime/checker/findings.h"
+#include "runtime/state/context.h"
+#include "runtime/state/descriptors.h"
+#include "runtime/state/lock.h"
+
+typedef struct {
+    const Operator *op;
+    void *workspace;
+    uint64_t workspace_size;
+    aclrtStream stream;
+
+    Executor *executor; /* once it is claimed, it is this launch's alone */
+    bool owns_executor; /* its handle has ended already */
+    int64_t access_count;
+    Launch launch;
+} Request;
+
+/* The caller fills in the region. */
+static Access *add_access(Request *request, const char *argument, const void *base, unsigned use) {
+    Access *access = &request->executor->accesses[request->access_count++];
+    access->argument = argument;
+    access->base = base;
+    access->reads = use & READS;
+    access->writes = use & WRITES;
+    access->may_be_an_input = use & MAY_BE_AN_INPUT;
+    return access;
+}
+
+static aclnnStatus resolve_tensor(Request *request, Binding *binding) {
+    const char *name = request->op->name, *argument = binding->operand.name;
+    const Tensor *tensor = handle_require(name, argument, binding->handle, HANDLE_TENSOR);
+    if (!tensor) return handle_status(HANDLE_TENSOR);
+    View *view = &binding->operand.view;
+    if (!request->executor->first_job || view_count(view) == 0) return ACLNN_SUCCESS;
+    void *base = binding->rebound ? binding->rebound : tensor->data;
+    uintptr_t size = (uintptr_t)dtype_size(view->dtype);
+    FAIL_UNLESS(base, ACLNN_ERR_PARAM_NULLPTR, name, "%s has NULL data; give it an address before the launch",
+                argument);
+    FAIL_UNLESS(((uintptr_t)base & (size - 1)) == 0, ACLNN_ERR_PARAM_INVALID, name,
+                "%s is at %p, which is not aligned for %s", argument, base, dtype_name(view->dtype));
+    view->data = (char *)((uintptr_t)base + (uintptr_t)binding->offset * size);
+    Access *access = add_access(request, argument, base, binding->use);
+    region_cover_view(&access->region, view);
+    TRY(access_locate(name, access, ACLNN_ERR_PARAM_INVALID));
+    view->data = access->data;
+    return ACLNN_SUCCESS;
+}
+
+static aclnnStatus resolve_workspace(Request *request) {
+    const char *name = request->op->name;
+    uint64_t size = request->workspace_size, needed = workspace_bytes(request->executor);
+    FAIL_UNLESS(request->workspace || size == 0, ACLNN_ERR_PARAM_NULLPTR, name,
+                "workspace is NULL, but workspaceSize is %" PRIu64, size);
+    FAIL_UNLESS(size >= needed, ACLNN_ERR_PARAM_INVALID, name,
+                "workspaceSize is %" PRIu64 ", but phase one asked for %" PRIu64, size, needed);
+    FAIL_UNLESS(size <= (uint64_t)MAX_BYTES, ACLNN_ERR_PARAM_INVALID, name,
+                "workspaceSize is %" PRIu64 "; the limit is 2^60", size);
+    if (size == 0) return ACLNN_SUCCESS;
+    Access *access = add_access(request, "workspace", request->workspace, WRITES);
+    access->region = region_of_rows(request->workspace, (int64_t)size, 1, 0);
+    TRY(access_locate(name, access, ACLNN_ERR_PARAM_INVALID));
+    request->launch.scratch = access->data + -(uintptr_t)access->data % SCRATCH_ALIGNMENT;
+    return ACLNN_SUCCESS;
+}
+
+/* Kernels keep tables of offsets in their scratch memory, so an output there could send them to any address. */
+static aclnnStatus check_scratch(const Request *request) {
+    const Executor *executor = request->executor;
+    if (executor->scratch_bytes == 0) return ACLNN_SUCCESS;
+    Region scratch = region_of_rows(request->workspace, (int64_t)workspace_bytes(executor), 1, 0);
+    const Access *after_workspace = executor->accesses + 1;
+    for (const Access *tensor = after_workspace; tensor < executor->accesses + request->access_count; tensor++)
+        if (tensor->writes && regions_overlap(&tensor->region, &scratch))
+            return fail_with_finding(ACLNN_ERR_PARAM_INVALID, OVERLAP, request->op->name,
+                                     "%s at %p shares memory with workspace at %p; give it memory of its own",
+                                     tensor->argument, (void *)tensor->region.start, request->workspace);
+    return ACLNN_SUCCESS;
+}
+
+/* Leaves `stream` NULL where there is none to wait for: the launch then counts as the host's own work. */
+static aclnnStatus resolve_stream(const Request *request, Stream **stream) {
+    const char *name = request->op->name;
+    bool on_host = request->executor->on_host;
+    if (on_host && !request->stream) return ACLNN_SUCCESS;
+    if (context_current()) return stream_for_work(name, request->stream, stream);
+    if (request->stream) {
+        *stream = handle_require(name, "stream", request->stream, HANDLE_STREAM);
+        if (!*stream) return handle_status(HANDLE_STREAM);
+    }
+    if (!on_host && checking())
+        report_finding(
+            NO_CONTEXT, name,
+            "launched from a thread without a context; call aclrtSetDevice or aclrtSetCurrentContext on that thread");
+    return *stream ? stream_require_ready(name, *stream) : ACLNN_SUCCESS;
+}
+
+static void tell_checker(const Request *request, Stream *stream) {
+    const char *name = request->op->name;
+    const Executor *executor = request->executor;
+    for (const Borrowed *borrowed = executor->borrowed; borrowed; borrowed = borrowed->next)
+        if (!handle_find(borrowed->handle, borrowed->kind))
+            report_finding(
+                STALE_HANDLE, name,
+                "%s was destroyed after phase one; keep arrays, scalars and lists until the launch has been called",
+                borrowed->name);
+    Timeline *timeline = stream ? &stream->timeline : NULL;
+    if (timeline) timeline_advance(timeline);
+    const Access *first = executor->accesses, *end = first + request->access_count;
+    for (const Access *access = first; access < end; access++) access_check_operand(name, access, !executor->on_host);
+    access_check_overlaps(name, first, request->access_count);
+    for (const Access *access = first; access < end; access++)
+        if (access->reads || access->writes) access_track(name, access, timeline);
+}
+
+static aclnnStatus prepare(Request *request) {
+    Executor *executor = request->executor;
+    FAIL_UNLESS(executor->op == request->op, ACLNN_ERR_PARAM_INVALID, request->op->name,
+                "executor was planned by %sGetWorkspaceSize", executor->op->name);
+    TRY(resolve_workspace(request));
+    Stream *stream = NULL;
+    TRY(resolve_stream(request, &stream));
+    for (Binding *tensor = executor->tensors; tensor < executor->tensors + executor->tensor_count; tensor++)
+        if (tensor->handle) TRY(resolve_tensor(request, tensor));
+    TRY(check_scratch(request));
+    if (checking()) tell_checker(request, stream);
+    return ACLNN_SUCCESS;
+}
+
+/* An executor holds the addresses of the launch that runs it, so launches of one executor take turns. */
+static Executor *claim(const char *name, const aclOpExecutor *handle) {
+    Executor *executor;
+    while ((executor = handle_require(name, "executor", handle, HANDLE_EXECUTOR)) && executor_is_running(executor))
+        runtime_wait();
+    if (executor) executor->running_in = runtime_epoch();
+    return executor;
+}
+
+static aclnnStatus admit(Request *request, const aclOpExecutor *handle) {
+    const char *name = request->op->name;
+    FAIL_UNLESS(handle, ACLNN_ERR_PARAM_NULLPTR, name, "executor is NULL; did %sGetWorkspaceSize fail?", name);
+    HOLD_RUNTIME_LOCK;
+    Executor *executor = request->executor = claim(name, handle);
+    if (!executor) return handle_status(HANDLE_EXECUTOR);
+    aclnnStatus status = prepare(request);
+    /* On a device, a missing workspace ends even a repeatable executor, unless it numbers its tensors. */
+    bool lacks_workspace = !request->workspace && request->workspace_size > 0 && !executor->op->numbered;
+    request->owns_executor = !executor->repeatable || lacks_workspace;
+    if (request->owns_executor) executor_destroy(name, handle, executor);
+    return status;
+}
+
+static aclnnStatus refuse_index(const Executor *executor, BadIndex bad) {
+    const Binding *tensor = executor->tensors;
+    while (tensor->operand.view.origin != bad.indices->origin) tensor++;
+    int64_t place[MAX_RANK];
+    for (int axis = bad.indices->rank - 1; axis >= 0; axis--) {
+        place[axis] = bad.position % bad.indices->shape[axis];
+        bad.position /= bad.indices->shape[axis];
+    }
+    return fail(ACLNN_ERR_PARAM_INVALID, executor->op->name,
+                "%s%s is %" PRId64 "; it must be from 0 to %" PRId64 ", %s", tensor->operand.name,
+                list_text(place, bad.indices->rank).text, bad.value, bad.bound - 1, bad.reason);
+}
+
+static aclnnStatus run_jobs(const Executor *executor, Launch *launch) {
+    for (Job *job = executor->first_job; job; job = job->next) {
+        job->run(job, launch);
+        if (launch->bad_index.indices) return refuse_index(executor, launch->bad_index);
+    }
+    return ACLNN_SUCCESS;
+}
+
+/* Returns whether the executor lives on; another thread may have destroyed it meanwhile. */
+static bool give_back(Executor *executor) {
+    HOLD_RUNTIME_LOCK;
+    executor->running_in = 0;
+    runtime_wake_all();
+    return executor->has_handle;
+}
+
+aclnnStatus phase_two(const Operator *op, void *workspace, uint64_t size, aclOpExecutor *executor, aclrtStream stream) {
+    FloatMode mode = float_mode_enter();
+    int64_t started = settings()->trace ? now_nanoseconds() : 0;
+    Request request = {.op = op, .workspace = workspace, .workspace_size = size, .stream = stream};
+    aclnnStatus status = admit(&request, executor);
+    Executor *claimed = request.executor;
+    if (claimed && status == ACLNN_SUCCESS) status = run_jobs(claimed, &request.launch);
+    if (status) report_refusal(status);
+    if (settings()->trace) trace_call(op->name, claimed ? claimed->trace : "", status, started);
+    if (claimed && (request.owns_executor || !give_back(claimed))) executor_free(claimed);
+    float_mode_leave(mode);
+    return status;
+}

@@ -1,0 +1,128 @@
+#include "runtime/state/context.h"
+
+#include "core/require.h"
+#include "core/settings.h"
+#include "runtime/state/handles.h"
+
+static struct {
+    Context *context;
+    uint64_t references;
+} devices[MAX_DEVICES];
+
+static int32_t default_device = -1;
+
+/* A thread follows a device through its resets, or else it has one context for as long as that lives. */
+typedef struct {
+    bool follows_device;
+    int32_t device;
+    aclrtContext context;
+} Attachment;
+
+static _Thread_local Attachment attachment;
+
+void context_set_default_device(int32_t device) {
+    default_device = device;
+}
+
+Context *context_create(const char *function, int32_t device) {
+    aclrtContext handle;
+    Context *context = handle_create(function, HANDLE_CONTEXT, sizeof *context, &handle);
+    if (!context) return NULL;
+    *context = (Context){.handle = handle, .device = device, .default_stream = stream_open(function, handle, NULL)};
+    if (!context->default_stream) {
+        handle_destroy(function, handle);
+        return NULL;
+    }
+    handle_exempt(context->default_stream->handle);
+    return context;
+}
+
+void context_synchronize(const Context *context) {
+    const Stream *stream = context->default_stream;
+    do {
+        order_host_waits(&stream->timeline.clock);
+        stream = stream->next;
+    } while (stream != context->default_stream);
+}
+
+void context_destroy(const char *function, Context *context) {
+    context_synchronize(context);
+    while (context->default_stream->next != context->default_stream)
+        stream_close(function, context->default_stream->next);
+    stream_close(function, context->default_stream);
+    handle_destroy(function, context->handle);
+}
+
+aclError device_set(const char *function, int32_t device) {
+    if (!devices[device].context) devices[device].context = context_create(function, device);
+    if (!devices[device].context) return ACL_ERROR_RT_MEMORY_ALLOCATION;
+    devices[device].references++;
+    attachment = (Attachment){.follows_device = true, .device = device};
+    return ACL_SUCCESS;
+}
+
+aclError device_reset(const char *function, int32_t device, bool force) {
+    FAIL_UNLESS(devices[device].references > 0, ACL_ERROR_RT_CONTEXT_RELEASE_ERROR, function,
+                "device %d is not set, or was reset as often as it was set", device);
+    devices[device].references = force ? 0 : devices[device].references - 1;
+    if (devices[device].references > 0) return ACL_SUCCESS;
+    /* The thread that resets a device lets go of it, and is left with the context that ends here. */
+    if (attachment.follows_device && attachment.device == device)
+        attachment = (Attachment){.context = devices[device].context->handle};
+    context_destroy(function, devices[device].context);
+    devices[device].context = NULL;
+    return ACL_SUCCESS;
+}
+
+bool context_is_default(const Context *context) {
+    return context == devices[context->device].context;
+}
+
+void context_make_current(aclrtContext context) {
+    attachment = (Attachment){.context = context};
+}
+
+Context *context_current(void) {
+    if (!attachment.follows_device && !attachment.context && default_device >= 0) {
+        if (devices[default_device].context)
+            attachment = (Attachment){.follows_device = true, .device = default_device};
+        else
+            device_set("aclInit", default_device);
+    }
+    return attachment.follows_device ? devices[attachment.device].context
+                                     : handle_find(attachment.context, HANDLE_CONTEXT);
+}
+
+aclError context_require(const char *function, Context **context) {
+    Context *found = context_current();
+    if (context) *context = found;
+    if (found) return ACL_SUCCESS;
+    fail(ACL_ERROR_RT_CONTEXT_NULL, function,
+         "this thread has no context; call aclrtSetDevice or aclrtSetCurrentContext on it");
+    return ACL_ERROR_RT_CONTEXT_NULL;
+}
+
+aclError stream_find(const char *function, const Context *context, aclrtStream handle, Stream **stream) {
+    *stream = handle ? handle_require(function, "stream", handle, HANDLE_STREAM) : context->default_stream;
+    return *stream ? ACL_SUCCESS : ACL_ERROR_RT_INVALID_HANDLE;
+}
+
+aclError stream_of_any_context(const char *function, aclrtStream handle, Stream **stream) {
+    Context *context;
+    TRY(context_require(function, &context));
+    return stream_find(function, context, handle, stream);
+}
+
+aclError stream_in_context(const char *function, aclrtStream handle, Stream **stream) {
+    Context *context;
+    TRY(context_require(function, &context));
+    TRY(stream_find(function, context, handle, stream));
+    FAIL_UNLESS((*stream)->context == context->handle, ACL_ERROR_RT_STREAM_CONTEXT, function,
+                "stream belongs to another context than this thread's");
+    return ACL_SUCCESS;
+}
+
+aclError stream_for_work(const char *function, aclrtStream handle, Stream **stream) {
+    TRY(stream_in_context(function, handle, stream));
+    return stream_require_ready(function, *stream);
+}

@@ -1,0 +1,45 @@
+/* Devices, their contexts, and the context that each thread works in. */
+#pragma once
+
+#include "runtime/state/stream.h"
+
+typedef struct {
+    aclrtContext handle;
+    int32_t device;
+    Stream *default_stream;
+} Context;
+
+/* Returns NULL, with a message, if memory runs out. */
+Context *context_create(const char *function, int32_t device);
+void context_destroy(const char *function, Context *context);
+
+/* The host waits for every stream of the context. */
+void context_synchronize(const Context *context);
+
+bool context_is_default(const Context *context);
+
+/* This thread's context, or NULL. */
+Context *context_current(void);
+void context_make_current(aclrtContext context);
+
+/* Fails if the thread has none. `context` may be NULL. */
+aclError context_require(const char *function, Context **context);
+
+/* The device that a thread without a context takes, from aclInit's file; -1 for none. */
+void context_set_default_device(int32_t device);
+
+/* Each takes a valid id. A device has its default context until it has been reset as often as it was set. */
+aclError device_set(const char *function, int32_t device);
+aclError device_reset(const char *function, int32_t device, bool force);
+
+/* A NULL handle means the default stream of `context`, which is read only then. */
+aclError stream_find(const char *function, const Context *context, aclrtStream handle, Stream **stream);
+
+/* As stream_find, for a thread that must have a context. */
+aclError stream_of_any_context(const char *function, aclrtStream handle, Stream **stream);
+
+/* As stream_of_any_context, but a stream of another context gives 107003. */
+aclError stream_in_context(const char *function, aclrtStream handle, Stream **stream);
+
+/* As stream_in_context, for a copy, set or launch. */
+aclError stream_for_work(const char *function, aclrtStream handle, Stream **stream);

@@ -1,0 +1,190 @@
+"""What stands behind each function of pyaclnn.ops: it converts arguments by their kinds, and returns the outputs."""
+
+from collections.abc import Callable, Iterable, Iterator
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from pyaclnn._arrays import (
+    Array,
+    Result,
+    TensorLike,
+    as_array,
+    as_float,
+    as_input,
+    as_int,
+    as_ints,
+    as_output,
+    is_same_view,
+    refuse_overlap,
+    result_of,
+)
+from pyaclnn._call import run
+from pyaclnn._descriptors import DTYPE_CODES, FloatArray, ScalarList, TensorList
+from pyaclnn._hifloat8 import HIFLOAT8, HiFloat8Array
+
+_NUMBER_TYPES: dict[type, Any] = {bool: np.bool_, float: np.float64}
+
+
+def _as_scalar(name: str, value: Any) -> Any:
+    """Python's numbers become BOOL, INT64 and DOUBLE, as in PyTorch. Any other keeps its dtype."""
+    if type(value) is int:
+        return np.int64(as_int(name, value))
+    if type(value) in _NUMBER_TYPES:
+        return _NUMBER_TYPES[type(value)](value)
+    array = as_array(name, value)
+    if array.ndim or array.dtype not in DTYPE_CODES:
+        raise TypeError(f"{name} must be a number, not {value!r}")
+    return array[()]
+
+
+def _as_dtype(name: str, value: Any) -> int:
+    try:
+        if value is not None:
+            return DTYPE_CODES[HIFLOAT8 if value is HiFloat8Array else np.dtype(value)]
+    except (TypeError, ValueError, KeyError):
+        pass
+    raise TypeError(f"{name} must be a NumPy dtype that aclnn has, not {value!r}")
+
+
+def _as_string(name: str, value: Any) -> bytes:
+    if not isinstance(value, str) or "\0" in value:
+        raise TypeError(f"{name} must be a string without NUL characters, not {value!r}")
+    return value.encode()
+
+
+def _as_unsigned(name: str, value: Any) -> int:
+    number = as_int(name, value, 65)
+    if number < 0:
+        raise OverflowError(f"{name} is {number}, but it has no sign")
+    return number
+
+
+def _members(name: str, values: Any, convert: Callable[[str, Any], Any]) -> list[Any]:
+    if isinstance(values, str) or not isinstance(values, Iterable) or getattr(values, "ndim", None) == 0:
+        raise TypeError(f"{name} must be a sequence, not {values!r}")
+    return [convert(f"{name}[{index}]", value) for index, value in enumerate(values)]
+
+
+def _as_bool(name: str, value: Any) -> bool:
+    if isinstance(value, str):
+        raise TypeError(f"{name} must be a bool, not {value!r}")
+    return bool(value)
+
+
+_BY_VALUE: dict[str, Callable[[str, Any], Any]] = {
+    "bool": _as_bool,
+    "int8": lambda name, value: as_int(name, value, 8),
+    "int32": lambda name, value: as_int(name, value, 32),
+    "int64": as_int,
+    "uint64": _as_unsigned,
+    "real": as_float,
+    "dtype": _as_dtype,
+}
+
+# For these, None is NULL, and the library says whether that will do.
+_BY_POINTER: dict[str, Callable[[str, Any], Any]] = {
+    "tensor": as_input,
+    "tensor_list": lambda name, values: TensorList(_members(name, values, as_input)),
+    "scalar": _as_scalar,
+    "scalar_list": lambda name, values: ScalarList(_members(name, values, _as_scalar)),
+    "int_array": lambda name, values: as_ints(name, values, 1),
+    "float_array": lambda name, values: FloatArray(_members(name, values, as_float)),
+    "bool_array": lambda name, values: tuple(_members(name, values, _as_bool)),
+    "string": _as_string,
+}
+
+
+class Parameter(NamedTuple):
+    name: str
+    kind: str
+    role: str = "input"  # or "result", which can be inferred, or "in_place", which the caller brings among the inputs
+    may_be_an_input: bool = False
+
+
+def _arrays_in(name: str, argument: Any) -> Iterator[tuple[str, Array]]:
+    if type(argument) is np.ndarray:
+        yield name, argument
+    elif type(argument) is TensorList:
+        yield from ((f"{name}[{i}]", member) for i, member in enumerate(argument) if type(member) is np.ndarray)
+
+
+def _as_writable_list(name: str, values: Any) -> TensorList:
+    return TensorList(_members(name, values, as_output))
+
+
+def _converter(parameter: Parameter) -> Callable[[str, Any], Any]:
+    if parameter.role != "input":
+        return as_output if parameter.kind == "tensor" else _as_writable_list
+    return _BY_VALUE.get(parameter.kind) or _BY_POINTER[parameter.kind]
+
+
+class Operator:
+    def __init__(self, name: str, *parameters: Parameter) -> None:
+        self.name = name
+        self.parameters = parameters
+        self.results = [(place, p) for place, p in enumerate(parameters) if p.role == "result"]
+        self.outputs = [place for place, p in enumerate(parameters) if p.role != "input"]
+        self.conversions = [
+            (p.name, _converter(p), p.role == "input" and p.kind in _BY_POINTER)
+            for p in parameters
+            if p.role != "result"
+        ]
+        self.has_one_new_tensor = len(self.outputs) == 1 and [p.kind for _, p in self.results] == ["tensor"]
+
+    def call(self, inputs: tuple[Any, ...], out: Any) -> Any:
+        arguments = [
+            None if value is None and may_be_null else convert(name, value)
+            for (name, convert, may_be_null), value in zip(self.conversions, inputs)  # noqa: B905 (strict is slow)
+        ]
+        if out is None and self.has_one_new_tensor:  # the common case, spared a sixth of a tiny call's time
+            result = Result()
+            arguments.insert(self.outputs[0], result)
+            run(self.name, *arguments, results=(result,))
+            return result_of(None, result)
+        passed = list(inputs)
+        results = self._add_results(out, passed, arguments)
+        if out is not None or len(self.results) < len(self.outputs):
+            self._refuse_overlaps(arguments)
+        run(self.name, *arguments, results=results)
+        outputs = [_returned(passed[place], arguments[place]) for place in self.outputs]
+        return outputs[0] if len(outputs) == 1 else tuple(outputs)
+
+    def _add_results(self, out: Any, passed: list[Any], arguments: list[Any]) -> list[Result]:
+        """Inserts the results among what the caller passed, and among C's arguments. Returns the new ones."""
+        count = len(self.results)
+        brought = (out,) * count if count == 1 or out is None else out
+        if not isinstance(brought, (tuple, list)) or len(brought) != count:
+            names = ", ".join(p.name for _, p in self.results)
+            raise TypeError(f"out must be a tuple of {count}, for {names}; None stands for a new result")
+        new: list[Result] = []
+        for (place, p), value in zip(self.results, brought, strict=True):
+            if value is not None:
+                argument = _converter(p)(p.name, value)
+            elif p.kind == "tensor":
+                new.append(argument := Result())
+            else:
+                # A list of outputs has a member for each member of the first list of inputs.
+                model = next((argument for argument in arguments if type(argument) is TensorList), ())
+                new += (argument := TensorList(Result() for _ in model))
+            passed.insert(place, value)
+            arguments.insert(place, argument)
+        return new
+
+    def _refuse_overlaps(self, arguments: list[Any]) -> None:
+        arrays = [
+            (p, name, array)
+            for p, argument in zip(self.parameters, arguments, strict=True)
+            for name, array in _arrays_in(p.name, argument)
+        ]
+        for output, name, array in (entry for entry in arrays if entry[0].role != "input"):
+            for other, other_name, other_array in arrays:
+                may_coincide = output.may_be_an_input and other.role == "input"
+                if other_name != name and not (may_coincide and is_same_view(array, other_array)):
+                    refuse_overlap(name, array, **{other_name: other_array})
+
+
+def _returned(passed: Any, argument: Any) -> TensorLike:
+    if passed is None and type(argument) is TensorList:
+        return [result_of(None, member) for member in argument]
+    return result_of(passed, argument)

@@ -1,0 +1,26 @@
+/* What the two ways of drawing a case share. */
+#pragma once
+
+#include "cases.h"
+
+int64_t from(Entropy *entropy, int64_t low, int64_t high);
+
+/* Two times in three, the usual value. */
+int64_t mostly(Entropy *entropy, int64_t usual, int64_t low, int64_t high);
+
+void append(List *list, int64_t value);
+
+/* Of rank 1 to 4. */
+List draw_shape(Entropy *entropy, int scale);
+
+Spec dense(List shape, aclDataType dtype, aclFormat format);
+
+/* Now and then with gaps, an offset, and another axis innermost. */
+Spec any_layout(Entropy *entropy, List shape, aclDataType dtype, aclFormat format);
+
+typedef void Drawing(Entropy *entropy, Case *c, int scale);
+
+/* NULL for an operator whose arguments can be drawn by their kinds alone. */
+Drawing *drawing_by_hand(const Signature *op);
+
+Drawing draw_by_kinds;

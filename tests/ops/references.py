@@ -1,0 +1,96 @@
+"""An oracle for every operator, written by hand. It takes the arguments of pyaclnn.ops, as float64 or int64 arrays."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+import oracles
+from support import f32, normal
+
+
+class Ref(NamedTuple):
+    """Without an `example` of its arguments, an operator is taken as elementwise, and tried in all its dtypes."""
+
+    name: str
+    oracle: Callable
+    ulps: float = 1  # float32 roundings of the largest value, beyond the rounding of the result
+    example: Callable | None = None
+    domain: Callable = np.positive  # brings real inputs to where the operator is defined
+
+
+def rows(count):
+    return [*(normal((3, 5, 40), seed=seed) for seed in range(count)), normal(40)]
+
+
+def add_rms_norm(x1, x2, gamma, epsilon):
+    return *oracles.rms_norm(x1 + x2, gamma, epsilon), x1 + x2
+
+
+def inplace_add_rms_norm(*arguments):
+    y, rstd, total = add_rms_norm(*arguments)
+    return y, total, rstd
+
+
+def layer():
+    return normal((2, 4, 7, 6)), normal((6, 2, 3, 2), seed=1)
+
+
+def convolution(x, w, bias, stride, padding, *rest):
+    return oracles.convolution(x, w, bias, stride, [(p, p) for p in padding], *rest[:-1])
+
+
+def convolution_backward(g, x, w, _, *rest):
+    """A convolution is linear, so each element's gradient is its effect on its own."""
+    attributes = *rest[:-2], rest[-1]
+    units = [np.eye(a.size).reshape(-1, *a.shape) for a in (x, w)]
+    dx = [np.vdot(g, convolution(unit, w, None, *attributes)) for unit in units[0]]
+    dw = [np.vdot(g, convolution(x, unit, None, *attributes)) for unit in units[1]]
+    return np.reshape(dx, x.shape), np.reshape(dw, w.shape), g.sum((0, 2, 3))
+
+
+def resize(x, size, align, *_):
+    vertical, horizontal = (oracles.bilinear_matrix(*sizes, align) for sizes in zip(x.shape[2:], size, strict=True))
+    return vertical @ x @ horizontal.T
+
+
+def resize_backward(g, size, input_size, align, *_):
+    vertical, horizontal = (oracles.bilinear_matrix(*sizes, align) for sizes in zip(input_size[2:], size, strict=True))
+    return vertical.T @ g @ horizontal
+
+
+def unpooling():
+    return f32(1, 2, shape=(1, 1, 1, 2)), np.array([[[[3, 0]]]]), [1, 2, 2], [1, 1, 1], [0, 0, 0]
+
+
+def resize_gradient():
+    return normal((2, 3, 7, 9)), [7, 9], [2, 3, 4, 5], False, 0, 0
+
+
+CONV_ATTRIBUTES = [2, 1], [1, 0], [1, 2], False, [0, 0], 2
+
+REFERENCES = [
+    Ref("aclnnAdd", lambda a, b, alpha: a + alpha * b, ulps=4),
+    Ref("aclnnInplaceAdd", lambda a, b, alpha: a + alpha * b, ulps=4),
+    Ref("aclnnMul", lambda a, b: a * b, ulps=0),
+    Ref("aclnnInplaceCopy", lambda target, source: np.broadcast_to(source, target.shape), ulps=0),
+    Ref("aclnnCast", lambda x, _: x, ulps=0, example=lambda: (normal((3, 50)), np.float16)),
+    Ref("aclnnReduceSum", lambda x, dims, keep, _: x.sum(tuple(dims), keepdims=keep),
+        example=lambda: (normal((3, 4, 50)), [0, -1], True, np.float32), ulps=4),
+    Ref("aclnnCat", np.concatenate, ulps=0, example=lambda: ([normal((2, 3)), normal((2, 5))], 1)),
+    Ref("aclnnGlu", oracles.glu, ulps=8, example=lambda: (normal((3, 8, 5)), 1)),
+    Ref("aclnnGluBackward", oracles.glu_backward, ulps=8, example=lambda: (normal((3, 4)), normal((3, 8)), -1)),
+    Ref("aclnnRmsNorm", oracles.rms_norm, ulps=8, example=lambda: (*rows(1), 1e-5)),
+    Ref("aclnnAddRmsNorm", add_rms_norm, ulps=8, example=lambda: (*rows(2), 1e-5)),
+    Ref("aclnnInplaceAddRmsNorm", inplace_add_rms_norm, ulps=8, example=lambda: (*rows(2), 1e-5)),
+    Ref("aclnnRmsNormGrad", oracles.rms_norm_grad, ulps=8,
+        example=lambda: (*rows(2)[:2], normal((3, 5, 1)), normal(40))),
+    Ref("aclnnMaxUnpool3d", lambda *_: np.reshape([2.0, 0, 0, 1], (1, 1, 2, 2)), example=unpooling),
+    Ref("aclnnMaxUnpool3dBackward", lambda *_: np.reshape([8.0, 5], (1, 1, 1, 2)),
+        example=lambda: (f32(5, 6, 7, 8, shape=(1, 1, 2, 2)), *unpooling())),
+    Ref("aclnnConvolution", convolution, ulps=8, example=lambda: (*layer(), normal(6), *CONV_ATTRIBUTES, 0)),
+    Ref("aclnnConvolutionBackward", convolution_backward, ulps=8,
+        example=lambda: (normal((2, 6, 4, 4)), *layer(), None, *CONV_ATTRIBUTES, [True] * 3, 0)),
+    Ref("aclnnUpsampleBilinear2d", resize, ulps=8, example=lambda: (normal((2, 3, 4, 5)), [7, 9], True, 0, 0)),
+    Ref("aclnnUpsampleBilinear2dBackward", resize_backward, ulps=8, example=resize_gradient),
+    Ref("aclnnUpsampleBilinear2dBackwardV2", resize_backward, ulps=8, example=resize_gradient),
+]  # fmt: skip

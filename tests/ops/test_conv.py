@@ -1,0 +1,224 @@
+import numpy as np
+import oracles
+import pytest
+from device import ffi, ints, launch, lib, ok, tensor
+from hypothesis import given
+from hypothesis import strategies as st
+from support import BF16, E4M3, FLOATS, assert_near, assert_same, f32, generators, normal, refused, scattered, whole
+
+import pyaclnn
+
+
+@st.composite
+def layers(draw, backward=False):
+    rng, axes, transposed = draw(generators), draw(st.integers(1, 3)), draw(st.booleans())
+    groups = int(rng.choice([1, 1, 2, 7]))
+    c_in, c_out = rng.choice([1, 2, 3, 7, 20, 35] if groups < 7 else [1, 1, 2], 2)
+    size = rng.integers(1, [200, 24, 8][axes - 1], axes)
+    kernel, stride, dilation = (rng.choice(c, axes) for c in ([1, 2, 3, 3, 4], [1, 1, 2, 2, 4], [1, 1, 1, 2, 5]))
+    uneven = rng.random() < 0.3 and (axes == 2 or (axes == 1 and not transposed and not backward))
+    pads = rng.integers(0, 7, (axes, 2)) if uneven else rng.integers(0, 7, (axes, 1)).repeat(2, 1)
+    span = dilation * (kernel - 1) + 1
+    if transposed:
+        pads[(size - 1) * stride + span <= pads.sum(1)] = 0
+    else:
+        size = np.maximum(size, span - pads.sum(1))
+    extra = rng.integers(0, stride if backward else np.maximum(stride, dilation)) * transposed
+    x = (rng.integers(1, 5), groups * c_in, *size)
+    w = (groups * c_in, c_out, *kernel) if transposed else (groups * c_out, c_in, *kernel)
+    attributes = stride, pads.ravel() if uneven else pads[:, 0], dilation, transposed, extra, groups
+    return rng, x, w, groups * c_out, attributes
+
+
+def expected(x, w, bias, stride, padding, *rest):
+    pads = np.reshape(padding, (x.ndim - 2, -1)) * [1, 1]
+    return oracles.convolution(x, w, bias, stride, pads.tolist(), *rest)
+
+
+@given(layers(), st.sampled_from(FLOATS))
+def test_whole_numbers_come_out_exactly(layer, dtype):
+    rng, *shapes, attributes = layer
+    arrays = [whole(rng, shape, dtype) for shape in shapes]
+    assert_same(pyaclnn.convolution(*arrays, *attributes), expected(*arrays, *attributes).astype(dtype))
+
+
+@given(layers(), st.sampled_from(FLOATS), st.integers(0, 3))
+def test_strides_and_threads_leave_the_bits_alone(layer, dtype, mode):
+    rng, *shapes, attributes = layer
+    arrays = [rng.normal(size=shape).astype(dtype) for shape in shapes]
+    pyaclnn.set_threads(1)
+    dense = pyaclnn.convolution(*arrays, *attributes, cube_math_type=mode)
+    pyaclnn.set_threads(3)
+    out = scattered(rng, np.zeros_like(dense))
+    pyaclnn.convolution(*(scattered(rng, a) for a in arrays), *attributes, cube_math_type=mode, out=out)
+    assert out.tobytes() == dense.tobytes()
+    out[...] = 77
+    assert (out.base == 77).all()
+
+
+@given(layers(backward=True))
+def test_gradients_are_the_adjoints(layer):
+    rng, x_shape, w_shape, _, attributes = layer
+    x, w, other_x, other_w = (whole(rng, shape) for shape in (x_shape, w_shape) * 2)
+    g = whole(rng, expected(x, w, None, *attributes).shape)
+    dx, dw, db = pyaclnn.convolution_backward(*(scattered(rng, a) for a in (g, x, w)), *attributes)
+    assert np.vdot(*oracles.wide(dx, other_x)) == np.vdot(g, expected(other_x, w, None, *attributes))
+    assert np.vdot(*oracles.wide(dw, other_w)) == np.vdot(g, expected(x, other_w, None, *attributes))
+    assert_same(db, g.sum((0, *range(2, g.ndim))))
+
+
+@given(generators, st.integers(2, 3), st.booleans(), st.sampled_from(FLOATS))
+def test_a_depthwise_filter_gives_the_bits_that_it_gives_in_company(rng, axes, transposed, dtype):
+    groups, kernel = int(rng.integers(1, 40)), rng.choice([1, 3, 3, 3, 4, 5, 7], axes)
+    size = kernel + rng.integers(0, [70, 9][axes - 2], axes)
+    x, w, bias = normal((rng.integers(1, 6), groups, *size)), normal((groups, 1, *kernel), seed=1), normal(groups)
+    attributes = [1] * axes, rng.integers(0, kernel // 2 + 1), [1] * axes, transposed, [0] * axes, groups
+    assert_near(pyaclnn.convolution(x, w, bias, *attributes), expected(x, w, bias, *attributes), ulps=16)
+    x, w, bias = (array.astype(dtype) for array in (x, w, bias))
+    in_pairs = pyaclnn.convolution(x, w.repeat(2, int(transposed)), bias.repeat(2), *attributes)
+    assert_same(pyaclnn.convolution(x, w, bias, *attributes), in_pairs[:, ::2])
+
+
+LARGE = {
+    "several channel blocks and strips": ((2, 200, 15, 15), (150, 200, 3, 3), 1, 1, 1, False),
+    "several bands": ((1, 9, 150, 131), (13, 9, 3, 3), 1, 1, 1, False),
+    "several small planes": ((9, 40, 7, 7), (70, 40, 3, 3), 1, 1, 1, False),
+    "many tiny planes": ((70, 30, 2, 2), (9, 30, 2, 2), 1, 0, 1, False),
+    "pointwise": ((3, 300, 23, 23), (50, 300, 1, 1), 1, 0, 1, False),
+    "a kernel longer than a block": ((1, 2, 4000), (3, 2, 1700), 1, 300, 1, False),
+    "a square kernel larger than a block": ((1, 2, 50, 50), (7, 2, 31, 31), 2, 15, 1, False),
+    "broad borders": ((2, 12, 33, 33), (40, 12, 3, 3), 1, 12, 12, False),
+    "broad borders, transposed": ((1, 12, 30, 30), (12, 40, 3, 3), 1, 9, 9, True),
+    "islands in padding": ((1, 3, 4, 5), (2, 3, 3, 3), 1, 150, 60, False),
+    "a wide fan": ((1, 20, 30), (20, 5, 600), 300, 70, 1, True),
+    "phases without taps": ((2, 3, 4, 4), (3, 2, 2, 3), 50, 1, 7, True),
+    "more pieces than are planned ahead": ((1, 2, 2, 3), (2, 2, 19, 19), 19, 1, 2, True),
+    "a fan over channel blocks": ((2, 260, 9, 9), (260, 70, 4, 4), 2, 1, 1, True),
+}
+
+
+@pytest.mark.parametrize("dtype", [np.float32, np.float16])
+@pytest.mark.parametrize("name", LARGE)
+def test_large_and_extreme_layers(name, dtype):
+    """Which tiling these get depends on the machine; tests/c/tilings.c forces each."""
+    x_shape, w_shape, *numbers, transposed = LARGE[name]
+    rng, n = np.random.default_rng(0), len(x_shape) - 2
+    x, w, bias = (whole(rng, shape, dtype) for shape in (x_shape, w_shape, w_shape[transposed]))
+    attributes = *([number] * n for number in numbers), transposed, [0] * n, 1
+    y = expected(x, w, bias, *attributes)
+    assert_same(pyaclnn.convolution(x, w, bias, *attributes), y.astype(dtype))
+    if dtype == np.float32:
+        g, other = whole(rng, y.shape), whole(rng, w_shape)
+        dw = pyaclnn.convolution_backward(g, x, w, *attributes)[1]
+        assert np.vdot(*oracles.wide(dw, other)) == np.vdot(g, expected(x, other, None, *attributes))
+
+
+def test_real_numbers():
+    x, w, bias = normal((2, 64, 12, 12)), normal((32, 64, 3, 3), seed=1), normal(32)
+    y = expected(x, w, bias, [1, 1], [1, 1], [1, 1], False, [0, 0], 1)
+    assert_near(pyaclnn.convolution(x, w, bias, padding=1), y, ulps=16)
+
+
+def test_attributes_far_beyond_the_tensors():
+    x, w, far = f32(1, 2, 3, shape=(1, 1, 3)), f32(10, 20, 30, shape=(1, 1, 3)), 2**58
+    assert pyaclnn.convolution(x, w, padding=far, dilation=far).tolist() == [[[20, 40, 60]]]
+    assert pyaclnn.convolution(x, w, stride=2**63 - 1).tolist() == [[[140]]]
+    assert pyaclnn.convolution(x, w, stride=far, padding=far).tolist() == [[[0, 140, 0]]]
+    assert pyaclnn.convolution(x, w, None, 1, far, far, True).tolist() == [[[20, 40, 60]]]
+
+
+@pytest.mark.parametrize(("mode", "result"), [(0, 1 + 3 * 2**-11), (1, 1 + 2**-9), (2, 1 + 2**-9), (3, 1 + 2**-9)])
+def test_cube_math_types(mode, result):
+    x, w = f32(1 + 3 * 2**-11, 70000, shape=(1, 1, 2)), f32(1, shape=(1, 1, 1))
+    y = pyaclnn.convolution(x, w, cube_math_type=mode).ravel()
+    assert y[0] == result
+    assert np.isinf(y[1]) == (mode == 2)
+
+
+def test_the_sum_is_rounded_to_the_compute_type_before_the_output_type():
+    x, w = np.array([[[2048, 1]]], np.float16), np.ones((1, 1, 2), np.float16)
+    assert pyaclnn.convolution(x, w, out=np.empty((1, 1, 1), np.float32)).item() == 2048
+    assert_same(pyaclnn.convolution(x, w.astype(BF16)), f32(2049, shape=(1, 1, 1)))
+
+
+def test_8_bit_types():
+    x, w = f32(1, 0.0625, 2, shape=(1, 1, 3)), np.ones((1, 1, 2))
+    assert_same(pyaclnn.convolution(x.astype(E4M3), w.astype(E4M3)), np.array([[[1, 2]]], E4M3))
+    y = pyaclnn.convolution(*map(pyaclnn.HiFloat8Array.encode, (x, w)))
+    assert y.decode().tolist() == [[[1.125, 2]]]
+    with refused(561103, "8-bit dtype must be that of both"):
+        pyaclnn.convolution(x.astype(E4M3), w.astype(np.float32))
+
+
+def test_a_nan_stays_in_its_window():
+    x = np.ones((1, 1, 5, 40), np.float32)
+    x[0, 0, 2, 0] = np.nan
+    y = pyaclnn.convolution(x, np.ones((1, 1, 3, 3), np.float32), padding=1)
+    assert np.argwhere(np.isnan(y[0, 0])).tolist() == [[row, column] for row in (1, 2, 3) for column in (0, 1)]
+
+
+def test_an_empty_batch():
+    x, w = normal((0, 2, 5)), normal((3, 2, 2))
+    y = pyaclnn.convolution(x, w)
+    dx, dw, db = pyaclnn.convolution_backward(y, x, w)
+    assert (y.shape, dx.shape, dw.any(), db.tolist()) == ((0, 3, 4), x.shape, False, [0, 0, 0])
+
+
+def test_the_mask_selects_gradients():
+    x, w, g = normal((1, 2, 5)), normal((3, 2, 2)), normal((1, 3, 4))
+    dx, dw, db = pyaclnn.convolution_backward(g, x, w, output_mask=(False, True, False))
+    assert dx is None and db is None
+    assert_same(dw, pyaclnn.convolution_backward(g, x, w)[1])
+
+
+@pytest.mark.parametrize(("stride", "extra"), [((1,), (1,)), ((2,), (7,)), ((1, 2), (3, 2)), ((3, 2), (40, 5))])
+def test_gradients_with_output_padding_past_the_stride(stride, extra):
+    rng, axes = np.random.default_rng(0), len(stride)
+    x, w, other_x, other_w = (whole(rng, shape) for shape in ((2, 3, *[5] * axes), (3, 2, *[2] * axes)) * 2)
+    attributes = stride, [1] * axes, [2] * axes, True, extra, 1
+    g = whole(rng, expected(x, w, None, *attributes).shape)
+    dx, dw, _ = pyaclnn.convolution_backward(g, x, w, *attributes)
+    assert np.vdot(*oracles.wide(dx, other_x)) == np.vdot(g, expected(other_x, w, None, *attributes))
+    assert np.vdot(*oracles.wide(dw, other_w)) == np.vdot(g, expected(x, other_w, None, *attributes))
+
+
+@pytest.mark.parametrize(
+    ("g", "x", "w", "bias"),
+    [
+        ((9, 3, 50), (0, 2, 5), (3, 2, 2), 0),
+        ((1, 3, 4), (2, 2, 5), (3, 2, 0), 0),
+        ((2, 3, 4), (2, 0, 5), (3, 0, 2), 8),
+    ],
+    ids=["no batch", "no taps", "no channels, and gradOutput fits"],
+)
+def test_gradients_without_terms_are_zero(g, x, w, bias):
+    tensors = [np.ones(shape, np.float32) for shape in (g, x, w)]
+    gradients = [np.full(shape, 7, np.float32) for shape in (x, w, 3)]
+    g_t, x_t, w_t, *outputs = (tensor(a.shape, ffi.from_buffer(a)) for a in tensors + gradients)
+    attributes = ints(1), ints(0), ints(1), False, ints(0), 1, lib.aclCreateBoolArray([True] * 3, 3), 0
+    workspace = ffi.new("char[]", pyaclnn.get_threads() << 22)
+    ok(launch("ConvolutionBackward", g_t, x_t, w_t, ints(3), *attributes, *outputs, workspace=workspace))
+    assert not gradients[0].any() and not gradients[1].any() and gradients[2].tolist() == [bias] * 3
+
+
+def test_8_bit_gradients_of_a_transposed_convolution():
+    g, x, w = ([[values]] for values in ([1, 2, 4], [1, 2], [2, 0.5]))
+    for encode in (lambda values: np.array(values, E4M3), pyaclnn.HiFloat8Array.encode):
+        gradients = pyaclnn.convolution_backward(*map(encode, (g, x, w)), transposed=True)
+        assert [np.asarray(gradient, np.float32).ravel().tolist() for gradient in gradients] == [[3, 6], [5, 10], [7]]
+
+
+def test_a_float_gradient_of_an_8_bit_weight_keeps_its_bits():
+    rng, two, zero = np.random.default_rng(0), ints(2, 2), ints(0, 0)
+    g, x, w = (whole(rng, shape, E4M3) for shape in ((3, 20, 18, 18), (3, 5, 9, 9), (5, 20, 2, 2)))
+    dx, dw = np.empty(x.shape, E4M3), np.empty(w.shape, np.float32)
+    g_t, x_t, w_t, dx_t, dw_t = (
+        tensor(a.shape, ffi.cast("void *", a.ctypes.data), dtype="FLOAT" if a is dw else "FLOAT8_E4M3FN", format="NCHW")
+        for a in (g, x, w, dx, dw)
+    )
+    attributes = two, zero, ints(1, 1), True, zero, 1, lib.aclCreateBoolArray([True, True, False], 3), 0
+    workspace = ffi.new("char[]", pyaclnn.get_threads() << 22)
+    ok(launch("ConvolutionBackward", g_t, x_t, w_t, ffi.NULL, *attributes, dx_t, dw_t, ffi.NULL, workspace=workspace))
+    g, x, w = oracles.wide(g.reshape(3, 20, 9, 2, 9, 2), x, w)
+    assert_same(dw, np.einsum("nohiwj,nchw->coij", g, x).astype(np.float32))
+    assert_same(dx, np.einsum("nohiwj,coij->nchw", g, w).astype(E4M3))

@@ -1,0 +1,80 @@
+"""RMS normalisation and its gradient, against their definitions."""
+
+import numpy as np
+import oracles
+from device import ffi, launch, ok, tensor
+from hypothesis import given
+from support import (
+    A5,
+    assert_near,
+    assert_same,
+    f32,
+    floats,
+    generators,
+    normal,
+    scattered,
+    shapes,
+)
+
+import pyaclnn
+
+
+@given(generators, shapes, floats)
+def test_rms_norms(rng, shape, dtype):
+    x1, x2, dy = (rng.normal(size=shape).astype(dtype) for _ in range(3))
+    gamma = rng.normal(size=shape[rng.integers(len(shape)) :]).astype(dtype)
+    total = x1.astype(np.float32) + x2.astype(np.float32)
+    y, rstd, kept = pyaclnn.add_rms_norm(x1, x2, gamma)
+    for actual, expected in zip((y, rstd), oracles.rms_norm(total, gamma), strict=True):
+        assert_near(actual, expected)
+    assert_same(kept, total.astype(dtype))
+
+    wide_gamma = gamma.astype(rng.choice([dtype, np.float32]))
+    plain, scale = pyaclnn.rms_norm(scattered(rng, x1), wide_gamma)
+    assert_near(plain, oracles.rms_norm(x1, gamma)[0])
+    gradients = pyaclnn.rms_norm_grad(dy, x1, scale, wide_gamma)
+    strided = pyaclnn.rms_norm_grad(*(scattered(rng, a) for a in (dy, x1, scale, wide_gamma)))
+    for actual, again, expected in zip(gradients, strided, oracles.rms_norm_grad(dy, x1, scale, gamma), strict=True):
+        assert_near(actual, expected, scale=16 * (1 + float(scale.max())), ulps=16)
+        assert_same(again, actual)
+
+    pyaclnn.set_soc(A5)
+    first, second = scattered(rng, x1), scattered(rng, x2)
+    assert_same(pyaclnn.inplace_add_rms_norm(first, second, scattered(rng, gamma)), rstd)
+    pyaclnn.set_soc(None)
+    assert_same(pyaclnn.inplace_add_rms_norm(x1, x2, gamma), rstd)
+    for actual, expected in ((x1, y), (first, y), (x2, kept), (second, kept)):
+        assert_same(actual, expected)
+
+
+def test_long_rows_and_many_rows_stay_accurate():
+    x = 1 + normal((1, 3_000_000))
+    assert_near(pyaclnn.rms_norm(x, x[0])[1], oracles.rms_norm(x, x[0])[1], ulps=2)
+    x, dy, gamma = normal((9000, 40)), normal((9000, 40), seed=1), normal(40)
+    rstd = pyaclnn.rms_norm(x, gamma)[1]
+    assert_near(
+        pyaclnn.rms_norm_grad(dy, x, rstd[:, 0], gamma)[1], oracles.rms_norm_grad(dy, x, rstd, gamma)[1], ulps=32
+    )
+
+
+def test_inf_and_nan_stay_in_their_rows():
+    x1, x2 = f32(np.inf, 1, np.nan, 1, 2, 2, 0, 0, shape=(4, 2)), np.zeros((4, 2), np.float32)
+    rstd = pyaclnn.inplace_add_rms_norm(x1, x2, f32(1, 1), 0)
+    np.testing.assert_array_equal(rstd.ravel(), [0, np.nan, 0.5, np.inf])
+    np.testing.assert_array_equal(x1.ravel(), [np.nan, 0, np.nan, np.nan, 1, 1, np.nan, np.nan])
+    assert x2[0, 0] == np.inf
+
+
+def test_the_gamma_gradient_of_no_rows_is_zero():
+    empty = normal((0, 3))
+    assert pyaclnn.rms_norm_grad(empty, empty, normal((0, 1)), normal(3))[1].tolist() == [0, 0, 0]
+
+
+def test_a_larger_rstd_has_the_rows_in_its_first_elements():
+    x, gamma, y, rstd = normal((3, 4)), normal(4), np.empty((3, 4), np.float32), np.full((3, 4), 7, np.float32)
+    x_t, gamma_t, y_t, rstd_t = (tensor(a.shape, ffi.from_buffer(a)) for a in (x, gamma, y, rstd))
+    ok(launch("RmsNorm", x_t, gamma_t, 1e-6, y_t, rstd_t))
+    exact = oracles.rms_norm(x, gamma)[1]
+    assert_near(rstd.ravel()[:3], exact.ravel())
+    assert (rstd.ravel()[3:] == 7).all()
+    assert_near(pyaclnn.rms_norm_grad(y, x, rstd, gamma)[0], oracles.rms_norm_grad(y, x, exact, gamma)[0], ulps=32)

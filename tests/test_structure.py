@@ -1,0 +1,135 @@
+"""The shape of the source: its layers, its declarations, and what it takes to add an operator."""
+
+import graphlib
+import re
+import shutil
+import sys
+
+import pytest
+from model import DeclarationError, load_operators, snake_case
+from support import ROOT, run
+
+# A folder includes only itself and those before it. A family of kernels or of operators comes last among its own.
+LAYERS = ["core", "kernels/simd", "kernels/engine", "kernels", "runtime/checker", "runtime/state", "runtime/call"]
+LAYERS += ["runtime/api", "ops/shared", "ops"]
+
+
+def includes():
+    for path in sorted((ROOT / "csrc").rglob("*.[ch]")):
+        for header in re.findall(r'#include "((?:core|kernels|runtime|ops)/[^"]+)"', path.read_text()):
+            yield path.relative_to(ROOT / "csrc").as_posix(), header
+
+
+def layer_of(path):
+    return LAYERS.index(max((layer for layer in LAYERS if path.startswith(layer + "/")), key=len))
+
+
+def test_includes_go_downwards():
+    assert [(file, header) for file, header in includes() if layer_of(header) > layer_of(file)] == []
+
+
+def test_operators_do_not_look_inside_the_runtime():
+    inside = [
+        (file, header) for file, header in includes() if file.startswith("ops/") and header.startswith("runtime/")
+    ]
+    assert {header for _, header in inside} == {"runtime/call/call.h"}
+
+
+def test_no_two_modules_need_each_other():
+    modules = graphlib.TopologicalSorter()
+    for file, header in includes():
+        if file[:-2] != header[:-2]:
+            modules.add(file[:-2], header[:-2])
+    assert len(list(modules.static_order())) > 50
+
+
+def test_the_tables_and_the_record_of_prototypes_are_up_to_date():
+    assert run(sys.executable, "-B", ROOT / "codegen/records.py", "--check", check=False).stderr == ""
+
+
+def test_python_names():
+    names = ["NLLLoss2d", "SWhere", "MaxUnpool3dBackward", "GeluV2", "x1Ref", "keepDims", "from"]
+    expected = ["nll_loss2d", "s_where", "max_unpool3d_backward", "gelu_v2", "x1_ref", "keep_dims", "from_"]
+    assert list(map(snake_case, names)) == expected
+
+
+@pytest.mark.parametrize(
+    ("entries", "words"),
+    [
+        ('op("const aclTensor* self, aclTensor *out")', "has no known type"),
+        ('op("const aclTensor *self, aclTensor *y")', "it has no output"),
+        ('op("bool self, aclTensor *out", updates="self")', "self is not one of its tensors"),
+        ('op("bool self, aclTensor *out", optional="self")', "self is not a parameter that can be NULL"),
+        ('op("int n, aclTensor *out", only_if={"out": "n"})', "n is not one of its bools"),
+        ('op("const aclTensor *self, int n, aclTensor *out", loop="x_loop")', "a loop alone needs"),
+        ('op("aclTensor *out"), op("aclTensor *out")', "declared twice"),
+        ('InPlace("aclnnX", "aclTensor *selfRef", "aclnnY")', "aclnnY is not declared before it"),
+        ('op("aclTensor *x, int n, aclTensor *out"), InPlace("aclnnY", "aclTensor *x", "aclnnX")', "the inputs of"),
+    ],
+)
+def test_a_wrong_declaration_is_explained(tmp_path, entries, words):
+    (tmp_path / "declare.py").write_text(
+        "from declaration import *\n"
+        "def op(prototype, **facts): return Op('aclnnX', prototype, 'x.h', 'nn', 'x', FLOATS, **facts)\n"
+        f"OPERATORS = [{entries}]"
+    )
+    with pytest.raises(DeclarationError, match=words):
+        load_operators([tmp_path / "declare.py"])
+
+
+USE_THE_PROBE = """
+import numpy as np
+from pyaclnn import ops
+
+x = [np.float32([1, 2]), np.float16([[3]])]
+out, first = ops.probe(x, [2, 0.5], [1, 0], "negated", [True])
+assert [array.tolist() for array in (*out, first)] == [[-1, -3], [[-1.5]], [1, 2]] and out[1].dtype == np.float16
+assert ops.probe(x, [2, 2], [0, 0], "plain", [False], 1, out=(x, None)) == (x, None) and x[0].tolist() == [3, 5]
+"""
+
+
+def add_the_probe_as_a_family(tree):
+    """No operator of the library has its kinds of argument yet, so this is where Python meets them."""
+    shutil.copytree(tree / "tests/c/probe", tree / "csrc/ops/probe")
+    for file, old, new in [
+        ("meson.build", "families = [", "families = ['probe', "),
+        ("csrc/ops/meson.build", "files(", "files('probe/probe.c', "),
+        ("csrc/ops/probe/probe.c", '"probe.generated.h"', '"ops/probe.generated.h"'),
+    ]:
+        (tree / file).write_text((tree / file).read_text().replace(old, new))
+
+
+@pytest.mark.installs
+def test_the_manuals_way_of_adding_an_operator(tmp_path):
+    tree, python = tmp_path / "tree", tmp_path / "env/bin/python"
+    shutil.copytree(ROOT, tree, ignore=shutil.ignore_patterns(".*", "build", "__pycache__"))
+    steps = re.findall(r"\]\(\.\./([^)]+)\):\n\n```diff\n(.*?)```", (ROOT / "docs/architecture.md").read_text(), re.S)
+    assert len(steps) == 3 and sum(diff.count("\n+") for _, diff in steps) < 20
+    for file, diff in steps:
+        lines = diff.splitlines(keepends=True)
+        old, new = ("".join(line[1:] for line in lines if line[0] in marks) for marks in (" ", " +"))
+        assert (tree / file).read_text().count(old) == 1
+        (tree / file).write_text((tree / file).read_text().replace(old, new))
+
+    run(sys.executable, "-m", "venv", "--without-pip", tmp_path / "env")
+    (site,) = tmp_path.glob("env/lib/*/site-packages")
+    (site / "dependencies.pth").write_text(pytest.__path__[0].removesuffix("pytest"))
+    settings = "-Cbuild-dir=build", "-Csetup-args=-Doptimization=1", "-Csetup-args=-Dtests=true"
+    run(python, "-m", "pip", "install", "--no-build-isolation", "--no-deps", "-Ie", ".", *settings, cwd=tree)
+    assert "10 passed" in run(python, "-m", "pytest", "-k", "aclnnSquare or has_a_reference", cwd=tree).stdout
+    run(python, "codegen/records.py", cwd=tree)
+    assert "`square(self)`" in (tree / "docs/families/elementwise.md").read_text()
+    run("ninja", "-C", "build", "tests/c/hashes", "tests/c/fuzz_operators_replay", cwd=tree)
+    assert run(tree / "build/tests/c/hashes", tree / "tests/c/expected_hashes.txt", "--missing").stdout.startswith(
+        "aclnnSquare:"
+    )
+    run(tree / "build/tests/c/fuzz_operators_replay")
+
+    loops = tree / "csrc/kernels/elementwise/arithmetic.simd.c"
+    loops.write_text(loops.read_text() + "\n")
+    rebuilt = re.findall(r"Compiling C object \S+/(\S+)", run("ninja", "-C", "build", cwd=tree).stdout)
+    assert set(rebuilt) == {"kernels_elementwise_arithmetic.simd.c.o"}
+
+    add_the_probe_as_a_family(tree)
+    run("meson", "configure", "build", "-Dtests=false", cwd=tree)
+    run(python, "-c", USE_THE_PROBE, cwd=tmp_path, ACLNN_REF_CHECK="abort")
