@@ -112,3 +112,6 @@ def test_a_blank_tensor_from_c():
     assert lib.aclrefGetInferredTensor(blank, NULL) == lib.aclrefGetInferredTensor(NULL, inferred) == 161001
     assert lib.aclrefGetInferredTensor(tensor([1] * 9), inferred) == 161002
     ok(lib.aclDestroyTensor(blank))
+    twice = lib.aclrefCreateBlankTensor()
+    assert plan("RmsNorm", tensor([2, 3]), tensor([3]), 0, twice, twice)[0] == 161002 and "has taken" in message()
+    ok(lib.aclDestroyTensor(twice))

@@ -1,4 +1,4 @@
-/* Scalar conversions of the narrow floats. They use integers or exact steps, so no rounding mode affects them. */
+/* Scalar conversions of the narrow floats. They use integers or exact arithmetic, so no rounding mode affects them. */
 #pragma once
 
 #include <stdint.h>

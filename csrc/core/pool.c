@@ -9,7 +9,7 @@
 #include "core/float_mode.h"
 #include "core/settings.h"
 
-/* Long enough to bridge the gap between the steps of one operator, short enough not to starve another library. */
+/* Long enough to bridge the gap between the jobs of one operator, short enough not to starve another library. */
 enum { SPIN_NANOSECONDS = 50000 };
 
 typedef struct {

@@ -123,6 +123,7 @@ static void *keep_busy(void *unused) {
 
 static void test_fork(void) {
     pthread_t busy;
+    for (int i = 0; i < case_count; i++) check_case(i, &on_heap); /* the pool has threads from the first fork on */
     EXPECT(pthread_create(&busy, NULL, keep_busy, NULL) == 0);
     if (!may_fork_during_work) pthread_join(busy, NULL);
     for (int i = 0; i < FORKS; i++) {

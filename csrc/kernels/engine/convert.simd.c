@@ -43,7 +43,7 @@ KERNEL_INLINE void move_wide_row(char *row, int64_t step, char *values, int64_t 
     }
 }
 
-/* The compiler makes vector loops of the steps that it knows. */
+/* A step that is a constant lets the compiler make a vector loop. */
 KERNEL_INLINE void move_wide_rows(Rectangle part, char *values, aclDataType dtype, bool storing) {
     int64_t row_bytes = part.row_stride * dtype_size(dtype);
     for (int64_t r = 0; r < part.rows; r++, values += part.columns * 8) {

@@ -102,11 +102,14 @@ static View expected_output(const Convolution *a) {
     return expected;
 }
 
-static bool check_spatial_axis(Call *call, const Convolution *a, int i) {
-    bool may_be_zero =
-        a->transposed && has_quirk(call, TAKES_EMPTY_KERNEL) && (a->y.shape[2 + i] == 0 || a->output->inferred);
+static bool check_kernel_extent(Call *call, const Convolution *a, int i, bool may_be_zero) {
     REQUIRE(call, a->w.shape[2 + i] > 0 || may_be_zero, INVALID, "weight has shape %s, with a kernel extent of 0",
             shape_text(&a->weight->view).text);
+    return true;
+}
+
+static bool check_spatial_axis(Call *call, const Convolution *a, int i) {
+    if (!check_kernel_extent(call, a, i, a->transposed && has_quirk(call, TAKES_EMPTY_KERNEL))) return false;
     REQUIRE(call, is_bounded_axis(a, i), INVALID,
             "stride %s, padding %s and dilation %s overflow the limit of 2^60 on spatial axis %d",
             ints_text(&a->stride).text, ints_text(&a->padding).text, ints_text(&a->dilation).text, i);
@@ -123,6 +126,8 @@ bool conv_check_geometry(Call *call, const Convolution *a) {
     for (int i = 0; i < conv_spatial_rank(a); i++)
         if (!check_spatial_axis(call, a, i)) return false;
     View expected = expected_output(a);
+    for (int i = 0; i < conv_spatial_rank(a); i++)
+        if (!check_kernel_extent(call, a, i, expected.shape[2 + i] == 0)) return false;
     return check_shape(call, INVALID, a->output, &expected, "as input, weight and the attributes give");
 }
 

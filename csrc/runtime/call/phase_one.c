@@ -41,6 +41,8 @@ static bool fill_in_descriptor(Call *call, const Binding *output) {
             "%s is blank, but these arguments do not settle its dtype and shape", output->operand.name);
     Tensor *tensor = handle_find(output->handle, HANDLE_TENSOR);
     if (!tensor) return true; /* the launch will report it */
+    REQUIRE(call, tensor->blank, ACLNN_ERR_PARAM_INVALID, "%s is a blank tensor that another output has taken",
+            output->operand.name);
     tensor->blank = false;
     tensor->written = call->executor->first_job && (output->use & WRITES);
     tensor->dtype = view->dtype;

@@ -90,10 +90,11 @@ static const Operand *read_tensor(const Argument *argument) {
 
 static Operands read_tensor_list(const Argument *argument) {
     const Array *list = borrow(argument, HANDLE_TENSOR_LIST);
-    if (list && (argument->parameter->use & WRITES) && list->length > MAX_OUTPUT_LIST)
+    bool too_long = list && (argument->parameter->use & WRITES) && list->length > MAX_OUTPUT_LIST;
+    if (too_long)
         refuse(argument->call, ACLNN_ERR_PARAM_INVALID, "%s has %" PRIu64 " tensors; the limit for outputs is %d",
                argument->name, list->length, MAX_OUTPUT_LIST);
-    const Operand **members = list ? allocate(argument->call, list->length * sizeof(void *)) : NULL;
+    const Operand **members = list && !too_long ? allocate(argument->call, list->length * sizeof(void *)) : NULL;
     if (!members) return (Operands){.name = argument->name};
     for (uint64_t i = 0; i < list->length; i++) {
         Argument member = member_of(argument, list, i);

@@ -9,5 +9,6 @@ endforeach
 
 subdir('aclnnop')
 configure_file(input: generated_text, output: 'probe.generated.h', configuration: probe_files['probe.generated.h'])
-glue = configure_file(input: generated_text, output: 'probe.generated.c', configuration: probe_files['probe.generated.c'])
+glue = configure_file(input: generated_text, output: 'probe.generated.c',
+  configuration: probe_files['probe.generated.c'])
 probe = declare_dependency(sources: [glue, files('probe.c')], include_directories: include_directories('.'))
