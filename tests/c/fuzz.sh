@@ -8,6 +8,6 @@ CC=clang meson setup --reconfigure build/fuzz -Dtests=true -Dfuzz=true -Dbuildty
 for target in fuzz_operators fuzz_runtime; do
     ninja --quiet -C build/fuzz "tests/c/$target"
     mkdir -p "build/fuzz/$target.corpus"
-    "build/fuzz/tests/c/$target" -max_total_time="${FUZZ_SECONDS:-600}" -timeout=20 -max_len=1500 \
+    "build/fuzz/tests/c/$target" -max_total_time="${FUZZ_SECONDS:-600}" -timeout=20 -max_len=1000 \
         -artifact_prefix=build/fuzz/ "build/fuzz/$target.corpus"
 done

@@ -1,7 +1,10 @@
-/* Descriptors and attributes of every operator on every target. Sound cases run on one thread, and then on three. */
+/* Descriptors and attributes of every operator on every target. Large cases run on one thread, and then on three. */
 #include "cases.h"
 
 enum { MAX_OPERATORS = 1024 };
+
+/* Large cases would slow libFuzzer to a crawl, so they need an input as long as those that only replay.c gives. */
+enum { LONG_INPUT = 1024 };
 
 static int64_t threaded_comparisons[MAX_OPERATORS];
 
@@ -18,7 +21,7 @@ static void compare_thread_counts(Case *c) {
 
 /* Its values are not compared, since a corrupted output may overlap itself. */
 static void run_corrupted(Entropy *entropy, Case *c) {
-    for (int64_t changes = 1 + draw(entropy, 4); changes > 0; changes--) corrupt_case(entropy, c);
+    for (int64_t changes = draw(entropy, 5); changes > 0; changes--) corrupt_case(entropy, c);
     Place place = on_heap;
     place.most_elements = 20000;
     uint64_t hash;
@@ -35,11 +38,11 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     Entropy entropy = {.bytes = data, .left = size};
     EXPECT(signature_count <= MAX_OPERATORS && aclrefSetSoc(targets[draw(&entropy, COUNT(targets))]) == ACL_SUCCESS);
     const Signature *op = &signatures[draw(&entropy, signature_count)];
-    bool sound = draw(&entropy, 4) == 0, large = sound && draw(&entropy, 3) == 2;
+    bool large = size >= LONG_INPUT && draw(&entropy, 12) == 0;
     Case c = draw_case(&entropy, op, large ? 2 * LARGE : 1 + (int)draw(&entropy, 2));
     c.data = (Data)draw(&entropy, DATA_KINDS);
     aclGetRecentErrMsg();
-    sound ? compare_thread_counts(&c) : run_corrupted(&entropy, &c);
+    large ? compare_thread_counts(&c) : run_corrupted(&entropy, &c);
     return 0;
 }
 

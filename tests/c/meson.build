@@ -24,6 +24,8 @@ foreach isa : instruction_sets.keys()
   test(f'every tiling, @isa@', tilings, env: {'ACLNN_REF_ISA': isa}, timeout: 600, suite: isa)
 endforeach
 
+test('vast shapes', executable('vast', 'vast.c', kwargs: common), timeout: 600)
+
 subdir('probe')
 test('every kind of argument', executable('kinds', 'kinds.c', dependencies: [probe] + common['dependencies'],
   link_whole: common['link_whole'], kwargs: compiling), env: {'ACLNN_REF_CHECK': '1'})
