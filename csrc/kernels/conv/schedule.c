@@ -49,7 +49,7 @@ static void run_piece(TiledPiece *piece, const CorrelationJob *job, char *scratc
     correlate(&piece->problem, &piece->tiling, scratch + job->packed_bytes);
 }
 
-/* Returns false if memory runs out, as do the two functions below. */
+/* Returns false if memory runs out, as do visit_cuts and visit_pieces. */
 static bool visit(const Visitor *visitor, const Correlation *problem) {
     CorrelationJob *job = visitor->job;
     TiledPiece passing, *piece = visitor->arena ? arena_allocate(visitor->arena, sizeof *piece) : &passing;
@@ -90,20 +90,31 @@ static bool has_terms(const CorrelationJob *job) {
     return view_count(&job->input) > 0 && view_count(&job->weight) > 0;
 }
 
-static bool pieces_cover_output(const CorrelationJob *job) {
-    for (int a = FIRST_SPATIAL_AXIS; a < AXES; a++) {
-        Cutter cutter = cutter_for(&job->whole, a, job->transposed);
-        int64_t covered = 0;
-        for (Piece piece; next_piece(&cutter, &piece);) covered += piece.covered;
-        if (covered < job->whole.axes[a].outputs) return false;
+typedef struct {
+    bool is_complete; /* false if it gave up, since the pieces are too many or would take too long to count */
+    bool covers_output;
+} Survey;
+
+static Survey survey_pieces(const CorrelationJob *job, bool may_give_up) {
+    Survey survey = {.is_complete = true, .covers_output = has_terms(job)};
+    for (int64_t a = FIRST_SPATIAL_AXIS, pieces = 1; a < AXES && has_terms(job); a++) {
+        const ConvAxis *axis = &job->whole.axes[a];
+        if (may_give_up && min64(axis->taps, job->transposed ? axis->stride : axis->outputs) > MAX_SURVEYED_TAPS)
+            return (Survey){.is_complete = false};
+        Cutter cutter = cutter_for(&job->whole, (int)a, job->transposed);
+        int64_t cuts = 0, covered = 0;
+        for (Piece piece; next_piece(&cutter, &piece); covered += piece.covered)
+            if (may_give_up && ++cuts * pieces > MAX_PLANNED_PIECES) return (Survey){.is_complete = false};
+        pieces *= max64(cuts, 1);
+        survey.covers_output &= covered >= axis->outputs;
     }
-    return true;
+    return survey;
 }
 
 /* Outputs that no piece reaches hold the bias alone, so a problem without channels then fills them all first. */
-static bool visit_pieces(const Visitor *visitor) {
+static bool visit_pieces(const Visitor *visitor, Survey survey) {
     const CorrelationJob *job = visitor->job;
-    if (!has_terms(job) || !pieces_cover_output(job)) {
+    if (!survey.covers_output) {
         Correlation fill = job->whole;
         fill.channels = 0;
         for (ConvAxis *axis = fill.axes; axis < fill.axes + AXES; axis++)
@@ -113,26 +124,14 @@ static bool visit_pieces(const Visitor *visitor) {
     return !has_terms(job) || visit_cuts(visitor, &job->whole, FIRST_SPATIAL_AXIS);
 }
 
-static bool has_few_pieces(const CorrelationJob *job) {
-    int64_t pieces = 1;
-    for (int a = FIRST_SPATIAL_AXIS; a < AXES && has_terms(job); a++) {
-        const ConvAxis *axis = &job->whole.axes[a];
-        if (min64(axis->taps, job->transposed ? axis->stride : axis->outputs) > MAX_SURVEYED_TAPS) return false;
-        Cutter cutter = cutter_for(&job->whole, a, job->transposed);
-        int64_t cuts = 0;
-        for (Piece piece; cuts <= MAX_PLANNED_PIECES && next_piece(&cutter, &piece);) cuts++;
-        pieces *= max64(cuts, 1);
-    }
-    return pieces <= MAX_PLANNED_PIECES;
-}
-
 static void run_correlation(Job *base, Launch *launch) {
     CorrelationJob *job = (CorrelationJob *)base;
     view_bind(&job->input);
     view_bind(&job->weight);
     view_bind(&job->output);
     view_bind(&job->bias);
-    if (job->tiles_at_launch) visit_pieces(&(Visitor){.job = job, .scratch = launch->scratch});
+    if (job->tiles_at_launch)
+        visit_pieces(&(Visitor){.job = job, .scratch = launch->scratch}, survey_pieces(job, false));
     for (TiledPiece *piece = job->first; piece; piece = piece->next) run_piece(piece, job, launch->scratch);
 }
 
@@ -163,8 +162,9 @@ Job *correlation_job(const Planner *planner, const Correlation *whole, bool tran
     job->whole.output.view = &job->output;
     job->whole.bias = whole->bias ? &job->bias : NULL;
     job->whole.fan = NO_FAN;
-    job->tiles_at_launch = !has_few_pieces(job);
-    if (!job->tiles_at_launch && !visit_pieces(&(Visitor){.job = job, .arena = planner->arena})) return NULL;
+    Survey survey = survey_pieces(job, true);
+    job->tiles_at_launch = !survey.is_complete;
+    if (!job->tiles_at_launch && !visit_pieces(&(Visitor){.job = job, .arena = planner->arena}, survey)) return NULL;
     size_scratch(job);
     return &job->job;
 }
