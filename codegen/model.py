@@ -56,10 +56,6 @@ class Parameter:
         return snake_case(self.name)
 
     @property
-    def holds_tensors(self) -> bool:
-        return self.kind in ("tensor", "tensor_list")
-
-    @property
     def passed_as(self) -> str:
         """The member of C's union Passed."""
         return {"bool": "integer", "integer": "integer", "dtype": "integer", "real": "real"}.get(self.kind, "pointer")
@@ -79,6 +75,11 @@ class Operator:
     @property
     def snake_name(self) -> str:
         return snake_case(self.name.removeprefix("aclnn"))
+
+    @property
+    def inputs(self) -> list[Parameter]:
+        """What a caller always brings, which includes the tensors that are changed in place."""
+        return [parameter for parameter in self.parameters if not parameter.is_result]
 
     @property
     def phase_one(self) -> str:
@@ -165,7 +166,7 @@ def _in_place(form: InPlace, base: Operator | None) -> Operator:
     if base is None:
         raise DeclarationError(f"{form.name}: {form.of} is not declared before it in its family")
     declared = replace(base.declared, name=form.name, prototype=form.prototype)
-    names, inputs = list(_split_prototype(declared)), [p for p in base.parameters if not p.is_result]
+    names, inputs = list(_split_prototype(declared)), base.inputs
     _require(len(names) == len(inputs) == len(base.parameters) - 1, form, f"it must have the inputs of {form.of}")
     optional = " ".join(name for name, model in zip(names, inputs, strict=True) if model.optional)
     declared = replace(

@@ -35,16 +35,12 @@ from pyaclnn._arrays import Ints, TensorLike
 '''
 
 
-def _inputs(op: Operator) -> list[Parameter]:
-    return [p for p in op.parameters if not p.is_result]
-
-
 def _has_results(op: Operator) -> bool:
     return any(p.is_result for p in op.parameters)
 
 
 def _signature(op: Operator) -> str:
-    inputs = _inputs(op)
+    inputs = op.inputs
     listed = []
     for place, p in enumerate(inputs):
         may_be_none = p.optional or p.switch
@@ -69,7 +65,7 @@ def _parameter(p: Parameter) -> str:
 
 
 def _function(op: Operator) -> str:
-    table, values = f"_{op.snake_name.upper()}", "".join(f"{p.field}, " for p in _inputs(op))
+    table, values = f"_{op.snake_name.upper()}", "".join(f"{p.field}, " for p in op.inputs)
     return (
         f'\n\n{table} = _Operator(\n    "{op.name}",\n{"".join(map(_parameter, op.parameters))})\n\n\n'
         f"{_signature(op)}    return {table}.call(({values.rstrip()}), {'out' if _has_results(op) else None})\n"

@@ -49,7 +49,7 @@ def _exceptions(op: Operator) -> str:
 def _row(op: Operator) -> str:
     page = f"operators/{op.snake_name.replace('_', '-')}.md"
     name = f"[{op.name}](../{page})" if (_ROOT / "docs" / page).exists() else op.name
-    call = f"{op.snake_name}({', '.join(p.field for p in op.parameters if not p.is_result)})"
+    call = f"{op.snake_name}({', '.join(p.field for p in op.inputs)})"
     doc = op.declared.doc.replace("*", "·")
     cells = [name, doc, f"`{op.declared.header}`", f"`{call}`", _listed(op.declared.dtypes), _exceptions(op)]
     return f"| {' | '.join(cells)} |\n"

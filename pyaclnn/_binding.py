@@ -137,39 +137,37 @@ class Operator:
             None if value is None and may_be_null else convert(name, value)
             for (name, convert, may_be_null), value in zip(self.conversions, inputs)  # noqa: B905 (strict is slow)
         ]
-        if out is None and self.has_one_new_tensor:  # the common case, spared a sixth of a tiny call's time
+        if out is None and self.has_one_new_tensor:  # the common case, which needs no bookkeeping
             result = Result()
             arguments.insert(self.outputs[0], result)
-            run(self.name, *arguments, results=(result,))
+            run(self.name, *arguments)
             return result_of(None, result)
         passed = list(inputs)
-        results = self._add_results(out, passed, arguments)
+        self._add_results(out, passed, arguments)
         if out is not None or len(self.results) < len(self.outputs):
             self._refuse_overlaps(arguments)
-        run(self.name, *arguments, results=results)
+        run(self.name, *arguments)
         outputs = [_returned(passed[place], arguments[place]) for place in self.outputs]
         return outputs[0] if len(outputs) == 1 else tuple(outputs)
 
-    def _add_results(self, out: Any, passed: list[Any], arguments: list[Any]) -> list[Result]:
-        """Inserts the results among what the caller passed, and among C's arguments. Returns the new ones."""
+    def _add_results(self, out: Any, passed: list[Any], arguments: list[Any]) -> None:
+        """Inserts the results among what the caller passed, and among C's arguments."""
         count = len(self.results)
         brought = (out,) * count if count == 1 or out is None else out
         if not isinstance(brought, (tuple, list)) or len(brought) != count:
             names = ", ".join(p.name for _, p in self.results)
             raise TypeError(f"out must be a tuple of {count}, for {names}; None stands for a new result")
-        new: list[Result] = []
         for (place, p), value in zip(self.results, brought, strict=True):
             if value is not None:
                 argument = _converter(p)(p.name, value)
             elif p.kind == "tensor":
-                new.append(argument := Result())
+                argument = Result()
             else:
                 # A list of outputs has a member for each member of the first list of inputs.
                 model = next((argument for argument in arguments if type(argument) is TensorList), ())
-                new += (argument := TensorList(Result() for _ in model))
+                argument = TensorList(Result() for _ in model)
             passed.insert(place, value)
             arguments.insert(place, argument)
-        return new
 
     def _refuse_overlaps(self, arguments: list[Any]) -> None:
         arrays = [

@@ -1,6 +1,5 @@
 """Both phases of an operator."""
 
-from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
@@ -28,30 +27,30 @@ def _allocate(result: Result) -> None:
     lib.aclSetRawTensorAddr(result.handle, address_of(array))
 
 
-def _run_both_phases(name: str, described: list[Any], results: Iterable[Any]) -> None:
+def _run_both_phases(name: str, described: list[Any], blanks: list[Result]) -> None:
     size, planned = ffi.new(_SIZE), ffi.new(_EXECUTOR)
     check(getattr(lib, name + "GetWorkspaceSize")(*described, size, planned))
     executor = planned[0]
     try:
         workspace = ffi.from_buffer(np.empty(size[0], np.uint8)) if size[0] else _NULL
         lib.aclrefMarkHostExecutor(executor)
-        for result in results:
-            if type(result) is Result:
-                _allocate(result)
+        for result in blanks:
+            _allocate(result)
     except BaseException:
         lib.aclDestroyAclOpExecutor(executor)
         raise
     check(getattr(lib, name)(workspace, size[0], executor, _NULL))
 
 
-def run(name: str, *arguments: Any, results: Iterable[Any], format: int | None = None) -> None:
-    """Calls an operator with phase one's arguments, as `describe` takes them. New `results` get their arrays."""
+def run(name: str, *arguments: Any, format: int | None = None) -> None:
+    """Calls an operator with phase one's arguments, as `describe` takes them. Each Result gets its array."""
     owned: Owned = []
+    blanks: list[Result] = []
     was_exempt = False
     # Ctrl-C, or the end of the process, can come between any two steps, and what it strands is not the user's leak.
     try:
         was_exempt = lib.aclrefExemptFromLeaks(True)
-        _run_both_phases(name, [describe(value, format, owned) for value in arguments], results)
+        _run_both_phases(name, [describe(value, format, owned, blanks) for value in arguments], blanks)
     finally:
         lib.aclrefExemptFromLeaks(was_exempt)
         for destroy, handle in owned:

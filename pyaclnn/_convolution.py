@@ -56,7 +56,7 @@ def convolution(
     b = None if bias is None else as_input("bias", bias)
     a = _attributes(x, stride, padding, dilation, transposed, output_padding, groups)
     y = output_for(out, input=x, weight=w, bias=b)
-    run("aclnnConvolution", x, w, b, *a, y, as_int("cube_math_type", cube_math_type, 8), results=[y])
+    run("aclnnConvolution", x, w, b, *a, y, as_int("cube_math_type", cube_math_type, 8))
     return result_of(out, y)
 
 
@@ -79,5 +79,5 @@ def convolution_backward(
     a = _attributes(x, stride, padding, dilation, transposed, output_padding, groups)
     mask, mode = tuple(map(bool, output_mask)), as_int("cube_math_type", cube_math_type, 8)
     dx, dw, db = results = Result(), Result(), Result()
-    run("aclnnConvolutionBackward", g, x, w, list(g.shape[1:2]), *a, mask, mode, *results, results=results)
+    run("aclnnConvolutionBackward", g, x, w, list(g.shape[1:2]), *a, mask, mode, *results)
     return result_of(None, dx), result_of(None, dw), result_of(None, db)

@@ -62,17 +62,17 @@ def _create_tensor(array: Array, format: int | None) -> Any:
     return lib.aclCreateTensor(array.shape, rank, dtype, strides, 0, format, _NULL, 0, address_of(array))
 
 
-def _create_list(create: Any, members: list[Any], format: int | None, owned: Owned) -> Any:
+def _create_list(create: Any, members: list[Any], format: int | None, owned: Owned, blanks: list[Result]) -> Any:
     """Destroying a list destroys its members, so they are no longer owned one by one."""
     before = len(owned)
-    handle = create([describe(member, format, owned) for member in members], len(members))
+    handle = create([describe(member, format, owned, blanks) for member in members], len(members))
     if handle:
         del owned[before:]
     return handle
 
 
-def describe(value: Any, format: int | None, owned: Owned) -> Any:
-    """The argument as C takes it, by its exact type. A new descriptor is added to `owned`.
+def describe(value: Any, format: int | None, owned: Owned, blanks: list[Result]) -> Any:
+    """The argument as C takes it, by its exact type. A new descriptor is added to `owned`, and a Result to `blanks`.
 
     A list is an int array, a tuple a bool array, and a NumPy scalar an aclScalar. Without a `format`, an array gets the
     one that PyTorch's tensors of its rank have.
@@ -83,6 +83,7 @@ def describe(value: Any, format: int | None, owned: Owned) -> Any:
     elif kind is Result:
         handle = value.handle = lib.aclrefCreateBlankTensor()
         destroy = lib.aclDestroyTensor
+        blanks.append(value)
     elif kind is list:
         handle, destroy = lib.aclCreateIntArray(value, len(value)), lib.aclDestroyIntArray
     elif kind is tuple:
@@ -92,9 +93,9 @@ def describe(value: Any, format: int | None, owned: Owned) -> Any:
     elif kind is FloatArray:
         handle, destroy = lib.aclCreateFloatArray(value, len(value)), lib.aclDestroyFloatArray
     elif kind is TensorList:
-        handle, destroy = _create_list(lib.aclCreateTensorList, value, format, owned), lib.aclDestroyTensorList
+        handle, destroy = _create_list(lib.aclCreateTensorList, value, format, owned, blanks), lib.aclDestroyTensorList
     elif kind is ScalarList:
-        handle, destroy = _create_list(lib.aclCreateScalarList, value, format, owned), lib.aclDestroyScalarList
+        handle, destroy = _create_list(lib.aclCreateScalarList, value, format, owned, blanks), lib.aclDestroyScalarList
     else:
         handle, destroy = lib.aclCreateScalar(value.tobytes(), DTYPE_CODES[value.dtype]), lib.aclDestroyScalar
     if not handle:

@@ -29,7 +29,7 @@ def glu(input: TensorLike, dim: int = -1, *, out: TensorLike = None) -> TensorLi
     """aclnnGlu: a * sigmoid(b), for the halves a and b of `input` along `dim`."""
     x, axis = as_input("input", input), as_int("dim", dim)
     y = output_for(out, input=x)
-    run("aclnnGlu", x, axis, y, results=[y])
+    run("aclnnGlu", x, axis, y)
     return result_of(out, y)
 
 
@@ -39,7 +39,7 @@ def glu_backward(grad_out: TensorLike, input: TensorLike, dim: int = -1, *, out:
     dx = output_for(out, grad_out=g)
     if not isinstance(dx, Result) and not is_same_view(dx, x):
         refuse_overlap("out", dx, input=x)
-    run("aclnnGluBackward", g, x, as_int("dim", dim), dx, results=[dx])
+    run("aclnnGluBackward", g, x, as_int("dim", dim), dx)
     return result_of(out, dx)
 
 
@@ -47,7 +47,7 @@ def max_unpool3d(input: TensorLike, indices: TensorLike, output_size: Ints, *, o
     """aclnnMaxUnpool3d: puts each value at its index in a zeroed (D, H, W) volume. The last repeat wins."""
     x, where, size = as_input("input", input), as_input("indices", indices), as_ints("output_size", output_size, 3)
     y = output_for(out, input=x, indices=where)
-    run("aclnnMaxUnpool3d", x, where, size, *_UNPOOL_STRIDE_AND_PADDING, y, results=[y])
+    run("aclnnMaxUnpool3d", x, where, size, *_UNPOOL_STRIDE_AND_PADDING, y)
     return result_of(out, y)
 
 
@@ -56,7 +56,7 @@ def max_unpool3d_backward(grad_output: TensorLike, indices: TensorLike, *, out: 
     g, where = as_input("grad_output", grad_output), as_input("indices", indices)
     # The operator's `self` only lends its shape to the result, so one array stands for both.
     dx = np.empty(where.shape, g.dtype) if out is None else as_output("out", out, grad_output=g, indices=where)
-    run("aclnnMaxUnpool3dBackward", g, dx, where, list(g.shape[-3:]), *_UNPOOL_STRIDE_AND_PADDING, dx, results=[])
+    run("aclnnMaxUnpool3dBackward", g, dx, where, list(g.shape[-3:]), *_UNPOOL_STRIDE_AND_PADDING, dx)
     return result_of(out, dx)
 
 
@@ -75,7 +75,7 @@ def inplace_add_rms_norm(x1: TensorLike, x2: TensorLike, gamma: TensorLike, epsi
     first = as_output("x1", x1, gamma=scale)
     second = as_output("x2", x2, x1=first, gamma=scale)
     rstd = _fused_rstd()
-    run("aclnnInplaceAddRmsNorm", first, second, scale, as_float("epsilon", epsilon), rstd, results=[rstd])
+    run("aclnnInplaceAddRmsNorm", first, second, scale, as_float("epsilon", epsilon), rstd)
     return _array_of(rstd)
 
 
@@ -85,7 +85,7 @@ def add_rms_norm(
     """aclnnAddRmsNorm: the RMS normalisation of x1 + x2, its 1 / RMS, and the sum."""
     first, second, scale = as_input("x1", x1), as_input("x2", x2), as_input("gamma", gamma)
     y, rstd, total = results = Result(), _fused_rstd(), Result()
-    run("aclnnAddRmsNorm", first, second, scale, as_float("epsilon", epsilon), *results, results=results)
+    run("aclnnAddRmsNorm", first, second, scale, as_float("epsilon", epsilon), *results)
     return _array_of(y), _array_of(rstd), _array_of(total)
 
 
@@ -93,7 +93,7 @@ def rms_norm(x: TensorLike, gamma: TensorLike, epsilon: float = 1e-6) -> tuple[A
     """aclnnRmsNorm: `x` normalised over the trailing axes that `gamma` covers, and its 1 / RMS."""
     data, scale = as_input("x", x), as_input("gamma", gamma)
     y, rstd = results = Result(), Result()
-    run("aclnnRmsNorm", data, scale, as_float("epsilon", epsilon), *results, results=results)
+    run("aclnnRmsNorm", data, scale, as_float("epsilon", epsilon), *results)
     return _array_of(y), _array_of(rstd)
 
 
@@ -101,7 +101,7 @@ def rms_norm_grad(dy: TensorLike, x: TensorLike, rstd: TensorLike, gamma: Tensor
     """aclnnRmsNormGrad: the gradients of `x` and, always in float32, of `gamma`."""
     grad, data, scale = as_input("dy", dy), as_input("x", x), as_input("gamma", gamma)
     dx, dgamma = results = Result(), Result()
-    run("aclnnRmsNormGrad", grad, data, as_input("rstd", rstd), scale, *results, results=results)
+    run("aclnnRmsNormGrad", grad, data, as_input("rstd", rstd), scale, *results)
     return _array_of(dx), _array_of(dgamma)
 
 
@@ -131,7 +131,7 @@ def upsample_bilinear2d(
     """aclnnUpsampleBilinear2d: `input` resized to `output_size`, which is (H, W)."""
     x, size, (layout, _) = as_input("input", input), as_ints("output_size", output_size, 2), _image_format(format)
     y, attributes = output_for(out, input=x), _resize_attributes(align_corners, scales_h, scales_w)
-    run("aclnnUpsampleBilinear2d", x, size, *attributes, y, results=[y], format=layout)
+    run("aclnnUpsampleBilinear2d", x, size, *attributes, y, format=layout)
     if x.size == 0 and not isinstance(y, Result):
         y[...] = 0  # with nothing to resize, the operator leaves `out` as it was
     return result_of(out, y)
@@ -151,7 +151,7 @@ def _resize_backward(
         _image_format(format),
     )
     dx = output_for(out, grad_out=g)
-    run(name, g, list(g.shape[image]), size, *attributes, dx, results=[dx], format=layout)
+    run(name, g, list(g.shape[image]), size, *attributes, dx, format=layout)
     return result_of(out, dx)
 
 

@@ -52,7 +52,7 @@ def test_examples(ref):
     assert all(result.flags.c_contiguous for result in results)
     outputs = [p for p in op.parameters if p.writes]
     brought = [np.ones_like(result) for p, result in zip(outputs, results, strict=True) if p.is_result]
-    named = dict(zip([p.field for p in op.parameters if not p.is_result], ref.example(), strict=True))
+    named = dict(zip([p.field for p in op.inputs], ref.example(), strict=True))
     again = as_tuple(getattr(pyaclnn.ops, op.snake_name)(**named, out=brought[0] if len(brought) == 1 else brought))
     assert all(result is array for result, array in zip(again[-len(brought) :], brought, strict=True))
     for result, first in zip(again, results, strict=True):
@@ -77,7 +77,7 @@ def test_elementwise_operators(ref, dtype):
         values = any_values(rng, shape, dtype)
         return layout(np.asarray(ref.domain(values)).astype(dtype) if is_real else values)
 
-    kinds = [p.kind for p in OPERATORS[ref.name].parameters if not p.is_result]
+    kinds = [p.kind for p in OPERATORS[ref.name].inputs]
     for first, others in SHAPES:
         for layout in (np.copy, lambda array: scattered(rng, array)):
             (result,) = check(ref, [draw(kind, others if i else first, layout) for i, kind in enumerate(kinds)])

@@ -127,7 +127,7 @@ static bool add_zeroing(Call *call, const Operand *gradient) {
 /* A transposed convolution is the adjoint of a plain one, whose input and output are the other way round. */
 static bool add_input_gradient(Call *call, const Convolution *f, ComputeType compute, const Operand *gradient) {
     if (!is_wanted(gradient)) return true;
-    View grad = conv_view(&f->y, false), weight = conv_view(&f->w, false), result = conv_view(&gradient->view, false);
+    View grad = conv_view(&f->y), weight = conv_view(&f->w), result = conv_view(&gradient->view);
     ConvGeometry adjoint = conv_geometry(f);
     adjoint.transposed = !f->transposed;
     ConvRoundings roundings = conv_roundings(call, compute, grad.dtype, weight.dtype, result.dtype);
@@ -136,9 +136,8 @@ static bool add_input_gradient(Call *call, const Convolution *f, ComputeType com
 
 static bool add_weight_gradient(Call *call, const Convolution *f, ComputeType compute, const Operand *gradient) {
     if (!is_wanted(gradient)) return true;
-    View large = conv_view(f->transposed ? &f->y : &f->x, false),
-         small = conv_view(f->transposed ? &f->x : &f->y, false);
-    View result = conv_view(&gradient->view, false);
+    View large = conv_view(f->transposed ? &f->y : &f->x), small = conv_view(f->transposed ? &f->x : &f->y);
+    View result = conv_view(&gradient->view);
     ConvGeometry geometry = conv_geometry(f);
     ConvRoundings roundings = conv_roundings(call, compute, large.dtype, small.dtype, result.dtype);
     /* An 8-bit weight may have a wider gradient, which would be pointless if the sums were cut to 8 bits first. */

@@ -151,10 +151,6 @@ static void plan_bias(const Call *call, const Convolution *a, aclDataType bias, 
     roundings->biased_sum = only_float16 || bias == compute.dtype ? compute.sum : ROUND_NOTHING;
 }
 
-static View kernel_view(const Operand *tensor) {
-    return conv_view(&tensor->view, tensor->format == ACL_FORMAT_NDHWC);
-}
-
 bool plan_convolution(Call *call, const ConvolutionArguments *a) {
     Convolution conv = {.input = a->input,
                         .weight = a->weight,
@@ -176,7 +172,7 @@ bool plan_convolution(Call *call, const ConvolutionArguments *a) {
     ConvGeometry geometry = conv_geometry(&conv);
     ConvRoundings roundings = conv_roundings(call, compute, conv.x.dtype, conv.w.dtype, conv.y.dtype);
     if (a->bias->given) plan_bias(call, &conv, a->bias->view.dtype, compute, &roundings);
-    View input = kernel_view(a->input), weight = kernel_view(a->weight), output = kernel_view(a->output);
+    View input = conv_view(&conv.x), weight = conv_view(&conv.w), output = conv_view(&conv.y);
     return call_add_job(
         call, conv_job(&call->planner, &geometry, &roundings, &input, &weight, view_if_given(a->bias), &output));
 }

@@ -159,9 +159,8 @@ ConvGeometry conv_geometry(const Convolution *a) {
     return geometry;
 }
 
-View conv_view(const View *view, bool channels_last) {
+View conv_view(const View *view) {
     View full = *view;
-    if (channels_last) view_move_axis(&full, CONV_RANK - 1, 1);
     for (; full.rank < CONV_RANK; full.rank++) {
         full.shape[full.rank] = 1;
         full.stride[full.rank] = 0;

@@ -48,8 +48,8 @@ int64_t conv_kernel_span(const Convolution *a, int spatial_axis);
 
 ConvGeometry conv_geometry(const Convolution *a);
 
-/* The view as the kernels take it: (N, C, D, H, W). */
-View conv_view(const View *view, bool channels_last);
+/* A view with the channels on axis 1, as the kernels take it: (N, C, D, H, W). */
+View conv_view(const View *view);
 
 typedef struct {
     aclDataType dtype; /* FLOAT for HF32 */

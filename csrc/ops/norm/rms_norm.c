@@ -25,11 +25,18 @@ static aclnnStatus shape_status(const Call *call, aclnnStatus on_product) {
     return call->product->follows_pages ? INVALID : on_product;
 }
 
-/* Some checks accept an empty call early, so rstd is offered before all of them. */
-static bool offer_rstd(Call *call, const Norm *a) {
+/* The shape of x, with 1 on each axis that gamma covers. */
+static View rstd_shape(const Norm *a) {
     View shape = a->x->view;
     for (int axis = shape.rank - 1; axis >= 0 && axis >= shape.rank - a->gamma->view.rank; axis--)
         shape.shape[axis] = 1;
+    return shape;
+}
+
+/* Some checks accept an empty call early, so rstd is offered before all of them. */
+static bool offer_rstd(Call *call, const Norm *a) {
+    if (!a->rstd->inferred) return true;
+    View shape = rstd_shape(a);
     return offer_shape(call, a->rstd, &shape);
 }
 
@@ -76,8 +83,7 @@ static int64_t extent_or_one(const Operand *tensor, int axis) {
 }
 
 static bool check_fused_rstd(Call *call, aclnnStatus status, const Norm *a) {
-    View expected = a->x->view;
-    for (int axis = leading_axes(a); axis < expected.rank; axis++) expected.shape[axis] = 1;
+    View expected = rstd_shape(a);
     return check_shape(call, status, a->rstd, &expected, "that of the input with 1 on gamma's axes");
 }
 

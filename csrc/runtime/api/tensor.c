@@ -73,19 +73,6 @@ aclTensor *aclrefCreateBlankTensor(void) {
     return handle;
 }
 
-aclnnStatus aclrefGetInferredTensor(const aclTensor *tensor, aclrefInferredTensor *inferred) {
-    FAIL_IF_NULL(tensor, ACLNN_ERR_PARAM_NULLPTR, __func__);
-    FAIL_IF_NULL(inferred, ACLNN_ERR_PARAM_NULLPTR, __func__);
-    HOLD_RUNTIME_LOCK;
-    const Tensor *found = handle_require(__func__, "tensor", tensor, HANDLE_TENSOR);
-    if (!found) return handle_status(HANDLE_TENSOR);
-    FAIL_UNLESS(found->rank <= COUNT_OF(inferred->shape), ACLNN_ERR_PARAM_INVALID, __func__,
-                "tensor has rank %" PRIu64 ", so it was not inferred", found->rank);
-    *inferred = (aclrefInferredTensor){.dtype = found->dtype, .written = found->written, .rank = found->rank};
-    memcpy(inferred->shape, found->shape, found->rank * sizeof *found->shape);
-    return ACLNN_SUCCESS;
-}
-
 aclnnStatus aclDestroyTensor(const aclTensor *tensor) {
     HOLD_RUNTIME_LOCK;
     return descriptor_destroy(__func__, "tensor", tensor, HANDLE_TENSOR);
@@ -148,6 +135,16 @@ aclnnStatus aclGetDataType(const aclTensor *tensor, aclDataType *dataType) {
     Tensor copy;
     TRY(snapshot(__func__, tensor, dataType, &copy));
     *dataType = copy.dtype;
+    return ACLNN_SUCCESS;
+}
+
+aclnnStatus aclrefGetInferredTensor(const aclTensor *tensor, aclrefInferredTensor *inferred) {
+    Tensor copy;
+    TRY(snapshot(__func__, tensor, inferred, &copy));
+    FAIL_UNLESS(copy.rank <= COUNT_OF(inferred->shape), ACLNN_ERR_PARAM_INVALID, __func__,
+                "tensor has rank %" PRIu64 ", so it was not inferred", copy.rank);
+    *inferred = (aclrefInferredTensor){.dtype = copy.dtype, .written = copy.written, .rank = copy.rank};
+    memcpy(inferred->shape, copy.shape, copy.rank * sizeof *copy.shape);
     return ACLNN_SUCCESS;
 }
 

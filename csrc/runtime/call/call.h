@@ -34,8 +34,7 @@ bool call_add_job(Call *call, Job *job);
 /* Says that this call neither reads nor writes the tensor, whatever the declaration says. */
 void call_leave_alone(const Operand *tensor);
 
-/* For a precheck that gives a NULL argument another status than the usual one. `field` is in the struct of arguments.
- */
+/* For a precheck that gives a NULL argument another status than the usual one. `field` is among the arguments. */
 bool call_passed_null(const Call *call, const void *field);
 void call_retract_refusal(Call *call);
 

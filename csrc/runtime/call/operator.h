@@ -59,8 +59,7 @@ typedef struct {
     void (*precheck)(Call *call, const void *arguments);
     bool (*plan)(Call *call, const void *arguments);
 
-    /* Some of the vendor's executors find a tensor to rebind by its number. These count the inputs, then the outputs.
-     */
+    /* Some of the vendor's executors find a tensor to rebind by its number: first the inputs, then the outputs. */
     const Parameter *const *numbered;
     int numbered_inputs, numbered_outputs;
 } Operator;
