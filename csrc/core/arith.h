@@ -58,6 +58,12 @@ typedef struct {
     int64_t first, count;
 } Range;
 
+/* The part of `range` that `other` has too. Even if it is empty, it lies within `range`. */
+static inline Range range_overlap(Range range, Range other) {
+    int64_t end = range.first + range.count, first = clamp64(other.first, range.first, end);
+    return (Range){first, clamp64(other.first + other.count, first, end) - first};
+}
+
 /* Takes the next digit off a task number: which block of `total` the task works on. */
 static inline Range take_block(int64_t *task, int64_t total, int64_t block) {
     int64_t blocks = max64(ceil_div(total, block), 1), first = *task % blocks * block;

@@ -10,15 +10,17 @@ enum { CASES = 400, TILINGS_PER_CASE = 4, SKIPPED = 77 };
 static Entropy entropy = {.state = 5};
 static bool at_random;
 static struct {
-    int side_by_side, along_lanes, stencil, unrolled, halo, panel, writes_output, parked_sums, several_groups;
+    int forms[FORMS], fans[FORMS], stencil, unrolled, halo, writes_output, parked_sums, several_groups, skips_padding,
+        long_sums;
 } met;
 
-double __real_estimate_cycles(const Search *search, Tiling *tiling);
+double __real_estimate_cycles(const Correlation *problem, int threads, Tiling *tiling);
 Tiling __real_choose_tiling(Correlation *problem, int threads);
 
-double __wrap_estimate_cycles(const Search *search, Tiling *tiling) {
-    if (!at_random) return __real_estimate_cycles(search, tiling);
-    tiling->threads = draw(&entropy, 2) ? search->threads : 1;
+double __wrap_estimate_cycles(const Correlation *problem, int threads, Tiling *tiling) {
+    if (!at_random) return __real_estimate_cycles(problem, threads, tiling);
+    tiling->threads = draw(&entropy, 2) ? threads : 1;
+    tiling->skips_padding = tiling->form != OVER_POSITIONS && problem->channels > 0 && draw(&entropy, 4);
     return 1e6 + (double)draw(&entropy, 1000);
 }
 
@@ -26,16 +28,33 @@ Tiling __wrap_choose_tiling(Correlation *problem, int threads) {
     Tiling tiling = __real_choose_tiling(problem, threads);
     if (!at_random) return tiling;
     const BandAxis *last = &tiling.axes[AXES - 1];
-    met.side_by_side += tiling.batch_axis == SIDE_BY_SIDE;
-    met.along_lanes += tiling.batch_axis == ALONG_LANES;
+    met.forms[tiling.form]++;
+    met.fans[tiling.form] += members_of(problem) > 1;
     met.stencil += tiling.line_axis != NO_LINES;
-    met.unrolled += last->taps > 1 && last->planes == last->taps;
+    met.unrolled += last->planes > 1 && last->planes == tiling.part.taps[AXES - 1];
+    met.long_sums += problem->is_long;
     met.halo += last->halo > 0;
-    met.panel += tiling.uses_panel;
+    met.skips_padding += tiling.skips_padding;
     met.writes_output += tiling.writes_output;
-    met.parked_sums += tiling.blocks > 1;
+    met.parked_sums += tiling.parks;
     met.several_groups += tiling.groups > 1;
     return tiling;
+}
+
+/* Gives a weight gradient more terms than one chain may have. */
+static void lengthen_batch(Case *c) {
+    const char *const names[] = {"gradOutput", "input", "gradInput"};
+    const List *source =
+        &argument_named(c, argument_named(c, "transposed")->integer ? "input" : "gradOutput")->tensors->shape;
+    int64_t positions = 1;
+    for (int axis = 2; axis < source->length; axis++) positions *= source->at[axis];
+    for (int i = 0; i < COUNT(names); i++) {
+        Spec *spec = argument_named(c, names[i])->tensors;
+        spec->shape.at[0] = LONGEST_CHAIN / positions + 1;
+        spec->stride[0] = 1;
+        for (int axis = 1; axis < spec->shape.length; axis++)
+            spec->stride[0] += (spec->shape.at[axis] - 1) * spec->stride[axis];
+    }
 }
 
 int main(void) {
@@ -45,13 +64,16 @@ int main(void) {
     for (int i = 0; i < CASES; i++) {
         const Signature *op = signature_named(i % 2 ? "aclnnConvolution" : "aclnnConvolutionBackward");
         Case c = draw_case(&shapes, op, i % 10 < 8 ? 1 : LARGE);
+        if (i % 40 == 0) lengthen_batch(&c);
+        c.data = (Data)(i / 2 % DATA_KINDS);
         uint64_t expected, hash;
         at_random = false;
         EXPECT(run_case(&c, &on_heap, &expected) == 0);
         at_random = true;
         for (int j = 0; j < TILINGS_PER_CASE; j++) EXPECT(run_case(&c, &on_heap, &hash) == 0 && hash == expected);
     }
-    EXPECT(met.side_by_side && met.along_lanes && met.stencil && met.unrolled && met.halo && met.panel);
-    EXPECT(met.writes_output && met.parked_sums && met.several_groups);
+    for (int form = 0; form < FORMS; form++) EXPECT(met.forms[form] && met.fans[form]);
+    EXPECT(met.stencil && met.unrolled && met.halo && met.skips_padding);
+    EXPECT(met.writes_output && met.parked_sums && met.several_groups && met.long_sums);
     return 0;
 }

@@ -93,6 +93,10 @@ LARGE = {
     "a wide fan": ((1, 20, 30), (20, 5, 600), 300, 70, 1, True),
     "phases without taps": ((2, 3, 4, 4), (3, 2, 2, 3), 50, 1, 7, True),
     "more pieces than are planned ahead": ((1, 2, 2, 3), (2, 2, 19, 19), 19, 1, 2, True),
+    "one input that fans out": ((2, 30, 1, 1), (30, 20, 4, 5), 1, 0, 1, True),
+    "a fan whose members differ": ((2, 40, 9, 10), (40, 24, 3, 5), 2, 1, 1, True),
+    "a matrix and a vector": ((1, 700, 1, 1), (70, 700, 1, 1), 1, 0, 1, False),
+    "long sums": ((2, 1000, 5, 6), (20, 1000, 3, 3), 1, 1, 1, False),
     "a fan over channel blocks": ((2, 260, 9, 9), (260, 70, 4, 4), 2, 1, 1, True),
 }
 
@@ -111,6 +115,97 @@ def test_large_and_extreme_layers(name, dtype):
         g, other = whole(rng, y.shape), whole(rng, w_shape)
         dw = pyaclnn.convolution_backward(g, x, w, *attributes)[1]
         assert np.vdot(*oracles.wide(dw, other)) == np.vdot(g, expected(x, other, None, *attributes))
+
+
+def expected_with_padding(x, w, bias, stride, padding, dilation, transposed, *rest):
+    """Around a transposed convolution's inputs lie more of them, which are zeros."""
+    pads = np.reshape(padding, (x.ndim - 2, -1)) * [1, 1]
+    if transposed:
+        more = np.multiply(dilation, w.shape[2:]) // stride + 1
+        x, pads = np.pad(x, [(0, 0), (0, 0), *zip(more, more, strict=True)]), pads + (more * stride)[:, None]
+    with np.errstate(invalid="ignore"):
+        return expected(x, w, bias, stride, pads, dilation, transposed, *rest)
+
+
+def with_infinities(rng, array):
+    array.flat[rng.integers(0, array.size, 2)] = rng.choice([np.inf, -np.inf, np.nan], 2)
+    return array
+
+
+@given(layers(), st.sampled_from(FLOATS))
+def test_an_infinite_weight_gives_nan_over_padding_and_none_in_gaps(layer, dtype):
+    rng, *shapes, attributes = layer
+    x, w, bias = (whole(rng, shape, dtype) for shape in shapes)
+    arrays = x, with_infinities(rng, w), bias
+    assert_same(pyaclnn.convolution(*arrays, *attributes), expected_with_padding(*arrays, *attributes).astype(dtype))
+
+
+@pytest.mark.parametrize("name", LARGE)
+def test_an_infinite_weight_in_large_and_extreme_layers(name):
+    x_shape, w_shape, *numbers, transposed = LARGE[name]
+    rng, n = np.random.default_rng(1), len(x_shape) - 2
+    arrays = whole(rng, x_shape), with_infinities(rng, whole(rng, w_shape)), None
+    attributes = *([number] * n for number in numbers), transposed, [0] * n, 1
+    assert_same(pyaclnn.convolution(*arrays, *attributes), expected_with_padding(*arrays, *attributes).astype("f4"))
+
+
+@pytest.mark.parametrize("channels", [1, 8, 32])
+def test_padding_shows_alike_for_any_channel_count(channels):
+    x, w = np.full((1, 4, 33, 33), 2**-100, np.float32), np.full((channels, 4, 3, 3), 2**-100, np.float32)
+    last_tap_reads_input = np.outer(*[np.arange(33) < 33 - 12] * 2)
+    y = pyaclnn.convolution(-x, w, padding=12, dilation=12)  # each product underflows to -0, which +0 then undoes
+    assert (np.signbit(y) == last_tap_reads_input).all()
+    w[-1, 0, 2, 2] = np.inf
+    y = pyaclnn.convolution(x, w, padding=12, dilation=12)
+    assert_same(y[0, -1], np.where(last_tap_reads_input, np.inf, np.nan).astype(np.float32))
+    assert not y[0, :-1].any()
+
+
+def test_a_weight_that_rounds_to_infinity_meets_far_padding():
+    x, w, bias = f32(1, shape=(1, 1, 1)), f32(70000, shape=(1, 1, 1)), f32(5)
+    assert pyaclnn.convolution(x, w, bias, padding=2).ravel().tolist() == [5, 5, 70005, 5, 5]
+    y = pyaclnn.convolution(x, w, bias, padding=2, cube_math_type=2)
+    assert_same(y.ravel(), f32(np.nan, np.nan, np.inf, np.nan, np.nan))
+
+
+def chained(products, length):
+    """The products are whole, so the float64 sum is exact and only its rounding to float32 counts."""
+    total = 0.0
+    for start in range(0, len(products), length):
+        chain = np.float32(0)
+        for product in products[start : start + length]:
+            chain = np.float32(np.float64(chain) + product)
+        total += float(chain)
+    return np.float32(total)
+
+
+@pytest.mark.parametrize(
+    ("terms", "chain"),
+    [((8192, 1), 8192), ((8193, 1), 1639), ((1000, 9), 1800), ((3, 3000), 1500), ((2, 100, 50), 1700)],
+)
+@pytest.mark.parametrize("rows", [1, 20])
+def test_long_sums_are_cut_into_chains(terms, chain, rows):
+    rng = np.random.default_rng(0)
+    x, w = (rng.integers(0, 4096, (n, *terms)).astype(np.float32) for n in (1, rows))
+    products = (x[0].astype(np.float64) * w[-1]).reshape(-1 if len(terms) < 3 else (terms[0], -1))
+    if len(terms) == 3:  # no chain reaches from one channel's taps into the next one's
+        products = np.pad(products, [(0, 0), (0, -products.shape[1] % chain)]).ravel()
+    y = pyaclnn.convolution(x, w, np.full(rows, 1e6, np.float32))
+    assert y.ravel()[-1] == chained(products, chain) + np.float32(1e6)
+
+
+def test_a_long_phase_takes_no_short_one_with_it():
+    x, w = (np.random.default_rng(n).integers(0, 4096, (5000, n)).astype(np.float32) for n in (2, 3))
+    y = pyaclnn.convolution(x[None], w[:, None], stride=2, transposed=True).ravel()
+    x, w = oracles.wide(x, w)
+    assert y[1] == chained(x[:, 0] * w[:, 1], 5000)
+    assert y[2] == chained(np.stack([x[:, 1] * w[:, 0], x[:, 0] * w[:, 2]], 1).ravel(), 2000)
+
+
+def test_a_weight_gradient_counts_past_2_to_the_24():
+    ones = np.broadcast_to(np.float32(1), (5, 1, 2048, 2048))
+    mask = False, True, False
+    assert pyaclnn.convolution_backward(ones, ones, ones[:1, :, :1, :1], output_mask=mask)[1].item() == 5 * 2**22
 
 
 def test_real_numbers():

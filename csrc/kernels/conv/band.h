@@ -2,18 +2,16 @@
 #pragma once
 
 #include "kernels/conv/block.h"
+#include "kernels/engine/box.h"
 
-/* Positions from the first output to the last, junk included. */
-int64_t band_width(const Block *block);
-
-/* Whether the terms and the padding that were laid out for an earlier block serve this one too. */
+/* Whether an earlier block had the same shape, and its padding in the same places. */
 bool band_fits(const Block *earlier, const Block *block);
 
 /* Padding is zeroed only if `fresh`. */
 void band_fill(const Block *block, bool fresh, float *band);
 
-/* The part of the input that band_fill reads. */
-View band_source(const Block *block);
+/* What band_fill moves for a block that is clear of the padding, as far as the input is large enough for one. */
+Box typical_band_box(const Block *block);
 
-/* Writes a term per channel and tap. `weight_steps` has the step between channels, and then one for each axis. */
-void band_terms(const Block *block, const int64_t weight_steps[1 + AXES], Term *terms);
+/* The part of the input that band_fill reads, and its offset. The box has no steps for floats. */
+int64_t band_source(const Block *block, Box *box);

@@ -1,28 +1,24 @@
+/* The walk through a tiling's tasks, and through the parts of each task's sums. */
 #pragma once
 
 #include "kernels/conv/tiling.h"
 
-/* A block of outputs, and the part of their reduction that is in the band. */
+/* A block of outputs, and the part of their terms that is in the band. */
 typedef struct {
     const Correlation *problem;
     const Tiling *tiling;
     Range groups, rows, outputs[AXES];
-    int64_t part; /* which block of the reduction */
     Range channels, taps[AXES];
+    bool starts_chain, ends_chain, is_last;
 } Block;
 
-/* Rows of floats for each group. */
-typedef struct {
-    float *data;
-    int64_t pitch, group_pitch;
-} Grouped;
+Block first_block(const Correlation *problem, const Tiling *tiling, int64_t task);
 
-static inline float *group_of(Grouped grouped, int64_t group) {
-    return grouped.data + group * grouped.group_pitch;
-}
+/* Moves a block that is not the last to its next part. No part reaches across two chains. */
+void advance_block(Block *block);
 
-static inline int64_t terms_of(Range channels, const Range *taps) {
-    int64_t terms = channels.count;
-    for (int a = 0; a < AXES; a++) terms *= taps[a].count;
-    return terms;
+/* The rows of one strip. */
+static inline Range strip_at(const Block *block, int64_t strip) {
+    int64_t done = strip * block->tiling->strip_rows;
+    return (Range){block->rows.first + done, min64(block->tiling->strip_rows, block->rows.count - done)};
 }

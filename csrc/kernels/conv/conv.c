@@ -17,7 +17,8 @@ static void set_spatial_axes(Correlation *whole, const int64_t *padding, const i
                                                          .dilation = dilation[i],
                                                          .input_step = input->stride[axis],
                                                          .output_step = output->stride[axis],
-                                                         .weight_step = weight->stride[axis]};
+                                                         .weight_step = weight->stride[axis],
+                                                         .fan.members = 1};
 }
 
 Job *conv_job(const Planner *planner, const ConvGeometry *geometry, const ConvRoundings *roundings, const View *input,
@@ -39,7 +40,7 @@ Job *conv_job(const Planner *planner, const ConvGeometry *geometry, const ConvRo
         .roundings = *roundings,
     };
     set_spatial_axes(&whole, geometry->padding, geometry->stride, geometry->dilation);
-    return correlation_job(planner, &whole, transposed);
+    return correlation_job(planner, &(Convolution){whole, transposed});
 }
 
 /* The input is correlated with the output: batch and channels change places, and so do stride and dilation. */
@@ -60,5 +61,5 @@ Job *conv_weight_gradient_job(const Planner *planner, const ConvGeometry *geomet
         .roundings = *roundings,
     };
     set_spatial_axes(&whole, geometry->padding, geometry->dilation, geometry->stride);
-    return correlation_job(planner, &whole, false);
+    return correlation_job(planner, &(Convolution){whole, false});
 }

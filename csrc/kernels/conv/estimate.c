@@ -1,114 +1,130 @@
 #include "kernels/conv/estimate.h"
 
+#include "kernels/conv/band.h"
 #include "kernels/conv/stencil.h"
+#include "kernels/conv/strip.h"
+#include "kernels/conv/tables.h"
 
-/* The fixed costs of starting a task, of starting a block of its reduction, and of waking the other threads. */
-static const double TASK_CYCLES = 1500, BLOCK_CYCLES = 400, WAKE_CYCLES = 30000;
+/* The fixed costs of starting a task, a part of its sums, a strip and a call of the engine, and of waking threads. */
+static const double TASK_CYCLES = 500, PART_CYCLES = 600, STRIP_CYCLES = 600, CALL_CYCLES = 40, WAKE_CYCLES = 30000;
 
-/* The costs of copying a vector, of starting a run of elements, and of copying or scattering a single element. */
-static const double VECTOR_MOVE_CYCLES = 6, RUN_CYCLES = 4, ELEMENT_MOVE_CYCLES = 1.5, SCATTER_CYCLES = 6;
+/* The costs of starting and ending a tile, and of parking each vector of its sums. */
+static const double TILE_CYCLES = 25, PARKING_CYCLES = 1.5;
 
-/* The cost of storing a vector of sums after a block of the reduction, and of loading it for the next. */
-static const double PARKING_CYCLES = 5;
+/* A fused multiply-add waits this long for the one before it in its chain. */
+static const double CHAIN_CYCLES = 4;
 
-/* The cost of fetching a weight depends on whether there are few enough of them to stay in the cache. */
-static const double CACHED_WEIGHT_CYCLES = 0.08, STREAMED_WEIGHT_CYCLES = 0.4;
-enum { CACHED_WEIGHTS = 128 << 10 };
-
-/* A task that mixes several images gives the memory more streams to follow. */
-static const double MIXED_IMAGES_FACTOR = 1.02;
-
-/*
- * The cycles per element of copying a run of `length` elements that lie `step` apart. A run with wide gaps still moves
- * in vectors if the channels are consecutive, since squares of the two can be transposed.
- */
-static double move_cycles(const Search *search, int64_t length, int64_t step, int64_t channel_step) {
-    double vectors = (double)ceil_div(length, search->lanes), per_run = (double)length * ELEMENT_MOVE_CYCLES;
-    if (step <= 2)
-        per_run = vectors * VECTOR_MOVE_CYCLES * (double)max64(step, 1);
-    else if (channel_step == 1)
-        per_run = vectors * VECTOR_MOVE_CYCLES * 3;
-    return (RUN_CYCLES + per_run) / (double)length;
+static double larger(double a, double b) {
+    return a > b ? a : b;
 }
 
-static int innermost_axis(const Tiling *tiling, bool with_halo) {
-    int a = AXES - 1;
-    while (a > 0 && tiling->axes[a].outputs + (with_halo ? tiling->axes[a].halo : 0) == 1) a--;
-    return a;
+/* How many loads a vector of the right factor costs. One that straddles two cache lines costs two. */
+static double loads_per_vector(const Tiling *tiling) {
+    int lanes = multiply_loops()->lanes;
+    for (int a = 0; a < AXES && tiling->form == OVER_POSITIONS; a++)
+        if (tiling->axes[a].shift * tiling->axes[a].pitch % lanes != 0) return 1 + lanes / 16.0;
+    return 1;
 }
 
-/*
- * The cycles of copying one channel of one block to the band. If the batch runs along the lanes, a spatial axis can
- * take the place of the channels in a transposition.
- */
-static double staging_cycles(const Search *search, const Tiling *tiling) {
-    int a = innermost_axis(tiling, true);
-    const ConvAxis *axis = &search->axes[a];
-    int64_t step = axis->input_step ? min64(axis->stride, 3) * min64(axis->input_step, 3) : 0;
-    int64_t across = search->problem->input.channel_step;
-    if (tiling->batch_axis == ALONG_LANES && a == AXES - 1 &&
-        tiling->axes[a - 1].outputs + tiling->axes[a - 1].halo >= 4)
-        across = search->axes[a - 1].input_step;
-    return (double)tiling->channel_pitch *
-           move_cycles(search, tiling->axes[a].outputs + tiling->axes[a].halo, step, across);
+/* A term takes as long as its arithmetic, its loads or its chain. Loads slow the arithmetic a little in any case. */
+static double column_cycles(const Tiling *tiling, int64_t rows, int vectors, double terms) {
+    if (vectors == 0) return 0;
+    double tiles = (double)ceil_div(rows, tallest_tile(multiply_loops()->registers, vectors));
+    double height = (double)rows / tiles, sums = height * vectors;
+    double loads = (tiling->form == OVER_GROUPS ? 1.5 * sums : height) + vectors * loads_per_vector(tiling);
+    double term = larger(larger(sums / 2, loads / 2), CHAIN_CYCLES) + 0.15 * loads;
+    return tiles * (terms * term + TILE_CYCLES + sums * PARKING_CYCLES);
 }
 
-/* The cycles of storing one row of sums. */
-static double storing_cycles(const Search *search, const Tiling *tiling) {
-    if (tiling->writes_output) return 0;
-    if (tiling->batch_axis == ALONG_LANES) return (double)tiling->sum_pitch * SCATTER_CYCLES;
-    int a = innermost_axis(tiling, false);
-    int64_t across = search->problem->fan.count > 1 ? 1 : search->problem->output.row_step;
-    return (double)tiling->sum_pitch *
-           move_cycles(search, tiling->axes[a].outputs, search->axes[a].output_step, across);
+static double multiply_cycles(const Tiling *tiling, int64_t rows, int64_t width, double terms) {
+    const MultiplyLoops *engine = multiply_loops();
+    int widest = column_vectors(engine->registers, rows, tiling->form == OVER_GROUPS);
+    int64_t vectors = ceil_div(width, engine->lanes), columns = vectors / widest;
+    return CALL_CYCLES + (double)columns * column_cycles(tiling, rows, widest, terms) +
+           column_cycles(tiling, rows, (int)(vectors % widest), terms);
 }
 
-/*
- * The cycles of adding one term to `rows` rows of sums. The first tile of a column is held up by its unaligned loads,
- * and a tile that is narrower than the widest by fetching its weights, or by the latency of its chains.
- */
-static double multiply_cycles(const Search *search, int64_t rows, int64_t vectors) {
-    int64_t widest = search->tile_width / search->lanes;
-    double narrow_tiles = 1.3 * (double)(round_up(vectors, widest) - vectors);
-    int64_t first = (rows - 1) % search->tile_rows + 1, later = (rows - first) / search->tile_rows;
-    double first_tile = (double)vectors * (rows <= 2 ? 0.6 + 0.5 * (double)rows : 2.5 + 0.5 * (double)first);
-    double later_tile = (double)(search->tile_rows * vectors) / 2 + narrow_tiles;
-    return (first_tile > 4 ? first_tile : 4) + (double)later * later_tile;
+/* A tile of one vector waits for its chains, so it costs as much as one of two. More taps share each load. */
+static double stencil_cycles(const Tiling *tiling, double terms) {
+    int along = tiling->line_axis;
+    int64_t width = 1, lanes = multiply_loops()->lanes;
+    for (int a = along + 1; a < AXES; a++) width += (tiling->axes[a].outputs - 1) * tiling->axes[a].pitch;
+    int64_t lines = round_up(ceil_div(tiling->sums.row - lanes + 1, tiling->axes[along].pitch), STENCIL_LINES);
+    double vectors = (double)(lines * max64(ceil_div(width, lanes), 2));
+    return CALL_CYCLES + vectors * (terms * (0.5 + 0.6 / (double)tiling->part.taps[along]) + PARKING_CYCLES);
 }
 
-/*
- * The cycles of adding one term to a plane with the stencil. A tile of one vector waits for its chains, so it costs as
- * much as one of two. The more taps there are, the more lines share each load.
- */
-static double stencil_cycles(const Search *search, const Tiling *tiling) {
-    const BandAxis *band = &tiling->axes[tiling->line_axis];
-    int64_t width = 1;
-    for (int a = tiling->line_axis + 1; a < AXES; a++) width += (tiling->axes[a].outputs - 1) * tiling->axes[a].pitch;
-    int64_t lines = round_up(ceil_div(tiling->sum_pitch - search->lanes + 1, band->pitch), STENCIL_LINES);
-    return (double)(lines * max64(ceil_div(width, search->lanes), 2)) * (0.5 + 0.9 / (double)band->taps);
+/* The cycles of one strip's products in one part. */
+static double product_cycles(const Correlation *problem, const Tiling *tiling) {
+    double terms = problem->channels > 0 ? (double)tiling->part.channels : 0;
+    int64_t members = members_of(problem), teams = 1;
+    for (int a = FIRST_SPATIAL_AXIS; a < AXES; a++) {
+        const ConvAxis *axis = &problem->axes[a];
+        int64_t weights = weights_of(axis, (Range){0, axis->taps}).count;
+        terms *= (double)weights / (double)(axis->taps * axis->fan.members) * (double)tiling->part.taps[a];
+        if (weights < axis->taps * axis->fan.members) teams *= 2;
+    }
+    if (tiling->line_axis != NO_LINES) return (double)tiling->groups * stencil_cycles(tiling, terms);
+    if (tiling->form == OVER_POSITIONS)
+        return (double)(tiling->groups * teams) * multiply_cycles(tiling, ceil_div(tiling->strip_rows * members, teams),
+                                                                  tiling->sums.row / members, terms);
+    if (tiling->form == OVER_ROWS)
+        return (double)members * multiply_cycles(tiling, positions_of(tiling), tiling->strip_rows, terms);
+    return (double)(members * tiling->strip_rows) *
+           multiply_cycles(tiling, positions_of(tiling), tiling->groups, terms);
 }
 
-static double task_cycles(const Search *search, const Tiling *tiling) {
-    const Correlation *problem = search->problem;
-    int64_t rows = tiling->rows * problem->fan.count, vectors = tiling->sum_pitch / search->lanes;
-    double terms = (double)(tiling->channels * taps_per_block(tiling)), blocks = (double)tiling->blocks;
-    bool cached = (double)(problem->groups * problem->rows * problem->fan.count) * terms * blocks <= CACHED_WEIGHTS;
-    double strips = (double)ceil_div(tiling->rows, tiling->strip_rows);
-    double term = tiling->line_axis != NO_LINES
-                      ? stencil_cycles(search, tiling)
-                      : strips * multiply_cycles(search, tiling->strip_rows * problem->fan.count, vectors);
-    double block = terms * (term + (double)rows * (cached ? CACHED_WEIGHT_CYCLES : STREAMED_WEIGHT_CYCLES)) +
-                   (double)tiling->channels * staging_cycles(search, tiling) +
-                   (double)(rows * vectors) * PARKING_CYCLES;
-    double group = blocks * block + (double)rows * storing_cycles(search, tiling);
-    return TASK_CYCLES + terms + blocks * BLOCK_CYCLES + (double)tiling->groups * group;
+/* Skipping needs a look at the sums, and costs some calls. Returns what it saves in a part of a strip, if anything. */
+static double try_skipping(const Correlation *problem, Tiling *tiling, double products, double parts) {
+    enum { TEAMS = 8 };
+    tiling->skips_padding = tiling->form != OVER_POSITIONS && problem->channels > 0;
+    if (!tiling->skips_padding) return 0;
+    Block whole = {.problem = problem, .tiling = tiling};
+    for (int a = 0; a < AXES; a++) {
+        whole.outputs[a].count = problem->axes[a].outputs;
+        whole.taps[a].count = problem->axes[a].taps;
+    }
+    double look = (double)tiling->sums.size / multiply_loops()->lanes / parts;
+    double saved = products * spared_share(&whole) - look - TEAMS * CALL_CYCLES * (double)members_of(problem);
+    tiling->skips_padding = saved > 0;
+    return larger(saved, 0);
 }
 
-/* Threads never start together, so sharing the tasks out costs half a task more than an even split would. */
-double estimate_cycles(const Search *search, Tiling *tiling) {
-    double task = task_cycles(search, tiling) * (tiling->batch_axis == OUTERMOST ? 1 : MIXED_IMAGES_FACTOR);
-    double alone = task * (double)tiling->tasks;
-    double shared = task * ((double)ceil_div(tiling->tasks, search->threads) + 0.5) + WAKE_CYCLES;
-    tiling->threads = shared < alone ? search->threads : 1;
+static double parts_along(int64_t total, int64_t chain, int64_t part) {
+    return (double)max64(total / chain * ceil_div(chain, part) + ceil_div(total % chain, part), 1);
+}
+
+static double task_cycles(const Correlation *problem, Tiling *tiling) {
+    Block block = first_block(problem, tiling, 0);
+    Box band = typical_band_box(&block), weights, sums;
+    weight_box(&block, strip_at(&block, 0), &weights);
+    output_box(&block, strip_at(&block, 0), &sums);
+    double parts = parts_along(problem->channels, problem->chain.channels, tiling->part.channels);
+    double whole_parts = (double)max64(problem->channels, 1) / (double)tiling->part.channels;
+    for (int a = FIRST_SPATIAL_AXIS; a < AXES; a++) {
+        parts *= parts_along(problem->axes[a].taps, problem->chain.taps[a], tiling->part.taps[a]);
+        whole_parts *= (double)problem->axes[a].taps / (double)tiling->part.taps[a];
+    }
+    double strips = (double)ceil_div(tiling->rows, tiling->strip_rows), products = product_cycles(problem, tiling);
+    double part = strips * (products - try_skipping(problem, tiling, products, parts));
+    if (problem->channels > 0) part += box_cycles(&band, false) + strips * box_cycles(&weights, false);
+    double stores = tiling->writes_output ? 0 : strips * (STRIP_CYCLES + box_cycles(&sums, true));
+    return TASK_CYCLES + parts * (PART_CYCLES + strips * STRIP_CYCLES) + whole_parts * part + stores;
+}
+
+/* The last block along each axis may be short. */
+static double whole_tasks(const Correlation *problem, const Tiling *tiling) {
+    double tasks = (double)ceil_div(problem->groups, tiling->groups) *
+                   (double)ceil_div(problem->rows, tiling->strip_rows) /
+                   (double)ceil_div(tiling->rows, tiling->strip_rows);
+    for (int a = 0; a < AXES; a++) tasks *= (double)problem->axes[a].outputs / (double)tiling->axes[a].outputs;
+    return 0.75 * tasks + 0.25 * (double)tiling->tasks;
+}
+
+/* Threads never run at one pace, so sharing the tasks out costs a part of a task more than an even split would. */
+double estimate_cycles(const Correlation *problem, int threads, Tiling *tiling) {
+    double task = task_cycles(problem, tiling), alone = task * whole_tasks(problem, tiling);
+    double shared = alone / (double)tiling->tasks * (double)ceil_div(tiling->tasks, threads) + 0.4 * task + WAKE_CYCLES;
+    tiling->threads = shared < alone ? threads : 1;
     return shared < alone ? shared : alone;
 }

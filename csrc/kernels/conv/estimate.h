@@ -3,13 +3,5 @@
 
 #include "kernels/conv/tiling.h"
 
-/* What the candidates are for. `axes` are the problem's, with the batch in the candidate's place. */
-typedef struct {
-    const Correlation *problem;
-    ConvAxis axes[AXES];
-    int64_t lanes, tile_rows, tile_width;
-    int threads;
-} Search;
-
-/* Also decides whether threads pay, and sets tiling->threads. */
-double estimate_cycles(const Search *search, Tiling *tiling);
+/* Also decides whether to use the threads, and whether to skip padding. */
+double estimate_cycles(const Correlation *problem, int threads, Tiling *tiling);

@@ -1,10 +1,21 @@
 #include "kernels/conv/pieces.h"
 
-static bool fans_out(const Cutter *cutter) {
-    const ConvAxis *whole = &cutter->whole;
-    return cutter->may_fan && whole->dilation == 1 && whole->stride > 1 && whole->stride <= MAX_FAN &&
-           whole->taps % whole->stride == 0;
-}
+/* The last axis gains most from a fan, which spares it scattered stores. The others join while the fan is small. */
+enum { SMALL_FAN = 64 };
+
+/* One axis of a piece. */
+typedef struct {
+    ConvAxis axis;
+    int64_t output_offset, weight_offset;
+} Cut;
+
+/* A walk along one axis. */
+typedef struct {
+    ConvAxis whole;
+    bool transposed, fans_out, keeps_padding;
+    int64_t phase, next_output; /* how far it has come */
+    bool left_out_padding;
+} Cutter;
 
 /* A step that is taken at most once may be too large to scale. */
 static int64_t scaled_step(int64_t step, int64_t factor, int64_t extent) {
@@ -12,114 +23,174 @@ static int64_t scaled_step(int64_t step, int64_t factor, int64_t extent) {
 }
 
 /* Output base + q * stride gets input q - j * shift through the phase's tap j. */
-static bool transposed_phase(const Cutter *cutter, Piece *phase) {
-    const ConvAxis *whole = &cutter->whole;
+static bool transposed_phase(const ConvAxis *whole, int64_t phase, Cut *cut) {
     int64_t common = gcd64(whole->stride, whole->dilation), period = whole->stride / common;
-    bool fan = fans_out(cutter);
-    if (cutter->phase >= (fan ? 1 : min64(period, whole->taps))) return false;
-    int64_t base = whole->origin + cutter->phase * whole->dilation;
-    int64_t first = fan ? floor_div(-base, whole->stride) : ceil_div(-base, whole->stride);
+    if (phase >= min64(period, whole->taps)) return false;
+    int64_t base = whole->origin + phase * whole->dilation, first = ceil_div(-base, whole->stride);
     int64_t outputs = floor_div(whole->outputs - 1 - base, whole->stride) + 1 - first;
-    int64_t start = base + first * whole->stride, taps = ceil_div(whole->taps - cutter->phase, period);
-    *phase = (Piece){.axis = {.inputs = whole->inputs,
-                              .outputs = outputs,
-                              .taps = taps,
-                              .origin = first,
-                              .stride = 1,
-                              .dilation = -whole->dilation / common,
-                              .input_step = whole->input_step,
-                              .output_step = scaled_step(whole->output_step, whole->stride, outputs),
-                              .weight_step = scaled_step(whole->weight_step, period, taps)},
-                     .fan = NO_FAN,
-                     .output_offset = outputs > 0 ? start * whole->output_step : 0,
-                     .weight_offset = cutter->phase * whole->weight_step};
-    if (fan)
-        phase->fan = (Fan){.count = whole->stride,
-                           .first = -start,
-                           .end = whole->outputs - start - (outputs - 1) * whole->stride,
-                           .output_step = whole->output_step,
-                           .weight_step = whole->weight_step};
+    int64_t taps = ceil_div(whole->taps - phase, period);
+    *cut = (Cut){.axis = {.inputs = whole->inputs,
+                          .outputs = outputs,
+                          .taps = taps,
+                          .origin = first,
+                          .stride = 1,
+                          .dilation = -whole->dilation / common,
+                          .input_step = whole->input_step,
+                          .output_step = scaled_step(whole->output_step, whole->stride, outputs),
+                          .weight_step = scaled_step(whole->weight_step, period, taps),
+                          .fan.members = 1},
+                 .output_offset = outputs > 0 ? (base + first * whole->stride) * whole->output_step : 0,
+                 .weight_offset = phase * whole->weight_step};
     return true;
 }
 
-static bool current_phase(const Cutter *cutter, Piece *phase) {
-    if (cutter->transposed) return transposed_phase(cutter, phase);
-    *phase = (Piece){.axis = cutter->whole, .fan = NO_FAN};
+/* All the phases at once. */
+static Cut fan_out(const ConvAxis *whole) {
+    ConvAxis axis = *whole;
+    int64_t members = whole->stride;
+    axis.origin = ceil_div(-whole->origin, members);
+    int64_t lead = axis.origin * members + whole->origin;
+    axis.outputs = ceil_div(whole->outputs, members);
+    axis.taps = ceil_div(lead + whole->taps, members);
+    axis.stride = 1;
+    axis.dilation = -1;
+    axis.fan = (Fan){.members = members,
+                     .without_first_tap = lead,
+                     .without_last_tap = axis.taps * members - lead - whole->taps,
+                     .past_the_end = axis.outputs * members - whole->outputs};
+    return (Cut){.axis = axis, .weight_offset = -lead * whole->weight_step};
+}
+
+static bool current_phase(const Cutter *cutter, Cut *cut) {
+    if (cutter->transposed && !cutter->fans_out) return transposed_phase(&cutter->whole, cutter->phase, cut);
+    *cut = cutter->fans_out ? fan_out(&cutter->whole) : (Cut){.axis = cutter->whole};
     return cutter->phase == 0;
 }
 
-/* Taps are counted here from the one that reads the lowest input. */
-typedef struct {
-    const ConvAxis *axis;
-    int64_t lowest, spacing;
-} Taps;
-
-/* The first output at which a tap reads `input` or beyond. */
-static int64_t arrival(Taps taps, int64_t tap, int64_t input) {
-    return ceil_div(input - taps.lowest - tap * taps.spacing, taps.axis->stride);
-}
-
-/* The first tap that reads `input` or beyond at an output. */
-static int64_t first_tap(Taps taps, int64_t output, int64_t input) {
-    return clamp64(ceil_div(input - taps.lowest - output * taps.axis->stride, taps.spacing), 0, taps.axis->taps);
-}
-
-/* A few widely dilated taps leave broad borders in which some read only padding. */
-static bool has_broad_borders(Taps taps, int64_t least_percent) {
-    enum { FEW_TAPS = 7, BROAD = 4 };
-    const ConvAxis *axis = taps.axis;
-    if (least_percent == 0 || axis->taps > FEW_TAPS || taps.spacing / axis->stride < BROAD) return false;
-    int64_t idle = 0;
-    for (int64_t tap = 0; tap < axis->taps; tap++)
-        idle += axis->outputs - clamp64(arrival(taps, tap, axis->inputs), 0, axis->outputs) +
-                clamp64(arrival(taps, tap, 0), 0, axis->outputs);
-    return (double)idle * 100 > (double)(axis->taps * axis->outputs) * (double)least_percent;
-}
-
 /* Finds the first run of outputs from `from` on that taps reach, and those taps. */
-static bool next_run(const Cutter *cutter, const ConvAxis *axis, Range *outputs, Range *live) {
-    Taps taps = {.axis = axis,
-                 .lowest = axis->origin + min64(0, (axis->taps - 1) * axis->dilation),
-                 .spacing = abs64(axis->dilation)};
+static bool next_run(const ConvAxis *axis, int64_t from, Range *outputs, Range *taps) {
     /* A tap reaches the input from this many outputs at most, so it is in two runs at most. */
     int64_t reach = ceil_div(axis->inputs, axis->stride), length = axis->outputs <= 2 * reach ? axis->outputs : reach;
-    bool exact = has_broad_borders(taps, cutter->idle_percent);
-    for (int64_t from = cutter->next_output; from < axis->outputs;) {
-        int64_t until = min64(from + length, axis->outputs), end = first_tap(taps, from, axis->inputs);
-        int64_t first = first_tap(taps, exact ? from : until - 1, 0);
-        if (first < end) {
-            if (exact)
-                until = min64(until,
-                              min64(arrival(taps, end - 1, axis->inputs), first ? arrival(taps, first - 1, 0) : until));
-            *outputs = (Range){from, until - from};
-            *live = (Range){axis->dilation > 0 ? first : axis->taps - end, end - first};
-            return true;
-        }
-        if (first == 0) break;
-        from = arrival(taps, first - 1, 0);
+    while (from < axis->outputs) {
+        *outputs = (Range){from, min64(length, axis->outputs - from)};
+        *taps = reaching_taps(axis, *outputs);
+        if (taps->count > 0) return true;
+        int64_t next = axis->dilation > 0 ? taps->first - 1 : taps->first; /* the nearest that reads before the input */
+        if (next < 0 || next >= axis->taps) break;
+        from = ceil_div(-axis->origin - next * axis->dilation, axis->stride);
     }
     return false;
 }
 
-static void narrow_piece(Piece *piece, Range outputs, Range taps) {
-    ConvAxis *axis = &piece->axis;
-    if (outputs.first > 0) piece->fan.first = 0;
-    if (outputs.first + outputs.count < axis->outputs) piece->fan.end = piece->fan.count;
-    piece->covered = (outputs.count - 1) * piece->fan.count + piece->fan.end - piece->fan.first;
-    piece->output_offset += outputs.first * axis->output_step;
-    piece->weight_offset += taps.first * axis->weight_step;
+static void narrow_cut(Cut *cut, Range outputs, Range taps) {
+    ConvAxis *axis = &cut->axis;
+    if (taps.first > 0) axis->fan.without_first_tap = 0;
+    if (taps.first + taps.count < axis->taps) axis->fan.without_last_tap = 0;
+    if (outputs.first + outputs.count < axis->outputs) axis->fan.past_the_end = 0;
+    cut->output_offset += outputs.first * axis->fan.members * axis->output_step;
+    cut->weight_offset += taps.first * axis->fan.members * axis->weight_step;
     axis->origin += outputs.first * axis->stride + taps.first * axis->dilation;
     axis->outputs = outputs.count;
     axis->taps = taps.count;
 }
 
-bool next_piece(Cutter *cutter, Piece *piece) {
-    for (; current_phase(cutter, piece); cutter->phase++, cutter->next_output = 0) {
-        Range outputs, taps;
-        if (!next_run(cutter, &piece->axis, &outputs, &taps)) continue;
+static bool next_cut(Cutter *cutter, Cut *cut) {
+    for (; current_phase(cutter, cut); cutter->phase++, cutter->next_output = 0) {
+        if (cutter->next_output >= cut->axis.outputs) continue;
+        Range outputs = {0, cut->axis.outputs}, taps = {0, cut->axis.taps};
+        bool found = cutter->keeps_padding || next_run(&cut->axis, cutter->next_output, &outputs, &taps);
+        cutter->left_out_padding |= !found || outputs.count < cut->axis.outputs || taps.count < cut->axis.taps;
+        if (!found) continue;
         cutter->next_output = outputs.first + outputs.count;
-        narrow_piece(piece, outputs, taps);
+        narrow_cut(cut, outputs, taps);
         return true;
     }
     return false;
+}
+
+/* The taps of a lone input never overlap, so they may as well be a stride's members, where most would read padding. */
+static void widen_lone_input(Cutter *cutter) {
+    ConvAxis *axis = &cutter->whole;
+    bool is_lone = axis->inputs == 1 && axis->dilation == 1 && axis->outputs - axis->origin <= axis->taps;
+    if (!is_lone || axis->origin > 0 || axis->outputs / 2 < axis->stride || axis->outputs == 2 * axis->stride) return;
+    axis->stride = axis->taps;
+    cutter->left_out_padding = true;
+}
+
+static void start_cutters(const Convolution *convolution, bool keeps_padding, Cutter *cutters) {
+    bool may_fan = convolution->transposed && !keeps_padding;
+    int64_t terms = convolution->whole.channels, members = 1;
+    for (int a = FIRST_SPATIAL_AXIS; a < AXES; a++) {
+        cutters[a] = (Cutter){
+            .whole = convolution->whole.axes[a], .transposed = convolution->transposed, .keeps_padding = keeps_padding};
+        if (!may_fan) continue;
+        widen_lone_input(&cutters[a]);
+        const ConvAxis *axis = &cutters[a].whole;
+        terms *= ceil_div(axis->taps, axis->stride / gcd64(axis->stride, axis->dilation));
+    }
+    for (int a = AXES - 1; a >= FIRST_SPATIAL_AXIS && may_fan; a--) {
+        const ConvAxis *axis = &cutters[a].whole;
+        /* A fan's members are all cut into chains or none is, so a long sum must not take a shorter one with it. */
+        bool cut_alike = terms <= LONGEST_CHAIN || axis->taps % axis->stride == 0;
+        bool fits = axis->stride <= (members == 1 ? MAX_FAN : SMALL_FAN / members);
+        cutters[a].fans_out = axis->dilation == 1 && axis->stride > 1 && cut_alike && fits;
+        if (cutters[a].fans_out) members *= axis->stride;
+    }
+}
+
+Survey survey_pieces(const Convolution *convolution, int64_t most_pieces) {
+    enum { STEPS_PER_PIECE = 256 };
+    Survey survey = {.is_complete = true, .covers_output = true};
+    Cutter cutters[AXES];
+    start_cutters(convolution, false, cutters);
+    for (int64_t a = FIRST_SPATIAL_AXIS, pieces = 1; a < AXES; a++) {
+        const ConvAxis *axis = &cutters[a].whole;
+        if (min64(axis->taps, convolution->transposed ? axis->stride : axis->outputs) / STEPS_PER_PIECE > most_pieces)
+            return (Survey){.is_complete = false};
+        int64_t cuts = 0, covered = 0;
+        for (Cut cut; next_cut(&cutters[a], &cut);) {
+            covered += cut.axis.outputs * cut.axis.fan.members - cut.axis.fan.past_the_end;
+            if (++cuts * pieces > most_pieces) return (Survey){.is_complete = false};
+        }
+        pieces *= max64(cuts, 1);
+        survey.covers_output &= covered >= axis->outputs;
+        survey.leaves_out_padding |= cutters[a].left_out_padding;
+    }
+    return survey;
+}
+
+typedef struct {
+    Cutter cutters[AXES];
+    Correlation piece;
+    VisitPiece *visit;
+    void *context;
+} Walk;
+
+/* NOLINTNEXTLINE(misc-no-recursion): one level per axis */
+static bool walk_axis(Walk *walk, int a) {
+    if (a == AXES) return walk->visit(walk->context, &walk->piece);
+    Cutter cutter = walk->cutters[a];
+    for (Cut cut; next_cut(&cutter, &cut);) {
+        walk->piece.axes[a] = cut.axis;
+        walk->piece.output.offset += cut.output_offset;
+        walk->piece.weight.offset += cut.weight_offset;
+        if (!walk_axis(walk, a + 1)) return false;
+        walk->piece.output.offset -= cut.output_offset;
+        walk->piece.weight.offset -= cut.weight_offset;
+    }
+    return true;
+}
+
+static bool walk_axes(const Convolution *convolution, bool keeps_padding, VisitPiece *visit, void *context) {
+    Walk walk = {.piece = convolution->whole, .visit = visit, .context = context};
+    start_cutters(convolution, keeps_padding, walk.cutters);
+    return walk_axis(&walk, FIRST_SPATIAL_AXIS);
+}
+
+bool visit_pieces(const Convolution *convolution, VisitPiece *visit, void *context) {
+    return walk_axes(convolution, false, visit, context);
+}
+
+bool visit_phases(const Convolution *convolution, VisitPiece *visit, void *context) {
+    return walk_axes(convolution, true, visit, context);
 }

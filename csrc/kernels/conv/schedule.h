@@ -1,7 +1,6 @@
-/* Makes a job of a whole correlation: cuts it into pieces, and gives each piece its tiling. */
+/* Plans a convolution's pieces, and runs them in turn. */
 #pragma once
 
-#include "kernels/conv/correlation.h"
+#include "kernels/conv/pieces.h"
 
-/* The axes of a transposed problem have the meaning that pieces.h gives them. */
-Job *correlation_job(const Planner *planner, const Correlation *whole, bool transposed);
+Job *correlation_job(const Planner *planner, const Convolution *convolution);

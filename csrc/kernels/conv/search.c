@@ -1,192 +1,256 @@
 #include "kernels/conv/search.h"
 
-#include <string.h>
+#include <math.h>
 
 #include "kernels/conv/estimate.h"
+#include "kernels/conv/layout.h"
 #include "kernels/conv/stencil.h"
 
 /* A job of fewer cycles than this would lose more by a longer search than it could gain. */
 static const double FIRST_CANDIDATE_WILL_DO = 30000;
 
-enum { GROUPS_BAND = 32 << 10, PAGE_FLOATS = 256 };
+static const double CLEARLY_WORSE = 1.02;
 
-static void lay_out_planes(BandAxis *band, const ConvAxis *axis, bool unrolled) {
-    band->planes = band->taps;
-    band->shift = band->halo = 0;
-    if (unrolled || band->taps == 1) return;
-    int64_t common = gcd64(axis->stride, abs64(axis->dilation)), period = axis->stride / common;
-    int64_t shift = axis->dilation / common, halo = (band->taps - 1) / period * abs64(shift);
-    if (period >= band->taps || halo > MAX_BAND || period * (band->outputs + halo) > band->taps * band->outputs) return;
-    band->planes = period;
-    band->shift = shift;
-    band->halo = halo;
-}
+/* What small groups take of the band or the sums when they go through together. */
+enum { GROUPS_BUFFER = 32 << 10 };
 
-/* The zeros that end each line along an axis, and can also begin the next. */
-static int64_t shared_padding(const BandAxis *band, const ConvAxis *axis) {
-    if (band->halo == 0 || band->planes > 1 || band->outputs < axis->outputs || band->taps < axis->taps) return 0;
-    int64_t origin = axis->origin - (axis->dilation < 0 ? band->halo * axis->stride : 0);
-    int64_t before = ceil_div(-origin, axis->stride);
-    int64_t after = band->outputs + band->halo - ceil_div(axis->inputs - origin, axis->stride);
-    return clamp64(min64(before, after), 0, band->halo);
-}
+typedef struct {
+    const Correlation *problem;
+    int64_t lanes, members;
+    int threads;
+    Tiling best;
+    double cycles; /* of the best so far */
+} Search;
 
-/* Returns false if one channel does not fit. */
-static bool lay_out_band(const Search *search, Tiling *tiling, int unrolled_from) {
-    int64_t size = 1, width = 1, last_padding = 0;
-    for (int a = AXES - 1; a >= 0; a--) {
-        BandAxis *band = &tiling->axes[a];
-        lay_out_planes(band, &search->axes[a], a >= unrolled_from);
-        band->pitch = size;
-        width += (band->outputs - 1) * size;
-        int64_t shared = shared_padding(band, &search->axes[a]);
-        last_padding += shared * size;
-        size *= band->outputs + band->halo - shared;
-        if (size > MAX_BAND) return false;
-    }
-    size += last_padding;
-    if (size > search->lanes) size = round_up(size, search->lanes);
-    for (int a = AXES - 1; a >= 0; a--) {
-        tiling->axes[a].plane_pitch = size;
-        size *= tiling->axes[a].planes;
-    }
-    /* Channels a power of two apart would compete for the same cache sets. */
-    tiling->channel_pitch = size % PAGE_FLOATS ? size : size + search->lanes;
-    tiling->sum_pitch = round_up(width, search->lanes);
-    return tiling->channel_pitch <= MAX_BAND;
-}
-
-/* Blocks of the reduction keep its order: outer axes shrink to one tap before an inner one shrinks at all. */
-static void block_reduction(const Search *search, Tiling *tiling, int unrolled_from) {
-    for (int a = 0; a < AXES; a++) tiling->axes[a].taps = search->axes[a].taps;
-    for (int a = 0; taps_per_block(tiling) > MAX_TERMS || !lay_out_band(search, tiling, unrolled_from);) {
-        while (tiling->axes[a].taps == 1) a++;
-        tiling->axes[a].taps = ceil_div(tiling->axes[a].taps, 2);
-    }
-    tiling->blocks = 1;
-    for (int a = 0; a < AXES; a++) tiling->blocks *= ceil_div(search->axes[a].taps, tiling->axes[a].taps);
-    int64_t fitting = min64(MAX_TERMS / taps_per_block(tiling), MAX_BAND / tiling->channel_pitch);
-    tiling->channels = tiling->blocks > 1 ? 1 : even_block(search->problem->channels, fitting);
-    tiling->blocks *= max64(1, ceil_div(search->problem->channels, tiling->channels));
+static bool may_stop(const Search *search) {
+    return search->cycles < FIRST_CANDIDATE_WILL_DO;
 }
 
 /*
  * Chooses a block of about `wanted` outputs. It takes the inner axes whole, part of one axis, and a single position on
- * the outer ones, so that it is consecutive in a dense tensor. Returns whether the block holds every output.
+ * the outer ones, so that it is consecutive in a dense tensor.
  */
-static bool block_outputs(const Search *search, Tiling *tiling, int64_t wanted) {
-    /* Side by side, the axes are (D, H, batch, W). A block still takes whole images before it takes a second one. */
-    enum { D, H, BATCH, W };
-    static const int side_by_side[AXES] = {BATCH, D, H, W};
-    bool whole = true;
-    for (int i = AXES - 1; i >= 0; i--) {
-        int a = tiling->batch_axis == SIDE_BY_SIDE ? side_by_side[i] : i;
-        int64_t outputs = search->axes[a].outputs, block = whole ? even_block(outputs, wanted) : 1;
-        if (a == AXES - 1 && block < outputs) block = min64(round_up(block, search->tile_width), outputs);
+static void block_outputs(const Search *search, Tiling *tiling, int64_t wanted) {
+    enum { LONG_LINE = 128, LEAST_LINES = 4 };
+    const ConvAxis *axes = search->problem->axes;
+    bool grows = true;
+    for (int a = AXES - 1; a >= 0; a--) {
+        int64_t outputs = axes[a].outputs, block = grows ? even_block(outputs, wanted) : 1;
+        /* A block of one long line would copy the lines around it too, for nothing. */
+        bool shortens = a == AXES - 1 && tiling->form != OVER_POSITIONS && axes[a - 1].taps > 1 &&
+                        axes[a - 1].outputs >= LEAST_LINES;
+        if (shortens) block = even_block(outputs, clamp64(wanted / LEAST_LINES, 1, LONG_LINE));
+        if (a == AXES - 1 && tiling->form == OVER_POSITIONS && block < outputs)
+            block = min64(round_up(block, 4 * search->lanes), outputs);
         tiling->axes[a].outputs = block;
-        whole &= block == outputs;
+        grows &= block == outputs || shortens;
         wanted /= block;
     }
-    return whole;
 }
 
-/* The stencil kernel is for one weight row on one channel. Its lines run along the outermost axis that has taps. */
+static bool lay_out_factors(const Search *search, Tiling *tiling, int unrolled_from) {
+    return lay_out_band(search->problem, tiling, unrolled_from) && lay_out_weights(search->problem, tiling);
+}
+
+/* A part keeps the order of the terms: outer axes shrink to one tap before an inner one shrinks at all. */
+static bool block_taps(const Search *search, Tiling *tiling, int unrolled_from, int64_t most_terms) {
+    const Correlation *problem = search->problem;
+    TermCounts *part = &tiling->part;
+    part->channels = 1;
+    for (int64_t a = AXES - 1, room = most_terms; a >= 0; room /= problem->axes[a--].taps)
+        part->taps[a] = even_block(problem->chain.taps[a], room);
+    for (int a = 0; !lay_out_factors(search, tiling, unrolled_from);) {
+        while (a < AXES && part->taps[a] == 1) a++;
+        if (a == AXES) return false;
+        part->taps[a] = ceil_div(part->taps[a], 2);
+    }
+    tiling->parks = false;
+    for (int a = 0; a < AXES; a++) tiling->parks |= part->taps[a] < problem->axes[a].taps;
+    return true;
+}
+
+/* Channels that are neighbours in a tensor are best taken by whole vectors. */
+static int64_t channel_block(const Search *search, int64_t most) {
+    const Correlation *problem = search->problem;
+    int64_t total = problem->chain.channels, lanes = search->lanes;
+    bool are_neighbours = problem->input.channel_step == 1 || problem->weight.channel_step < lanes * 4;
+    if (!are_neighbours || most < lanes || most >= total) return even_block(total, most);
+    return lanes * even_block(ceil_div(total, lanes), most / lanes);
+}
+
+/*
+ * With lanes over rows, all of a block's tiles read one strip's weights. Those must stay in L1, beside the lines of the
+ * band that a tile reads, which are more if neighbouring terms do not share them.
+ */
+static int64_t terms_per_part(const Search *search, const Tiling *tiling) {
+    enum { L1_BYTES = 27 << 10, SHARED_LINE_BYTES = 30, OWN_LINE_BYTES = 120 };
+    if (tiling->form != OVER_ROWS) return MAX_TERMS;
+    const ConvAxis *last = &search->problem->axes[AXES - 1];
+    bool shares_lines = member_taps(last, last->taps) > 1 || search->problem->input.channel_step == 1;
+    int64_t weight_bytes = max64(tiling->strip_rows, 2 * search->lanes) * (int64_t)sizeof(float);
+    return L1_BYTES / (weight_bytes + (shares_lines ? SHARED_LINE_BYTES : OWN_LINE_BYTES));
+}
+
+/* Returns false if not even one term fits. */
+static bool block_terms(const Search *search, Tiling *tiling, int unrolled_from) {
+    const Correlation *problem = search->problem;
+    int64_t most_terms = terms_per_part(search, tiling), taps = 1;
+    if (!block_taps(search, tiling, unrolled_from, most_terms)) return false;
+    if (tiling->parks || problem->channels <= 1) return true;
+    for (int a = 0; a < AXES; a++) taps *= member_taps(&problem->axes[a], problem->axes[a].taps);
+    int64_t most = min64(most_terms / taps, MAX_TERMS / taps_of(&tiling->part));
+    most = min64(most, min64(MAX_BAND / tiling->band.size, MAX_WEIGHTS / tiling->weights.size));
+    do {
+        tiling->part.channels = channel_block(search, most);
+        most = tiling->part.channels * 7 / 8;
+    } while (!lay_out_factors(search, tiling, unrolled_from));
+    tiling->parks = tiling->part.channels < problem->channels;
+    return true;
+}
+
+/* The stencil is for one weight row on one channel. Its lines run along the outermost axis that has taps. */
 static int find_line_axis(const Search *search, const Tiling *tiling) {
     const Correlation *problem = search->problem;
-    if (problem->rows * problem->fan.count != 1 || problem->channels != 1 || tiling->blocks > 1) return NO_LINES;
+    if (problem->rows * search->members != 1 || problem->channels != 1 || tiling->parks) return NO_LINES;
     int a = 0;
-    while (a < AXES - 1 && tiling->axes[a].taps == 1) a++;
+    while (a < AXES - 1 && tiling->part.taps[a] == 1) a++;
     const BandAxis *band = &tiling->axes[a];
-    return band->taps >= MIN_STENCIL_TAPS && band->planes == 1 && abs64(band->shift) == 1 ? a : NO_LINES;
+    return tiling->part.taps[a] >= MIN_STENCIL_TAPS && band->planes == 1 && abs64(band->shift) == 1 ? a : NO_LINES;
 }
 
 static bool sums_can_be_output(const Search *search, const Tiling *tiling) {
     const Correlation *problem = search->problem;
-    if (problem->output.view->dtype != ACL_FLOAT || problem->fan.count > 1) return false;
+    if (problem->output.view->dtype != ACL_FLOAT || search->members > 1 || problem->is_long) return false;
     if (problem->roundings.late_bias || problem->roundings.sum != ROUND_NOTHING) return false;
+    if (tiling->strip_rows > 1 && problem->output.row_step > INT32_MAX / tiling->strip_rows) return false;
     int64_t outputs = 1;
     for (int a = AXES - 1; a >= 0; a--) {
         const BandAxis *band = &tiling->axes[a];
         if (a < tiling->line_axis && band->outputs > 1) return false;
-        if (a <= tiling->line_axis) continue;
-        if (band->outputs > 1 && (band->pitch != outputs || search->axes[a].output_step != outputs)) return false;
-        if (band->outputs > 1 && a + 1 < AXES && tiling->axes[a + 1].outputs < search->axes[a + 1].outputs)
-            return false;
+        if (a <= tiling->line_axis || band->outputs == 1) continue;
+        if (band->pitch != outputs || problem->axes[a].output_step != outputs) return false;
+        if (a + 1 < AXES && tiling->axes[a + 1].outputs < problem->axes[a + 1].outputs) return false;
         outputs *= band->outputs;
     }
     return true;
 }
 
-/* Returns false if the sums do not fit. `shares` is how many tasks divide a block's rows or groups, at least. */
-static bool block_rows(const Search *search, Tiling *tiling, int64_t shares) {
+/* This and the functions named try_* return the fewest cycles among their candidates, or INFINITY if none fits. */
+static double judge(Search *search, Tiling *tiling) {
     const Correlation *problem = search->problem;
-    int64_t fan = problem->fan.count, fitting = MAX_SUMS / (tiling->sum_pitch * fan);
-    if (fitting == 0 || tiling->sum_pitch > MAX_WIDTH) return false;
-    tiling->strip_rows = even_block(ceil_div(problem->rows, shares), clamp64(MAX_STRIP_ROWS / fan, 1, fitting));
-    int64_t strips = ceil_div(problem->rows, tiling->strip_rows), task_strips = ceil_div(strips, shares);
-    if (tiling->blocks > 1) task_strips = even_block(strips, min64(task_strips, fitting / tiling->strip_rows));
-    tiling->rows = min64(task_strips * tiling->strip_rows, problem->rows);
-
-    /* Small groups, depthwise ones above all, go through the band together. */
-    tiling->groups = 1;
-    if (tiling->blocks == 1 && strips == 1) {
-        int64_t rows = problem->rows * fan, terms = tiling->channels * taps_per_block(tiling);
-        int64_t most = min64(GROUPS_BAND / max64(tiling->channels * tiling->channel_pitch, rows * tiling->sum_pitch),
-                             min64(MAX_STRIP_WEIGHTS / (rows * terms), MAX_STRIP_BIASES / rows));
-        tiling->groups = even_block(problem->groups, ceil_div(min64(most, problem->groups), shares));
-    }
     tiling->tasks = ceil_div(problem->groups, tiling->groups) * ceil_div(problem->rows, tiling->rows);
-    for (int a = 0; a < AXES; a++) tiling->tasks *= ceil_div(search->axes[a].outputs, tiling->axes[a].outputs);
-    return true;
+    for (int a = 0; a < AXES; a++) tiling->tasks *= ceil_div(problem->axes[a].outputs, tiling->axes[a].outputs);
+    double cycles = estimate_cycles(problem, search->threads, tiling);
+    if (cycles >= search->cycles) return cycles;
+    search->best = *tiling;
+    search->cycles = cycles;
+    return cycles;
 }
 
-typedef struct {
-    Tiling tiling;
-    double cycles;
-} Best;
+/* Each search goes from large blocks to small ones, and ends where they get clearly worse. */
+static bool goes_on(const Search *search, double cycles, double *least) {
+    if (cycles < *least) *least = cycles;
+    return cycles <= *least * CLEARLY_WORSE && !may_stop(search);
+}
 
-static void try_shares(const Search *search, Tiling *tiling, int line_axis, Best *best) {
-    tiling->line_axis = line_axis;
-    tiling->writes_output = sums_can_be_output(search, tiling);
-    for (int64_t shares = 1; block_rows(search, tiling, shares); shares *= 2) {
-        double cycles = estimate_cycles(search, tiling);
-        if (best->cycles == 0 || cycles < best->cycles) *best = (Best){*tiling, cycles};
-        bool divisible = tiling->groups > 1 || (tiling->rows > 1 && tiling->rows * search->problem->fan.count > 16);
-        if (search->threads == 1 || tiling->tasks >= 16 * search->threads || !divisible) break;
+static bool wants_more_tasks(const Search *search, const Tiling *tiling) {
+    return search->threads > 1 && tiling->tasks < 16 * search->threads;
+}
+
+/* Gives each task as many strips as fit, and then ever fewer. */
+static double try_strips(Search *search, Tiling *tiling) {
+    int64_t rows = search->problem->rows, strips = ceil_div(rows, tiling->strip_rows);
+    double least = INFINITY;
+    for (int64_t most = tiling->parks ? MAX_SUMS / tiling->sums.size : strips;;) {
+        int64_t taken = even_block(strips, most);
+        tiling->rows = min64(taken * tiling->strip_rows, rows);
+        if (!goes_on(search, judge(search, tiling), &least) || taken == 1 || !wants_more_tasks(search, tiling))
+            return least;
+        most = (taken + 1) / 2;
     }
 }
 
-/* The narrowest block with every axis unrolled always fits. */
-static void try_blocks(const Search *search, int batch_axis, Best *best) {
-    static const int64_t widths[] = {64, 128, 208, 288, 400, 576, 800, 1152, 1600, 2304, 3200};
-    Tiling tiling = {.batch_axis = batch_axis};
-    bool whole = false;
-    for (int w = 0; w < COUNT_OF(widths) && !whole; w++) {
-        whole = block_outputs(search, &tiling, widths[w]);
-        if (batch_axis == SIDE_BY_SIDE && tiling.axes[batch_axis].outputs == 1) continue;
-        for (int unrolled_from = AXES; unrolled_from >= 0; unrolled_from--) {
-            if (unrolled_from < AXES && search->axes[unrolled_from].taps == 1) continue;
-            block_reduction(search, &tiling, unrolled_from);
-            try_shares(search, &tiling, NO_LINES, best);
-            int line_axis = find_line_axis(search, &tiling);
-            if (line_axis != NO_LINES) try_shares(search, &tiling, line_axis, best);
-            if (best->cycles > 0 && best->cycles < FIRST_CANDIDATE_WILL_DO) return;
-        }
+/* Small groups, depthwise ones above all, go through the band together. */
+static double try_groups(Search *search, Tiling tiling, int unrolled_from, int line_axis) {
+    const Correlation *problem = search->problem;
+    tiling.line_axis = line_axis;
+    tiling.writes_output = sums_can_be_output(search, &tiling);
+    if (problem->groups == 1 || tiling.parks || tiling.strip_rows < problem->rows) return try_strips(search, &tiling);
+    int64_t most = min64(GROUPS_BUFFER / max64(tiling.band.size, tiling.sums.size),
+                         min64(MAX_WEIGHTS / tiling.weights.size, MAX_BIASES / tiling.biases.size));
+    for (double least = INFINITY;; most = tiling.groups / 2) {
+        tiling.groups = even_block(problem->groups, most);
+        lay_out_factors(search, &tiling, unrolled_from);
+        lay_out_sums(problem, &tiling);
+        if (!goes_on(search, try_strips(search, &tiling), &least) || tiling.groups == 1 ||
+            !wants_more_tasks(search, &tiling))
+            return least;
     }
 }
 
-static bool taps_are_aligned(const Search *search, const Tiling *tiling) {
-    for (int a = 0; a < AXES; a++)
-        if (tiling->axes[a].shift * tiling->axes[a].pitch % search->lanes != 0) return false;
-    return true;
+static double try_unrolling(Search *search, Tiling *tiling) {
+    enum { STRIP_ROWS = 66 };
+    const Correlation *problem = search->problem;
+    int64_t fitting = min64(MAX_SUMS / (2 * positions_of(tiling)), MAX_STRIP_ROWS) / search->members;
+    tiling->strip_rows = even_block(problem->rows, min64(fitting, STRIP_ROWS));
+    double least = INFINITY;
+    for (int unrolled_from = AXES; unrolled_from >= 0; unrolled_from--) {
+        if (unrolled_from < AXES && problem->axes[unrolled_from].taps == 1) continue;
+        if (!block_terms(search, tiling, unrolled_from) || !lay_out_sums(problem, tiling)) continue;
+        double cycles = try_groups(search, *tiling, unrolled_from, NO_LINES);
+        int line_axis = find_line_axis(search, tiling);
+        if (line_axis != NO_LINES) cycles = fmin(cycles, try_groups(search, *tiling, unrolled_from, line_axis));
+        if (!goes_on(search, cycles, &least)) break;
+    }
+    return least;
 }
 
-static void move_batch(const ConvAxis *axes, int place, ConvAxis *moved) {
-    for (int a = 0; a < AXES; a++) moved[a] = axes[a == place ? 0 : a < place ? a + 1 : a];
+static double try_block(Search *search, Tiling *tiling) {
+    if (tiling->form == OVER_POSITIONS) return try_unrolling(search, tiling);
+    tiling->line_axis = NO_LINES;
+    return block_terms(search, tiling, AXES) && lay_out_sums(search->problem, tiling) ? try_strips(search, tiling)
+                                                                                      : INFINITY;
+}
+
+/* With lanes over positions, the narrowest block with every axis unrolled always fits. */
+static void try_blocks(Search *search, Tiling tiling) {
+    static const int64_t widths[] = {3200, 1600, 800, 400, 256, 128, 64, 0}, counts[] = {896, 448, 224, 112, 56, 12, 0};
+    double least = INFINITY;
+    int64_t positions = INT64_MAX;
+    for (const int64_t *wanted = tiling.form == OVER_POSITIONS ? widths : counts; *wanted && !may_stop(search);
+         wanted++) {
+        if (*wanted >= positions) continue;
+        block_outputs(search, &tiling, *wanted);
+        positions = positions_of(&tiling);
+        if (!goes_on(search, try_block(search, &tiling), &least)) break;
+    }
+}
+
+/* Few positions need more vectors, lest the chains wait. */
+static void try_lanes_over_rows(Search *search) {
+    const Correlation *problem = search->problem;
+    int64_t positions = 1;
+    for (int a = 0; a < AXES; a++) positions *= problem->axes[a].outputs;
+    int64_t strip_rows = min64(problem->rows, search->lanes * (positions <= 2 ? 4 : 2));
+    if (problem->rows > 1) try_blocks(search, (Tiling){.form = OVER_ROWS, .groups = 1, .strip_rows = strip_rows});
+}
+
+static void try_lanes_over_groups(Search *search) {
+    enum { STRIP_ROWS = 8, MOST_GROUPS = 128 };
+    const Correlation *problem = search->problem;
+    int64_t strip_rows = even_block(problem->rows, min64(STRIP_ROWS, MAX_STRIP_ROWS / search->members));
+    int64_t vectors = ceil_div(problem->groups, search->lanes);
+    for (int64_t most = MOST_GROUPS / search->lanes; most > 0 && problem->groups > 1;) {
+        int64_t taken = even_block(vectors, most), groups = min64(taken * search->lanes, problem->groups);
+        Tiling tiling = {.form = OVER_GROUPS, .groups = groups, .strip_rows = strip_rows};
+        try_blocks(search, tiling);
+        most = taken == 1 ? 0 : (taken + 1) / 2;
+    }
 }
 
 static bool is_pointwise(const ConvAxis *axis) {
-    return axis->taps == 1 && axis->stride == 1 && axis->origin == 0 && axis->inputs == axis->outputs;
+    return axis->taps == 1 && axis->stride == 1 && axis->origin == 0 && axis->inputs == axis->outputs &&
+           axis->fan.members == 1;
 }
 
 /* Frees the tiling from strides that are never taken, and from row ends that mean nothing to a 1x1 kernel. */
@@ -196,8 +260,9 @@ static void simplify_axes(Correlation *problem) {
         if (axis->outputs == 1) axis->stride = abs64(axis->dilation);
     }
     ConvAxis *inner = &problem->axes[AXES - 1];
-    for (ConvAxis *outer = inner - 1; outer >= problem->axes && problem->fan.count == 1; outer--) {
+    for (ConvAxis *outer = inner - 1; outer >= problem->axes; outer--) {
         if (!is_pointwise(inner) || !is_pointwise(outer)) break;
+        if (inner->outputs == 1) *inner = pointwise_axis(1, outer->input_step, outer->output_step);
         if (outer->outputs > 1 && (outer->input_step != inner->input_step * inner->inputs ||
                                    outer->output_step != inner->output_step * inner->outputs))
             break;
@@ -207,23 +272,14 @@ static void simplify_axes(Correlation *problem) {
 }
 
 Tiling choose_tiling(Correlation *problem, int threads) {
-    static const int places[] = {OUTERMOST, SIDE_BY_SIDE, ALONG_LANES};
-    const MultiplyLoops *table = multiply_loops();
     simplify_axes(problem);
     Search search = {.problem = problem,
-                     .lanes = table->lanes,
-                     .tile_rows = table->tile_rows,
-                     .tile_width = (int64_t)table->lanes * table->tile_vectors,
-                     .threads = threads};
-    Best best = {.cycles = 0};
-    int choices = problem->axes[0].outputs == 1 ? 1 : problem->fan.count > 1 ? 2 : 3;
-    for (int i = 0; i < choices; i++) {
-        move_batch(problem->axes, places[i], search.axes);
-        try_blocks(&search, places[i], &best);
-    }
-    best.tiling.uses_panel =
-        !taps_are_aligned(&search, &best.tiling) && best.tiling.strip_rows * problem->fan.count > 3 * search.tile_rows;
-    move_batch(problem->axes, best.tiling.batch_axis, search.axes);
-    memcpy(problem->axes, search.axes, sizeof search.axes);
-    return best.tiling;
+                     .lanes = multiply_loops()->lanes,
+                     .members = members_of(problem),
+                     .threads = threads,
+                     .cycles = INFINITY};
+    try_blocks(&search, (Tiling){.form = OVER_POSITIONS, .groups = 1});
+    try_lanes_over_rows(&search);
+    try_lanes_over_groups(&search);
+    return search.best;
 }

@@ -3,5 +3,5 @@
 
 #include "kernels/conv/tiling.h"
 
-/* Also simplifies the problem's axes, and reorders them to match the tiling. */
+/* Also simplifies the problem's axes. */
 Tiling choose_tiling(Correlation *problem, int threads);

@@ -3,9 +3,9 @@
 
 #include "kernels/engine/multiply.h"
 
-enum { STENCIL_LINES = 4, MIN_STENCIL_TAPS = STENCIL_LINES - 1 };
+enum { STENCIL_LINES = 4, MIN_STENCIL_TAPS = STENCIL_LINES - 1, REGISTERS_PER_STENCIL_VECTOR = 8 };
 
-/* sums[line][x] = weights[tap][term.weight] * band[line + tap][term.input + x], over taps and then terms, + bias. */
+/* sums[line][x] = weights[tap][term.left] * band[line + tap][term.right + x], over taps and then terms, + bias. */
 typedef struct {
     const float *band; /* readable to one vector past the last */
     const Term *terms;

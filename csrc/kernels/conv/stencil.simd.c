@@ -7,7 +7,7 @@
 
 #include "kernels/simd/simd.h"
 
-enum { STENCIL_VECTORS = REGISTERS / 8 };
+enum { STENCIL_VECTORS = REGISTERS / REGISTERS_PER_STENCIL_VECTOR };
 
 typedef struct {
     Vec sums[STENCIL_LINES][STENCIL_VECTORS];
@@ -26,10 +26,10 @@ KERNEL_INLINE void add_line(StencilTile *tile, const Stencil *block, int64_t tap
     for (int64_t k = 0; k < block->term_count; k++) {
         Term term = block->terms[k];
         Vec inputs[STENCIL_VECTORS];
-        vecs_load_once(inputs, tile->vectors, tile->band + term.input);
+        vecs_load_once(inputs, tile->vectors, tile->band + term.right);
         UNROLL
         for (int r = first; r < end; r++) {
-            Vec weight = vec_splat(weights[r][term.weight]);
+            Vec weight = vec_splat(weights[r][term.left]);
             UNROLL
             for (int v = 0; v < tile->vectors; v++) tile->sums[r][v] = vec_fma(weight, inputs[v], tile->sums[r][v]);
         }
@@ -79,8 +79,8 @@ KERNEL_INLINE void stencil_3x3(Stencil block) {
     float weights[9];
     UNROLL
     for (int i = 0; i < 9; i++) {
-        terms[i % 3] = (Term){block.terms[i % 3].input, i % 3};
-        weights[i] = block.weights[i / 3 * block.weight_pitch + block.terms[i % 3].weight];
+        terms[i % 3] = (Term){.left = i % 3, .right = block.terms[i % 3].right};
+        weights[i] = block.weights[i / 3 * block.weight_pitch + block.terms[i % 3].left];
     }
     block.terms = terms;
     block.weights = weights;

@@ -1,65 +1,87 @@
 /*
- * How a correlation is cut into tasks, and how a task lays out its input. Nothing here changes a result's bits.
+ * How a correlation is cut into tasks, and how a task lays out its buffers. Nothing here changes a result's bits.
  *
- * A task copies the inputs of a block of outputs into a zero-padded band of floats, in which each tap is a constant
- * offset and consecutive outputs are consecutive floats. Along an axis the band has planes: plane j holds the inputs
- * that tap j reads, one per output. Taps a whole period apart read the same inputs, shifted, so they can share a plane
- * that is longer by a halo; the halo then makes junk outputs, which are computed and dropped. Neighbouring lines share
- * their padding. An unrolled axis has a plane per tap instead: more to copy, but no junk, and no cost in a huge
- * dilation.
+ * A task copies the inputs of a block of outputs into a zero-padded band of floats, in which each tap and each output
+ * is a constant offset. Along an axis the band has planes of evenly spaced inputs. Taps share a plane, which is then
+ * longer by a halo, unless the axis is unrolled and has a plane per tap: more to copy, but no cost in a huge dilation.
  *
- * Here are two lines of four inputs, for three taps with padding 1. One plane serves all taps, and its halo is 2:
+ * With lanes over positions, consecutive outputs must be consecutive floats. So a stride needs a plane per phase, and
+ * the halo makes junk outputs, which are computed and dropped. Neighbouring lines share their padding. Here are two
+ * lines of four inputs, for three taps with padding 1. One plane serves all taps, and its halo is 2:
  *
  *     band    0 a b c d 0 e f g h 0     The zero in the middle ends one line and begins the next.
  *     tap 0   0 a b c d 0 e f g         Tap t reads the band from position t on,
  *     tap 1   a b c d 0 e f g h         so one vector loop runs across both lines.
  *     tap 2   b c d 0 e f g h 0
  *     sums    A B C D * E F G H         The sum at * is junk.
+ *
+ * In the other forms a tile takes any few positions, so there is no junk, and each buffer keeps its tensor's order of
+ * axes but for the one along the lanes.
  */
 #pragma once
 
 #include "kernels/conv/correlation.h"
 
-/* The limits of a thread's scratch memory, in floats. The band and a strip of sums are meant to stay in L2. */
+/* The limits of a thread's scratch memory, in floats. The band and the sums are meant to stay in L2. */
 enum {
-    MAX_BAND = 48 << 10,
-    BAND_SLACK = 32, /* what the last vectors read past it */
-    MAX_SUMS = 128 << 10,
-    MAX_WIDTH = 4096,
+    MAX_BAND = 40 << 10,
+    MAX_SUMS = 64 << 10,
+    MAX_WEIGHTS = 32 << 10,
+    BUFFER_SLACK = 32, /* what the last vectors read past a buffer */
+    MAX_POSITIONS = 1024,
     MAX_TERMS = 768,
-    MAX_STRIP_ROWS = 128,
-    MAX_STRIP_WEIGHTS = MAX_STRIP_ROWS * MAX_TERMS,
-    MAX_STRIP_BIASES = MAX_FAN,
+    MAX_STRIP_ROWS = 512, /* times the members */
+    MAX_BIASES = 1024,
 };
 
-/* The places that the batch may take among the axes. */
-enum { OUTERMOST = 0, SIDE_BY_SIDE = AXES - 2, ALONG_LANES = AXES - 1 };
+/* What the lanes run over. Rows suit dense layers, positions few rows, and groups many small groups. */
+typedef enum { OVER_POSITIONS, OVER_ROWS, OVER_GROUPS, FORMS } Form;
 
 enum { NO_LINES = -1 };
 
 typedef struct {
-    int64_t outputs, taps; /* per block */
-    int64_t planes, shift, halo;
+    int64_t outputs;         /* per block */
+    int64_t planes, spacing; /* neighbours in a plane are `spacing` inputs apart */
+    int64_t advance, shift;  /* places from one output to the next, and from one tap of a plane to the next */
+    int64_t halo;
     int64_t pitch, plane_pitch;
 } BandAxis;
 
+/* The steps in a buffer, for those axes that it has. */
 typedef struct {
-    int batch_axis; /* small planes fill vectors better if images lie side by side, or along the lanes */
+    int64_t group, row, channel, axes[AXES], members[AXES];
+    int64_t size;
+} Layout;
+
+typedef struct {
+    Form form;
     BandAxis axes[AXES];
-    int64_t channel_pitch, sum_pitch;
-    int64_t groups, rows; /* per task */
-    int64_t strip_rows;   /* multiplied and stored at once */
-    int64_t channels;     /* per block of the reduction */
-    int64_t blocks;       /* of the reduction; sums are parked as floats between them */
-    bool writes_output;   /* without junk or conversions, the kernel stores its sums in the output itself */
-    bool uses_panel;
-    int line_axis; /* along which the stencil kernel takes its lines, or NO_LINES for the multiplying kernel */
+    TermCounts part;              /* of the sums that is in the band at once; they are parked as floats in between */
+    int64_t groups, rows;         /* per task */
+    int64_t strip_rows;           /* multiplied and stored at once */
+    Layout band;                  /* its axes are those above */
+    Layout weights, sums, biases; /* of one strip */
+    bool parks;                   /* the sums have several parts */
+    bool writes_output;           /* without junk or conversions, the kernel stores its sums in the output itself */
+    bool skips_padding;           /* positions at the borders may leave out their taps over padding */
+    int line_axis;                /* along which the stencil takes its lines, or NO_LINES for the multiply engine */
     int64_t tasks;
     int threads;
 } Tiling;
 
-static inline int64_t taps_per_block(const Tiling *tiling) {
+static inline int64_t taps_of(const TermCounts *counts) {
     int64_t taps = 1;
-    for (int a = 0; a < AXES; a++) taps *= tiling->axes[a].taps;
+    for (int a = 0; a < AXES; a++) taps *= counts->taps[a];
     return taps;
+}
+
+static inline int64_t positions_of(const Tiling *tiling) {
+    int64_t positions = 1;
+    for (int a = 0; a < AXES; a++) positions *= tiling->axes[a].outputs;
+    return positions;
+}
+
+/* The places in a plane that so many outputs read. */
+static inline int64_t plane_length(const BandAxis *axis, int64_t outputs) {
+    return (outputs - 1) * axis->advance + 1 + axis->halo;
 }

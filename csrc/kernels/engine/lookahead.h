@@ -21,11 +21,12 @@ static inline Lookahead lookahead_in(LineRun *runs, int64_t capacity) {
     return (Lookahead){.current = runs, .end = runs, .limit = runs + capacity};
 }
 
-/* The bytes need not all exist. */
-void lookahead_add_bytes(Lookahead *lookahead, const char *start, int64_t bytes);
+/* Adds runs of bytes that lie `pitch` apart, as far as there is room. The bytes need not all exist. */
+void lookahead_add_runs(Lookahead *lookahead, const char *start, int64_t bytes, int64_t runs, int64_t pitch);
 
-/* Adds share `part` of `parts` of a view, as far as there is room. A view with wide gaps is left out. */
-void lookahead_add(Lookahead *lookahead, View view, int64_t part, int64_t parts);
+static inline void lookahead_add_bytes(Lookahead *lookahead, const char *start, int64_t bytes) {
+    lookahead_add_runs(lookahead, start, bytes, 1, 0);
+}
 
 /* Spreads the lines over this many turns. */
 void lookahead_pace(Lookahead *lookahead, int64_t turns);

@@ -22,10 +22,23 @@ typedef struct {
     aclDataType dtype; /* FLOAT or a narrower float; values.h moves every dtype */
     MoveAxis planes, rows, columns;
     const Pattern *pattern; /* if not NULL, it takes the place of the columns */
-    Lookahead *lookahead;   /* takes a turn per transposed square; or NULL */
 } Move;
 
+typedef enum { BY_ELEMENTS, BY_RUNS, BY_REPEATS, BY_PAIRS, BY_TRANSPOSING } MoveMethod;
+
+static inline MoveMethod move_method(const Move *move, bool storing) {
+    MoveAxis rows = move->rows, columns = move->columns;
+    if (move->pattern || columns.float_step != 1) return BY_ELEMENTS;
+    if (columns.tensor_step == 1) return BY_RUNS;
+    if (columns.tensor_step == 0 && !storing) return BY_REPEATS;
+    if (columns.tensor_step == 2 && (storing ? rows.tensor_step == 1 && rows.extent == 2 : columns.extent >= 4))
+        return BY_PAIRS;
+    bool fills_quads = (storing ? columns.extent : rows.extent) >= 4 && (storing ? rows.extent : columns.extent) >= 3;
+    return rows.tensor_step == 1 && fills_quads ? BY_TRANSPOSING : BY_ELEMENTS;
+}
+
 typedef struct {
+    int lanes;
     void (*load)(const Move *move);
     void (*store)(const Move *move);
 } MoveLoops;

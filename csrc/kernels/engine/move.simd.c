@@ -33,7 +33,6 @@ typedef struct {
     float *floats;
     MoveAxis rows, columns;
     const Pattern *pattern;
-    Lookahead *lookahead;
     aclDataType dtype;
     bool storing;
 } Plane;
@@ -94,45 +93,63 @@ KERNEL_INLINE void store_interleaved(Plane p) {
     }
 }
 
-KERNEL_INLINE void move_square(Plane p, int64_t row, int64_t column, int64_t rows, int64_t columns) {
-    int64_t t = row + column * p.columns.tensor_step, f = row * p.rows.float_step + column;
+/* One side of a transposition: lines of consecutive elements, `pitch` apart. */
+typedef struct {
+    void *data;
+    int64_t pitch, length;
+    aclDataType dtype;
+} Lines;
+
+/* Where a vector is a whole cache line, a square spares each line of the source three visits. */
+KERNEL_INLINE void transpose_square(Lines from, Lines to, int64_t x, int64_t y) {
     Vec square[LANES];
     UNROLL
-    for (int i = 0; i < LANES; i++) {
-        if (i >= (p.storing ? rows : columns))
-            square[i] = vec_splat(0);
-        else if (p.storing)
-            square[i] = vec_read(p.floats, f + i * p.rows.float_step, columns, ACL_FLOAT);
-        else
-            square[i] = vec_read(p.tensor, t + i * p.columns.tensor_step, rows, p.dtype);
-    }
+    for (int i = 0; i < LANES; i++) square[i] = vec_read(from.data, (y + i) * from.pitch + x, LANES, from.dtype);
     vec_transpose(square);
     UNROLL
-    for (int i = 0; i < LANES; i++) {
-        if (i >= (p.storing ? columns : rows)) break;
-        if (p.storing)
-            vec_write(p.tensor, t + i * p.columns.tensor_step, rows, p.dtype, square[i]);
-        else
-            vec_write(p.floats, f + i * p.rows.float_step, columns, ACL_FLOAT, square[i]);
+    for (int i = 0; i < LANES; i++) vec_write(to.data, (x + i) * to.pitch + y, LANES, to.dtype, square[i]);
+}
+
+/* Four elements from each of `count` lines. The loads do the part of the shuffling that is dearest. */
+KERNEL_INLINE void transpose_quads(Lines from, Lines to, int64_t x, int64_t y, int64_t count) {
+    const void *source = opaque_address(row_at((Rows){from.data, 1}, y * from.pitch + x, from.dtype));
+    void *target = (void *)opaque_address(row_at((Rows){to.data, 1}, x * to.pitch + y, to.dtype));
+    int64_t starts[LANES];
+    UNROLL
+    for (int i = 0; i < LANES; i++) starts[i] = min64(i, count - 1) * from.pitch;
+    Vec quads[4];
+    UNROLL
+    for (int i = 0; i < 4; i++) quads[i] = quads_read(source, starts + i, from.dtype);
+    quads_transpose(quads);
+    UNROLL
+    for (int i = 0; i < 4; i++) vec_write(target, i * to.pitch, count, to.dtype, quads[i]);
+}
+
+/* The inner loop follows the tensor's memory. The last blocks overlap their neighbours, as a run's last vector does. */
+KERNEL_INLINE void transpose_blocks(Plane p, int64_t width, int64_t count) {
+    Lines tensor = {p.tensor, p.columns.tensor_step, p.rows.extent, p.dtype};
+    Lines floats = {p.floats, p.rows.float_step, p.columns.extent, ACL_FLOAT};
+    Lines from = p.storing ? floats : tensor, to = p.storing ? tensor : floats;
+    int64_t outer_step = p.storing ? width : count, inner_step = p.storing ? count : width;
+    for (int64_t next = 0; next < floats.length; next += outer_step) {
+        int64_t outer = min64(next, floats.length - outer_step), last = tensor.length - inner_step;
+        for (int64_t inner = 0;; inner = min64(inner + inner_step, last)) {
+            int64_t x = p.storing ? outer : inner, y = p.storing ? inner : outer;
+            width == 4 ? transpose_quads(from, to, x, y, count) : transpose_square(from, to, x, y);
+            if (inner == last) break;
+        }
     }
 }
 
-/*
- * The tensor is consecutive along the rows and the floats along the columns, as with a channels-last view. The last
- * squares overlap their neighbours, as a run's last vector does.
- */
+/* The tensor is consecutive along the rows and the floats along the columns, as with a channels-last view. */
 KERNEL_INLINE void move_transposed(Plane p) {
-    int64_t rows = min64(p.rows.extent, LANES), columns = min64(p.columns.extent, LANES);
-    for (int64_t x = 0; x < p.columns.extent; x += LANES) {
-        for (int64_t y = 0; y < p.rows.extent; y += LANES) {
-            int64_t row = min64(y, p.rows.extent - rows), column = min64(x, p.columns.extent - columns);
-            if (p.lookahead) prefetch_some(p.lookahead);
-            if (rows == LANES && columns == LANES)
-                move_square(p, row, column, LANES, LANES);
-            else
-                move_square(p, row, column, rows, columns);
-        }
-    }
+    int64_t target_length = p.storing ? p.rows.extent : p.columns.extent;
+    if (target_length < LANES)
+        transpose_blocks(p, 4, target_length);
+    else if (sizeof(Vec) == CACHE_LINE && min64(p.rows.extent, p.columns.extent) >= LANES)
+        transpose_blocks(p, LANES, LANES);
+    else
+        transpose_blocks(p, 4, LANES);
 }
 
 KERNEL_INLINE void move_element(Plane p, int64_t tensor_index, int64_t float_index) {
@@ -157,26 +174,9 @@ KERNEL_INLINE void move_elements(Plane p) {
     }
 }
 
-typedef enum { BY_ELEMENTS, BY_RUNS, BY_REPEATS, BY_PAIRS, BY_SQUARES } Method;
-
-KERNEL_INLINE Method choose_method(const Move *move, bool storing) {
-    MoveAxis rows = move->rows, columns = move->columns;
-    if (move->pattern || columns.float_step != 1) return BY_ELEMENTS;
-    if (columns.tensor_step == 1) return BY_RUNS;
-    if (columns.tensor_step == 0 && !storing) return BY_REPEATS;
-    if (columns.tensor_step == 2 && (storing ? rows.tensor_step == 1 && rows.extent == 2 : columns.extent >= 4))
-        return BY_PAIRS;
-    bool worth_a_square = min64(rows.extent, LANES) * min64(columns.extent, LANES) >= 3 * LANES;
-    return rows.tensor_step == 1 && worth_a_square ? BY_SQUARES : BY_ELEMENTS;
-}
-
-KERNEL_INLINE void move_planes(const Move *move, aclDataType dtype, bool storing, Method method) {
-    Plane p = {.rows = move->rows,
-               .columns = move->columns,
-               .pattern = move->pattern,
-               .lookahead = move->lookahead,
-               .dtype = dtype,
-               .storing = storing};
+KERNEL_INLINE void move_planes(const Move *move, aclDataType dtype, bool storing, MoveMethod method) {
+    Plane p = {
+        .rows = move->rows, .columns = move->columns, .pattern = move->pattern, .dtype = dtype, .storing = storing};
     MoveAxis planes = move->planes;
     int64_t size = dtype_size(dtype);
     for (int64_t plane = 0; plane < planes.extent; plane++) {
@@ -186,14 +186,14 @@ KERNEL_INLINE void move_planes(const Move *move, aclDataType dtype, bool storing
         case BY_RUNS: move_runs(p); break;
         case BY_REPEATS: load_repeats(p); break;
         case BY_PAIRS: storing ? store_interleaved(p) : load_every_other(p); break;
-        case BY_SQUARES: move_transposed(p); break;
+        case BY_TRANSPOSING: move_transposed(p); break;
         default: move_elements(p);
         }
     }
 }
 
 KERNEL_INLINE void move_any_dtype(const Move *move, bool storing) {
-    Method method = choose_method(move, storing);
+    MoveMethod method = move_method(move, storing);
     switch (move->dtype) {
     case ACL_FLOAT: move_planes(move, ACL_FLOAT, storing, method); break;
     case ACL_FLOAT16: move_planes(move, ACL_FLOAT16, storing, method); break;
@@ -209,4 +209,4 @@ static void store(const Move *move) {
     move_any_dtype(move, true);
 }
 
-const MoveLoops PER_ISA(move_loops) = {.load = load, .store = store};
+const MoveLoops PER_ISA(move_loops) = {.lanes = LANES, .load = load, .store = store};

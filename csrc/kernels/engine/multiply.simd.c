@@ -1,162 +1,175 @@
-/*
- * Lanes run along the rows of sums, and weights are broadcast from where they lie.
- *
- * Loads are the scarce resource, and a term's inputs seldom start on a cache line, so each load of them costs two. So
- * only the first of a column of tiles reads the inputs; in passing it writes an aligned panel, which the others read.
- */
 #include "kernels/engine/multiply.h"
 
 #include "kernels/simd/simd.h"
 
-enum { TILE_ROWS = 6, TILE_VECTORS = (REGISTERS - 1) / (TILE_ROWS + 1), MAX_TILE_VECTORS = 8 };
-
-typedef enum { FROM_INPUTS, FROM_INPUTS_TO_PANEL, FROM_PANEL } Source;
-
-typedef Vec Tile[TILE_ROWS][MAX_TILE_VECTORS];
-
-KERNEL_INLINE void start_tile(Tile tile, const Multiply *block, int64_t row, int64_t x, int rows, int vectors) {
-    const float *sums = block->sums + row * block->sum_pitch + x;
-    int64_t last_count = block->width - x - (vectors - 1) * LANES;
-    UNROLL
-    for (int r = 0; r < rows; r++) {
-        UNROLL
-        for (int v = 0; v < vectors; v++) {
-            int64_t index = r * block->sum_pitch + v * LANES;
-            tile[r][v] =
-                block->resume ? vec_read(sums, index, v + 1 < vectors ? LANES : last_count, ACL_FLOAT) : vec_splat(0);
-            if (block->sums_are_cold && v * LANES % 16 == 0) prefetch(sums, index + 15, ACL_FLOAT);
-        }
-    }
-}
-
-KERNEL_INLINE void finish_tile(Tile tile, const Multiply *block, int64_t row, int64_t x, int rows, int vectors) {
-    float *sums = block->sums + row * block->sum_pitch + x;
-    int64_t last_count = block->width - x - (vectors - 1) * LANES, pitch = block->sum_pitch;
-    const float *bias = block->bias;
-    UNROLL
-    for (int r = 0; r < rows; r++) {
-        Vec addend = vec_splat(bias ? bias[row + r] : -0.0F); /* adding -0 changes no value */
-        UNROLL
-        for (int v = 0; v < vectors; v++)
-            vec_write(sums, r * pitch + v * LANES, v + 1 < vectors ? LANES : last_count, ACL_FLOAT,
-                      tile[r][v] + addend);
-    }
-}
-
-/* A tile at work. Its last three fields are constants, which keeps the sums in registers. */
+/* These are constants, which keeps a tile's sums in registers. */
 typedef struct {
-    Tile sums;
-    Window window;
-    const float *inputs;
-    float *panel;
-    const float *weights[TILE_ROWS];
     int rows, vectors;
-    Source source;
-} Work;
+    bool left_has_lanes;
+} Shape;
 
-KERNEL_INLINE void add_term(Work *work, const Term *term, int64_t weight_index) {
-    Vec inputs[MAX_TILE_VECTORS];
-    if (work->source == FROM_INPUTS && work->rows <= 2)
-        vecs_load_near(inputs, work->vectors, work->inputs, term->input, &work->window);
-    else
-        vecs_load(inputs, work->vectors,
-                  work->source == FROM_PANEL ? work->panel : opaque_address(work->inputs + term->input));
+typedef Vec Sums[MAX_TILE_ROWS][MAX_TILE_VECTORS];
+
+/* Tiles of one shape, one below the other. */
+typedef struct {
+    const SumRow *rows;
+    int64_t x, tiles;
+    int height, vectors;
+} Column;
+
+KERNEL_INLINE void move_sums(Sums sums, Shape shape, float *memory, const SumRow *rows, int64_t last_count,
+                             bool storing) {
     UNROLL
-    for (int v = 0; v < work->vectors; v++)
-        if (work->source == FROM_INPUTS_TO_PANEL) vec_store(work->panel + v * LANES, inputs[v]);
-    if (work->source != FROM_INPUTS) work->panel += work->vectors * LANES;
-    UNROLL
-    for (int r = 0; r < work->rows; r++) {
-        Vec weight = vec_splat(work->weights[r][weight_index]);
+    for (int r = 0; r < shape.rows; r++) {
+        float *row = memory + rows[r].sums;
         UNROLL
-        for (int v = 0; v < work->vectors; v++) work->sums[r][v] = vec_fma(weight, inputs[v], work->sums[r][v]);
-    }
-}
-
-KERNEL_INLINE void move_weights(Work *work, int64_t distance) {
-    UNROLL
-    for (int r = 0; r < work->rows; r++) work->weights[r] = opaque_address(work->weights[r] + distance);
-}
-
-KERNEL_INLINE void multiply_tile(const Multiply *block, int64_t row, int64_t x, int rows, int vectors, Source source) {
-    enum { TERMS_AT_ONCE = 4 };
-    Work work;
-    work.rows = rows;
-    work.vectors = vectors;
-    work.source = source;
-    work.inputs = block->inputs + x;
-    work.panel = block->panel;
-    work.window = (Window){.start = -1};
-    UNROLL
-    for (int r = 0; r < rows; r++) work.weights[r] = block->weights + (row + r) * block->weight_pitch;
-    move_weights(&work, 0);
-    start_tile(work.sums, block, row, x, rows, vectors);
-
-    int64_t moved = 0;
-    for (const Term *term = block->terms, *last = term + block->term_count; term < last;) {
-        prefetch_some(block->lookahead);
-        const Term *end = term + min64(last - term, block->terms_per_turn);
-        /* Nearly all the time goes into this loop, so it is spared the table and most of the counting. */
-        if (rows == TILE_ROWS && source != FROM_INPUTS_TO_PANEL && block->dense_weights) {
-            for (; end - term >= TERMS_AT_ONCE; term += TERMS_AT_ONCE) {
-                UNROLL
-                for (int i = 0; i < TERMS_AT_ONCE; i++) add_term(&work, term + i, i);
-                move_weights(&work, TERMS_AT_ONCE);
-            }
-            moved = term - block->terms; /* only the last turn leaves terms over */
+        for (int v = 0; v < shape.vectors; v++) {
+            int64_t count = v + 1 < shape.vectors ? LANES : last_count;
+            if (storing)
+                vec_write(row, v * LANES, count, ACL_FLOAT, sums[r][v]);
+            else
+                sums[r][v] = vec_read(row, v * LANES, count, ACL_FLOAT);
         }
-        for (; term < end; term++) add_term(&work, term, term->weight - moved);
     }
-    finish_tile(work.sums, block, row, x, rows, vectors);
 }
 
-/* The widest tile that the registers hold. Few rows have no panel, and need more vectors to hide latency. */
-KERNEL_INLINE int widest_tile(int rows, Source source) {
-    int fitting = (REGISTERS - 1) / (rows + 1);
-    return source != FROM_INPUTS || rows > 4 ? TILE_VECTORS : fitting < MAX_TILE_VECTORS ? fitting : MAX_TILE_VECTORS;
+KERNEL_INLINE void start_sums(Sums sums, Shape shape, const Multiply *block, const SumRow *rows, int64_t x) {
+    UNROLL
+    for (int r = 0; r < shape.rows; r++) {
+        UNROLL
+        for (int v = 0; v < shape.vectors; v++) {
+            sums[r][v] = vec_splat(0);
+            if (block->sums_are_cold && v * LANES % 16 == 0)
+                prefetch(block->sums, rows[r].sums + x + v * LANES + 15, ACL_FLOAT);
+        }
+    }
 }
 
-KERNEL_INLINE void tile_of_any_width(const Multiply *block, int64_t row, int64_t x, int rows, int vectors,
-                                     Source source) {
-    const int widest = widest_tile(rows, source);
-    if (vectors == widest)
-        multiply_tile(block, row, x, rows, widest, source);
-    else if (widest > 4 && vectors == 4)
-        multiply_tile(block, row, x, rows, 4, source);
-    else if (widest > 3 && vectors == 3)
-        multiply_tile(block, row, x, rows, 3, source);
-    else if (widest > 2 && vectors == 2)
-        multiply_tile(block, row, x, rows, 2, source);
+KERNEL_INLINE void add_term(Sums sums, Shape shape, const float *const *left, const float *right, Term term,
+                            Window *window) {
+    Vec factors[MAX_TILE_VECTORS];
+    if (shape.rows <= 2 && !shape.left_has_lanes)
+        vecs_load_near(factors, shape.vectors, right, term.right, window);
     else
-        multiply_tile(block, row, x, rows, 1, source);
-}
-
-KERNEL_INLINE void tile_of_any_shape(const Multiply *block, int64_t row, int64_t x, int rows, int vectors,
-                                     Source source) {
-    switch (rows) {
-    case 1: tile_of_any_width(block, row, x, 1, vectors, source); break;
-    case 2: tile_of_any_width(block, row, x, 2, vectors, source); break;
-    case 3: tile_of_any_width(block, row, x, 3, vectors, source); break;
-    case 4: tile_of_any_width(block, row, x, 4, vectors, source); break;
-    case 5: tile_of_any_width(block, row, x, 5, vectors, source); break;
-    default: tile_of_any_width(block, row, x, TILE_ROWS, vectors, source);
+        vecs_load(factors, shape.vectors, right + term.right);
+    UNROLL
+    for (int r = 0; r < shape.rows; r++) {
+        const float *own = left[r] + term.left;
+        UNROLL
+        for (int v = 0; v < shape.vectors; v++)
+            sums[r][v] = vec_accumulate(shape.left_has_lanes ? vec_load(own + v * LANES) : vec_splat(*own), factors[v],
+                                        sums[r][v]);
     }
 }
 
-/* These stay out of line, so that the loops around them take no registers from the loop inside. */
-static __attribute__((noinline)) void input_tile(const Multiply *block, int64_t row, int64_t x, int rows, int vectors) {
-    tile_of_any_shape(block, row, x, rows, vectors, FROM_INPUTS);
+KERNEL_INLINE void add_terms(Sums sums, Shape shape, const Multiply *block, const SumRow *rows, int64_t x) {
+    const float *left[MAX_TILE_ROWS], *right = opaque_address(block->right + x);
+    UNROLL
+    for (int r = 0; r < shape.rows; r++)
+        left[r] = opaque_address(block->left + (shape.left_has_lanes ? x : 0) + rows[r].left);
+    Window window = {.start = -1};
+    /* Nearly all the time goes into the full tiles, so they are spared most of the counting. */
+    bool is_full = shape.rows * shape.vectors >= REGISTERS * 5 / 8 && LANES > 4;
+    const int at_once = is_full ? TERMS_AT_ONCE : 1;
+    const Term *term = block->terms, *last = term + block->term_count;
+    const Term *last_turn = last - block->term_count % at_once;
+    while (term < last_turn) {
+        prefetch_some(block->lookahead);
+        const Term *end = term + min64(last_turn - term, block->terms_per_turn);
+        do {
+            UNROLL
+            for (int i = 0; i < at_once; i++) add_term(sums, shape, left, right, *term++, &window);
+        } while (term < end);
+    }
+    while (is_full && term < last) add_term(sums, shape, left, right, *term++, &window);
 }
 
-static __attribute__((noinline)) void packing_tile(const Multiply *block, int64_t row, int64_t x, int rows,
-                                                   int vectors) {
-    tile_of_any_shape(block, row, x, rows, vectors, FROM_INPUTS_TO_PANEL);
+KERNEL_INLINE void add_bias(Sums sums, Shape shape, const Multiply *block, const SumRow *rows, int64_t x) {
+    UNROLL
+    for (int r = 0; r < shape.rows; r++) {
+        const float *bias = block->bias + rows[r].bias;
+        UNROLL
+        for (int v = 0; v < shape.vectors; v++)
+            sums[r][v] += block->bias_has_lanes ? vec_load(bias + x + v * LANES) : vec_splat(*bias);
+    }
 }
 
-static __attribute__((noinline)) void panel_tile(const Multiply *block, int64_t row, int64_t x, int rows, int vectors) {
-    (void)rows;
-    tile_of_any_width(block, row, x, TILE_ROWS, vectors, FROM_PANEL);
+KERNEL_INLINE void multiply_tiles(const Multiply *block, const Column *column, Shape shape) {
+    int64_t x = column->x, last_count = block->width - x - (shape.vectors - 1) * LANES;
+    const SumRow *end = column->rows + column->tiles * shape.rows;
+    for (const SumRow *rows = column->rows; rows < end; rows += shape.rows) {
+        Sums sums;
+        if (!block->resume)
+            start_sums(sums, shape, block, rows, x);
+        else if (last_count >= LANES)
+            move_sums(sums, shape, block->sums + x, rows, LANES, false);
+        else
+            move_sums(sums, shape, block->sums + x, rows, last_count, false);
+        add_terms(sums, shape, block, rows, x);
+        if (block->bias) add_bias(sums, shape, block, rows, x);
+        if (last_count >= LANES)
+            move_sums(sums, shape, block->sums + x, rows, LANES, true);
+        else
+            move_sums(sums, shape, block->sums + x, rows, last_count, true);
+    }
 }
+
+KERNEL_INLINE void tiles_of_any_width(const Multiply *block, const Column *column, int rows, bool left_has_lanes) {
+    const int widest = widest_tile(REGISTERS, rows, left_has_lanes);
+    if (widest > 4 && column->vectors == widest)
+        multiply_tiles(block, column, (Shape){rows, widest, left_has_lanes});
+    else if (widest >= 4 && column->vectors == 4)
+        multiply_tiles(block, column, (Shape){rows, 4, left_has_lanes});
+    else if (widest >= 3 && column->vectors == 3)
+        multiply_tiles(block, column, (Shape){rows, 3, left_has_lanes});
+    else if (widest >= 2 && column->vectors == 2)
+        multiply_tiles(block, column, (Shape){rows, 2, left_has_lanes});
+    else
+        multiply_tiles(block, column, (Shape){rows, 1, left_has_lanes});
+}
+
+KERNEL_INLINE void tiles_of_height(const Multiply *block, const Column *column, int rows) {
+    if (block->left_has_lanes)
+        tiles_of_any_width(block, column, rows, true);
+    else
+        tiles_of_any_width(block, column, rows, false);
+}
+
+/* Each height has a function, since compilers allocate registers poorly in one that has a hundred loops. */
+static void tiles_of_1(const Multiply *block, const Column *column) {
+    tiles_of_height(block, column, 1);
+}
+static void tiles_of_2(const Multiply *block, const Column *column) {
+    tiles_of_height(block, column, 2);
+}
+static void tiles_of_3(const Multiply *block, const Column *column) {
+    tiles_of_height(block, column, 3);
+}
+static void tiles_of_4(const Multiply *block, const Column *column) {
+    tiles_of_height(block, column, 4);
+}
+static void tiles_of_5(const Multiply *block, const Column *column) {
+    tiles_of_height(block, column, 5);
+}
+static void tiles_of_6(const Multiply *block, const Column *column) {
+    tiles_of_height(block, column, 6);
+}
+static void tiles_of_7(const Multiply *block, const Column *column) {
+    tiles_of_height(block, column, 7);
+}
+static void tiles_of_8(const Multiply *block, const Column *column) {
+    tiles_of_height(block, column, 8);
+}
+static void tiles_of_9(const Multiply *block, const Column *column) {
+    tiles_of_height(block, column, 9);
+}
+static void tiles_of_10(const Multiply *block, const Column *column) {
+    tiles_of_height(block, column, 10);
+}
+
+static void (*const TILES[MAX_TILE_ROWS])(const Multiply *, const Column *) = {
+    tiles_of_1, tiles_of_2, tiles_of_3, tiles_of_4, tiles_of_5,
+    tiles_of_6, tiles_of_7, tiles_of_8, tiles_of_9, tiles_of_10};
 
 /* Tiles of one or two vectors are bound by their loads, so a row ends in 3 + 3 rather than 4 + 2. */
 KERNEL_INLINE int next_width(int64_t left, int widest) {
@@ -164,18 +177,39 @@ KERNEL_INLINE int next_width(int64_t left, int widest) {
     return left >= widest ? widest : (int)min64(left, 4);
 }
 
+/* A low tile would wait for its chains, so the heights in a column differ by one at most. */
+KERNEL_INLINE void split_column(const Multiply *block, int vectors, Column *high, Column *low) {
+    int rows = (int)block->row_count, tiles = (rows + WIDE_TILE_ROWS - 1) / WIDE_TILE_ROWS;
+    if (tallest_tile(REGISTERS, vectors) == MAX_TILE_ROWS) tiles = (rows + MAX_TILE_ROWS - 1) / MAX_TILE_ROWS;
+    int height = tiles == 1 ? rows : (rows + tiles - 1) / tiles, low_tiles = tiles * height - rows;
+    *high = (Column){.rows = block->rows, .tiles = tiles - low_tiles, .height = height, .vectors = vectors};
+    *low = (Column){
+        .rows = block->rows + high->tiles * height, .tiles = low_tiles, .height = height - 1, .vectors = vectors};
+}
+
 static void multiply(const Multiply *block) {
-    int first_rows = (int)((block->rows - 1) % TILE_ROWS) + 1;
-    bool alone = block->rows == first_rows, packs = !alone && block->panel;
-    int widest = alone ? widest_tile(first_rows, FROM_INPUTS) : TILE_VECTORS;
-    for (int64_t x = 0; x < block->width;) {
+    int widest = block->width <= 2 * LANES ? 2 : column_vectors(REGISTERS, block->row_count, block->left_has_lanes);
+    Column high = {0}, low = {0};
+    for (int64_t x = 0; x < block->width; x += high.vectors * LANES) {
         int vectors = next_width((block->width - x + LANES - 1) / LANES, widest);
-        (packs ? packing_tile : input_tile)(block, 0, x, first_rows, vectors);
-        for (int64_t row = first_rows; row < block->rows; row += TILE_ROWS)
-            (packs ? panel_tile : input_tile)(block, row, x, TILE_ROWS, vectors);
-        x += vectors * LANES;
+        if (vectors != high.vectors) split_column(block, vectors, &high, &low);
+        low.x = high.x = x;
+        TILES[high.height - 1](block, &high);
+        if (low.tiles > 0) TILES[low.height - 1](block, &low);
     }
 }
 
+KERNEL_INLINE Bits is_not_plain(Vec value) {
+    const uint32_t sign = 0x80000000U, exponent = 0x7F800000U;
+    return (Bits)((Bits)value == sign) | (Bits)(((Bits)value & exponent) == exponent);
+}
+
+static bool are_plain(const float *values, int64_t count) {
+    int64_t whole = count / LANES * LANES;
+    Bits found = is_not_plain(vec_load_part(values + whole, count - whole));
+    for (int64_t i = 0; i < whole; i += LANES) found |= is_not_plain(vec_load(values + i));
+    return !memcmp(&found, &(Bits){0}, sizeof found);
+}
+
 const MultiplyLoops PER_ISA(multiply_loops) = {
-    .lanes = LANES, .tile_rows = TILE_ROWS, .tile_vectors = TILE_VECTORS, .multiply = multiply};
+    .lanes = LANES, .registers = REGISTERS, .multiply = multiply, .are_plain = are_plain};

@@ -112,8 +112,7 @@ static float *blend_rows(const Pass *pass, Range columns) {
                                .dtype = ACL_FLOAT,
                                .planes = {1, 0, 0},
                                .rows = {width, 1, pass->lines},
-                               .columns = {pass->lines, blended_pitch(width), 1},
-                               .lookahead = &scratch->lookahead});
+                               .columns = {pass->lines, blended_pitch(width), 1}});
     return scratch->turned;
 }
 
@@ -153,14 +152,13 @@ static void look_ahead(const Pass *pass) {
     const View *source = &pass->job->source, *target = &pass->job->target;
     Lookahead *lookahead = &pass->scratch->lookahead;
     Range rows = fresh_rows(pass);
-    int64_t size = dtype_size(source->dtype), bytes = pass_bytes(pass, source, rows.count),
-            lanes = pass->job->loops->lanes;
+    int64_t size = dtype_size(source->dtype), bytes = pass_bytes(pass, source, rows.count);
     int64_t width = pass->column_sources.count * pass->depth, turns = pass->lines * ceil_div(width, BLEND_TURN);
     *lookahead = lookahead_in(pass->scratch->line_runs, COUNT_OF(pass->scratch->line_runs));
     if (bytes <= MAX_LEAD) {
         lookahead_add_bytes(lookahead, target->data + target_offset(pass) * dtype_size(target->dtype),
                             pass_bytes(pass, target, pass->rows.count));
-        turns += pass->columns.count + (pass->lines > 1 ? ceil_div(pass->lines, lanes) * ceil_div(width, lanes) : 0);
+        turns += pass->columns.count;
     }
     if (bytes > 0) {
         int64_t start = offset_of(source, pass->image, pass->channels.first, rows.first, 0) * size;

@@ -15,6 +15,12 @@ KERNEL_INLINE Vec vec_fma(Vec a, Vec b, Vec c) {
     return _mm256_fmadd_ps(a, b, c);
 }
 
+/* Left to choose among the forms of the instruction, GCC moves and spills sums when they fill the registers. */
+KERNEL_INLINE Vec vec_accumulate(Vec a, Vec b, Vec sum) {
+    __asm__("vfmadd231ps %2, %1, %0" : "+x"(sum) : "x"(a), "x"(b));
+    return sum;
+}
+
 KERNEL_INLINE Vec vec_clamp(Vec v, float low, float high) {
     return _mm256_min_ps(vec_splat(high), _mm256_max_ps(vec_splat(low), v));
 }
@@ -31,8 +37,23 @@ KERNEL_INLINE __m256i first_lanes(int64_t count) {
 KERNEL_INLINE Vec vec_load_part(const float *source, int64_t count) {
     return _mm256_maskload_ps(source, first_lanes(count));
 }
+
+/* A masked store would take over a dozen cycles on AMD's cores. */
 KERNEL_INLINE void vec_store_part(float *target, Vec value, int64_t count) {
-    _mm256_maskstore_ps(target, first_lanes(count), value);
+    __m128 rest = _mm256_castps256_ps128(value);
+    if (count & 4) {
+        _mm_storeu_ps(target, rest);
+        rest = _mm256_extractf128_ps(value, 1);
+    }
+    if (count & 2) {
+        memcpy(target + (count & 4), &rest, 2 * sizeof(float));
+        rest = _mm_movehl_ps(rest, rest);
+    }
+    if (count & 1) target[count & 6] = rest[0];
+}
+
+KERNEL_INLINE Vec quads_load(const float *const *sources) {
+    return _mm256_loadu2_m128(sources[1], sources[0]);
 }
 
 KERNEL_INLINE Vec vec_from_half(Halves value) {

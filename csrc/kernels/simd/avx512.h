@@ -13,6 +13,9 @@ KERNEL_INLINE Vec vec_splat(float value) {
 KERNEL_INLINE Vec vec_fma(Vec a, Vec b, Vec c) {
     return _mm512_fmadd_ps(a, b, c);
 }
+KERNEL_INLINE Vec vec_accumulate(Vec a, Vec b, Vec sum) {
+    return vec_fma(a, b, sum);
+}
 
 KERNEL_INLINE Vec vec_clamp(Vec v, float low, float high) {
     return _mm512_min_ps(vec_splat(high), _mm512_max_ps(vec_splat(low), v));
@@ -40,6 +43,13 @@ KERNEL_INLINE Halves halves_load_part(const uint16_t *source, int64_t count) {
 }
 KERNEL_INLINE void halves_store_part(uint16_t *target, Halves value, int64_t count) {
     _mm256_mask_storeu_epi16(target, first_lanes(count), (__m256i)value);
+}
+
+KERNEL_INLINE Vec quads_load(const float *const *sources) {
+    Vec value = _mm512_broadcast_f32x4(_mm_loadu_ps(sources[0]));
+    value = _mm512_insertf32x4(value, _mm_loadu_ps(sources[1]), 1);
+    value = _mm512_insertf32x4(value, _mm_loadu_ps(sources[2]), 2);
+    return _mm512_insertf32x4(value, _mm_loadu_ps(sources[3]), 3);
 }
 
 KERNEL_INLINE Vec vec_from_half(Halves value) {

@@ -21,6 +21,10 @@ KERNEL_INLINE void vec_store_part(float *target, Vec value, int64_t count) {
     copy_short(target, &value, count * 4);
 }
 
+KERNEL_INLINE Vec quads_load(const float *const *sources) {
+    return vec_load(sources[0]);
+}
+
 KERNEL_INLINE Bits bits_widen(Halves value) {
     return __builtin_convertvector(value, Bits);
 }

@@ -10,6 +10,9 @@ enum { LANES = 4, REGISTERS = 32 };
 KERNEL_INLINE Vec vec_fma(Vec a, Vec b, Vec c) {
     return vfmaq_f32(c, a, b);
 }
+KERNEL_INLINE Vec vec_accumulate(Vec a, Vec b, Vec sum) {
+    return vec_fma(a, b, sum);
+}
 KERNEL_INLINE Vec vec_clamp(Vec v, float low, float high) {
     return vminq_f32(vec_splat(high), vmaxq_f32(vec_splat(low), v));
 }

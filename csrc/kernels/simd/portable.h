@@ -13,6 +13,9 @@ KERNEL_INLINE Vec vec_fma(Vec a, Vec b, Vec c) {
     for (int lane = 0; lane < LANES; lane++) c[lane] = fmaf(a[lane], b[lane], c[lane]);
     return c;
 }
+KERNEL_INLINE Vec vec_accumulate(Vec a, Vec b, Vec sum) {
+    return vec_fma(a, b, sum);
+}
 
 KERNEL_INLINE Vec vec_clamp(Vec v, float low, float high) {
     for (int lane = 0; lane < LANES; lane++) v[lane] = v[lane] < low ? low : v[lane] > high ? high : v[lane];

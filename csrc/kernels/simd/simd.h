@@ -3,13 +3,15 @@
  *
  *   LANES, REGISTERS                  lanes per vector, and vector registers
  *   vec_splat, vec_fma                fused on every instruction set
+ *   vec_accumulate                    vec_fma for a sum that is to stay in its register
  *   vec_clamp                         a NaN stays a NaN
  *   vec_sum                           by halving: lane i + lane (i + n / 2)
  *   vec_load_part, vec_store_part     the first count < LANES lanes; other lanes load as 0 and are never touched
  *   halves_load_part, halves_store_part, vec_from_half, vec_to_half, bits_widen, bits_narrow
  *   vec_zip_low, vec_zip_high         a0 b0 a1 b1 ..., from the lower or the upper halves
  *   vec_even                          a0 a2 ... b0 b2 ...
- *   quads_zip                         vec_zip_low or vec_zip_high within each quad of four lanes
+ *   quads_load                        each quad of four lanes from an address of its own
+ *   quads_zip                         vec_zip_low or vec_zip_high within each quad
  *   quads_pick                        the even or the odd quads of a, then those of b
  *   vecs_load_once                    consecutive vectors that are each used several times
  *   vecs_load_near, Window            up to 8 consecutive vectors, near those loaded before; may read one more
@@ -108,17 +110,34 @@ KERNEL_INLINE void prefetch(const void *array, int64_t index, aclDataType dtype)
     __builtin_prefetch((const void *)((uintptr_t)array + (uintptr_t)index * (uintptr_t)element_size(dtype)), 0, 2);
 }
 
-/* Zips transpose each block of 4 x 4 where it lies, and picks then move the blocks across the diagonal. */
-KERNEL_INLINE void vec_transpose(Vec rows[LANES]) {
-    enum { QUADS = LANES / 4 };
+/* Quad q is elements [indices[4 * q], indices[4 * q] + 4) of an array. */
+KERNEL_INLINE Vec quads_read(const void *array, const int64_t *indices, aclDataType dtype) {
+    const float *sources[QUADS];
+    HalfQuads halves;
     UNROLL
-    for (int first = 0; first < LANES; first += 4) {
-        Vec *block = rows + first;
-        Vec zipped[] = {quads_zip(block[0], block[2], false), quads_zip(block[1], block[3], false),
-                        quads_zip(block[0], block[2], true), quads_zip(block[1], block[3], true)};
-        UNROLL
-        for (int i = 0; i < 4; i++) block[i] = quads_zip(zipped[i & 2], zipped[(i & 2) + 1], i & 1);
+    for (int q = 0; q < QUADS; q++) {
+        uint64_t quad = 0;
+        if (dtype == ACL_FLOAT)
+            sources[q] = (const float *)array + indices[4 * q];
+        else
+            memcpy(&quad, (const uint16_t *)array + indices[4 * q], sizeof quad);
+        halves[q] = quad;
     }
+    return dtype == ACL_FLOAT ? quads_load(sources) : vec_widen((Halves)halves, dtype);
+}
+
+/* Transposes each block of 4 x 4 where it lies. */
+KERNEL_INLINE void quads_transpose(Vec rows[4]) {
+    Vec zipped[] = {quads_zip(rows[0], rows[2], false), quads_zip(rows[1], rows[3], false),
+                    quads_zip(rows[0], rows[2], true), quads_zip(rows[1], rows[3], true)};
+    UNROLL
+    for (int i = 0; i < 4; i++) rows[i] = quads_zip(zipped[i & 2], zipped[(i & 2) + 1], i & 1);
+}
+
+/* Picks then move the blocks across the diagonal. */
+KERNEL_INLINE void vec_transpose(Vec rows[LANES]) {
+    UNROLL
+    for (int first = 0; first < LANES; first += 4) quads_transpose(rows + first);
     UNROLL
     for (int round = 0; round < __builtin_ctz(QUADS); round++) {
         Vec picked[LANES];

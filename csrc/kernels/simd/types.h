@@ -30,6 +30,9 @@ typedef float Vec __attribute__((vector_size(LANES * 4)));
 typedef uint32_t Bits __attribute__((vector_size(LANES * 4)));
 typedef uint16_t Halves __attribute__((vector_size(LANES * 2)));
 
+enum { QUADS = LANES / 4 };
+typedef uint64_t HalfQuads __attribute__((vector_size(LANES * 2)));
+
 /* Values of 8 bytes fill half as many lanes. Longs are integers, or the bits of doubles. */
 enum { WIDE_LANES = LANES / 2 };
 typedef double Doubles __attribute__((vector_size(LANES * 4)));

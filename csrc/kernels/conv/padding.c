@@ -1,0 +1,115 @@
+#include "kernels/conv/padding.h"
+
+#include <math.h>
+#include <stdatomic.h>
+
+#include "kernels/engine/box.h"
+#include "kernels/engine/values.h"
+
+/* Returns how many it loaded. */
+static int64_t load_rounded(const View *weights, int64_t position, int64_t end, Rounding rounding, Values *values) {
+    int64_t count = min64(MAX_VALUES, end - position);
+    span_load(weights, position, count, values);
+    round_floats(values->f32, count, rounding);
+    return count;
+}
+
+typedef struct {
+    View weights;
+    Rounding rounding;
+    atomic_bool any_wild;
+} Scan;
+
+static void scan_task(void *context, int64_t task, int slot) {
+    (void)slot;
+    Scan *scan = context;
+    Values values;
+    int64_t end = min64((task + 1) * STREAM_TASK_ELEMENTS, view_count(&scan->weights));
+    for (int64_t position = task * STREAM_TASK_ELEMENTS, count; position < end; position += count) {
+        count = load_rounded(&scan->weights, position, end, scan->rounding, &values);
+        if (multiply_loops()->are_plain(values.f32, count)) continue;
+        for (int64_t i = 0; i < count; i++)
+            if (!isfinite(values.f32[i])) scan->any_wild = true;
+    }
+}
+
+/* Narrows each axis's outputs to those at which one tap, given by its row-major position, reads the input. */
+static void keep_clear_of_padding(const Correlation *phase, int64_t position, Range *outputs) {
+    for (int a = AXES - 1; a >= 0; a--) {
+        const ConvAxis *axis = &phase->axes[a];
+        outputs[a] = range_overlap(outputs[a], reached_outputs(axis, take_block(&position, axis->taps, 1).first));
+    }
+}
+
+/* The box of a row's outputs in which no Inf or NaN weight meets padding. */
+static void find_clear_outputs(const Correlation *phase, int64_t group, int64_t row, Range *outputs) {
+    const ConvOperand *weight = &phase->weight;
+    int64_t offset = weight->offset + group * weight->group_step + row * weight->row_step;
+    View weights = {.data = weight->view->data + offset * dtype_size(weight->view->dtype),
+                    .dtype = weight->view->dtype,
+                    .rank = 1 + AXES,
+                    .shape = {phase->channels},
+                    .stride = {weight->channel_step}};
+    for (int a = 0; a < AXES; a++) {
+        weights.shape[1 + a] = phase->axes[a].taps;
+        weights.stride[1 + a] = phase->axes[a].weight_step;
+        outputs[a] = (Range){0, phase->axes[a].outputs};
+    }
+    views_merge_axes(&weights, 1);
+    Values values;
+    for (int64_t position = 0, end = view_count(&weights), count; position < end; position += count) {
+        count = load_rounded(&weights, position, end, phase->roundings.weight, &values);
+        for (int64_t i = 0; i < count; i++)
+            if (!isfinite(values.f32[i])) keep_clear_of_padding(phase, position + i, outputs);
+    }
+}
+
+/* What becomes of a sum that is NaN, since a rounding may saturate it. */
+static float finished_nan(const Correlation *phase, int64_t channel) {
+    float result = NAN, bias;
+    round_floats(&result, 1, phase->roundings.sum);
+    if (phase->bias && phase->roundings.late_bias) {
+        box_load(&(Box){0}, phase->bias, channel * phase->bias->stride[0], &bias);
+        round_floats(&bias, 1, phase->roundings.bias);
+        result += bias;
+        round_floats(&result, 1, phase->roundings.biased_sum);
+    }
+    round_floats(&result, 1, phase->roundings.output);
+    return result;
+}
+
+/* Fills those outputs of a row that lie in a range along one axis. */
+static void fill_slab(const Correlation *phase, int64_t group, int64_t row, int along, Range range) {
+    if (range.count == 0) return;
+    const ConvOperand *output = &phase->output;
+    float value = finished_nan(phase, group * phase->rows + row);
+    Box box = {0};
+    for (int a = 0; a < AXES; a++)
+        box_add(&box, a == along ? range.count : phase->axes[a].outputs, phase->axes[a].output_step, 0);
+    int64_t offset = output->offset + group * output->group_step + row * output->row_step;
+    box_store(&box, output->view, offset + range.first * phase->axes[along].output_step, &value);
+}
+
+static bool spread_over_phase(void *context, const Correlation *phase) {
+    (void)context;
+    for (int64_t group = 0; group < phase->groups; group++) {
+        for (int64_t row = 0; row < phase->rows; row++) {
+            Range clear[AXES];
+            find_clear_outputs(phase, group, row, clear);
+            for (int a = FIRST_SPATIAL_AXIS; a < AXES; a++) {
+                int64_t end = clear[a].first + clear[a].count;
+                fill_slab(phase, group, row, a, (Range){0, clear[a].first});
+                fill_slab(phase, group, row, a, (Range){end, phase->axes[a].outputs - end});
+            }
+        }
+    }
+    return true;
+}
+
+void spread_nans_over_padding(const Convolution *convolution, int threads) {
+    Scan scan = {.weights = *convolution->whole.weight.view, .rounding = convolution->whole.roundings.weight};
+    views_sort_axes(&scan.weights, 1);
+    views_merge_axes(&scan.weights, 1);
+    parallel_for(threads, ceil_div(view_count(&scan.weights), STREAM_TASK_ELEMENTS), scan_task, &scan);
+    if (scan.any_wild) visit_phases(convolution, spread_over_phase, NULL);
+}

@@ -1,0 +1,24 @@
+/* Adds a part's products to a strip's sums, on the multiply engine in the tiling's form, or on the stencil. */
+#pragma once
+
+#include "kernels/conv/tables.h"
+
+typedef struct {
+    Teams members, positions;
+    TermLists terms;
+} Tables;
+
+typedef struct {
+    const Block *block;
+    Tables *tables;
+    Lookahead *lookahead;
+    const float *band, *weights;
+    const float *biases; /* added after the products; or NULL */
+    float *sums;
+    int64_t rows;
+    int64_t channels; /* the block's, or 0 to add the biases alone */
+    bool resume;
+    bool skips_padding;
+} Products;
+
+void add_products(const Products *strip);
