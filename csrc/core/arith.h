@@ -58,10 +58,14 @@ typedef struct {
     int64_t first, count;
 } Range;
 
+static inline int64_t range_end(Range range) {
+    return range.first + range.count;
+}
+
 /* The part of `range` that `other` has too. Even if it is empty, it lies within `range`. */
 static inline Range range_overlap(Range range, Range other) {
-    int64_t end = range.first + range.count, first = clamp64(other.first, range.first, end);
-    return (Range){first, clamp64(other.first + other.count, first, end) - first};
+    int64_t end = range_end(range), first = clamp64(other.first, range.first, end);
+    return (Range){first, clamp64(range_end(other), first, end) - first};
 }
 
 /* Takes the next digit off a task number: which block of `total` the task works on. */

@@ -9,12 +9,13 @@ simd_sources = files(
 )
 
 sources += files(
-  'engine/box.c', 'engine/copy.c', 'engine/fold.c', 'engine/lookahead.c', 'engine/map.c', 'engine/values.c',
+  'engine/box.c', 'engine/copy.c', 'engine/fold.c', 'engine/lookahead.c', 'engine/map.c', 'engine/sweep.c',
+  'engine/values.c',
   'activation/glu.c',
   'conv/band.c', 'conv/bias_gradient.c', 'conv/block.c', 'conv/conv.c', 'conv/estimate.c', 'conv/layout.c',
   'conv/padding.c', 'conv/pieces.c', 'conv/products.c', 'conv/schedule.c', 'conv/search.c', 'conv/strip.c',
   'conv/tables.c', 'conv/tasks.c',
   'norm/rms_norm.c',
   'pool/unpool.c',
-  'resize/bilinear.c', 'resize/bilinear_double.c', 'resize/bilinear_taps.c',
+  'resize/bilinear.c', 'resize/bilinear_blocks.c', 'resize/bilinear_double.c', 'resize/bilinear_taps.c',
 )

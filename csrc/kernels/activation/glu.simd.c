@@ -2,6 +2,8 @@
 #include "kernels/activation/glu.h"
 #include "kernels/simd/math/sigmoid.h"
 
+enum { GROUP = MAX_SIGMOIDS * LANES };
+
 /* One row of each operand. The forward pass repeats others for those that it lacks. */
 typedef struct {
     const void *a, *b, *g;
@@ -17,25 +19,36 @@ KERNEL_INLINE GluRow glu_row(const Chunk *chunk, int64_t r, aclDataType dtype) {
                     .out_b = row_at(forward ? chunk->out[GLU_OUT_A] : chunk->out[GLU_OUT_B], r, dtype)};
 }
 
-KERNEL_INLINE void apply_gate(GluForm form, GluRow row, int64_t x, int64_t count, Vec s, aclDataType dtype) {
-    Vec a = vec_read(row.a, x, count, dtype);
-    if (glu_is_forward(form)) {
-        if (form == GLU_FORWARD_ROUNDED_FLOAT16) s = vec_round(s, ACL_FLOAT16);
-        vec_write(row.out_a, x, count, dtype, a * s);
-        return;
-    }
-    Vec g = vec_read(row.g, x, count, dtype), da = g * s, db;
+KERNEL_INLINE Vec gate_gradients(GluForm form, Vec a, Vec s, Vec g, Vec *db) {
+    Vec da = g * s;
     if (form == GLU_FACTORED) {
-        db = (1.0F - s) * s * a * g;
+        *db = (1.0F - s) * s * a * g;
     } else if (form == GLU_DIFFERENCE) {
-        db = (a - a * s) * da;
+        *db = (a - a * s) * da;
     } else {
         s = vec_round(s, ACL_BF16);
         da = vec_round(g * s, ACL_BF16);
-        db = vec_round(a - vec_round(a * s, ACL_BF16), ACL_BF16) * da;
+        *db = vec_round(a - vec_round(a * s, ACL_BF16), ACL_BF16) * da;
     }
-    vec_write(row.out_a, x, count, dtype, da);
-    vec_write(row.out_b, x, count, dtype, db);
+    return da;
+}
+
+KERNEL_INLINE void apply_gates(GluForm form, GluRow row, int64_t x, int vectors, int64_t count, const Vec *gates,
+                               aclDataType dtype) {
+    Vec a[PAIR], g[PAIR], db[PAIR];
+    vecs_read(a, vectors, row.a, x, count, dtype);
+    if (glu_is_forward(form)) {
+        UNROLL
+        for (int v = 0; v < vectors; v++)
+            a[v] *= form == GLU_FORWARD_ROUNDED_FLOAT16 ? vec_round(gates[v], ACL_FLOAT16) : gates[v];
+        vecs_write(row.out_a, x, count, dtype, a, vectors);
+        return;
+    }
+    vecs_read(g, vectors, row.g, x, count, dtype);
+    UNROLL
+    for (int v = 0; v < vectors; v++) a[v] = gate_gradients(form, a[v], gates[v], g[v], &db[v]);
+    vecs_write(row.out_a, x, count, dtype, a, vectors);
+    vecs_write(row.out_b, x, count, dtype, db, vectors);
 }
 
 /* The hardware's own prefetching stops at the end of each page, and here it has five streams to follow. */
@@ -50,25 +63,38 @@ KERNEL_INLINE void prefetch_row(GluForm form, GluRow row, int64_t x, aclDataType
     prefetch(row.out_b, ahead, dtype);
 }
 
-KERNEL_INLINE void glu_vectors(GluForm form, GluRow row, int64_t x, int vectors, int64_t count, aclDataType dtype) {
-    Vec gates[MAX_SIGMOIDS];
+KERNEL_INLINE void find_gates(GluForm form, GluRow row, int64_t x, int vectors, int64_t count, Vec *gates,
+                              aclDataType dtype) {
+    vecs_read(gates, vectors, row.b, x, count, dtype);
     UNROLL
-    for (int v = 0; v < vectors; v++) {
-        gates[v] = vec_read(row.b, x + v * LANES, count, dtype);
+    for (int v = 0; v < vectors; v++)
         if (v * LANES * element_size(dtype) % CACHE_LINE == 0) prefetch_row(form, row, x + v * LANES, dtype);
-    }
     vecs_sigmoid(gates, vectors);
-    UNROLL
-    for (int v = 0; v < vectors; v++) apply_gate(form, row, x + v * LANES, count, gates[v], dtype);
+}
+
+/* A sigmoid is one long chain. The gates are applied a turn late, which gives the core other work while it waits. */
+KERNEL_INLINE void glu_groups(GluForm form, GluRow row, int64_t end, aclDataType dtype) {
+    Vec gates[MAX_SIGMOIDS] = {0}, next[MAX_SIGMOIDS] = {0};
+    for (int64_t x = -GROUP; x < end; x += GROUP) {
+        if (x + GROUP < end) find_gates(form, row, x + GROUP, MAX_SIGMOIDS, LANES, next, dtype);
+        UNROLL
+        for (int v = 0; v < MAX_SIGMOIDS; v += PAIR)
+            if (x >= 0) apply_gates(form, row, x + v * LANES, PAIR, LANES, gates + v, dtype);
+        UNROLL
+        for (int v = 0; v < MAX_SIGMOIDS; v++) gates[v] = next[v];
+    }
 }
 
 KERNEL_INLINE void glu_rows(Chunk chunk, aclDataType dtype) {
+    int64_t in_groups = chunk.columns / GROUP * GROUP;
     for (int64_t r = 0; r < chunk.rows; r++) {
         GluRow row = glu_row(&chunk, r, dtype);
-        int64_t x = 0;
-        for (; x + MAX_SIGMOIDS * LANES <= chunk.columns; x += MAX_SIGMOIDS * LANES)
-            glu_vectors(chunk.variant, row, x, MAX_SIGMOIDS, LANES, dtype);
-        for (; x < chunk.columns; x += LANES) glu_vectors(chunk.variant, row, x, 1, chunk.columns - x, dtype);
+        if (in_groups > 0) glu_groups(chunk.variant, row, in_groups, dtype);
+        for (int64_t x = in_groups; x < chunk.columns; x += LANES) {
+            Vec gate;
+            find_gates(chunk.variant, row, x, 1, chunk.columns - x, &gate, dtype);
+            apply_gates(chunk.variant, row, x, 1, chunk.columns - x, &gate, dtype);
+        }
     }
 }
 

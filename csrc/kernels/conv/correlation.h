@@ -64,8 +64,8 @@ static inline Range reaching_taps(const ConvAxis *axis, Range outputs) {
 /* The weights that exist for some taps. */
 static inline Range weights_of(const ConvAxis *axis, Range taps) {
     int64_t first = taps.first == 0 ? axis->fan.without_first_tap : taps.first * axis->fan.members;
-    int64_t end = (taps.first + taps.count) * axis->fan.members;
-    return (Range){first, end - first - (taps.first + taps.count == axis->taps ? axis->fan.without_last_tap : 0)};
+    int64_t end = range_end(taps) * axis->fan.members;
+    return (Range){first, end - first - (range_end(taps) == axis->taps ? axis->fan.without_last_tap : 0)};
 }
 
 /* The most taps that any member has, among the first so many. */

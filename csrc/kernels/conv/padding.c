@@ -97,7 +97,7 @@ static bool spread_over_phase(void *context, const Correlation *phase) {
             Range clear[AXES];
             find_clear_outputs(phase, group, row, clear);
             for (int a = FIRST_SPATIAL_AXIS; a < AXES; a++) {
-                int64_t end = clear[a].first + clear[a].count;
+                int64_t end = range_end(clear[a]);
                 fill_slab(phase, group, row, a, (Range){0, clear[a].first});
                 fill_slab(phase, group, row, a, (Range){end, phase->axes[a].outputs - end});
             }

@@ -85,8 +85,8 @@ static bool next_run(const ConvAxis *axis, int64_t from, Range *outputs, Range *
 static void narrow_cut(Cut *cut, Range outputs, Range taps) {
     ConvAxis *axis = &cut->axis;
     if (taps.first > 0) axis->fan.without_first_tap = 0;
-    if (taps.first + taps.count < axis->taps) axis->fan.without_last_tap = 0;
-    if (outputs.first + outputs.count < axis->outputs) axis->fan.past_the_end = 0;
+    if (range_end(taps) < axis->taps) axis->fan.without_last_tap = 0;
+    if (range_end(outputs) < axis->outputs) axis->fan.past_the_end = 0;
     cut->output_offset += outputs.first * axis->fan.members * axis->output_step;
     cut->weight_offset += taps.first * axis->fan.members * axis->weight_step;
     axis->origin += outputs.first * axis->stride + taps.first * axis->dilation;
@@ -101,7 +101,7 @@ static bool next_cut(Cutter *cutter, Cut *cut) {
         bool found = cutter->keeps_padding || next_run(&cut->axis, cutter->next_output, &outputs, &taps);
         cutter->left_out_padding |= !found || outputs.count < cut->axis.outputs || taps.count < cut->axis.taps;
         if (!found) continue;
-        cutter->next_output = outputs.first + outputs.count;
+        cutter->next_output = range_end(outputs);
         narrow_cut(cut, outputs, taps);
         return true;
     }

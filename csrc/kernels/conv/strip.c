@@ -43,7 +43,7 @@ void load_biases(const Block *block, Range rows, float *biases) {
 static int64_t whole_outputs(const Block *block, int a) {
     const ConvAxis *axis = &block->problem->axes[a];
     Range outputs = block->outputs[a];
-    return outputs.count - (axis->fan.past_the_end > 0 && outputs.first + outputs.count == axis->outputs);
+    return outputs.count - (axis->fan.past_the_end > 0 && range_end(outputs) == axis->outputs);
 }
 
 /* Adds some outputs with some of their members, and returns the offset of output `first`. */

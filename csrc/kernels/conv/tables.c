@@ -54,9 +54,9 @@ static Kinds kinds_of_outputs(const Block *block, int a) {
     Range outputs = block->outputs[a], taps = block->taps[a];
     Kinds one = {1, {{{0, outputs.count}, {0, taps.count}}}};
     if (!block->tiling->skips_padding || axis->taps == 1) return one;
-    Range head = reached_outputs(axis, taps.first), tail = reached_outputs(axis, taps.first + taps.count - 1);
+    Range head = reached_outputs(axis, taps.first), tail = reached_outputs(axis, range_end(taps) - 1);
     int64_t points[] = {max64(head.first, tail.first) - outputs.first,
-                        min64(head.first + head.count, tail.first + tail.count) - outputs.first};
+                        min64(range_end(head), range_end(tail)) - outputs.first};
     Kinds found = cut_into_kinds(block, a, outputs.count, points, taps_of_outputs);
     return share_with_taps(block, a, &found) <= 1 - LEAST_SPARED ? found : one;
 }

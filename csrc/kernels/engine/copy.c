@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "kernels/engine/sweep.h"
 #include "kernels/engine/values.h"
 
 enum { TARGET, SOURCE, SIDES };
@@ -11,6 +12,7 @@ typedef struct {
     int threads;
     aclDataType via;
     bool converts;
+    Sweep sweep;
     View views[SIDES];
 } CopyJob;
 
@@ -56,20 +58,19 @@ static void convert_values(const CopyJob *job, Rectangle to, Rectangle from) {
     }
 }
 
+static void copy_patch(const void *context, Patch patch) {
+    const CopyJob *job = context;
+    Rectangle to = patch_in(&job->views[TARGET], patch), from = patch_in(&job->views[SOURCE], patch);
+    if (job->converts)
+        convert_values(job, to, from);
+    else
+        copy_bytes(to, from, dtype_size(job->views[TARGET].dtype));
+}
+
 static void copy_task(void *context, int64_t task, int slot) {
     (void)slot;
     const CopyJob *job = context;
-    const View *target = &job->views[TARGET], *source = &job->views[SOURCE];
-    int64_t position = task * STREAM_TASK_ELEMENTS, end = min64(position + STREAM_TASK_ELEMENTS, view_count(target));
-    while (position < end) {
-        int64_t limit = job->converts ? min64(end - position, MAX_VALUES) : end - position;
-        Rectangle to = view_rectangle(target, position, limit), from = view_rectangle(source, position, limit);
-        if (job->converts)
-            convert_values(job, to, from);
-        else
-            copy_bytes(to, from, dtype_size(target->dtype));
-        position += to.rows * to.columns;
-    }
+    sweep_task(&job->sweep, &job->views[TARGET], task, copy_patch, job);
 }
 
 static void run_copy(Job *base, Launch *launch) {
@@ -77,7 +78,7 @@ static void run_copy(Job *base, Launch *launch) {
     CopyJob *job = (CopyJob *)base;
     view_bind(&job->views[TARGET]);
     view_bind(&job->views[SOURCE]);
-    parallel_for(job->threads, ceil_div(view_count(&job->views[TARGET]), STREAM_TASK_ELEMENTS), copy_task, job);
+    parallel_for(job->threads, job->sweep.tasks, copy_task, job);
 }
 
 Job *copy_via_job(const Planner *planner, const View *source, aclDataType via, const View *target) {
@@ -86,8 +87,8 @@ Job *copy_via_job(const Planner *planner, const View *source, aclDataType via, c
                    .via = via == target->dtype ? source->dtype : via,
                    .converts = source->dtype != via || via != target->dtype,
                    .views = {[TARGET] = *target, [SOURCE] = *source}};
-    views_sort_axes(job.views, SIDES);
-    views_merge_axes(job.views, SIDES);
+    bool in_tiles = sweep_order(job.views, SIDES);
+    job.sweep = sweep_plan(job.views, in_tiles, job.converts ? MAX_VALUES : STREAM_TASK_ELEMENTS);
     return job_keep(planner, &job, sizeof job);
 }
 

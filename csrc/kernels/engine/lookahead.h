@@ -24,10 +24,6 @@ static inline Lookahead lookahead_in(LineRun *runs, int64_t capacity) {
 /* Adds runs of bytes that lie `pitch` apart, as far as there is room. The bytes need not all exist. */
 void lookahead_add_runs(Lookahead *lookahead, const char *start, int64_t bytes, int64_t runs, int64_t pitch);
 
-static inline void lookahead_add_bytes(Lookahead *lookahead, const char *start, int64_t bytes) {
-    lookahead_add_runs(lookahead, start, bytes, 1, 0);
-}
-
 /* Spreads the lines over this many turns. */
 void lookahead_pace(Lookahead *lookahead, int64_t turns);
 

@@ -1,5 +1,7 @@
 #include "kernels/engine/map.h"
 
+#include "kernels/engine/sweep.h"
+
 enum { MAX_OPERANDS = MAX_MAP_OUTPUTS + MAX_MAP_INPUTS };
 
 /* An operand that a loop cannot use where it lies is staged: it passes through a buffer of this size on the stack. */
@@ -21,7 +23,7 @@ typedef struct {
     int variant, threads, output_count, operand_count;
     aclDataType dtype, loop_dtype;
     bool joins_rows; /* every operand is staged whole, so a chunk's rows follow each other as one */
-    int64_t elements, chunk_elements;
+    Sweep sweep;
     Handling handling[MAX_OPERANDS];
     Value constants[MAX_MAP_INPUTS];
     View views[];
@@ -50,18 +52,18 @@ static void store_output(const MapJob *job, aclDataType dtype, Rectangle part, S
     values_store(part, dtype, stage->values);
 }
 
-/* Returns the number of elements done. */
-static int64_t run_chunk(const MapJob *job, int64_t position, int64_t limit) {
+static void run_chunk(const void *context, Patch patch) {
+    const MapJob *job = context;
     Stage stages[MAX_OPERANDS];
     Rectangle parts[MAX_MAP_OUTPUTS] = {{0}};
     Chunk chunk;
     for (int i = 0; i < job->output_count; i++) {
-        Rectangle part = parts[i] = view_rectangle(&job->views[i], position, limit);
+        Rectangle part = parts[i] = patch_in(&job->views[i], patch);
         chunk.out[i] =
             job->handling[i].staged ? (Rows){stages[i].values, part.columns} : (Rows){part.data, part.row_stride};
     }
     for (int i = job->output_count, input = 0; i < job->operand_count; i++, input++) {
-        Rectangle part = view_rectangle(&job->views[i], position, limit);
+        Rectangle part = patch_in(&job->views[i], patch);
         chunk.in[input] =
             job->handling[i].staged ? stage_input(job, i, part, &stages[i]) : (Rows){part.data, part.row_stride};
         chunk.repeats[input] = job->handling[i].repeats;
@@ -73,21 +75,19 @@ static int64_t run_chunk(const MapJob *job, int64_t position, int64_t limit) {
     job->loop(&chunk);
     for (int i = 0; i < job->output_count; i++)
         if (job->handling[i].staged) store_output(job, job->views[i].dtype, parts[i], &stages[i]);
-    return chunk.rows * chunk.columns;
 }
 
 static void map_task(void *context, int64_t task, int slot) {
     (void)slot;
     const MapJob *job = context;
-    int64_t position = task * STREAM_TASK_ELEMENTS, end = min64(position + STREAM_TASK_ELEMENTS, job->elements);
-    while (position < end) position += run_chunk(job, position, min64(end - position, job->chunk_elements));
+    sweep_task(&job->sweep, job->views, task, run_chunk, job);
 }
 
 static void run_map(Job *base, Launch *launch) {
     (void)launch;
     MapJob *job = (MapJob *)base;
     for (int i = 0; i < job->operand_count; i++) view_bind(&job->views[i]);
-    parallel_for(job->threads, ceil_div(job->elements, STREAM_TASK_ELEMENTS), map_task, job);
+    parallel_for(job->threads, job->sweep.tasks, map_task, job);
 }
 
 static void set_views(MapJob *job, const Map *map) {
@@ -100,8 +100,6 @@ static void set_views(MapJob *job, const Map *map) {
             tensor ? *tensor : (View){.data = (char *)&job->constants[i], .dtype = working_dtype(map->dtype)};
     }
     for (int i = map->output_count; i < job->operand_count; i++) view_broadcast(&job->views[i], map->outputs[0]);
-    views_sort_axes(job->views, job->operand_count);
-    views_merge_axes(job->views, job->operand_count);
 }
 
 /* Decides how a loop over `dtype` gets each operand, and returns whether it can use them all where they lie. */
@@ -120,18 +118,18 @@ static bool choose_handling(MapJob *job, aclDataType dtype, unsigned takes) {
     return all_direct;
 }
 
-static void choose_staging(MapJob *job, const Map *map) {
-    job->chunk_elements = STREAM_TASK_ELEMENTS;
+/* Returns the most elements that a chunk may have. */
+static int64_t choose_staging(MapJob *job, const Map *map) {
     bool has_own_form = (map->takes & TAKES_16_BITS) && set_has(FLOAT_DTYPES, map->dtype);
-    if (has_own_form && choose_handling(job, map->dtype, map->takes)) return;
-    if (choose_handling(job, working_dtype(map->dtype), map->takes)) return;
+    if (has_own_form && choose_handling(job, map->dtype, map->takes)) return STREAM_TASK_ELEMENTS;
+    if (choose_handling(job, working_dtype(map->dtype), map->takes)) return STREAM_TASK_ELEMENTS;
     bool has_wide_values = job->loop_dtype != ACL_FLOAT;
     job->joins_rows = job->views->rank > 1 && job->views->shape[job->views->rank - 1] < SHORT_ROW;
     for (int i = 0; i < job->operand_count; i++) {
         has_wide_values |= working_dtype(job->views[i].dtype) != ACL_FLOAT;
         if (job->joins_rows) job->handling[i] = (Handling){.staged = true, .constant = job->handling[i].constant};
     }
-    job->chunk_elements = has_wide_values ? MAX_VALUES / 2 : MAX_VALUES;
+    return has_wide_values ? MAX_VALUES / 2 : MAX_VALUES;
 }
 
 Job *map_job(const Planner *planner, const Map *map) {
@@ -144,9 +142,9 @@ Job *map_job(const Planner *planner, const Map *map) {
                     .threads = planner->threads,
                     .output_count = map->output_count,
                     .operand_count = operand_count,
-                    .dtype = map->dtype,
-                    .elements = view_count(map->outputs[0])};
+                    .dtype = map->dtype};
     set_views(job, map);
-    choose_staging(job, map);
+    bool in_tiles = sweep_order(job->views, operand_count);
+    job->sweep = sweep_plan(job->views, in_tiles, choose_staging(job, map));
     return &job->job;
 }

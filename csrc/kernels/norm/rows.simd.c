@@ -63,21 +63,35 @@ KERNEL_INLINE void prefetch_next(const NormBlock *row, int64_t x, aclDataType dt
     if (row->other.data) prefetch(row->other.data, x + row->ahead, dtype);
 }
 
-KERNEL_INLINE void normalize_vector(const NormBlock *row, float rstd, int64_t x, int64_t count, aclDataType dtype) {
+KERNEL_INLINE void normalize_vectors(const NormBlock *row, float rstd, int64_t x, int vectors, int64_t count,
+                                     aclDataType dtype) {
     prefetch_next(row, x, dtype);
-    Vec v = read_sum(row, x, count, dtype);
-    Vec y = vec_round(v * rstd, row->intermediate_dtype) * read_gamma(row, x, count, dtype);
-    if (row->sum.data) vec_write(row->sum.data, x, count, dtype, v);
-    vec_write(row->out.data, x, count, dtype, y);
+    Vec sums[PAIR], others[PAIR], results[PAIR];
+    vecs_read(sums, vectors, row->x.data, x, count, dtype);
+    if (row->other.data) {
+        vecs_read(others, vectors, row->other.data, x, count, dtype);
+        UNROLL
+        for (int v = 0; v < vectors; v++) sums[v] = vec_round(sums[v] + others[v], row->intermediate_dtype);
+    }
+    if (row->gamma_dtype == dtype)
+        vecs_read(results, vectors, row->gamma, x, count, dtype);
+    else
+        vecs_read(results, vectors, row->gamma, x, count, ACL_FLOAT);
+    UNROLL
+    for (int v = 0; v < vectors; v++) results[v] *= vec_round(sums[v] * rstd, row->intermediate_dtype);
+    if (row->sum.data) vecs_write(row->sum.data, x, count, dtype, sums, vectors);
+    vecs_write(row->out.data, x, count, dtype, results, vectors);
 }
 
 KERNEL_INLINE void normalize_rows(NormBlock block, const float *rstd, aclDataType dtype) {
+    bool takes_pairs = dtype != ACL_BF16 || block.gamma_dtype == dtype; /* FLOAT gammas would be in another order */
     for (int64_t r = 0; r < block.rows; r++) {
         NormBlock row = norm_row(block, r, dtype);
         float scale = rstd[r];
         int64_t x = 0;
-        for (; x + LANES <= row.columns; x += LANES) normalize_vector(&row, scale, x, LANES, dtype);
-        if (x < row.columns) normalize_vector(&row, scale, x, row.columns - x, dtype);
+        for (; takes_pairs && x + PAIR * LANES <= row.columns; x += PAIR * LANES)
+            normalize_vectors(&row, scale, x, PAIR, LANES, dtype);
+        for (; x < row.columns; x += LANES) normalize_vectors(&row, scale, x, 1, row.columns - x, dtype);
     }
 }
 

@@ -1,7 +1,6 @@
-/* One axis of bilinear resizing, as the weights with which each target position gathers its sources. */
+/* One axis of bilinear resizing: which sources each target has, and with what weights. */
 #pragma once
 
-#include "kernels/engine/job.h"
 #include "kernels/resize/blend.h"
 
 /* Forward, the targets are the resized positions. Backward they are the original ones, so no two threads add to one. */
@@ -11,18 +10,26 @@ typedef struct {
     bool align_corners, backward;
 } BilinearAxis;
 
-/* The taps of some targets among some sources. Runs count from sources.first. */
+enum { MAX_PLACES = 1024 };
+
+/* Some targets, and sources that have a part in them. */
 typedef struct {
     Range targets, sources;
-    TapRun *runs;
-    float *weights;
-} TapTable;
+    int64_t resumed; /* targets that the stretch before has begun */
+} Stretch;
 
-/* Cuts an empty table off some scratch memory, for up to this many targets and sources. */
-TapTable taps_take(uintptr_t *cursor, int64_t targets, int64_t sources);
+/* The targets with all their sources. */
+Stretch whole_stretch(const BilinearAxis *axis, Range targets);
 
-/* Every source that has a part in these targets. */
-Range taps_sources(const BilinearAxis *axis, Range targets);
+/* These cut a whole stretch into parts of at most `most` sources, which is 2 or more. */
+Stretch first_stretch(const BilinearAxis *axis, const Stretch *whole, int64_t most);
+bool next_stretch(const BilinearAxis *axis, const Stretch *whole, int64_t most, Stretch *part);
 
-/* Fills the table, unless it holds these ranges already. */
-void taps_cover(TapTable *table, const BilinearAxis *axis, Range targets, Range sources);
+/* The places of some resized positions. There is room for MAX_PLACES, or for the whole axis. Start it empty. */
+typedef struct {
+    Range held;
+    Place *places;
+} PlaceTable;
+
+/* Fills the table, unless it holds the stretch's places already. */
+const Place *places_of(PlaceTable *table, const BilinearAxis *axis, const Stretch *stretch);

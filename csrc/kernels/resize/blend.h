@@ -1,31 +1,45 @@
-/* Weighted sums of whole rows: both axes of bilinear resizing, forward and backward, are this one inner loop. */
+/* The inner loops of bilinear resizing along one axis, whichever it is. Something else runs along the lanes. */
 #pragma once
 
-#include "kernels/engine/lookahead.h"
+#include "core/arith.h"
+#include "core/view.h"
 #include "kernels/simd/isa.h"
 
-/* `count` consecutive source rows, whose weights start at index `weights`. */
+/* A resized position lies between original position `low` and the next, if there is one, and has a weight for each. */
 typedef struct {
-    int32_t first, count, weights;
-} TapRun;
+    int64_t low;
+    float weights[2];
+} Place;
 
-enum { BLEND_TURN = 256 };
-
-/* target[t][x] (+)= weight * source[row][x], one fused chain over run t. */
+/* Some positions along the axis. Each is a run of `width` elements, and `data` is at the first. */
 typedef struct {
-    aclDataType dtype;
-    Rows source, target;
-    int64_t first_row; /* the row at source.data */
-    const TapRun *runs;
-    const float *weights;
-    int64_t targets, width;
-    bool resume;
-    Lookahead *lookahead; /* takes a turn per target, and per BLEND_TURN of its width */
+    void *data;
+    aclDataType dtype; /* of the source and the target, one is FLOAT */
+    Range positions;
+    int64_t pitch, plane_pitch;
+} BlendSide;
+
+/*
+ * Memory that will be needed soon: runs of bytes, `pitch` apart. The hardware does not follow rows that are read side
+ * by side, so the loops ask for them as one stream, `pace` bytes for each vector of a resized position.
+ */
+typedef struct {
+    uintptr_t next, run_end;
+    int64_t run_bytes, pitch, pace;
+} Stream;
+
+/* Each target is one fused chain over its sources, in their order. */
+typedef struct {
+    BlendSide source, target;
+    const Place *places; /* of the targets; backward, of the sources */
+    int64_t planes, width;
+    int64_t resumed; /* backward: the first so many targets go on from what they hold */
+    Stream stream;
 } Blend;
 
 typedef struct {
     int lanes;
-    void (*blend)(const Blend *block);
+    void (*forward)(const Blend *block), (*backward)(const Blend *block);
 } BlendLoops;
 
 extern const BlendLoops EACH_ISA(blend_loops);

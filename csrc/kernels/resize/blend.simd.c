@@ -4,68 +4,143 @@
 
 enum { BLEND_VECTORS = 4 };
 
-/* One target row. */
+/* A few vectors of a position. The dtypes and the number of vectors are constants. */
 typedef struct {
-    float *target;
-    Rows source;
-    const float *weights;
-    int taps;
-    bool resume;
-} BlendRow;
+    Rows source, target;
+    aclDataType source_dtype, target_dtype;
+    int vectors;
+    int64_t count;      /* of lanes in each vector */
+    Vec weights[2];     /* forward, those of the one target, */
+    bool has_two_terms; /* and whether its second source exists */
+} Stripe;
 
-KERNEL_INLINE void blend_columns(BlendRow row, int64_t x, int vectors, int64_t count, aclDataType dtype) {
+KERNEL_INLINE void ask_early(Stream *stream, int vectors) {
+    UNROLL
+    for (size_t line = 0; line < vectors * sizeof(Vec); line += CACHE_LINE)
+        __builtin_prefetch((const void *)(stream->next + line), 0, 2);
+    stream->next += (uintptr_t)(stream->pace * vectors);
+    if (__builtin_expect(stream->next < stream->run_end, 1)) return;
+    stream->next += (uintptr_t)(stream->pitch - stream->run_bytes);
+    stream->run_end += (uintptr_t)stream->pitch;
+}
+
+KERNEL_INLINE Vec read_source(Stripe stripe, int64_t position, int v) {
+    return vec_read(row_at(stripe.source, position, stripe.source_dtype), v * LANES, stripe.count, stripe.source_dtype);
+}
+
+KERNEL_INLINE void write_target(Stripe stripe, int64_t position, const Vec *sums) {
+    void *target = row_at(stripe.target, position, stripe.target_dtype);
+    UNROLL
+    for (int v = 0; v < stripe.vectors; v++) vec_write(target, v * LANES, stripe.count, stripe.target_dtype, sums[v]);
+}
+
+KERNEL_INLINE void forward_stripe(Stripe stripe, Stream *stream) {
     Vec sums[BLEND_VECTORS];
+    ask_early(stream, stripe.vectors);
     UNROLL
-    for (int v = 0; v < vectors; v++)
-        sums[v] = row.resume ? vec_read(row.target, x + v * LANES, count, ACL_FLOAT) : vec_splat(0);
-    for (int tap = 0; tap < row.taps; tap++) {
-        const void *source = row_at(row.source, tap, dtype);
-        Vec weight = vec_splat(row.weights[tap]);
+    for (int v = 0; v < stripe.vectors; v++) {
+        sums[v] = vec_fma(stripe.weights[0], read_source(stripe, 0, v), vec_splat(0));
+        if (stripe.has_two_terms) sums[v] = vec_fma(stripe.weights[1], read_source(stripe, 1, v), sums[v]);
+    }
+    write_target(stripe, 0, sums);
+}
+
+/*
+ * Goes along the whole axis, so that each source is read once and added to both of its targets. It starts one target
+ * early, since that one's sources have a part in the first.
+ */
+KERNEL_INLINE void backward_stripe(const Blend *block, Stripe stripe, Stream *stream) {
+    const Place *place = block->places, *end = place + block->source.positions.count;
+    int64_t first = block->target.positions.first, targets = block->target.positions.count, resumed = block->resumed;
+    Vec low[BLEND_VECTORS] = {0}, high[BLEND_VECTORS];
+    for (int64_t t = -1; t < targets; t++) {
+        bool resumes = stripe.target_dtype == ACL_FLOAT && __builtin_expect(t + 1 < resumed, 0);
         UNROLL
-        for (int v = 0; v < vectors; v++)
-            sums[v] = vec_fma(weight, vec_read(source, x + v * LANES, count, dtype), sums[v]);
-    }
-    UNROLL
-    for (int v = 0; v < vectors; v++) vec_write(row.target, x + v * LANES, count, ACL_FLOAT, sums[v]);
-}
-
-KERNEL_INLINE void blend_span(BlendRow row, int taps, int64_t x, int64_t end, aclDataType dtype) {
-    row.taps = taps;
-    for (; x + BLEND_VECTORS * LANES <= end; x += BLEND_VECTORS * LANES)
-        blend_columns(row, x, BLEND_VECTORS, LANES, dtype);
-    if (x + 2 * LANES <= end) {
-        blend_columns(row, x, 2, LANES, dtype);
-        x += 2 * LANES;
-    }
-    for (; x < end; x += LANES) blend_columns(row, x, 1, end - x, dtype);
-}
-
-KERNEL_INLINE void blend_rows(Blend block, aclDataType dtype) {
-    for (int64_t t = 0; t < block.targets; t++) {
-        TapRun run = block.runs[t];
-        BlendRow row = {.target = row_at(block.target, t, ACL_FLOAT),
-                        .source = {row_at(block.source, run.first - block.first_row, dtype), block.source.pitch},
-                        .weights = block.weights + run.weights,
-                        .resume = block.resume};
-        for (int64_t x = 0; x < block.width; x += BLEND_TURN) {
-            int64_t end = min64(x + BLEND_TURN, block.width);
-            prefetch_some(block.lookahead);
-            switch (run.count) { /* a short loop costs more than its taps, unless its length is a constant */
-            case 2: blend_span(row, 2, x, end, dtype); break;
-            case 3: blend_span(row, 3, x, end, dtype); break;
-            case 4: blend_span(row, 4, x, end, dtype); break;
-            default: blend_span(row, run.count, x, end, dtype);
+        for (int v = 0; v < stripe.vectors; v++)
+            high[v] = resumes ? vec_read(row_at(stripe.target, t + 1, ACL_FLOAT), v * LANES, stripe.count, ACL_FLOAT)
+                              : vec_splat(0);
+        for (; place < end && place->low == first + t; place++) {
+            ask_early(stream, stripe.vectors);
+            Vec low_weight = vec_splat(place->weights[0]), high_weight = vec_splat(place->weights[1]);
+            UNROLL
+            for (int v = 0; v < stripe.vectors; v++) {
+                Vec value = read_source(stripe, 0, v);
+                low[v] = vec_accumulate(low_weight, value, low[v]);
+                high[v] = vec_accumulate(high_weight, value, high[v]);
             }
+            stripe.source.data = row_at(stripe.source, 1, stripe.source_dtype);
         }
+        if (t >= 0) write_target(stripe, t, low);
+        UNROLL
+        for (int v = 0; v < stripe.vectors; v++) low[v] = high[v];
     }
 }
 
-static void blend(const Blend *block) {
-    switch (block->dtype) {
-    case ACL_FLOAT16: blend_rows(*block, ACL_FLOAT16); break;
-    case ACL_BF16: blend_rows(*block, ACL_BF16); break;
-    default: blend_rows(*block, ACL_FLOAT);
+/* Blends the next stripe, and moves past it. */
+KERNEL_INLINE void take_stripe(const Blend *block, Stripe *stripe, int vectors, int64_t count, Stream *stream,
+                               bool backward) {
+    stripe->vectors = vectors;
+    stripe->count = count;
+    backward ? backward_stripe(block, *stripe, stream) : forward_stripe(*stripe, stream);
+    stripe->source.data = row_at((Rows){stripe->source.data, count}, vectors, stripe->source_dtype);
+    stripe->target.data = row_at((Rows){stripe->target.data, count}, vectors, stripe->target_dtype);
+}
+
+KERNEL_INLINE void take_stripes(const Blend *block, Stripe stripe, int64_t width, Stream *stream, bool backward) {
+    for (; width >= BLEND_VECTORS * LANES; width -= BLEND_VECTORS * LANES)
+        take_stripe(block, &stripe, BLEND_VECTORS, LANES, stream, backward);
+    if (width >= 2 * LANES) {
+        take_stripe(block, &stripe, 2, LANES, stream, backward);
+        width -= 2 * LANES;
+    }
+    for (; width > 0; width -= LANES) take_stripe(block, &stripe, 1, min64(width, LANES), stream, backward);
+}
+
+KERNEL_INLINE void forward_plane(const Blend *block, Stripe stripe, Stream *stream) {
+    int64_t first = block->source.positions.first, last = first + block->source.positions.count - 1;
+    int64_t width = block->width;
+    Rows sources = stripe.source;
+    for (const Place *place = block->places, *end = place + block->target.positions.count; place < end; place++) {
+        stripe.source.data = row_at(sources, place->low - first, stripe.source_dtype);
+        stripe.weights[0] = vec_splat(place->weights[0]);
+        stripe.weights[1] = vec_splat(place->weights[1]);
+        stripe.has_two_terms = place->low < last;
+        take_stripes(block, stripe, width, stream, false);
+        stripe.target.data = row_at(stripe.target, 1, stripe.target_dtype);
     }
 }
 
-const BlendLoops PER_ISA(blend_loops) = {.lanes = LANES, .blend = blend};
+KERNEL_INLINE void blend_planes(const Blend *block, aclDataType from, aclDataType to, bool backward) {
+    const BlendSide *source = &block->source, *target = &block->target;
+    Stream stream = block->stream;
+    for (int64_t plane = 0; plane < block->planes; plane++) {
+        Stripe stripe = {.source = {row_at((Rows){source->data, source->plane_pitch}, plane, from), source->pitch},
+                         .target = {row_at((Rows){target->data, target->plane_pitch}, plane, to), target->pitch},
+                         .source_dtype = from,
+                         .target_dtype = to};
+        backward ? take_stripes(block, stripe, block->width, &stream, true) : forward_plane(block, stripe, &stream);
+    }
+}
+
+KERNEL_INLINE void blend_any_dtypes(const Blend *block, bool backward) {
+    if (block->source.dtype == ACL_FLOAT16)
+        blend_planes(block, ACL_FLOAT16, ACL_FLOAT, backward);
+    else if (block->source.dtype == ACL_BF16)
+        blend_planes(block, ACL_BF16, ACL_FLOAT, backward);
+    else if (block->target.dtype == ACL_FLOAT16)
+        blend_planes(block, ACL_FLOAT, ACL_FLOAT16, backward);
+    else if (block->target.dtype == ACL_BF16)
+        blend_planes(block, ACL_FLOAT, ACL_BF16, backward);
+    else
+        blend_planes(block, ACL_FLOAT, ACL_FLOAT, backward);
+}
+
+static void forward(const Blend *block) {
+    blend_any_dtypes(block, false);
+}
+
+static void backward(const Blend *block) {
+    blend_any_dtypes(block, true);
+}
+
+const BlendLoops PER_ISA(blend_loops) = {.lanes = LANES, .forward = forward, .backward = backward};

@@ -81,6 +81,46 @@ KERNEL_INLINE void vec_write(void *array, int64_t index, int64_t count, aclDataT
     count >= LANES ? (void)memcpy(target, &narrow, sizeof narrow) : halves_store_part(target, narrow, count);
 }
 
+enum { PAIR = 2 };
+
+/*
+ * Several vectors, for a loop that treats all lanes alike; only a lone one may be partial. A pair of BF16 vectors holds
+ * the even and the odd elements, which spares every shuffle.
+ */
+KERNEL_INLINE void vecs_read(Vec *values, int vectors, const void *array, int64_t index, int64_t count,
+                             aclDataType dtype) {
+    UNROLL
+    for (int v = 0; v < vectors; v++) {
+        if (dtype != ACL_BF16 || vectors % 2) {
+            values[v] = vec_read(array, index + v * LANES, count, dtype);
+            continue;
+        }
+        Bits both;
+        memcpy(&both, (const uint16_t *)array + index + v / 2 * 2 * LANES, sizeof both);
+        values[v] = (Vec)(v % 2 ? both & 0xFFFF0000U : both << 16);
+    }
+}
+
+/* The values are results of arithmetic, so a NaN is quiet, and stays one in its upper half. */
+KERNEL_INLINE void vecs_write(void *array, int64_t index, int64_t count, aclDataType dtype, const Vec *values,
+                              int vectors) {
+    Bits even = {0};
+    UNROLL
+    for (int v = 0; v < vectors; v++) {
+        if (dtype != ACL_BF16 || vectors % 2) {
+            vec_write(array, index + v * LANES, count, dtype, values[v]);
+            continue;
+        }
+        Bits bits = (Bits)values[v], rounded = bits + (((bits >> 16 & 1) + 0x7FFF) & ~vec_is_nan(values[v]));
+        if (v % 2 == 0) {
+            even = rounded >> 16;
+            continue;
+        }
+        Bits both = even | (rounded & 0xFFFF0000U);
+        memcpy((uint16_t *)array + index + (v - 1) * LANES, &both, sizeof both);
+    }
+}
+
 /* Elements [index, index + min(count, WIDE_LANES)) of a DOUBLE array, each moved as two floats. */
 KERNEL_INLINE Doubles doubles_read(const void *array, int64_t index, int64_t count) {
     return (Doubles)vec_read(array, 2 * index, 2 * count, ACL_FLOAT);
