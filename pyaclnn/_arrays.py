@@ -134,8 +134,8 @@ def as_int(name: str, value: Any, bits: int = 64) -> int:
 
 def as_ints(name: str, values: Ints, length: int) -> list[int]:
     """A single integer stands for `length` equal ones."""
-    if isinstance(values, Iterable) and not isinstance(values, str) and getattr(values, "ndim", None) != 0:
-        return [as_int(f"each value of {name}", value) for value in values]
+    if isinstance(values, (list, tuple, Iterable)) and not isinstance(values, str) and getattr(values, "ndim", 1) != 0:
+        return [v if type(v) is int and 0 <= v < 2**31 else as_int(f"each value of {name}", v) for v in values]
     return [as_int(name, values)] * length
 
 

@@ -37,14 +37,21 @@ class _AsUnsigned:
         return capsule
 
 
-def from_dlpack(name: str, tensor: Any) -> NDArray[Any]:
+def _through_unsigned(tensor: Any) -> NDArray[Any]:
+    if tensor.__dlpack_device__()[0] != _CPU:
+        raise BufferError("it is not in CPU memory")
     exporter = _AsUnsigned(tensor)
+    array = np.from_dlpack(exporter)
+    return array.view(exporter.narrow_type) if exporter.narrow_type else array
+
+
+def from_dlpack(name: str, tensor: Any) -> NDArray[Any]:
     try:
-        if tensor.__dlpack_device__()[0] != _CPU:
-            raise BufferError("it is not in CPU memory")
         if hasattr(tensor, "is_neg") and tensor.is_neg():  # DLPack would drop PyTorch's pending negation
             raise BufferError("it is a negated view; call resolve_neg()")
-        array = np.from_dlpack(exporter)
+        try:
+            return np.from_dlpack(tensor)  # a third of the time, for the dtypes that NumPy knows
+        except (BufferError, RuntimeError):
+            return _through_unsigned(tensor)
     except (BufferError, RuntimeError, ValueError) as error:
         raise TypeError(f"{name} cannot be shared through DLPack: {error}") from error
-    return array.view(exporter.narrow_type) if exporter.narrow_type else array

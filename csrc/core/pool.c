@@ -9,8 +9,8 @@
 #include "core/float_mode.h"
 #include "core/settings.h"
 
-/* Long enough to bridge the gap between the jobs of one operator, short enough not to starve another library. */
-enum { SPIN_NANOSECONDS = 50000 };
+/* Long enough to bridge the gap between two calls from Python, short enough not to starve another library. */
+enum { SPIN_NANOSECONDS = 80000 };
 
 typedef struct {
     Task *task;

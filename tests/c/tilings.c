@@ -10,17 +10,18 @@ enum { CASES = 400, TILINGS_PER_CASE = 4, SKIPPED = 77 };
 static Entropy entropy = {.state = 5};
 static bool at_random;
 static struct {
-    int forms[FORMS], fans[FORMS], stencil, unrolled, halo, writes_output, parked_sums, several_groups, skips_padding,
-        long_sums;
+    int forms[FORMS], fans[FORMS], reads_weights[FORMS], stencil, unrolled, halo, writes_output, parked_sums,
+        several_groups, skips_padding, long_sums;
 } met;
 
-double __real_estimate_cycles(const Correlation *problem, int threads, Tiling *tiling);
+double __real_estimate_cycles(const Correlation *problem, TaskCosts costs, int threads, Tiling *tiling);
 Tiling __real_choose_tiling(Correlation *problem, int threads);
 
-double __wrap_estimate_cycles(const Correlation *problem, int threads, Tiling *tiling) {
-    if (!at_random) return __real_estimate_cycles(problem, threads, tiling);
+double __wrap_estimate_cycles(const Correlation *problem, TaskCosts costs, int threads, Tiling *tiling) {
+    if (!at_random) return __real_estimate_cycles(problem, costs, threads, tiling);
     tiling->threads = draw(&entropy, 2) ? threads : 1;
-    tiling->skips_padding = tiling->form != OVER_POSITIONS && problem->channels > 0 && draw(&entropy, 4);
+    tiling->skips_padding =
+        tiling->form != OVER_POSITIONS && problem->channels > 0 && !tiling->reads_weights && draw(&entropy, 4);
     return 1e6 + (double)draw(&entropy, 1000);
 }
 
@@ -33,6 +34,7 @@ Tiling __wrap_choose_tiling(Correlation *problem, int threads) {
     met.stencil += tiling.line_axis != NO_LINES;
     met.unrolled += last->planes > 1 && last->planes == tiling.part.taps[AXES - 1];
     met.long_sums += problem->is_long;
+    met.reads_weights[tiling.form] += tiling.reads_weights;
     met.halo += last->halo > 0;
     met.skips_padding += tiling.skips_padding;
     met.writes_output += tiling.writes_output;
@@ -73,6 +75,7 @@ int main(void) {
         for (int j = 0; j < TILINGS_PER_CASE; j++) EXPECT(run_case(&c, &on_heap, &hash) == 0 && hash == expected);
     }
     for (int form = 0; form < FORMS; form++) EXPECT(met.forms[form] && met.fans[form]);
+    EXPECT(met.reads_weights[OVER_POSITIONS] && met.reads_weights[OVER_ROWS]);
     EXPECT(met.stencil && met.unrolled && met.halo && met.skips_padding);
     EXPECT(met.writes_output && met.parked_sums && met.several_groups && met.long_sums);
     return 0;

@@ -11,6 +11,8 @@ static const double TASK_CYCLES = 500, PART_CYCLES = 600, STRIP_CYCLES = 600, CA
 /* The costs of starting and ending a tile, and of parking each vector of its sums. */
 static const double TILE_CYCLES = 25, PARKING_CYCLES = 1.5;
 
+static const double FETCH_CYCLES = 0.1; /* per element */
+
 /* A fused multiply-add waits this long for the one before it in its chain. */
 static const double CHAIN_CYCLES = 4;
 
@@ -77,7 +79,7 @@ static double product_cycles(const Correlation *problem, const Tiling *tiling) {
 /* Skipping needs a look at the sums, and costs some calls. Returns what it saves in a part of a strip, if anything. */
 static double try_skipping(const Correlation *problem, Tiling *tiling, double products, double parts) {
     enum { TEAMS = 8 };
-    tiling->skips_padding = tiling->form != OVER_POSITIONS && problem->channels > 0;
+    tiling->skips_padding = tiling->form != OVER_POSITIONS && problem->channels > 0 && !tiling->reads_weights;
     if (!tiling->skips_padding) return 0;
     Block whole = {.problem = problem, .tiling = tiling};
     for (int a = 0; a < AXES; a++) {
@@ -90,26 +92,43 @@ static double try_skipping(const Correlation *problem, Tiling *tiling, double pr
     return larger(saved, 0);
 }
 
+/* Weights that are read where they lie must still come into the cache. */
+static double weight_cycles(const Tiling *tiling, const Box *weights) {
+    return tiling->reads_weights ? FETCH_CYCLES * (double)box_count(weights) : box_cycles(weights, false);
+}
+
 static double parts_along(int64_t total, int64_t chain, int64_t part) {
     return (double)max64(total / chain * ceil_div(chain, part) + ceil_div(total % chain, part), 1);
 }
 
-static double task_cycles(const Correlation *problem, Tiling *tiling) {
-    Block block = first_block(problem, tiling, 0);
+TaskCosts estimate_task(const Correlation *problem, Tiling *tiling) {
+    Block block = {.problem = problem,
+                   .tiling = tiling,
+                   .groups.count = tiling->groups,
+                   .rows.count = tiling->strip_rows,
+                   .channels.count = tiling->part.channels};
+    for (int a = 0; a < AXES; a++) {
+        block.outputs[a].count = tiling->axes[a].outputs;
+        block.taps[a].count = tiling->part.taps[a];
+    }
     Box band = typical_band_box(&block), weights, sums;
-    weight_box(&block, strip_at(&block, 0), &weights);
-    output_box(&block, strip_at(&block, 0), &sums);
+    weight_box(&block, block.rows, &weights);
+    output_box(&block, block.rows, &sums);
     double parts = parts_along(problem->channels, problem->chain.channels, tiling->part.channels);
     double whole_parts = (double)max64(problem->channels, 1) / (double)tiling->part.channels;
     for (int a = FIRST_SPATIAL_AXIS; a < AXES; a++) {
         parts *= parts_along(problem->axes[a].taps, problem->chain.taps[a], tiling->part.taps[a]);
         whole_parts *= (double)problem->axes[a].taps / (double)tiling->part.taps[a];
     }
-    double strips = (double)ceil_div(tiling->rows, tiling->strip_rows), products = product_cycles(problem, tiling);
-    double part = strips * (products - try_skipping(problem, tiling, products, parts));
-    if (problem->channels > 0) part += box_cycles(&band, false) + strips * box_cycles(&weights, false);
-    double stores = tiling->writes_output ? 0 : strips * (STRIP_CYCLES + box_cycles(&sums, true));
-    return TASK_CYCLES + parts * (PART_CYCLES + strips * STRIP_CYCLES) + whole_parts * part + stores;
+    double products = product_cycles(problem, tiling);
+    TaskCosts costs = {.task = TASK_CYCLES + parts * PART_CYCLES,
+                       .strip = parts * STRIP_CYCLES +
+                                whole_parts * (products - try_skipping(problem, tiling, products, parts))};
+    if (!tiling->writes_output) costs.strip += STRIP_CYCLES + box_cycles(&sums, true);
+    if (problem->channels == 0) return costs;
+    costs.task += whole_parts * box_cycles(&band, false);
+    costs.strip += whole_parts * weight_cycles(tiling, &weights);
+    return costs;
 }
 
 /* The last block along each axis may be short. */
@@ -122,8 +141,9 @@ static double whole_tasks(const Correlation *problem, const Tiling *tiling) {
 }
 
 /* Threads never run at one pace, so sharing the tasks out costs a part of a task more than an even split would. */
-double estimate_cycles(const Correlation *problem, int threads, Tiling *tiling) {
-    double task = task_cycles(problem, tiling), alone = task * whole_tasks(problem, tiling);
+double estimate_cycles(const Correlation *problem, TaskCosts costs, int threads, Tiling *tiling) {
+    double task = costs.task + costs.strip * (double)ceil_div(tiling->rows, tiling->strip_rows);
+    double alone = task * whole_tasks(problem, tiling);
     double shared = alone / (double)tiling->tasks * (double)ceil_div(tiling->tasks, threads) + 0.4 * task + WAKE_CYCLES;
     tiling->threads = shared < alone ? threads : 1;
     return shared < alone ? shared : alone;

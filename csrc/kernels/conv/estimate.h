@@ -3,5 +3,13 @@
 
 #include "kernels/conv/tiling.h"
 
-/* Also decides whether to use the threads, and whether to skip padding. */
-double estimate_cycles(const Correlation *problem, int threads, Tiling *tiling);
+/* What a task costs whatever its rows, and what each strip of them adds. */
+typedef struct {
+    double task, strip;
+} TaskCosts;
+
+/* Also decides whether to skip padding. */
+TaskCosts estimate_task(const Correlation *problem, Tiling *tiling);
+
+/* Of all the tasks. Also decides whether to use the threads. */
+double estimate_cycles(const Correlation *problem, TaskCosts costs, int threads, Tiling *tiling);

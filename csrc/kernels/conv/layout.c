@@ -107,7 +107,39 @@ bool lay_out_band(const Correlation *problem, Tiling *tiling, int unrolled_from)
     return tiling->band.size <= MAX_BAND;
 }
 
+/* Whether a row's weights in a part are consecutive, in the order of their terms. */
+static bool weights_are_dense(const Correlation *problem, const Tiling *tiling) {
+    int64_t count = 1;
+    for (int a = AXES - 1; a >= 0; count *= tiling->part.taps[a--])
+        if (tiling->part.taps[a] > 1 && problem->axes[a].weight_step != count) return false;
+    return tiling->part.channels == 1 || problem->weight.channel_step == count;
+}
+
+/* Dense weights need no copy to be broadcast, nor to serve one position, which uses each just once. */
+static bool can_read_weights(const Correlation *problem, const Tiling *tiling) {
+    aclDataType dtype = problem->weight.view->dtype;
+    if (problem->roundings.weight != ROUND_NOTHING || problem->channels == 0 || members_of(problem) > 1) return false;
+    if (!weights_are_dense(problem, tiling)) return false;
+    if (problem->weight.row_step > INT32_MAX / 2 / tiling->strip_rows) return false;
+    if (tiling->form == OVER_POSITIONS) return dtype == ACL_FLOAT;
+    return tiling->form == OVER_ROWS && positions_of(tiling) == 1 && set_has(FLOAT_DTYPES, dtype);
+}
+
+static void lay_out_as_they_lie(const Correlation *problem, Tiling *tiling) {
+    Layout *layout = &tiling->weights;
+    *layout = (Layout){.group = problem->weight.group_step, .row = problem->weight.row_step, .channel = 1};
+    for (int a = AXES - 1; a >= 0; a--) {
+        layout->axes[a] = layout->channel;
+        layout->channel *= tiling->part.taps[a];
+    }
+}
+
 bool lay_out_weights(const Correlation *problem, Tiling *tiling) {
+    tiling->reads_weights = can_read_weights(problem, tiling);
+    if (tiling->reads_weights) {
+        lay_out_as_they_lie(problem, tiling);
+        return true;
+    }
     Layout *layout = &tiling->weights;
     Order order;
     int64_t lanes = start_order(tiling, &problem->weight, layout, &order);

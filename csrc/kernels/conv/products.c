@@ -46,7 +46,7 @@ static void multiply_over_positions(const Products *strip, const Team *members, 
     work->sums_are_cold = tiling->writes_output && !strip->resume;
     set_terms(work, strip, members->taps);
     for (int64_t group = 0; group < strip->block->groups.count; group++) {
-        work->left = strip->weights + group * tiling->weights.group;
+        work->left = (const float *)strip->weights + group * tiling->weights.group;
         work->right = strip->band + group * tiling->band.group;
         work->bias = strip->biases ? strip->biases + group * tiling->biases.group : NULL;
         work->sums = group_sums(strip, group);
@@ -72,12 +72,23 @@ static void multiply_over_channels(const Products *strip, const Team *members, M
         work->rows = team->rows;
         work->row_count = team->count;
         for (const SumRow *member = members->rows; member < end; member++) {
-            work->right = strip->weights + member->left;
+            work->right = (const float *)strip->weights + member->left;
             work->bias = strip->biases ? strip->biases + member->bias : NULL;
             work->sums = strip->sums + member->sums;
             engine->multiply(work);
         }
     }
+}
+
+static void multiply_one_position(const Products *strip, const Team *members, Multiply *work) {
+    const ConvOperand *weight = &strip->block->problem->weight;
+    set_terms(work, strip, members->taps);
+    work->left = strip->band;
+    work->bias = strip->biases;
+    work->sums = strip->sums;
+    work->rows = strip->tables->positions.rows;
+    work->width = strip->rows;
+    multiply_loops()->multiply_row(work, (Rows){(void *)strip->weights, weight->row_step}, weight->view->dtype);
 }
 
 /* Where the taps run against the lines, as in a transposed convolution, the lines are taken from the last. */
@@ -104,7 +115,7 @@ static void apply_stencil(const Products *strip) {
     StencilLoop *stencil = ISA_CHOICE(stencil_loop);
     for (int64_t group = 0; group < block->groups.count; group++) {
         work.band = strip->band + group * tiling->band.group + first_line * axis->pitch;
-        work.weights = strip->weights + group * tiling->weights.group;
+        work.weights = (const float *)strip->weights + group * tiling->weights.group;
         work.bias = strip->biases ? strip->biases[group * tiling->biases.group] : -0.0F;
         work.sums = group_sums(strip, group) + first_line * sum_pitch;
         stencil(&work);
@@ -122,6 +133,12 @@ void add_products(const Products *strip) {
                      .lookahead = strip->lookahead,
                      .terms_per_turn = pace(strip),
                      .resume = strip->resume};
-    for (const Team *team = members->teams; team < members->teams + members->count; team++)
-        (tiling->form == OVER_POSITIONS ? multiply_over_positions : multiply_over_channels)(strip, team, &work);
+    for (const Team *team = members->teams; team < members->teams + members->count; team++) {
+        if (tiling->form == OVER_POSITIONS)
+            multiply_over_positions(strip, team, &work);
+        else if (tiling->reads_weights)
+            multiply_one_position(strip, team, &work);
+        else
+            multiply_over_channels(strip, team, &work);
+    }
 }

@@ -12,7 +12,8 @@ typedef struct {
     const Block *block;
     Tables *tables;
     Lookahead *lookahead;
-    const float *band, *weights;
+    const float *band;
+    const void *weights; /* floats, unless one position reads them where they lie */
     const float *biases; /* added after the products; or NULL */
     float *sums;
     int64_t rows;

@@ -84,7 +84,9 @@ static int64_t channel_block(const Search *search, int64_t most) {
  */
 static int64_t terms_per_part(const Search *search, const Tiling *tiling) {
     enum { L1_BYTES = 27 << 10, SHARED_LINE_BYTES = 30, OWN_LINE_BYTES = 120 };
-    if (tiling->form != OVER_ROWS) return MAX_TERMS;
+    bool may_read_weights =
+        positions_of(tiling) == 1 && search->problem->weight.row_step > search->problem->weight.channel_step;
+    if (tiling->form != OVER_ROWS || may_read_weights) return MAX_TERMS;
     const ConvAxis *last = &search->problem->axes[AXES - 1];
     bool shares_lines = member_taps(last, last->taps) > 1 || search->problem->input.channel_step == 1;
     int64_t weight_bytes = max64(tiling->strip_rows, 2 * search->lanes) * (int64_t)sizeof(float);
@@ -99,7 +101,7 @@ static bool block_terms(const Search *search, Tiling *tiling, int unrolled_from)
     if (tiling->parks || problem->channels <= 1) return true;
     for (int a = 0; a < AXES; a++) taps *= member_taps(&problem->axes[a], problem->axes[a].taps);
     int64_t most = min64(most_terms / taps, MAX_TERMS / taps_of(&tiling->part));
-    most = min64(most, min64(MAX_BAND / tiling->band.size, MAX_WEIGHTS / tiling->weights.size));
+    most = min64(most, min64(MAX_BAND / tiling->band.size, MAX_WEIGHTS / max64(tiling->weights.size, 1)));
     do {
         tiling->part.channels = channel_block(search, most);
         most = tiling->part.channels * 7 / 8;
@@ -136,11 +138,11 @@ static bool sums_can_be_output(const Search *search, const Tiling *tiling) {
 }
 
 /* This and the functions named try_* return the fewest cycles among their candidates, or INFINITY if none fits. */
-static double judge(Search *search, Tiling *tiling) {
+static double judge(Search *search, Tiling *tiling, TaskCosts costs) {
     const Correlation *problem = search->problem;
     tiling->tasks = ceil_div(problem->groups, tiling->groups) * ceil_div(problem->rows, tiling->rows);
     for (int a = 0; a < AXES; a++) tiling->tasks *= ceil_div(problem->axes[a].outputs, tiling->axes[a].outputs);
-    double cycles = estimate_cycles(problem, search->threads, tiling);
+    double cycles = estimate_cycles(problem, costs, search->threads, tiling);
     if (cycles >= search->cycles) return cycles;
     search->best = *tiling;
     search->cycles = cycles;
@@ -161,10 +163,11 @@ static bool wants_more_tasks(const Search *search, const Tiling *tiling) {
 static double try_strips(Search *search, Tiling *tiling) {
     int64_t rows = search->problem->rows, strips = ceil_div(rows, tiling->strip_rows);
     double least = INFINITY;
+    TaskCosts costs = estimate_task(search->problem, tiling);
     for (int64_t most = tiling->parks ? MAX_SUMS / tiling->sums.size : strips;;) {
         int64_t taken = even_block(strips, most);
         tiling->rows = min64(taken * tiling->strip_rows, rows);
-        if (!goes_on(search, judge(search, tiling), &least) || taken == 1 || !wants_more_tasks(search, tiling))
+        if (!goes_on(search, judge(search, tiling, costs), &least) || taken == 1 || !wants_more_tasks(search, tiling))
             return least;
         most = (taken + 1) / 2;
     }
@@ -177,7 +180,7 @@ static double try_groups(Search *search, Tiling tiling, int unrolled_from, int l
     tiling.writes_output = sums_can_be_output(search, &tiling);
     if (problem->groups == 1 || tiling.parks || tiling.strip_rows < problem->rows) return try_strips(search, &tiling);
     int64_t most = min64(GROUPS_BUFFER / max64(tiling.band.size, tiling.sums.size),
-                         min64(MAX_WEIGHTS / tiling.weights.size, MAX_BIASES / tiling.biases.size));
+                         min64(MAX_WEIGHTS / max64(tiling.weights.size, 1), MAX_BIASES / tiling.biases.size));
     for (double least = INFINITY;; most = tiling.groups / 2) {
         tiling.groups = even_block(problem->groups, most);
         lay_out_factors(search, &tiling, unrolled_from);

@@ -22,12 +22,15 @@ int64_t weight_box(const Block *block, Range rows, Box *box) {
     return offset;
 }
 
-void load_weights(const Block *block, Range rows, float *weights) {
-    if (block->channels.count == 0) return;
+const void *load_weights(const Block *block, Range rows, float *weights) {
+    if (block->channels.count == 0) return weights;
+    const View *tensor = block->problem->weight.view;
     Box box;
     int64_t offset = weight_box(block, rows, &box);
-    box_load(&box, block->problem->weight.view, offset, weights);
+    if (block->tiling->reads_weights) return tensor->data + offset * dtype_size(tensor->dtype);
+    box_load(&box, tensor, offset, weights);
     round_floats(weights, block->tiling->weights.size, block->problem->roundings.weight);
+    return weights;
 }
 
 void load_biases(const Block *block, Range rows, float *biases) {

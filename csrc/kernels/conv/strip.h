@@ -8,8 +8,8 @@
 int64_t weight_box(const Block *block, Range rows, Box *box);
 int64_t output_box(const Block *block, Range rows, Box *box);
 
-/* Both are rounded. */
-void load_weights(const Block *block, Range rows, float *weights);
+/* Both are rounded. The weights are returned where they lie if the tiling reads them there. */
+const void *load_weights(const Block *block, Range rows, float *weights);
 void load_biases(const Block *block, Range rows, float *biases);
 
 /* Drops the junk, and interleaves the fans. */

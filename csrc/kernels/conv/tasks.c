@@ -112,7 +112,6 @@ static bool run_strip(const Block *block, int64_t index, Scratch *scratch, Looka
     const Correlation *problem = block->problem;
     const Tiling *tiling = block->tiling;
     Range rows = strip_at(block, index);
-    load_weights(block, rows, scratch->weights);
     const float *biases = block->is_last && problem->bias ? scratch->biases : NULL;
     if (biases) load_biases(block, rows, scratch->biases);
     bool biases_wait = problem->is_long || problem->roundings.late_bias;
@@ -122,7 +121,7 @@ static bool run_strip(const Block *block, int64_t index, Scratch *scratch, Looka
                       .tables = &scratch->tables,
                       .lookahead = lookahead,
                       .band = scratch->band,
-                      .weights = scratch->weights,
+                      .weights = load_weights(block, rows, scratch->weights),
                       .biases = biases_wait ? NULL : biases,
                       .sums = tiling->writes_output
                                   ? (float *)problem->output.view->data + output_box(block, rows, &unused)

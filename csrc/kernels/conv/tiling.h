@@ -62,6 +62,7 @@ typedef struct {
     Layout band;                  /* its axes are those above */
     Layout weights, sums, biases; /* of one strip */
     bool parks;                   /* the sums have several parts */
+    bool reads_weights;           /* where they lie, so their layout has the tensor's steps and no size */
     bool writes_output;           /* without junk or conversions, the kernel stores its sums in the output itself */
     bool skips_padding;           /* positions at the borders may leave out their taps over padding */
     int line_axis;                /* along which the stencil takes its lines, or NO_LINES for the multiply engine */

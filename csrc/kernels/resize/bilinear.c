@@ -3,8 +3,9 @@
  * which needs something other than W in the lanes: a block of channels, or else a group of rows ("lines"), brought
  * there by a transposition.
  */
+#include "kernels/resize/bilinear.h"
+
 #include "kernels/engine/box.h"
-#include "kernels/resize/bilinear_blocks.h"
 
 enum { N, C, H, W };
 

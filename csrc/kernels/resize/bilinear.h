@@ -2,12 +2,7 @@
 #pragma once
 
 #include "kernels/engine/job.h"
-#include "kernels/resize/bilinear_taps.h"
-
-typedef struct {
-    BilinearAxis vertical, horizontal;
-    View source, target;
-} Bilinear;
+#include "kernels/resize/bilinear_blocks.h"
 
 Job *bilinear_job(const Planner *planner, const Bilinear *resizing);
 

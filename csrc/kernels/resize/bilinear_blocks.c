@@ -1,5 +1,7 @@
 #include "kernels/resize/bilinear_blocks.h"
 
+#include "kernels/engine/job.h"
+
 enum { N, C, H, W };
 /* In floats. A small pass would not earn its overhead, and a large one would leave the cache. */
 enum { SMALL_PASS = 4 << 10, DEEP_PASS = 16 << 10, TURNED_PASS = 32 << 10 };

@@ -1,7 +1,12 @@
 /* How a resizing is cut into passes through a thread's buffers. Nothing here changes a result's bits. */
 #pragma once
 
-#include "kernels/resize/bilinear.h"
+#include "kernels/resize/bilinear_taps.h"
+
+typedef struct {
+    BilinearAxis vertical, horizontal;
+    View source, target;
+} Bilinear;
 
 typedef struct {
     bool deep;                       /* a pixel is a block of channels; otherwise each channel is a plane */
