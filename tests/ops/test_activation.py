@@ -51,3 +51,23 @@ def test_glu_rounds_to_its_own_dtype_first():
 def test_glu_rounds_a_double_once(dtype, ulp):
     just_past_a_tie = np.array([1 + ulp / 2 + 2**-40, 1 + 3 * ulp / 2 - 2**-40, 800, 800])
     assert pyaclnn.glu(just_past_a_tie, out=np.empty(2, dtype)).tolist() == [1 + ulp, 1 + ulp]
+
+
+@pytest.mark.parametrize("dtype", [*FLOATS, np.float64])
+@pytest.mark.parametrize("shape", [(70, 1300), (3, 134, 37, 29), (2, 6, 50, 41), (3000, 10)])
+def test_operands_that_lie_across_the_result(shape, dtype):
+    x = normal(shape, dtype)
+    y = pyaclnn.glu(x, 1)
+    inner = 0 if len(shape) == 2 else 1  # transposed, or channels-last
+    x_last, y_last = (np.moveaxis(np.moveaxis(a, inner, -1).copy(), -1, inner) for a in (x, y))
+    assert_near(y, oracles.glu(x, 1))
+    assert_same(pyaclnn.glu(x_last, 1), y)
+    assert_same(pyaclnn.glu_backward(y_last, x_last, 1), pyaclnn.glu_backward(y, x, 1))
+    assert_same(pyaclnn.glu(x, 1, out=np.zeros_like(y_last)), y)
+
+
+def test_bf16_pairs_round_as_single_values_do():
+    every = np.arange(2**16, dtype=np.uint16).view(BF16)
+    gates = normal(2**16, BF16)
+    one_by_one = pyaclnn.glu(np.stack([every, gates], 1), 1).ravel()
+    assert_same(pyaclnn.glu(np.concatenate([every, gates]), 0), one_by_one)

@@ -96,6 +96,7 @@ LARGE = {
     "one input that fans out": ((2, 30, 1, 1), (30, 20, 4, 5), 1, 0, 1, True),
     "a fan whose members differ": ((2, 40, 9, 10), (40, 24, 3, 5), 2, 1, 1, True),
     "a matrix and a vector": ((1, 700, 1, 1), (70, 700, 1, 1), 1, 0, 1, False),
+    "a matrix and one window": ((1, 90, 3, 3), (37, 90, 3, 3), 1, 0, 1, False),
     "long sums": ((2, 1000, 5, 6), (20, 1000, 3, 3), 1, 1, 1, False),
     "a fan over channel blocks": ((2, 260, 9, 9), (260, 70, 4, 4), 2, 1, 1, True),
 }
@@ -206,6 +207,27 @@ def test_a_weight_gradient_counts_past_2_to_the_24():
     ones = np.broadcast_to(np.float32(1), (5, 1, 2048, 2048))
     mask = False, True, False
     assert pyaclnn.convolution_backward(ones, ones, ones[:1, :, :1, :1], output_mask=mask)[1].item() == 5 * 2**22
+
+
+@pytest.mark.parametrize("dtype", FLOATS)
+@pytest.mark.parametrize("terms", [3, 100, 1543, 9000])
+def test_one_position_gives_the_bits_that_it_gives_in_a_batch(terms, dtype):
+    x, w, bias = (normal(shape, seed=len(shape)).astype(dtype) for shape in ((5, terms, 1), (43, terms, 1), (43,)))
+    assert_same(pyaclnn.convolution(x[:1], w, bias), pyaclnn.convolution(x, w, bias)[:1])
+
+
+@pytest.mark.parametrize("stride", [1, 2])
+@pytest.mark.parametrize("channels_last", [False, True])
+def test_many_small_groups_and_their_gradients(stride, channels_last):
+    rng, attributes = np.random.default_rng(0), ([stride] * 2, [1, 1], [1, 1], False, [0, 0], 150)
+    x, w, other_x, other_w = (whole(rng, shape) for shape in ((3, 150, 13, 14), (150, 1, 3, 3)) * 2)
+    if channels_last:
+        x = np.moveaxis(np.moveaxis(x, 1, -1).copy(), -1, 1)
+    y = pyaclnn.convolution(x, w, None, *attributes)
+    assert_same(y, expected(x, w, None, *attributes).astype(np.float32))
+    dx, dw, _ = pyaclnn.convolution_backward(y, x, w, *attributes)
+    assert np.vdot(*oracles.wide(dx, other_x)) == np.vdot(y, expected(other_x, w, None, *attributes))
+    assert np.vdot(*oracles.wide(dw, other_w)) == np.vdot(y, expected(x, other_w, None, *attributes))
 
 
 def test_real_numbers():

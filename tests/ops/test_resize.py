@@ -33,7 +33,8 @@ def check_resizing(rng, planes, original, resized, dtype, align=False, scales=(N
     assert_same(pyaclnn.upsample_bilinear2d(scattered(rng, x), resized, align, *scales), y)
     out = scattered(rng, np.zeros_like(x))
     assert_same(pyaclnn.upsample_bilinear2d_backward_v1(scattered(rng, g), x.shape, align, *scales, out=out), dx)
-    last, dx_last = (np.ascontiguousarray(a.transpose(0, 2, 3, 1)) for a in (g, dx))
+    last, dx_last, x_last, y_last = (np.ascontiguousarray(a.transpose(0, 2, 3, 1)) for a in (g, dx, x, y))
+    assert_same(pyaclnn.upsample_bilinear2d(x_last, resized, align, *scales, format="NHWC"), y_last)
     assert_same(pyaclnn.upsample_bilinear2d_backward(last, dx_last.shape, align, *scales, format="NHWC"), dx_last)
 
 
@@ -44,6 +45,7 @@ def test_resizing(rng, sizes, dtype, align, scaled):
     check_resizing(rng, (2, rng.choice([1, 3, 20])), original, resized, dtype, align, scales)
 
 
+@pytest.mark.parametrize("dtype", [np.float32, np.float16])
 @pytest.mark.parametrize(
     ("channels", "original", "resized"),
     [
@@ -52,10 +54,14 @@ def test_resizing(rng, sizes, dtype, align, scaled):
         (3, (3, 2500), (5, 3100)),
         (1, (3000, 2500), (2, 3)),
         (600, (3, 70), (200, 9)),
+        (64, (1500, 1), (3000, 1)),
+        (1100, (3, 40), (4, 90)),
+        (40, (5, 900), (3, 2)),
+        (130, (2, 2), (30, 700)),
     ],
 )
-def test_resizing_beyond_one_block(channels, original, resized):
-    check_resizing(np.random.default_rng(0), (1, channels), original, resized, np.float32)
+def test_resizing_beyond_one_block(channels, original, resized, dtype):
+    check_resizing(np.random.default_rng(0), (1, channels), original, resized, dtype)
 
 
 def test_resizing_doubles():

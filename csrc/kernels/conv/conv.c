@@ -40,7 +40,7 @@ Job *conv_job(const Planner *planner, const ConvGeometry *geometry, const ConvRo
         .roundings = *roundings,
     };
     set_spatial_axes(&whole, geometry->padding, geometry->stride, geometry->dilation);
-    return correlation_job(planner, &(Convolution){whole, transposed});
+    return correlation_job(planner, &(WholeProblem){whole, transposed});
 }
 
 /* The input is correlated with the output: batch and channels change places, and so do stride and dilation. */
@@ -61,5 +61,5 @@ Job *conv_weight_gradient_job(const Planner *planner, const ConvGeometry *geomet
         .roundings = *roundings,
     };
     set_spatial_axes(&whole, geometry->padding, geometry->dilation, geometry->stride);
-    return correlation_job(planner, &(Convolution){whole, false});
+    return correlation_job(planner, &(WholeProblem){whole, false});
 }

@@ -11,7 +11,9 @@ static const double TASK_CYCLES = 500, PART_CYCLES = 600, STRIP_CYCLES = 600, CA
 /* The costs of starting and ending a tile, and of parking each vector of its sums. */
 static const double TILE_CYCLES = 25, PARKING_CYCLES = 1.5;
 
-static const double FETCH_CYCLES = 0.1; /* per element */
+/* The cost of fetching a weight that is read where it lies depends on whether they are few enough to stay cached. */
+static const double CACHED_WEIGHT_CYCLES = 0.1, STREAMED_WEIGHT_CYCLES = 0.4;
+enum { CACHED_WEIGHTS = 64 << 10 };
 
 /* A fused multiply-add waits this long for the one before it in its chain. */
 static const double CHAIN_CYCLES = 4;
@@ -92,9 +94,10 @@ static double try_skipping(const Correlation *problem, Tiling *tiling, double pr
     return larger(saved, 0);
 }
 
-/* Weights that are read where they lie must still come into the cache. */
-static double weight_cycles(const Tiling *tiling, const Box *weights) {
-    return tiling->reads_weights ? FETCH_CYCLES * (double)box_count(weights) : box_cycles(weights, false);
+static double weight_cycles(const Correlation *problem, const Tiling *tiling, const Box *weights) {
+    if (!tiling->reads_weights) return box_cycles(weights, false);
+    bool are_cached = view_count(problem->weight.view) <= CACHED_WEIGHTS;
+    return (double)box_count(weights) * (are_cached ? CACHED_WEIGHT_CYCLES : STREAMED_WEIGHT_CYCLES);
 }
 
 static double parts_along(int64_t total, int64_t chain, int64_t part) {
@@ -127,7 +130,7 @@ TaskCosts estimate_task(const Correlation *problem, Tiling *tiling) {
     if (!tiling->writes_output) costs.strip += STRIP_CYCLES + box_cycles(&sums, true);
     if (problem->channels == 0) return costs;
     costs.task += whole_parts * box_cycles(&band, false);
-    costs.strip += whole_parts * weight_cycles(tiling, &weights);
+    costs.strip += whole_parts * weight_cycles(problem, tiling, &weights);
     return costs;
 }
 
@@ -144,7 +147,7 @@ static double whole_tasks(const Correlation *problem, const Tiling *tiling) {
 double estimate_cycles(const Correlation *problem, TaskCosts costs, int threads, Tiling *tiling) {
     double task = costs.task + costs.strip * (double)ceil_div(tiling->rows, tiling->strip_rows);
     double alone = task * whole_tasks(problem, tiling);
-    double shared = alone / (double)tiling->tasks * (double)ceil_div(tiling->tasks, threads) + 0.4 * task + WAKE_CYCLES;
+    double shared = alone / (double)tiling->tasks * (double)ceil_div(tiling->tasks, threads) + 0.3 * task + WAKE_CYCLES;
     tiling->threads = shared < alone ? threads : 1;
     return shared < alone ? shared : alone;
 }

@@ -106,7 +106,7 @@ static bool spread_over_phase(void *context, const Correlation *phase) {
     return true;
 }
 
-void spread_nans_over_padding(const Convolution *convolution, int threads) {
+void spread_nans_over_padding(const WholeProblem *convolution, int threads) {
     Scan scan = {.weights = *convolution->whole.weight.view, .rounding = convolution->whole.roundings.weight};
     views_sort_axes(&scan.weights, 1);
     views_merge_axes(&scan.weights, 1);

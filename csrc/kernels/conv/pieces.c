@@ -117,7 +117,7 @@ static void widen_lone_input(Cutter *cutter) {
     cutter->left_out_padding = true;
 }
 
-static void start_cutters(const Convolution *convolution, bool keeps_padding, Cutter *cutters) {
+static void start_cutters(const WholeProblem *convolution, bool keeps_padding, Cutter *cutters) {
     bool may_fan = convolution->transposed && !keeps_padding;
     int64_t terms = convolution->whole.channels, members = 1;
     for (int a = FIRST_SPATIAL_AXIS; a < AXES; a++) {
@@ -138,7 +138,7 @@ static void start_cutters(const Convolution *convolution, bool keeps_padding, Cu
     }
 }
 
-Survey survey_pieces(const Convolution *convolution, int64_t most_pieces) {
+Survey survey_pieces(const WholeProblem *convolution, int64_t most_pieces) {
     enum { STEPS_PER_PIECE = 256 };
     Survey survey = {.is_complete = true, .covers_output = true};
     Cutter cutters[AXES];
@@ -181,16 +181,16 @@ static bool walk_axis(Walk *walk, int a) {
     return true;
 }
 
-static bool walk_axes(const Convolution *convolution, bool keeps_padding, VisitPiece *visit, void *context) {
+static bool walk_axes(const WholeProblem *convolution, bool keeps_padding, VisitPiece *visit, void *context) {
     Walk walk = {.piece = convolution->whole, .visit = visit, .context = context};
     start_cutters(convolution, keeps_padding, walk.cutters);
     return walk_axis(&walk, FIRST_SPATIAL_AXIS);
 }
 
-bool visit_pieces(const Convolution *convolution, VisitPiece *visit, void *context) {
+bool visit_pieces(const WholeProblem *convolution, VisitPiece *visit, void *context) {
     return walk_axes(convolution, false, visit, context);
 }
 
-bool visit_phases(const Convolution *convolution, VisitPiece *visit, void *context) {
+bool visit_phases(const WholeProblem *convolution, VisitPiece *visit, void *context) {
     return walk_axes(convolution, true, visit, context);
 }

@@ -13,7 +13,7 @@
 typedef struct {
     Correlation whole;
     bool transposed;
-} Convolution;
+} WholeProblem;
 
 typedef struct {
     bool is_complete; /* false if it gave up, since the pieces are too many or would take too long to count */
@@ -21,13 +21,13 @@ typedef struct {
     bool leaves_out_padding;
 } Survey;
 
-Survey survey_pieces(const Convolution *convolution, int64_t most_pieces);
+Survey survey_pieces(const WholeProblem *convolution, int64_t most_pieces);
 
 /* Returns false to end the walk, which then returns false too. */
 typedef bool VisitPiece(void *context, const Correlation *piece);
 
 /* Neither the input nor the weights may be empty. */
-bool visit_pieces(const Convolution *convolution, VisitPiece *visit, void *context);
+bool visit_pieces(const WholeProblem *convolution, VisitPiece *visit, void *context);
 
 /* The phases alone: they have no fans, and keep all their padding. */
-bool visit_phases(const Convolution *convolution, VisitPiece *visit, void *context);
+bool visit_phases(const WholeProblem *convolution, VisitPiece *visit, void *context);

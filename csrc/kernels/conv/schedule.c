@@ -19,7 +19,7 @@ typedef struct TiledPiece {
 typedef struct {
     Job job;
     View input, weight, output, bias;
-    Convolution convolution;
+    WholeProblem convolution;
     Survey survey; /* the pieces are planned only if it is complete */
     int threads;
     TiledPiece *first, *last;
@@ -70,8 +70,7 @@ static bool has_products(const CorrelationJob *job) {
 }
 
 static Survey survey_job(const CorrelationJob *job, int64_t most_pieces) {
-    if (has_products(job)) return survey_pieces(&job->convolution, most_pieces);
-    return (Survey){.is_complete = true, .leaves_out_padding = view_count(&job->weight) > 0};
+    return has_products(job) ? survey_pieces(&job->convolution, most_pieces) : (Survey){.is_complete = true};
 }
 
 /* Outputs that no piece reaches hold the bias alone, so a problem without channels then fills them all first. */
@@ -103,7 +102,7 @@ static void run_correlation(Job *base, Launch *launch) {
     if (survey.leaves_out_padding) spread_nans_over_padding(&job->convolution, job->threads);
 }
 
-Job *correlation_job(const Planner *planner, const Convolution *convolution) {
+Job *correlation_job(const Planner *planner, const WholeProblem *convolution) {
     CorrelationJob *job = arena_allocate(planner->arena, sizeof *job);
     if (!job) return NULL;
     const Correlation *given = &convolution->whole;

@@ -3,4 +3,4 @@
 
 #include "kernels/conv/pieces.h"
 
-Job *correlation_job(const Planner *planner, const Convolution *convolution);
+Job *correlation_job(const Planner *planner, const WholeProblem *convolution);

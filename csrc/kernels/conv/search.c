@@ -89,8 +89,10 @@ static int64_t terms_per_part(const Search *search, const Tiling *tiling) {
     if (tiling->form != OVER_ROWS || may_read_weights) return MAX_TERMS;
     const ConvAxis *last = &search->problem->axes[AXES - 1];
     bool shares_lines = member_taps(last, last->taps) > 1 || search->problem->input.channel_step == 1;
+    bool is_spread = last->stride > 1 && last->taps < search->lanes;
+    int64_t band_bytes = shares_lines ? SHARED_LINE_BYTES * (is_spread ? 2 : 1) : OWN_LINE_BYTES;
     int64_t weight_bytes = max64(tiling->strip_rows, 2 * search->lanes) * (int64_t)sizeof(float);
-    return L1_BYTES / (weight_bytes + (shares_lines ? SHARED_LINE_BYTES : OWN_LINE_BYTES));
+    return L1_BYTES / (weight_bytes + band_bytes);
 }
 
 /* Returns false if not even one term fits. */

@@ -44,9 +44,10 @@ static Range taps_of_outputs(const Block *block, int a, Range outputs) {
 }
 
 static double share_with_taps(const Block *block, int a, const Kinds *found) {
-    int64_t products = 0;
-    for (int i = 0; i < found->count; i++) products += found->kinds[i].places.count * found->kinds[i].taps.count;
-    return (double)products / (double)(block->outputs[a].count * block->taps[a].count);
+    double products = 0;
+    for (int i = 0; i < found->count; i++)
+        products += (double)found->kinds[i].places.count * (double)found->kinds[i].taps.count;
+    return products / (double)block->outputs[a].count / (double)block->taps[a].count;
 }
 
 static Kinds kinds_of_outputs(const Block *block, int a) {

@@ -141,8 +141,7 @@ KERNEL_INLINE void transpose_blocks(Plane p, int64_t width, int64_t count) {
     }
 }
 
-/* The tensor is consecutive along the rows and the floats along the columns, as with a channels-last view. */
-KERNEL_INLINE void move_transposed(Plane p) {
+KERNEL_INLINE void transpose_span(Plane p) {
     int64_t target_length = p.storing ? p.rows.extent : p.columns.extent;
     if (target_length < LANES)
         transpose_blocks(p, 4, target_length);
@@ -150,6 +149,20 @@ KERNEL_INLINE void move_transposed(Plane p) {
         transpose_blocks(p, LANES, LANES);
     else
         transpose_blocks(p, 4, LANES);
+}
+
+/*
+ * The tensor is consecutive along the rows and the floats along the columns, as with a channels-last view. Each cache
+ * line of the floats is visited several times, so they go in spans that stay in L1.
+ */
+KERNEL_INLINE void move_transposed(Plane p) {
+    enum { SPAN = 128 };
+    for (int64_t left = p.rows.extent; left > 0; left -= p.rows.extent) {
+        p.rows.extent = left < (p.storing ? 3 * SPAN / 2 : 3 * SPAN) ? left : SPAN;
+        transpose_span(p);
+        p.tensor = row_at((Rows){p.tensor, 1}, p.rows.extent, p.dtype);
+        p.floats += p.rows.extent * p.rows.float_step;
+    }
 }
 
 KERNEL_INLINE void move_element(Plane p, int64_t tensor_index, int64_t float_index) {

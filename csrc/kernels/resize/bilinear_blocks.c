@@ -44,7 +44,8 @@ BilinearBlocks choose_bilinear_blocks(const Bilinear *resizing, int64_t lanes) {
     BilinearBlocks blocks;
     int64_t depth = choose_depth(resizing, lanes, &blocks), widest = max64(from[W], to[W]);
     int64_t least_lines = blocks.turns ? TURNED_LINES : depth > USUAL_DEPTH ? 1 : DEEP_ROWS;
-    int64_t lines = clamp64(SMALL_PASS / depth / widest / lanes * lanes, least_lines, MAX_LINES);
+    int64_t least_floats = blocks.writes_target ? 2 * SMALL_PASS : SMALL_PASS; /* it needs just one buffer */
+    int64_t lines = clamp64(least_floats / depth / widest / lanes * lanes, least_lines, MAX_LINES);
     blocks.rows = min64(lines, to[H]);
     blocks.channels = blocks.deep ? depth : min64(lines / blocks.rows, to[C]);
 

@@ -96,43 +96,48 @@ KERNEL_INLINE void take_stripes(const Blend *block, Stripe stripe, int64_t width
     for (; width > 0; width -= LANES) take_stripe(block, &stripe, 1, min64(width, LANES), stream, backward);
 }
 
-KERNEL_INLINE void forward_plane(const Blend *block, Stripe stripe, Stream *stream) {
-    int64_t first = block->source.positions.first, last = first + block->source.positions.count - 1;
-    int64_t width = block->width;
+KERNEL_INLINE void blend_planes(const Blend *block, Stripe stripe, Stream *stream, bool backward) {
+    int64_t width = block->width, source_step = block->source.plane_pitch, target_step = block->target.plane_pitch;
+    for (int64_t planes = block->planes; planes > 0; planes--) {
+        take_stripes(block, stripe, width, stream, backward);
+        stripe.source.data = row_at((Rows){stripe.source.data, source_step}, 1, stripe.source_dtype);
+        stripe.target.data = row_at((Rows){stripe.target.data, target_step}, 1, stripe.target_dtype);
+    }
+}
+
+KERNEL_INLINE void forward_targets(const Blend *block, Stripe stripe, Stream *stream) {
+    int64_t first = block->source.positions.first, last = range_end(block->source.positions) - 1;
     Rows sources = stripe.source;
     for (const Place *place = block->places, *end = place + block->target.positions.count; place < end; place++) {
         stripe.source.data = row_at(sources, place->low - first, stripe.source_dtype);
         stripe.weights[0] = vec_splat(place->weights[0]);
         stripe.weights[1] = vec_splat(place->weights[1]);
         stripe.has_two_terms = place->low < last;
-        take_stripes(block, stripe, width, stream, false);
+        blend_planes(block, stripe, stream, false);
         stripe.target.data = row_at(stripe.target, 1, stripe.target_dtype);
     }
 }
 
-KERNEL_INLINE void blend_planes(const Blend *block, aclDataType from, aclDataType to, bool backward) {
-    const BlendSide *source = &block->source, *target = &block->target;
-    Stream stream = block->stream;
-    for (int64_t plane = 0; plane < block->planes; plane++) {
-        Stripe stripe = {.source = {row_at((Rows){source->data, source->plane_pitch}, plane, from), source->pitch},
-                         .target = {row_at((Rows){target->data, target->plane_pitch}, plane, to), target->pitch},
-                         .source_dtype = from,
-                         .target_dtype = to};
-        backward ? take_stripes(block, stripe, block->width, &stream, true) : forward_plane(block, stripe, &stream);
-    }
+KERNEL_INLINE void blend_as(const Blend *shared, aclDataType from, aclDataType to, bool backward) {
+    Blend block = *shared; /* which no store can change */
+    Stripe stripe = {.source = {block.source.data, block.source.pitch},
+                     .target = {block.target.data, block.target.pitch},
+                     .source_dtype = from,
+                     .target_dtype = to};
+    backward ? blend_planes(&block, stripe, &block.stream, true) : forward_targets(&block, stripe, &block.stream);
 }
 
 KERNEL_INLINE void blend_any_dtypes(const Blend *block, bool backward) {
     if (block->source.dtype == ACL_FLOAT16)
-        blend_planes(block, ACL_FLOAT16, ACL_FLOAT, backward);
+        blend_as(block, ACL_FLOAT16, ACL_FLOAT, backward);
     else if (block->source.dtype == ACL_BF16)
-        blend_planes(block, ACL_BF16, ACL_FLOAT, backward);
+        blend_as(block, ACL_BF16, ACL_FLOAT, backward);
     else if (block->target.dtype == ACL_FLOAT16)
-        blend_planes(block, ACL_FLOAT, ACL_FLOAT16, backward);
+        blend_as(block, ACL_FLOAT, ACL_FLOAT16, backward);
     else if (block->target.dtype == ACL_BF16)
-        blend_planes(block, ACL_FLOAT, ACL_BF16, backward);
+        blend_as(block, ACL_FLOAT, ACL_BF16, backward);
     else
-        blend_planes(block, ACL_FLOAT, ACL_FLOAT, backward);
+        blend_as(block, ACL_FLOAT, ACL_FLOAT, backward);
 }
 
 static void forward(const Blend *block) {
