@@ -61,23 +61,28 @@ def measure(name: str, workload: Race, peak: float) -> tuple[list[str], float, f
         source = torch.ones(workload.moved // 8)
         contenders["copy"] = partial(source.clone().copy_, source)
     best = race(name, contenders)
-    speedup = min(best[peer] for peer in workload.peers) / best["ours"]
+    peer = min(workload.peers, key=best.__getitem__)
+    speedup = best[peer] / best["ours"]
     share = best["copy"] / best["ours"] if workload.moved else workload.flops / best["ours"] / peak
-    times = [f"{best[contender] * 1e3:.2f}" for contender in ("ours", *workload.peers)]
-    return [name, *times, f"{speedup:.2f}x", f"{share:.0%}"], speedup, share
+    return [name, f"{best['ours'] * 1e3:.2f}", peer, f"{speedup:.2f}x", f"{share:.0%}"], speedup, share
 
 
 def run_suite(suite: str, peak: float) -> dict[str, float]:
-    rows, speedups, shares = [], {}, []
+    rows, speedups, shares, dense = [], {}, [], []
     for name, build in SUITES[suite].items():
         workload = build()
         row, speedups[name], share = measure(name, workload, peak)
         rows.append(row)
         shares.append(share)
+        if workload.is_dense:
+            dense.append(speedups[name])
     limit = "a copy's speed" if workload.moved else "the FMA peak"
-    header = [suite, "ours, ms", *(f"{peer}, ms" for peer in workload.peers), "speed-up", f"of {limit}"]
+    header = [suite, "ours, ms", "fastest peer", "speed-up", f"of {limit}"]
     mean, share = statistics.geometric_mean(speedups.values()), statistics.geometric_mean(shares)
-    print_table(suite, header, rows, f"Geometric means: {mean:.2f}x the fastest peer, {share:.0%} of {limit}.")
+    of_dense = f" ({statistics.geometric_mean(dense):.2f}x on the {len(dense)} dense rows)" if dense else ""
+    print_table(
+        suite, header, rows, f"Geometric means: {mean:.2f}x the fastest peer{of_dense}, {share:.0%} of {limit}."
+    )
     return speedups
 
 

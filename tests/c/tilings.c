@@ -5,7 +5,7 @@
 #include "cases.h"
 #include "kernels/conv/estimate.h"
 
-enum { CASES = 400, TILINGS_PER_CASE = 4, SKIPPED = 77 };
+enum { CASES = 600, TILINGS_PER_CASE = 4, SKIPPED = 77 };
 
 static Entropy entropy = {.state = 5};
 static bool at_random;
@@ -59,6 +59,21 @@ static void lengthen_batch(Case *c) {
     }
 }
 
+/* Leaves one window of one image, and makes the weights dense. */
+static void keep_one_position(Case *c) {
+    if (argument_named(c, "transposed")->integer) return;
+    Spec *input = argument_named(c, "input")->tensors, *weight = argument_named(c, "weight")->tensors;
+    Spec *output = argument_named(c, "output")->tensors;
+    input->shape.at[0] = output->shape.at[0] = 1;
+    for (int64_t axis = weight->shape.length - 1, step = 1; axis >= 0; step *= weight->shape.at[axis--]) {
+        weight->stride[axis] = step;
+        if (axis < 2) continue;
+        input->shape.at[axis] = weight->shape.at[axis];
+        output->shape.at[axis] = argument_named(c, "dilation")->list.at[axis - 2] = 1;
+        argument_named(c, "padding")->list.at[axis - 2] = 0;
+    }
+}
+
 int main(void) {
     if (!aclrefGetIsa()) return SKIPPED;
     aclrefSetThreads(3);
@@ -67,6 +82,7 @@ int main(void) {
         const Signature *op = signature_named(i % 2 ? "aclnnConvolution" : "aclnnConvolutionBackward");
         Case c = draw_case(&shapes, op, i % 10 < 8 ? 1 : LARGE);
         if (i % 40 == 0) lengthen_batch(&c);
+        if (i % 20 == 19) keep_one_position(&c);
         c.data = (Data)(i / 2 % DATA_KINDS);
         uint64_t expected, hash;
         at_random = false;

@@ -55,7 +55,7 @@ static inline Range reached_outputs(const ConvAxis *axis, int64_t tap) {
 /* The taps that do not stay on one side of the input at all of these outputs. */
 static inline Range reaching_taps(const ConvAxis *axis, Range outputs) {
     int64_t low = axis->origin + outputs.first * axis->stride, high = low + (outputs.count - 1) * axis->stride;
-    int64_t spacing = abs64(axis->dilation);
+    int64_t spacing = max64(abs64(axis->dilation), 1);
     int64_t first = ceil_div(axis->dilation > 0 ? -high : low - axis->inputs + 1, spacing);
     int64_t end = ceil_div(axis->dilation > 0 ? axis->inputs - low : high + 1, spacing);
     return range_overlap((Range){0, axis->taps}, (Range){first, end - first});

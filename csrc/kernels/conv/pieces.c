@@ -12,8 +12,8 @@ typedef struct {
 /* A walk along one axis. */
 typedef struct {
     ConvAxis whole;
-    bool transposed, fans_out, keeps_padding;
     int64_t phase, next_output; /* how far it has come */
+    bool transposed, fans_out, keeps_padding;
     bool left_out_padding;
 } Cutter;
 

@@ -192,7 +192,7 @@ static void multiply(const Multiply *block) {
     Column high = {0}, low = {0};
     for (int64_t x = 0; x < block->width; x += high.vectors * LANES) {
         int vectors = next_width((block->width - x + LANES - 1) / LANES, widest);
-        if (vectors != high.vectors) split_column(block, vectors, &high, &low);
+        if (x == 0 || vectors != high.vectors) split_column(block, vectors, &high, &low);
         low.x = high.x = x;
         TILES[high.height - 1](block, &high);
         if (low.tiles > 0) TILES[low.height - 1](block, &low);
@@ -265,7 +265,7 @@ static bool are_plain(const float *values, int64_t count) {
     int64_t whole = count / LANES * LANES;
     Bits found = is_not_plain(vec_load_part(values + whole, count - whole));
     for (int64_t i = 0; i < whole; i += LANES) found |= is_not_plain(vec_load(values + i));
-    return !memcmp(&found, &(Bits){0}, sizeof found);
+    return vec_sum((Vec)(found & (Bits)vec_splat(1))) == 0;
 }
 
 const MultiplyLoops PER_ISA(multiply_loops) = {

@@ -6,12 +6,12 @@ enum { BLEND_VECTORS = 4 };
 
 /* A few vectors of a position. The dtypes and the number of vectors are constants. */
 typedef struct {
+    Vec weights[2]; /* forward, those of the one target */
     Rows source, target;
+    int64_t count; /* of lanes in each vector */
     aclDataType source_dtype, target_dtype;
     int vectors;
-    int64_t count;      /* of lanes in each vector */
-    Vec weights[2];     /* forward, those of the one target, */
-    bool has_two_terms; /* and whether its second source exists */
+    bool has_two_terms; /* forward: the target's second source exists */
 } Stripe;
 
 KERNEL_INLINE void ask_early(Stream *stream, int vectors) {
