@@ -11,7 +11,7 @@ static Entropy entropy = {.state = 5};
 static bool at_random;
 static struct {
     int forms[FORMS], fans[FORMS], reads_weights[FORMS], stencil, unrolled, halo, writes_output, parked_sums,
-        several_groups, skips_padding, long_sums;
+        several_groups, skips_padding, long_sums, over_images;
 } met;
 
 double __real_estimate_cycles(const Correlation *problem, TaskCosts costs, int threads, Tiling *tiling);
@@ -35,6 +35,7 @@ Tiling __wrap_choose_tiling(Correlation *problem, int threads) {
     met.unrolled += last->planes > 1 && last->planes == tiling.part.taps[AXES - 1];
     met.long_sums += problem->is_long;
     met.reads_weights[tiling.form] += tiling.reads_weights;
+    met.over_images += problem->groups_share_bias;
     met.halo += last->halo > 0;
     met.skips_padding += tiling.skips_padding;
     met.writes_output += tiling.writes_output;
@@ -92,7 +93,7 @@ int main(void) {
     }
     for (int form = 0; form < FORMS; form++) EXPECT(met.forms[form] && met.fans[form]);
     EXPECT(met.reads_weights[OVER_POSITIONS] && met.reads_weights[OVER_ROWS]);
-    EXPECT(met.stencil && met.unrolled && met.halo && met.skips_padding);
+    EXPECT(met.stencil && met.unrolled && met.halo && met.skips_padding && met.over_images);
     EXPECT(met.writes_output && met.parked_sums && met.several_groups && met.long_sums);
     return 0;
 }

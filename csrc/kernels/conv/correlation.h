@@ -93,6 +93,7 @@ typedef struct {
     bool is_long;     /* a sum has several chains */
     ConvOperand input, weight, output;
     const View *bias;
+    bool groups_share_bias;
     ConvRoundings roundings;
 } Correlation;
 

@@ -15,6 +15,8 @@ static const double TILE_CYCLES = 25, PARKING_CYCLES = 1.5;
 static const double CACHED_WEIGHT_CYCLES = 0.1, STREAMED_WEIGHT_CYCLES = 0.4;
 enum { CACHED_WEIGHTS = 64 << 10 };
 
+static const double LOAD_CYCLES = 0.15, STRADDLE_CYCLES = 0.25;
+
 /* A fused multiply-add waits this long for the one before it in its chain. */
 static const double CHAIN_CYCLES = 4;
 
@@ -22,21 +24,22 @@ static double larger(double a, double b) {
     return a > b ? a : b;
 }
 
-/* How many loads a vector of the right factor costs. One that straddles two cache lines costs two. */
-static double loads_per_vector(const Tiling *tiling) {
+/* The share of the right factor's vectors that straddle two cache lines, and so cost two loads. */
+static double straddling_share(const Tiling *tiling) {
     int lanes = multiply_loops()->lanes;
     for (int a = 0; a < AXES && tiling->form == OVER_POSITIONS; a++)
-        if (tiling->axes[a].shift * tiling->axes[a].pitch % lanes != 0) return 1 + lanes / 16.0;
-    return 1;
+        if (tiling->axes[a].shift * tiling->axes[a].pitch % lanes != 0)
+            return lanes * (double)sizeof(float) / CACHE_LINE;
+    return 0;
 }
 
 /* A term takes as long as its arithmetic, its loads or its chain. Loads slow the arithmetic a little in any case. */
 static double column_cycles(const Tiling *tiling, int64_t rows, int vectors, double terms) {
     if (vectors == 0) return 0;
     double tiles = (double)ceil_div(rows, tallest_tile(multiply_loops()->registers, vectors));
-    double height = (double)rows / tiles, sums = height * vectors;
-    double loads = (tiling->form == OVER_GROUPS ? 1.5 * sums : height) + vectors * loads_per_vector(tiling);
-    double term = larger(larger(sums / 2, loads / 2), CHAIN_CYCLES) + 0.15 * loads;
+    double height = (double)rows / tiles, sums = height * vectors, straddles = vectors * straddling_share(tiling);
+    double loads = (tiling->form == OVER_GROUPS ? 1.5 * sums : height) + vectors + straddles;
+    double term = larger(larger(sums / 2, loads / 2), CHAIN_CYCLES) + LOAD_CYCLES * loads + STRADDLE_CYCLES * straddles;
     return tiles * (terms * term + TILE_CYCLES + sums * PARKING_CYCLES);
 }
 

@@ -253,6 +253,25 @@ static void try_lanes_over_groups(Search *search) {
     }
 }
 
+/* Too few rows for the lanes can leave them to the batch, whose images are then groups that share their weights. */
+static void try_lanes_over_images(Search *search, Correlation *problem) {
+    const ConvAxis *batch = &problem->axes[0];
+    if (problem->groups > 1 || problem->rows >= search->lanes || batch->outputs == 1 || may_stop(search)) return;
+    Correlation grouped = *problem;
+    grouped.groups = batch->outputs;
+    grouped.input.group_step = batch->input_step;
+    grouped.output.group_step = batch->output_step;
+    grouped.weight.group_step = 0;
+    grouped.groups_share_bias = true;
+    grouped.axes[0] = pointwise_axis(1, 0, 0);
+    Search own = *search;
+    own.problem = &grouped;
+    try_lanes_over_groups(&own);
+    if (own.cycles >= search->cycles) return;
+    *problem = grouped;
+    search->best = own.best;
+}
+
 static bool is_pointwise(const ConvAxis *axis) {
     return axis->taps == 1 && axis->stride == 1 && axis->origin == 0 && axis->inputs == axis->outputs &&
            axis->fan.members == 1;
@@ -286,5 +305,6 @@ Tiling choose_tiling(Correlation *problem, int threads) {
     try_blocks(&search, (Tiling){.form = OVER_POSITIONS, .groups = 1});
     try_lanes_over_rows(&search);
     try_lanes_over_groups(&search);
+    try_lanes_over_images(&search, problem);
     return search.best;
 }

@@ -3,5 +3,5 @@
 
 #include "kernels/conv/tiling.h"
 
-/* Also simplifies the problem's axes. */
+/* Also restates the problem in the way that suits the tiling. */
 Tiling choose_tiling(Correlation *problem, int threads);

@@ -35,7 +35,8 @@ const void *load_weights(const Block *block, Range rows, float *weights) {
 
 void load_biases(const Block *block, Range rows, float *biases) {
     const Correlation *problem = block->problem;
-    ConvOperand bias = {.group_step = problem->rows * problem->bias->stride[0], .row_step = problem->bias->stride[0]};
+    int64_t step = problem->bias->stride[0];
+    ConvOperand bias = {.group_step = problem->groups_share_bias ? 0 : problem->rows * step, .row_step = step};
     Box box;
     int64_t offset = start_box(block, rows, &bias, &block->tiling->biases, &box);
     box_load(&box, problem->bias, offset, biases);

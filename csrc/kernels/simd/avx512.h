@@ -13,8 +13,11 @@ KERNEL_INLINE Vec vec_splat(float value) {
 KERNEL_INLINE Vec vec_fma(Vec a, Vec b, Vec c) {
     return _mm512_fmadd_ps(a, b, c);
 }
+
+/* Left to choose, GCC loads a broadcast factor once for each vector that it meets. */
 KERNEL_INLINE Vec vec_accumulate(Vec a, Vec b, Vec sum) {
-    return vec_fma(a, b, sum);
+    __asm__("vfmadd231ps %2, %1, %0" : "+v"(sum) : "v"(a), "v"(b));
+    return sum;
 }
 
 KERNEL_INLINE Vec vec_clamp(Vec v, float low, float high) {
