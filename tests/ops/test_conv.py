@@ -162,6 +162,13 @@ def test_padding_shows_alike_for_any_channel_count(channels):
     assert not y[0, :-1].any()
 
 
+def test_an_infinite_weight_that_whole_blocks_meet_only_over_padding():
+    x, w = np.ones((1, 16, 66, 66), np.float32), np.ones((32, 16, 3, 3), np.float32)
+    w[0, 0, 0, 1] = np.inf
+    y = pyaclnn.convolution(x, w, padding=48, dilation=48)[0, 0]
+    assert np.isnan(y[:48]).all() and np.isposinf(y[48:]).all()
+
+
 def test_a_weight_that_rounds_to_infinity_meets_far_padding():
     x, w, bias = f32(1, shape=(1, 1, 1)), f32(70000, shape=(1, 1, 1)), f32(5)
     assert pyaclnn.convolution(x, w, bias, padding=2).ravel().tolist() == [5, 5, 70005, 5, 5]
