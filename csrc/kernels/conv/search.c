@@ -79,20 +79,23 @@ static int64_t channel_block(const Search *search, int64_t most) {
 }
 
 /*
- * With lanes over rows, all of a block's tiles read one strip's weights. Those must stay in L1, beside the lines of the
- * band that a tile reads, which are more if neighbouring terms do not share them.
+ * Tiles that follow each other share their right factors, which must stay in L1. With lanes over rows those are a
+ * strip's weights. The lines of the band that a tile reads come on top, and are more if its terms do not share them.
  */
 static int64_t terms_per_part(const Search *search, const Tiling *tiling) {
-    enum { L1_BYTES = 27 << 10, SHARED_LINE_BYTES = 30, OWN_LINE_BYTES = 120 };
-    bool may_read_weights =
-        positions_of(tiling) == 1 && search->problem->weight.row_step > search->problem->weight.channel_step;
-    if (tiling->form != OVER_ROWS || may_read_weights) return MAX_TERMS;
-    const ConvAxis *last = &search->problem->axes[AXES - 1];
-    bool shares_lines = member_taps(last, last->taps) > 1 || search->problem->input.channel_step == 1;
+    enum { PART_OF_L1 = 21 << 10, MOST_OF_L1 = 27 << 10, SHARED_LINE_BYTES = 30, OWN_LINE_BYTES = 140, FEW = 64 };
+    const Correlation *problem = search->problem;
+    const ConvAxis *last = &problem->axes[AXES - 1];
+    if (tiling->form == OVER_POSITIONS) return tiling->strip_rows > WIDE_TILE_ROWS ? MAX_TERMS / 2 : MAX_TERMS;
+    bool may_read_weights = positions_of(tiling) == 1 && problem->weight.row_step > problem->weight.channel_step;
+    if (tiling->form == OVER_GROUPS || may_read_weights) return MAX_TERMS;
+    bool shares_lines = member_taps(last, last->taps) > 1 || problem->input.channel_step == 1;
     bool is_spread = last->stride > 1 && last->taps < search->lanes;
     int64_t band_bytes = shares_lines ? SHARED_LINE_BYTES * (is_spread ? 2 : 1) : OWN_LINE_BYTES;
     int64_t weight_bytes = max64(tiling->strip_rows, 2 * search->lanes) * (int64_t)sizeof(float);
-    return L1_BYTES / (weight_bytes + band_bytes);
+    /* A part must be long enough to earn its overhead, which takes more with few positions or with wide vectors. */
+    bool needs_room = (shares_lines && positions_of(tiling) <= FEW) || weight_bytes > CACHE_LINE;
+    return (needs_room ? MOST_OF_L1 : PART_OF_L1) / (weight_bytes + band_bytes);
 }
 
 /* Returns false if not even one term fits. */
