@@ -94,6 +94,7 @@ LARGE = {
     "phases without taps": ((2, 3, 4, 4), (3, 2, 2, 3), 50, 1, 7, True),
     "more pieces than are planned ahead": ((1, 2, 2, 3), (2, 2, 19, 19), 19, 1, 2, True),
     "one input that fans out": ((2, 30, 1, 1), (30, 20, 4, 5), 1, 0, 1, True),
+    "one input, cropped": ((1, 30, 1, 1), (30, 20, 7, 6), 1, 1, 1, True),
     "a fan whose members differ": ((2, 40, 9, 10), (40, 24, 3, 5), 2, 1, 1, True),
     "a matrix and a vector": ((1, 700, 1, 1), (70, 700, 1, 1), 1, 0, 1, False),
     "a matrix and one window": ((1, 90, 3, 3), (37, 90, 3, 3), 1, 0, 1, False),

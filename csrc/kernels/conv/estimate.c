@@ -15,6 +15,10 @@ static const double TILE_CYCLES = 25, PARKING_CYCLES = 1.5;
 static const double CACHED_WEIGHT_CYCLES = 0.1, STREAMED_WEIGHT_CYCLES = 0.4;
 enum { CACHED_WEIGHTS = 64 << 10 };
 
+/* What the stencil's short loops add to each vector of sums. For 3x3 they are unrolled. */
+static const double STENCIL_LOOP_CYCLES = 8;
+
+/* What a load takes from the arithmetic, and one that straddles two cache lines beyond that. */
 static const double LOAD_CYCLES = 0.15, STRADDLE_CYCLES = 0.25;
 
 /* A fused multiply-add waits this long for the one before it in its chain. */
@@ -58,7 +62,8 @@ static double stencil_cycles(const Tiling *tiling, double terms) {
     for (int a = along + 1; a < AXES; a++) width += (tiling->axes[a].outputs - 1) * tiling->axes[a].pitch;
     int64_t lines = round_up(ceil_div(tiling->sums.row - lanes + 1, tiling->axes[along].pitch), STENCIL_LINES);
     double vectors = (double)(lines * max64(ceil_div(width, lanes), 2));
-    return CALL_CYCLES + vectors * (terms * (0.5 + 0.6 / (double)tiling->part.taps[along]) + PARKING_CYCLES);
+    double loops = terms == 9 && tiling->part.taps[along] == 3 ? 0 : STENCIL_LOOP_CYCLES;
+    return CALL_CYCLES + vectors * (terms * (0.5 + 0.6 / (double)tiling->part.taps[along]) + PARKING_CYCLES + loops);
 }
 
 /* The cycles of one strip's products in one part. */

@@ -7,29 +7,30 @@
 #include "kernels/engine/values.h"
 
 /* Returns how many it loaded. */
-static int64_t load_rounded(const View *weights, int64_t position, int64_t end, Rounding rounding, Values *values) {
+static int64_t load_rounded(const View *view, int64_t position, int64_t end, Rounding rounding, Values *values) {
     int64_t count = min64(MAX_VALUES, end - position);
-    span_load(weights, position, count, values);
+    span_load(view, position, count, values);
     round_floats(values->f32, count, rounding);
     return count;
 }
 
+/* A search for a value that is not finite. */
 typedef struct {
-    View weights;
+    View view;
     Rounding rounding;
-    atomic_bool any_wild;
+    atomic_bool found;
 } Scan;
 
 static void scan_task(void *context, int64_t task, int slot) {
     (void)slot;
     Scan *scan = context;
     Values values;
-    int64_t end = min64((task + 1) * STREAM_TASK_ELEMENTS, view_count(&scan->weights));
+    int64_t end = min64((task + 1) * STREAM_TASK_ELEMENTS, view_count(&scan->view));
     for (int64_t position = task * STREAM_TASK_ELEMENTS, count; position < end; position += count) {
-        count = load_rounded(&scan->weights, position, end, scan->rounding, &values);
+        count = load_rounded(&scan->view, position, end, scan->rounding, &values);
         if (multiply_loops()->are_plain(values.f32, count)) continue;
         for (int64_t i = 0; i < count; i++)
-            if (!isfinite(values.f32[i])) scan->any_wild = true;
+            if (!isfinite(values.f32[i])) scan->found = true;
     }
 }
 
@@ -106,10 +107,26 @@ static bool spread_over_phase(void *context, const Correlation *phase) {
     return true;
 }
 
-void spread_nans_over_padding(const WholeProblem *convolution, int threads) {
-    Scan scan = {.weights = *convolution->whole.weight.view, .rounding = convolution->whole.roundings.weight};
-    views_sort_axes(&scan.weights, 1);
-    views_merge_axes(&scan.weights, 1);
-    parallel_for(threads, ceil_div(view_count(&scan.weights), STREAM_TASK_ELEMENTS), scan_task, &scan);
-    if (scan.any_wild) visit_phases(convolution, spread_over_phase, NULL);
+static bool keeps_infinities(Rounding rounding) {
+    return rounding == ROUND_NOTHING || rounding == ROUND_FLOAT16 || rounding == ROUND_BF16;
+}
+
+/* Whether a sum that is not finite gives an output that is not. */
+static bool output_shows_sums(const Correlation *whole) {
+    const ConvRoundings *roundings = &whole->roundings;
+    return set_has(FLOAT_DTYPES, whole->output.view->dtype) && keeps_infinities(roundings->sum) &&
+           keeps_infinities(roundings->biased_sum) && keeps_infinities(roundings->output);
+}
+
+/* As a rule all weights are finite. If each is in some sum, a smaller output can show that sooner. */
+void spread_nans_over_padding(const WholeProblem *convolution, Survey survey, int threads) {
+    const Correlation *whole = &convolution->whole;
+    Scan scan = {.view = *whole->weight.view, .rounding = whole->roundings.weight};
+    if (!survey.may_leave_out_weights && output_shows_sums(whole) &&
+        view_count(whole->output.view) < view_count(&scan.view))
+        scan = (Scan){.view = *whole->output.view};
+    views_sort_axes(&scan.view, 1);
+    views_merge_axes(&scan.view, 1);
+    parallel_for(threads, ceil_div(view_count(&scan.view), STREAM_TASK_ELEMENTS), scan_task, &scan);
+    if (scan.found) visit_phases(convolution, spread_over_phase, NULL);
 }

@@ -4,4 +4,4 @@
 #include "kernels/conv/pieces.h"
 
 /* To be called once the pieces have written the output. */
-void spread_nans_over_padding(const WholeProblem *convolution, int threads);
+void spread_nans_over_padding(const WholeProblem *convolution, Survey survey, int threads);

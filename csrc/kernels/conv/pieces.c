@@ -14,7 +14,7 @@ typedef struct {
     ConvAxis whole;
     int64_t phase, next_output; /* how far it has come */
     bool transposed, fans_out, keeps_padding;
-    bool left_out_padding;
+    bool is_widened, left_out_terms;
 } Cutter;
 
 /* A step that is taken at most once may be too large to scale. */
@@ -99,7 +99,7 @@ static bool next_cut(Cutter *cutter, Cut *cut) {
         if (cutter->next_output >= cut->axis.outputs) continue;
         Range outputs = {0, cut->axis.outputs}, taps = {0, cut->axis.taps};
         bool found = cutter->keeps_padding || next_run(&cut->axis, cutter->next_output, &outputs, &taps);
-        cutter->left_out_padding |= !found || outputs.count < cut->axis.outputs || taps.count < cut->axis.taps;
+        cutter->left_out_terms |= !found || outputs.count < cut->axis.outputs || taps.count < cut->axis.taps;
         if (!found) continue;
         cutter->next_output = range_end(outputs);
         narrow_cut(cut, outputs, taps);
@@ -114,7 +114,8 @@ static void widen_lone_input(Cutter *cutter) {
     bool is_lone = axis->inputs == 1 && axis->dilation == 1 && axis->outputs - axis->origin <= axis->taps;
     if (!is_lone || axis->origin > 0 || axis->outputs / 2 < axis->stride || axis->outputs == 2 * axis->stride) return;
     axis->stride = axis->taps;
-    cutter->left_out_padding = true;
+    cutter->is_widened = true;
+    cutter->left_out_terms = axis->outputs < axis->taps;
 }
 
 static void start_cutters(const WholeProblem *convolution, bool keeps_padding, Cutter *cutters) {
@@ -154,7 +155,8 @@ Survey survey_pieces(const WholeProblem *convolution, int64_t most_pieces) {
         }
         pieces *= max64(cuts, 1);
         survey.covers_output &= covered >= axis->outputs;
-        survey.leaves_out_padding |= cutters[a].left_out_padding;
+        survey.leaves_out_padding |= cutters[a].left_out_terms || cutters[a].is_widened;
+        survey.may_leave_out_weights |= cutters[a].left_out_terms;
     }
     return survey;
 }

@@ -19,6 +19,7 @@ typedef struct {
     bool is_complete; /* false if it gave up, since the pieces are too many or would take too long to count */
     bool covers_output;
     bool leaves_out_padding;
+    bool may_leave_out_weights; /* otherwise each that meets padding is in some output's sum as well */
 } Survey;
 
 Survey survey_pieces(const WholeProblem *convolution, int64_t most_pieces);

@@ -99,7 +99,7 @@ static void run_correlation(Job *base, Launch *launch) {
     }
     for (TiledPiece *piece = job->first; piece; piece = piece->next)
         correlate(&piece->problem, &piece->tiling, launch->scratch);
-    if (survey.leaves_out_padding) spread_nans_over_padding(&job->convolution, job->threads);
+    if (survey.leaves_out_padding) spread_nans_over_padding(&job->convolution, survey, job->threads);
 }
 
 Job *correlation_job(const Planner *planner, const WholeProblem *convolution) {
