@@ -100,7 +100,7 @@ static int64_t lay_out_like_input(const Correlation *problem, Tiling *tiling) {
     return assign_pitches(&order, lanes, 4 * LINE_FLOATS, LINE_FLOATS);
 }
 
-bool lay_out_band(const Correlation *problem, Tiling *tiling, int unrolled_from) {
+static bool lay_out_band(const Correlation *problem, Tiling *tiling, int unrolled_from) {
     for (int a = 0; a < AXES; a++)
         lay_out_planes(&tiling->axes[a], &problem->axes[a], tiling->part.taps[a], tiling->form, a >= unrolled_from);
     tiling->band.size = (tiling->form == OVER_POSITIONS ? lay_out_lines : lay_out_like_input)(problem, tiling);
@@ -134,7 +134,7 @@ static void lay_out_as_they_lie(const Correlation *problem, Tiling *tiling) {
     }
 }
 
-bool lay_out_weights(const Correlation *problem, Tiling *tiling) {
+static bool lay_out_weights(const Correlation *problem, Tiling *tiling) {
     tiling->reads_weights = can_read_weights(problem, tiling);
     if (tiling->reads_weights) {
         lay_out_as_they_lie(problem, tiling);
@@ -154,6 +154,10 @@ bool lay_out_weights(const Correlation *problem, Tiling *tiling) {
     layout->size = assign_pitches(&order, lanes, lanes > 1 && members_of(problem) > 1 ? 2 * lanes : 0, lanes);
     for (int a = 0; a < AXES; a++) layout->axes[a] = layout->members[a] * problem->axes[a].fan.members;
     return layout->size <= MAX_WEIGHTS;
+}
+
+bool lay_out_factors(const Correlation *problem, Tiling *tiling, int unrolled_from) {
+    return lay_out_band(problem, tiling, unrolled_from) && lay_out_weights(problem, tiling);
 }
 
 /* The sums of a line follow the band, junk included. */

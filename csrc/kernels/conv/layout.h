@@ -3,9 +3,8 @@
 
 #include "kernels/conv/tiling.h"
 
-/* Each returns false if its buffer would be too large. Axes from `unrolled_from` on have a plane per tap. */
-bool lay_out_band(const Correlation *problem, Tiling *tiling, int unrolled_from);
-bool lay_out_weights(const Correlation *problem, Tiling *tiling);
+/* Each returns false if a buffer would be too large. In the band, axes from `unrolled_from` on have a plane per tap. */
+bool lay_out_factors(const Correlation *problem, Tiling *tiling, int unrolled_from);
 
 /* The biases too. The band must be laid out already. */
 bool lay_out_sums(const Correlation *problem, Tiling *tiling);

@@ -88,7 +88,8 @@ static void multiply_one_position(const Products *strip, const Team *members, Mu
     work->sums = strip->sums;
     work->rows = strip->tables->positions.rows;
     work->width = strip->rows;
-    multiply_loops()->multiply_row(work, (Rows){(void *)strip->weights, weight->row_step}, weight->view->dtype);
+    MultiplyRow *multiply = ISA_CHOICE(multiply_row);
+    multiply(work, (Rows){(void *)strip->weights, weight->row_step}, weight->view->dtype);
 }
 
 /* Where the taps run against the lines, as in a transposed convolution, the lines are taken from the last. */

@@ -2,9 +2,9 @@
 
 #include <math.h>
 
+#include "kernels/conv/blocking.h"
 #include "kernels/conv/estimate.h"
 #include "kernels/conv/layout.h"
-#include "kernels/conv/stencil.h"
 
 /* A job of fewer cycles than this would lose more by a longer search than it could gain. */
 static const double FIRST_CANDIDATE_WILL_DO = 30000;
@@ -26,123 +26,7 @@ static bool may_stop(const Search *search) {
     return search->cycles < FIRST_CANDIDATE_WILL_DO;
 }
 
-/*
- * Chooses a block of about `wanted` outputs. It takes the inner axes whole, part of one axis, and a single position on
- * the outer ones, so that it is consecutive in a dense tensor.
- */
-static void block_outputs(const Search *search, Tiling *tiling, int64_t wanted) {
-    enum { LONG_LINE = 128, LEAST_LINES = 4 };
-    const ConvAxis *axes = search->problem->axes;
-    bool grows = true;
-    for (int a = AXES - 1; a >= 0; a--) {
-        int64_t outputs = axes[a].outputs, block = grows ? even_block(outputs, wanted) : 1;
-        /* A block of one long line would copy the lines around it too, for nothing. */
-        bool shortens = a == AXES - 1 && tiling->form != OVER_POSITIONS && axes[a - 1].taps > 1 &&
-                        axes[a - 1].outputs >= LEAST_LINES;
-        if (shortens) block = even_block(outputs, clamp64(wanted / LEAST_LINES, 1, LONG_LINE));
-        if (a == AXES - 1 && tiling->form == OVER_POSITIONS && block < outputs)
-            block = min64(round_up(block, 4 * search->lanes), outputs);
-        tiling->axes[a].outputs = block;
-        grows &= block == outputs || shortens;
-        wanted /= block;
-    }
-}
-
-static bool lay_out_factors(const Search *search, Tiling *tiling, int unrolled_from) {
-    return lay_out_band(search->problem, tiling, unrolled_from) && lay_out_weights(search->problem, tiling);
-}
-
-/* A part keeps the order of the terms: outer axes shrink to one tap before an inner one shrinks at all. */
-static bool block_taps(const Search *search, Tiling *tiling, int unrolled_from, int64_t most_terms) {
-    const Correlation *problem = search->problem;
-    TermCounts *part = &tiling->part;
-    part->channels = 1;
-    for (int64_t a = AXES - 1, room = most_terms; a >= 0; room /= problem->axes[a--].taps)
-        part->taps[a] = even_block(problem->chain.taps[a], room);
-    for (int a = 0; !lay_out_factors(search, tiling, unrolled_from);) {
-        while (a < AXES && part->taps[a] == 1) a++;
-        if (a == AXES) return false;
-        part->taps[a] = ceil_div(part->taps[a], 2);
-    }
-    tiling->parks = false;
-    for (int a = 0; a < AXES; a++) tiling->parks |= part->taps[a] < problem->axes[a].taps;
-    return true;
-}
-
-/* Channels that are neighbours in a tensor are best taken by whole vectors. */
-static int64_t channel_block(const Search *search, int64_t most) {
-    const Correlation *problem = search->problem;
-    int64_t total = problem->chain.channels, lanes = search->lanes;
-    bool are_neighbours = problem->input.channel_step == 1 || problem->weight.channel_step < lanes * 4;
-    if (!are_neighbours || most < lanes || most >= total) return even_block(total, most);
-    return lanes * even_block(ceil_div(total, lanes), most / lanes);
-}
-
-/*
- * Tiles that follow each other share their right factors, which must stay in L1. With lanes over rows those are a
- * strip's weights. The lines of the band that a tile reads come on top, and are more if its terms do not share them.
- */
-static int64_t terms_per_part(const Search *search, const Tiling *tiling) {
-    enum { PART_OF_L1 = 21 << 10, MOST_OF_L1 = 27 << 10, SHARED_LINE_BYTES = 30, OWN_LINE_BYTES = 140, FEW = 64 };
-    const Correlation *problem = search->problem;
-    const ConvAxis *last = &problem->axes[AXES - 1];
-    if (tiling->form == OVER_POSITIONS) return tiling->strip_rows > WIDE_TILE_ROWS ? MAX_TERMS / 2 : MAX_TERMS;
-    bool may_read_weights = positions_of(tiling) == 1 && problem->weight.row_step > problem->weight.channel_step;
-    if (tiling->form == OVER_GROUPS || may_read_weights) return MAX_TERMS;
-    bool shares_lines = member_taps(last, last->taps) > 1 || problem->input.channel_step == 1;
-    bool is_spread = last->stride > 1 && last->taps < search->lanes;
-    int64_t band_bytes = shares_lines ? SHARED_LINE_BYTES * (is_spread ? 2 : 1) : OWN_LINE_BYTES;
-    int64_t weight_bytes = max64(tiling->strip_rows, 2 * search->lanes) * (int64_t)sizeof(float);
-    /* A part must be long enough to earn its overhead, which takes more with few positions or with wide vectors. */
-    bool needs_room = (shares_lines && positions_of(tiling) <= FEW) || weight_bytes > CACHE_LINE;
-    return (needs_room ? MOST_OF_L1 : PART_OF_L1) / (weight_bytes + band_bytes);
-}
-
-/* Returns false if not even one term fits. */
-static bool block_terms(const Search *search, Tiling *tiling, int unrolled_from) {
-    const Correlation *problem = search->problem;
-    int64_t most_terms = terms_per_part(search, tiling), taps = 1;
-    if (!block_taps(search, tiling, unrolled_from, most_terms)) return false;
-    if (tiling->parks || problem->channels <= 1) return true;
-    for (int a = 0; a < AXES; a++) taps *= member_taps(&problem->axes[a], problem->axes[a].taps);
-    int64_t most = min64(most_terms / taps, MAX_TERMS / taps_of(&tiling->part));
-    most = min64(most, min64(MAX_BAND / tiling->band.size, MAX_WEIGHTS / max64(tiling->weights.size, 1)));
-    do {
-        tiling->part.channels = channel_block(search, most);
-        most = tiling->part.channels * 7 / 8;
-    } while (!lay_out_factors(search, tiling, unrolled_from));
-    tiling->parks = tiling->part.channels < problem->channels;
-    return true;
-}
-
-/* The stencil is for one weight row on one channel. Its lines run along the outermost axis that has taps. */
-static int find_line_axis(const Search *search, const Tiling *tiling) {
-    const Correlation *problem = search->problem;
-    if (problem->rows * search->members != 1 || problem->channels != 1 || tiling->parks) return NO_LINES;
-    int a = 0;
-    while (a < AXES - 1 && tiling->part.taps[a] == 1) a++;
-    const BandAxis *band = &tiling->axes[a];
-    return tiling->part.taps[a] >= MIN_STENCIL_TAPS && band->planes == 1 && abs64(band->shift) == 1 ? a : NO_LINES;
-}
-
-static bool sums_can_be_output(const Search *search, const Tiling *tiling) {
-    const Correlation *problem = search->problem;
-    if (problem->output.view->dtype != ACL_FLOAT || search->members > 1 || problem->is_long) return false;
-    if (problem->roundings.late_bias || problem->roundings.sum != ROUND_NOTHING) return false;
-    if (tiling->strip_rows > 1 && problem->output.row_step > INT32_MAX / tiling->strip_rows) return false;
-    int64_t outputs = 1;
-    for (int a = AXES - 1; a >= 0; a--) {
-        const BandAxis *band = &tiling->axes[a];
-        if (a < tiling->line_axis && band->outputs > 1) return false;
-        if (a <= tiling->line_axis || band->outputs == 1) continue;
-        if (band->pitch != outputs || problem->axes[a].output_step != outputs) return false;
-        if (a + 1 < AXES && tiling->axes[a + 1].outputs < problem->axes[a + 1].outputs) return false;
-        outputs *= band->outputs;
-    }
-    return true;
-}
-
-/* This and the functions named try_* return the fewest cycles among their candidates, or INFINITY if none fits. */
+/* This returns the cycles of a candidate. Those who try several return the fewest, or INFINITY if none fits. */
 static double judge(Search *search, Tiling *tiling, TaskCosts costs) {
     const Correlation *problem = search->problem;
     tiling->tasks = ceil_div(problem->groups, tiling->groups) * ceil_div(problem->rows, tiling->rows);
@@ -182,13 +66,13 @@ static double try_strips(Search *search, Tiling *tiling) {
 static double try_groups(Search *search, Tiling tiling, int unrolled_from, int line_axis) {
     const Correlation *problem = search->problem;
     tiling.line_axis = line_axis;
-    tiling.writes_output = sums_can_be_output(search, &tiling);
+    tiling.writes_output = sums_can_be_output(problem, &tiling);
     if (problem->groups == 1 || tiling.parks || tiling.strip_rows < problem->rows) return try_strips(search, &tiling);
     int64_t most = min64(GROUPS_BUFFER / max64(tiling.band.size, tiling.sums.size),
                          min64(MAX_WEIGHTS / max64(tiling.weights.size, 1), MAX_BIASES / tiling.biases.size));
     for (double least = INFINITY;; most = tiling.groups / 2) {
         tiling.groups = even_block(problem->groups, most);
-        lay_out_factors(search, &tiling, unrolled_from);
+        lay_out_factors(problem, &tiling, unrolled_from);
         lay_out_sums(problem, &tiling);
         if (!goes_on(search, try_strips(search, &tiling), &least) || tiling.groups == 1 ||
             !wants_more_tasks(search, &tiling))
@@ -204,9 +88,9 @@ static double try_unrolling(Search *search, Tiling *tiling) {
     double least = INFINITY;
     for (int unrolled_from = AXES; unrolled_from >= 0; unrolled_from--) {
         if (unrolled_from < AXES && problem->axes[unrolled_from].taps == 1) continue;
-        if (!block_terms(search, tiling, unrolled_from) || !lay_out_sums(problem, tiling)) continue;
+        if (!block_terms(problem, tiling, unrolled_from) || !lay_out_sums(problem, tiling)) continue;
         double cycles = try_groups(search, *tiling, unrolled_from, NO_LINES);
-        int line_axis = find_line_axis(search, tiling);
+        int line_axis = find_line_axis(problem, tiling);
         if (line_axis != NO_LINES) cycles = fmin(cycles, try_groups(search, *tiling, unrolled_from, line_axis));
         if (!goes_on(search, cycles, &least)) break;
     }
@@ -216,8 +100,9 @@ static double try_unrolling(Search *search, Tiling *tiling) {
 static double try_block(Search *search, Tiling *tiling) {
     if (tiling->form == OVER_POSITIONS) return try_unrolling(search, tiling);
     tiling->line_axis = NO_LINES;
-    return block_terms(search, tiling, AXES) && lay_out_sums(search->problem, tiling) ? try_strips(search, tiling)
-                                                                                      : INFINITY;
+    return block_terms(search->problem, tiling, AXES) && lay_out_sums(search->problem, tiling)
+               ? try_strips(search, tiling)
+               : INFINITY;
 }
 
 /* With lanes over positions, the narrowest block with every axis unrolled always fits. */
@@ -228,7 +113,7 @@ static void try_blocks(Search *search, Tiling tiling) {
     for (const int64_t *wanted = tiling.form == OVER_POSITIONS ? widths : counts; *wanted && !may_stop(search);
          wanted++) {
         if (*wanted >= positions) continue;
-        block_outputs(search, &tiling, *wanted);
+        block_outputs(search->problem, &tiling, *wanted);
         positions = positions_of(&tiling);
         if (!goes_on(search, try_block(search, &tiling), &least)) break;
     }

@@ -4,21 +4,16 @@
 #include <string.h>
 
 #include "kernels/conv/band.h"
+#include "kernels/conv/fetches.h"
 #include "kernels/conv/products.h"
 #include "kernels/conv/strip.h"
 
-/* Tensors below this size are taken to be cached already. */
-enum { COLD_ELEMENTS = 128 << 10, MAX_LINE_RUNS = 1280 };
+enum { MAX_LINE_RUNS = 1280 };
 
 /* The number of elements in each of a thread's arrays. */
 typedef struct {
     int64_t band, weights, biases, sums, totals, members, positions, teams, terms, line_runs;
 } Capacities;
-
-/* What is asked for before its use. */
-typedef struct {
-    bool input, weights, output;
-} Fetches;
 
 /* The head of one thread's scratch memory, which its arrays follow. */
 typedef struct {
@@ -39,46 +34,6 @@ typedef struct {
     int64_t thread_bytes;
     Fetches fetches;
 } Tasks;
-
-static bool is_cold(const ConvOperand *operand) {
-    return view_count(operand->view) >= COLD_ELEMENTS;
-}
-
-/* Asking early only holds the core up where there is little arithmetic to hide it behind. */
-static Fetches fetches_for(const Correlation *problem, const Tiling *tiling) {
-    enum { FEW_POSITIONS = 16 };
-    if (tiling->form == OVER_GROUPS) return (Fetches){0};
-    bool kernel_asks = tiling->writes_output && tiling->line_axis == NO_LINES;
-    return (Fetches){.input = problem->channels > 0 && is_cold(&problem->input),
-                     .weights =
-                         problem->channels > 0 && is_cold(&problem->weight) && positions_of(tiling) > FEW_POSITIONS,
-                     .output = is_cold(&problem->output) && !kernel_asks};
-}
-
-/*
- * Lists what the memory should fetch while a strip is computed: the weights that the next strip will copy, the place
- * of its own outputs, and its share of the inputs that the next block will copy to the band.
- */
-static void look_ahead(const Tasks *tasks, const Block *block, int64_t strip, const Block *next, Lookahead *lookahead) {
-    const Correlation *problem = tasks->problem;
-    const Tiling *tiling = tasks->tiling;
-    int64_t strips = ceil_div(block->rows.count, tiling->strip_rows);
-    const Block *owner = strip + 1 < strips ? block : next;
-    Box box;
-    if (owner && tasks->fetches.weights) {
-        int64_t offset = weight_box(owner, strip_at(owner, owner == block ? strip + 1 : 0), &box);
-        box_look_ahead(&box, problem->weight.view, offset, 0, 1, lookahead);
-    }
-    if (block->is_last && tasks->fetches.output) {
-        int64_t offset = output_box(block, strip_at(block, strip), &box);
-        box_look_ahead(&box, problem->output.view, offset, 0, 1, lookahead);
-    }
-    if (!next || !tasks->fetches.input) return;
-    /* With a large stride or dilation, most of the source is never read, and is not worth fetching. */
-    int64_t offset = band_source(next, &box);
-    if (box_count(&box) <= 4 * tiling->band.size)
-        box_look_ahead(&box, problem->input.view, offset, strip, strips, lookahead);
-}
 
 /* After the last chain, the sums get the totals and leave them empty for the next task. */
 static void add_chain(float *sums, double *totals, int64_t count, bool is_last) {
@@ -150,7 +105,7 @@ static bool run_block(const Tasks *tasks, const Block *block, const Block *next,
     band_fill(block, fresh, scratch->band);
     for (int64_t strip = 0; strip * tiling->strip_rows < block->rows.count; strip++) {
         Lookahead lookahead = lookahead_in(scratch->line_runs, tasks->capacities.line_runs);
-        if (tasks->capacities.line_runs > 0) look_ahead(tasks, block, strip, next, &lookahead);
+        if (tasks->capacities.line_runs > 0) look_ahead(tasks->fetches, block, strip, next, &lookahead);
         if (!run_strip(block, strip, scratch, &lookahead)) return false;
     }
     return true;

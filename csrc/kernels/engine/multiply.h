@@ -15,9 +15,6 @@ enum { LONGEST_CHAIN = 8192, LONGEST_CUT_CHAIN = 2048 };
 
 enum { TERMS_AT_ONCE = 4 };
 
-/* The sums that multiply_row keeps going together. */
-enum { ROW_SUMS = 16 };
-
 /* Where one term of a sum finds its two factors. */
 typedef struct {
     int32_t left, right;
@@ -46,11 +43,6 @@ typedef struct {
     int lanes, registers;
     void (*multiply)(const Multiply *block);
     /*
-     * For one row of sums, which has too little use for each right factor to copy it first. `right` takes the place of
-     * the block's, and lies transposed: x chooses its row, and term k its element k. The bias has lanes.
-     */
-    void (*multiply_row)(const Multiply *block, Rows right, aclDataType dtype);
-    /*
      * Whether no value is Inf, NaN or -0. Leaving out terms with a zero factor changes no sum that ends up plain, as
      * long as their other factors are finite: all that such a term can do is turn -0 into +0.
      */
@@ -62,6 +54,13 @@ extern const MultiplyLoops EACH_ISA(multiply_loops);
 static inline const MultiplyLoops *multiply_loops(void) {
     return ISA_CHOICE(multiply_loops);
 }
+
+/*
+ * For one row of sums, which has too little use for each right factor to copy it first. `right` takes the place of the
+ * block's, and lies transposed: x chooses its row, and term k its element k. The bias and the sums are whole vectors.
+ */
+typedef void MultiplyRow(const Multiply *block, Rows right, aclDataType dtype);
+MultiplyRow EACH_ISA(multiply_row);
 
 /* A tile is the sums that are held in registers together. Each row takes a general register too. */
 enum { WIDE_TILE_ROWS = 6, MAX_TILE_ROWS = 10, MAX_TILE_VECTORS = 8 };
