@@ -26,6 +26,14 @@ ACL_FUNC_VISIBILITY int aclrefGetThreads(void);
 /** The kernels in use: "portable", "avx2", "avx512" or "neon"; NULL if a setting is bad. */
 ACL_FUNC_VISIBILITY const char *aclrefGetIsa(void);
 
+/**
+ * While this is on, the calls that this thread plans are exact: they give golden values that are computed in double
+ * throughout, with none of a product's roundings. Each floating tensor of such a call must be DOUBLE, whichever dtypes
+ * the operator has; an aclnnCast that is planned beforehand widens the inputs without loss. Executors keep the state
+ * that planned them. Returns the state before.
+ */
+ACL_FUNC_VISIBILITY bool aclrefSetExact(bool exact);
+
 /** The checker's findings so far, repeats included. */
 ACL_FUNC_VISIBILITY uint64_t aclrefGetFindingCount(void);
 

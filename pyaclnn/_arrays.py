@@ -2,8 +2,10 @@
 
 import operator
 from collections.abc import Iterable
+from contextvars import ContextVar
 from typing import Any, SupportsIndex, TypeAlias
 
+import ml_dtypes
 import numpy as np
 from numpy.typing import NDArray
 
@@ -15,6 +17,18 @@ TensorLike: TypeAlias = Any  # an array, a DLPack CPU tensor, a HiFloat8Array, o
 Ints: TypeAlias = SupportsIndex | Iterable[SupportsIndex]
 
 _OVERLAP_SEARCH_STEPS = 100_000
+_EXTRA_FLOATS = (ml_dtypes.bfloat16, ml_dtypes.float8_e4m3fn, ml_dtypes.float8_e5m2, HIFLOAT8)
+
+IS_EXACT: ContextVar[bool] = ContextVar("is_exact", default=False)  # exact calls take their floats as float64
+
+
+def is_floating(dtype: np.dtype[Any]) -> bool:
+    return dtype.type in (np.float16, np.float32, np.float64) or dtype in _EXTRA_FLOATS
+
+
+def as_float64(values: Array) -> NDArray[np.float64]:
+    """A copy, which loses nothing of a floating array."""
+    return (HiFloat8Array(values.view(np.uint8)).decode() if values.dtype == HIFLOAT8 else values).astype(np.float64)
 
 
 def shared_array(name: str, value: TensorLike) -> Array | None:
@@ -54,6 +68,8 @@ def _flaw(array: Array) -> str | None:
 
 def as_input(name: str, value: TensorLike) -> Array:
     array = value if type(value) is np.ndarray else as_array(name, value)
+    if IS_EXACT.get() and array.dtype != np.float64 and is_floating(array.dtype):
+        return as_float64(array)
     return array.astype(array.dtype.newbyteorder("="), order="C") if _flaw(array) else array
 
 

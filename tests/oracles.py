@@ -58,11 +58,11 @@ def rms_norm_grad(dy, x, rstd, gamma):
     return (dy * gamma - h * mean) * rstd, (dy * h).reshape(-1, *gamma.shape).sum(0)
 
 
-def bilinear_matrix(original, resized, align, scale=None):
-    """[resized, original]. The coordinates are float32 by definition."""
-    one, d = np.float32(1), np.arange(resized, dtype=np.float32)
+def bilinear_matrix(original, resized, align, scale=None, real=np.float32):
+    """[resized, original]. Except in exact calls, the coordinates are float32 by definition."""
+    one, d = real(1), np.arange(resized, dtype=real)
     if align:
         c = d * (one * (original - 1) / (resized - 1) if resized > 1 else 0)
     else:
-        c = (d + one / 2) * (one / np.float32(scale) if scale else one * original / resized) - one / 2
+        c = (d + one / 2) * (one / real(scale) if scale else one * original / resized) - one / 2
     return np.maximum(0, 1 - np.abs(np.clip(c.astype(np.float64), 0, original - 1)[:, None] - np.arange(original)))

@@ -17,12 +17,13 @@ static inline bool set_has(EnumSet set, int value) {
 
 #define FLOAT_DTYPES (BIT(ACL_FLOAT) | BIT(ACL_FLOAT16) | BIT(ACL_BF16))
 #define FLOAT8_DTYPES (BIT(ACL_HIFLOAT8) | BIT(ACL_FLOAT8_E5M2) | BIT(ACL_FLOAT8_E4M3FN))
+#define FLOATING_DTYPES (FLOAT_DTYPES | FLOAT8_DTYPES | BIT(ACL_DOUBLE))
 #define SIGNED_DTYPES (BIT(ACL_INT8) | BIT(ACL_INT16) | BIT(ACL_INT32) | BIT(ACL_INT64))
 #define UNSIGNED_DTYPES (BIT(ACL_UINT8) | BIT(ACL_UINT16) | BIT(ACL_UINT32) | BIT(ACL_UINT64))
 #define COMPLEX_DTYPES (BIT(ACL_COMPLEX32) | BIT(ACL_COMPLEX64) | BIT(ACL_COMPLEX128))
 
 static inline bool dtype_is_floating(aclDataType dtype) {
-    return set_has(FLOAT_DTYPES | FLOAT8_DTYPES | BIT(ACL_DOUBLE), dtype);
+    return set_has(FLOATING_DTYPES, dtype);
 }
 
 static inline bool dtype_is_integer(aclDataType dtype) {

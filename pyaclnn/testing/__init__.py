@@ -2,9 +2,10 @@
 
 from pyaclnn._arrays import TensorLike, as_array
 from pyaclnn.testing._compare import compare_sources
+from pyaclnn.testing._golden import golden
 from pyaclnn.testing._report import Cluster, Comparison, Element, Metric
 
-__all__ = ["Cluster", "Comparison", "Element", "Metric", "assert_close", "compare"]
+__all__ = ["Cluster", "Comparison", "Element", "Metric", "assert_close", "compare", "golden"]
 
 
 def compare(

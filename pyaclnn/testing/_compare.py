@@ -8,8 +8,9 @@ from typing import Any, NamedTuple, Protocol
 import numpy as np
 from numpy.typing import NDArray
 
+from pyaclnn._arrays import as_float64
 from pyaclnn.testing._clusters import AxisProfile
-from pyaclnn.testing._dtypes import PRECISIONS, as_float64, is_integer, known_name, name_of
+from pyaclnn.testing._dtypes import PRECISIONS, is_integer, known_name, name_of
 from pyaclnn.testing._report import Comparison, Element
 from pyaclnn.testing._standards import Floats, MixedTolerance, RelativeError, Standard, bits_differ, none_allowed
 

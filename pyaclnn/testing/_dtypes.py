@@ -4,9 +4,8 @@ from typing import Any, NamedTuple
 
 import ml_dtypes
 import numpy as np
-from numpy.typing import NDArray
 
-from pyaclnn._hifloat8 import HIFLOAT8, HiFloat8Array
+from pyaclnn._hifloat8 import HIFLOAT8
 
 
 class Thresholds(NamedTuple):
@@ -69,7 +68,3 @@ def name_of(what: str, dtype: np.dtype[Any]) -> str:
 
 def is_integer(dtype: np.dtype[Any]) -> bool:
     return dtype.kind in "biu"
-
-
-def as_float64(values: NDArray[Any]) -> NDArray[np.float64]:
-    return (HiFloat8Array(values.view(np.uint8)).decode() if values.dtype == HIFLOAT8 else values).astype(np.float64)

@@ -1,6 +1,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "core/dtype.h"
 #include "draw.h"
 
 static uint64_t next_byte(Entropy *entropy) {
@@ -90,6 +91,13 @@ Case draw_case(Entropy *entropy, const Signature *op, int scale) {
     Case c = {.op = op};
     (is_drawn_by_hand(op) ? drawing_by_hand(op) : draw_by_kinds)(entropy, &c, scale);
     return c;
+}
+
+void make_exact(Case *c) {
+    c->exact = true;
+    for (Argument *argument = c->arguments; argument < c->arguments + c->op->parameter_count; argument++)
+        for (Spec *tensor = argument->tensors; tensor < argument->tensors + MAX_MEMBERS; tensor++)
+            if (dtype_is_floating(tensor->dtype)) tensor->dtype = ACL_DOUBLE;
 }
 
 static void replace_in(List *list, int64_t old, int64_t new) {

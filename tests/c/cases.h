@@ -73,7 +73,8 @@ typedef struct {
     Argument arguments[MAX_PARAMETERS];
     Data data;
     int64_t integer_bound; /* integer data stays below it; 0 for any */
-    bool hashes_nan_bits;  /* otherwise all NaNs are alike, as the library promises no more */
+    bool exact;
+    bool hashes_nan_bits; /* otherwise all NaNs are alike, as the library promises no more */
 } Case;
 
 Argument *argument_named(Case *c, const char *name);
@@ -88,6 +89,9 @@ int tensor_count(const Case *c, int parameter);
 enum { LARGE = 6 };
 Case draw_case(Entropy *entropy, const Signature *op, int scale);
 bool is_drawn_by_hand(const Signature *op);
+
+/* Asks for an exact call, and makes each floating tensor DOUBLE for it. */
+void make_exact(Case *c);
 
 /* Changes one field, most often to something wrong. */
 void corrupt_case(Entropy *entropy, Case *c);

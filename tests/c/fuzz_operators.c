@@ -41,6 +41,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     bool large = size >= LONG_INPUT && draw(&entropy, 12) == 0;
     Case c = draw_case(&entropy, op, large ? 2 * LARGE : 1 + (int)draw(&entropy, 2));
     c.data = (Data)draw(&entropy, DATA_KINDS);
+    if (draw(&entropy, 4) == 3) make_exact(&c);
     aclGetRecentErrMsg();
     large ? compare_thread_counts(&c) : run_corrupted(&entropy, &c);
     return 0;

@@ -43,12 +43,12 @@ typedef struct {
     int number;
 } Line;
 
-enum { BY_NAME = -1 };
+enum { BY_NAME = -1, EXACT = -2 };
 
 /* Some cases are refused, above all by a product; their statuses are part of the hash. */
 static uint64_t hash_cases(Line line, const char *soc) {
     const Place guarded = {.allocate = allocate_guarded, .release = release_guarded};
-    bool by_name = line.number == BY_NAME;
+    bool by_name = line.number < 0;
     Entropy entropy = {.state = by_name ? seed_of(line.op->name) : (uint64_t)line.number};
     int count = soc ? SMALL_CASES / 4 : SMALL_CASES + LARGE_CASES * (by_name ? 2 : 1), accepted = 0;
     int64_t shared_before = shared_job_count();
@@ -58,6 +58,7 @@ static uint64_t hash_cases(Line line, const char *soc) {
         Case c = draw_case(&entropy, line.op, i < SMALL_CASES ? 1 : by_name ? LARGE + i % 2 * LARGE : LARGE);
         c.data = by_name ? (Data)(i % DATA_KINDS) : NEAR_ONE;
         c.hashes_nan_bits = !by_name;
+        if (line.number == EXACT) make_exact(&c);
         guard_behind = i % 4 != 0;
         int status = run_case(&c, &guarded, &hash);
         accepted += status == 0;
@@ -73,6 +74,10 @@ static uint64_t hash_cases(Line line, const char *soc) {
 static void write_line(Line line, char *text, size_t capacity) {
     char label[96];
     snprintf(label, sizeof label, line.number == BY_NAME ? "%s" : "%s %d", line.op->name, line.number);
+    if (line.number == EXACT) {
+        snprintf(text, capacity, "%s exact: %016" PRIx64 "\n", line.op->name, hash_cases(line, NULL));
+        return;
+    }
     uint64_t pages = hash_cases(line, NULL), a2 = hash_cases(line, "Ascend910B3"),
              small = hash_cases(line, "Ascend310P3");
     snprintf(text, capacity, "%s: %016" PRIx64 " %016" PRIx64 " %016" PRIx64 "\n", label, pages, a2, small);
@@ -82,21 +87,22 @@ int main(int argc, char **argv) {
     if (!aclrefGetIsa()) return SKIPPED; /* this CPU lacks the instruction set */
     EXPECT(argc == 2 || (argc == 3 && !strcmp(argv[2], "--missing")));
     FILE *file = fopen(argv[1], "r");
-    bool checks = argc == 2, *pinned = calloc((size_t)signature_count, sizeof *pinned);
+    bool checks = argc == 2, *pinned = calloc(2 * (size_t)signature_count, sizeof *pinned);
     EXPECT(file && pinned);
     int faults = 0;
     char wanted[256], found[256], name[80];
     while (fgets(wanted, sizeof wanted, file)) {
         Line line = {.number = BY_NAME};
         if (sscanf(wanted, "%79[A-Za-z0-9] %d", name, &line.number) < 1) continue;
+        if (strstr(wanted, " exact:")) line.number = EXACT;
         line.op = signature_named(name);
-        pinned[line.op - signatures] |= line.number == BY_NAME;
+        pinned[2 * (line.op - signatures) + (line.number == EXACT)] |= line.number < 0;
         if (checks) write_line(line, found, sizeof found);
         if (checks && strcmp(found, wanted) != 0) faults += printf("expected %s   found %s", wanted, found) > 0;
     }
-    for (int i = 0; i < signature_count; i++) {
+    for (int i = 0; i < 2 * signature_count; i++) {
         if (pinned[i]) continue;
-        write_line((Line){&signatures[i], BY_NAME}, found, sizeof found);
+        write_line((Line){&signatures[i / 2], i % 2 ? EXACT : BY_NAME}, found, sizeof found);
         printf("%s%s", checks ? "not pinned yet; `make records` adds " : "", found);
         faults += checks;
     }

@@ -125,7 +125,10 @@ static void destroy_arguments(const Live *live) {
 static int plan(Live *live) {
     live->complete = true;
     for (int i = 0; i < live->c->op->parameter_count; i++) live->passed[i] = create_argument(live, i);
-    return live->complete ? live->c->op->phase_one(live->passed, &live->workspace_size, &live->executor) : -1;
+    aclrefSetExact(live->c->exact);
+    int status = live->complete ? live->c->op->phase_one(live->passed, &live->workspace_size, &live->executor) : -1;
+    aclrefSetExact(false);
+    return status;
 }
 
 bool infer_results(Case *c) {

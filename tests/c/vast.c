@@ -26,6 +26,7 @@ int main(void) {
     for (int i = 0; i < CASES_PER_OPERATOR * signature_count; i++) {
         Case c = draw_case(&entropy, &signatures[i % signature_count], 1);
         for (int64_t changes = 1 + draw(&entropy, 2); changes > 0; changes--) enlarge(&entropy, &c);
+        if (draw(&entropy, 4) == 0) make_exact(&c);
         aclrefSetThreads(1 << draw(&entropy, 11));
         accepted += infer_results(&c);
     }

@@ -48,13 +48,19 @@ def convolution_backward(g, x, w, _, *rest):
     return np.reshape(dx, x.shape), np.reshape(dw, w.shape), g.sum((0, 2, 3))
 
 
+def resize_matrices(original, resized, align):
+    return (
+        oracles.bilinear_matrix(*sizes, align, real=np.float64) for sizes in zip(original[2:], resized, strict=True)
+    )
+
+
 def resize(x, size, align, *_):
-    vertical, horizontal = (oracles.bilinear_matrix(*sizes, align) for sizes in zip(x.shape[2:], size, strict=True))
+    vertical, horizontal = resize_matrices(x.shape, size, align)
     return vertical @ x @ horizontal.T
 
 
 def resize_backward(g, size, input_size, align, *_):
-    vertical, horizontal = (oracles.bilinear_matrix(*sizes, align) for sizes in zip(input_size[2:], size, strict=True))
+    vertical, horizontal = resize_matrices(input_size, size, align)
     return vertical.T @ g @ horizontal
 
 

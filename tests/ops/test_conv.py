@@ -1,3 +1,5 @@
+from functools import partial
+
 import numpy as np
 import oracles
 import pytest
@@ -7,6 +9,8 @@ from hypothesis import strategies as st
 from support import BF16, E4M3, FLOATS, assert_near, assert_same, f32, generators, normal, refused, scattered, whole
 
 import pyaclnn
+from pyaclnn.testing import golden
+from pyaclnn.testing._golden import exact_calls
 
 
 @st.composite
@@ -113,10 +117,12 @@ def test_large_and_extreme_layers(name, dtype):
     attributes = *([number] * n for number in numbers), transposed, [0] * n, 1
     y = expected(x, w, bias, *attributes)
     assert_same(pyaclnn.convolution(x, w, bias, *attributes), y.astype(dtype))
+    assert_same(golden(pyaclnn.convolution, x, w, bias, *attributes), y)
     if dtype == np.float32:
         g, other = whole(rng, y.shape), whole(rng, w_shape)
         dw = pyaclnn.convolution_backward(g, x, w, *attributes)[1]
         assert np.vdot(*oracles.wide(dw, other)) == np.vdot(g, expected(x, other, None, *attributes))
+        assert np.array_equal(golden(pyaclnn.convolution_backward, g, x, w, *attributes)[1], dw)
 
 
 def expected_with_padding(x, w, bias, stride, padding, dilation, transposed, *rest):
@@ -148,7 +154,9 @@ def test_an_infinite_weight_in_large_and_extreme_layers(name):
     rng, n = np.random.default_rng(1), len(x_shape) - 2
     arrays = whole(rng, x_shape), with_infinities(rng, whole(rng, w_shape)), None
     attributes = *([number] * n for number in numbers), transposed, [0] * n, 1
-    assert_same(pyaclnn.convolution(*arrays, *attributes), expected_with_padding(*arrays, *attributes).astype("f4"))
+    y = expected_with_padding(*arrays, *attributes)
+    assert_same(pyaclnn.convolution(*arrays, *attributes), y.astype("f4"))
+    assert_same(golden(pyaclnn.convolution, *arrays, *attributes), y)
 
 
 @pytest.mark.parametrize("channels", [1, 8, 32])
@@ -168,6 +176,23 @@ def test_an_infinite_weight_that_whole_blocks_meet_only_over_padding():
     w[0, 0, 0, 1] = np.inf
     y = pyaclnn.convolution(x, w, padding=48, dilation=48)[0, 0]
     assert np.isnan(y[:48]).all() and np.isposinf(y[48:]).all()
+
+
+@given(layers(backward=True), st.booleans())
+def test_exact_goldens_and_their_gradients(layer, infinite):
+    rng, *shapes, attributes = layer
+    x, w, bias = (scattered(rng, rng.normal(size=shape)) for shape in shapes)
+    y = expected_with_padding(x, with_infinities(rng, w) if infinite else w, bias, *attributes)
+    with exact_calls():
+        out = pyaclnn.convolution(x, w, bias, *attributes, cube_math_type=2, out=scattered(rng, np.zeros_like(y)))
+    np.testing.assert_allclose(out, y, rtol=0, atol=1e-12)
+    assert np.count_nonzero(out.base != 77) == out.size
+    if not infinite:
+        g, other_x, other_w = (rng.normal(size=array.shape) for array in (y, x, w))
+        dx, dw, db = golden(pyaclnn.convolution_backward, g, x, w, *attributes)
+        effects = [np.vdot(g, expected(*pair, None, *attributes)) for pair in ((other_x, w), (x, other_w))]
+        np.testing.assert_allclose([np.vdot(dx, other_x), np.vdot(dw, other_w)], effects, rtol=0, atol=1e-10)
+        np.testing.assert_allclose(db, g.sum((0, *range(2, g.ndim))), rtol=0, atol=1e-11)
 
 
 def test_a_weight_that_rounds_to_infinity_meets_far_padding():
@@ -244,12 +269,13 @@ def test_real_numbers():
     assert_near(pyaclnn.convolution(x, w, bias, padding=1), y, ulps=16)
 
 
-def test_attributes_far_beyond_the_tensors():
+@pytest.mark.parametrize("convolution", [pyaclnn.convolution, partial(golden, pyaclnn.convolution)])
+def test_attributes_far_beyond_the_tensors(convolution):
     x, w, far = f32(1, 2, 3, shape=(1, 1, 3)), f32(10, 20, 30, shape=(1, 1, 3)), 2**58
-    assert pyaclnn.convolution(x, w, padding=far, dilation=far).tolist() == [[[20, 40, 60]]]
-    assert pyaclnn.convolution(x, w, stride=2**63 - 1).tolist() == [[[140]]]
-    assert pyaclnn.convolution(x, w, stride=far, padding=far).tolist() == [[[0, 140, 0]]]
-    assert pyaclnn.convolution(x, w, None, 1, far, far, True).tolist() == [[[20, 40, 60]]]
+    assert convolution(x, w, padding=far, dilation=far).tolist() == [[[20, 40, 60]]]
+    assert convolution(x, w, stride=2**63 - 1).tolist() == [[[140]]]
+    assert convolution(x, w, stride=far, padding=far).tolist() == [[[0, 140, 0]]]
+    assert convolution(x, w, None, 1, far, far, True).tolist() == [[[20, 40, 60]]]
 
 
 @pytest.mark.parametrize(("mode", "result"), [(0, 1 + 3 * 2**-11), (1, 1 + 2**-9), (2, 1 + 2**-9), (3, 1 + 2**-9)])

@@ -1,4 +1,4 @@
-"""Every operator through pyaclnn.ops, against its line in references.py."""
+"""Every operator through pyaclnn.ops, against its line in references.py: as it is, and as an exact golden."""
 
 import ml_dtypes
 import numpy as np
@@ -8,6 +8,7 @@ from references import REFERENCES
 from support import ROOT, any_values, assert_near, assert_same, scattered
 
 import pyaclnn
+from pyaclnn.testing import golden
 
 OPERATORS = {op.name: op for op in load_operators(sorted(ROOT.glob("csrc/ops/*/declare.py")))}
 NUMPY = {"FLOAT": np.float32, "DOUBLE": np.float64, "BF16": ml_dtypes.bfloat16, "BOOL": np.bool_}
@@ -32,13 +33,17 @@ def check(ref, arguments):
     wide = [widened(argument) for argument in arguments]
     with np.errstate(over="ignore"):
         expected = as_tuple(ref.oracle(*wide))
-    results = as_tuple(getattr(pyaclnn.ops, OPERATORS[ref.name].snake_name)(*arguments))
-    for result, values in zip(results, map(np.asarray, expected), strict=True):
+    function = getattr(pyaclnn.ops, OPERATORS[ref.name].snake_name)
+    exact, results = as_tuple(golden(function, *arguments)), as_tuple(function(*arguments))
+    for result, exact_result, values in zip(results, exact, map(np.asarray, expected), strict=True):
         if result.dtype.kind in "biu":
             assert_same(result, values.astype(result.dtype))
+            assert_same(exact_result, result)
         else:
             scale = max(np.abs(array).max() for array in (values, *wide) if isinstance(array, np.ndarray))
             assert_near(result, values, scale, ref.ulps)
+            assert exact_result.dtype == np.float64
+            assert_near(exact_result, values, scale, ref.ulps)
     return results
 
 

@@ -3,13 +3,14 @@
 
 #include "kernels/engine/map.h"
 
-/* DOUBLE has one formula for each direction: GLU_FORWARD and GLU_DIFFERENCE. */
+/* DOUBLE has GLU_FORWARD and GLU_EXACT, and takes any other form for GLU_DIFFERENCE. */
 typedef enum {
     GLU_FORWARD,
     GLU_FORWARD_ROUNDED_FLOAT16, /* s is rounded */
     GLU_FACTORED,                /* db = (1 - s) * s * a * g */
     GLU_DIFFERENCE,              /* db = (a - a * s) * da */
     GLU_DIFFERENCE_ROUNDED_BF16, /* the same, with every intermediate value rounded */
+    GLU_EXACT,                   /* db = a * sigmoid(-b) * da, which keeps its digits where s is nearly 1 */
 } GluForm;
 
 static inline bool glu_is_forward(GluForm form) {

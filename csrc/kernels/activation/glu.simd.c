@@ -104,10 +104,12 @@ static void glu_double_rows(const Chunk *chunk) {
         GluRow row = glu_row(chunk, r, ACL_DOUBLE);
         for (int64_t x = 0; x < chunk->columns; x += WIDE_LANES) {
             int64_t count = chunk->columns - x;
-            Doubles a = doubles_read(row.a, x, count), s = doubles_sigmoid(doubles_read(row.b, x, count));
+            Doubles a = doubles_read(row.a, x, count), b = doubles_read(row.b, x, count), s = doubles_sigmoid(b);
             Doubles first = (forward ? a : doubles_read(row.g, x, count)) * s;
             doubles_write(row.out_a, x, count, first);
-            if (!forward) doubles_write(row.out_b, x, count, (a - a * s) * first);
+            if (forward) continue;
+            doubles_write(row.out_b, x, count,
+                          (chunk->variant == GLU_EXACT ? a * doubles_sigmoid(-b) : a - a * s) * first);
         }
     }
 }

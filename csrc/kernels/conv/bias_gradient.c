@@ -1,5 +1,6 @@
 #include "kernels/conv/conv.h"
 #include "kernels/engine/box.h"
+#include "kernels/engine/copy.h"
 #include "kernels/engine/fold.h"
 
 /* The length of a chunk is in the results' bits. */
@@ -65,6 +66,9 @@ static void run_bias(Job *base, Launch *launch) {
 }
 
 Job *conv_bias_gradient_job(const Planner *planner, const View *output, Rounding rounding, const View *gradient) {
+    if (output->dtype == ACL_DOUBLE)
+        return view_count(output) ? sum_job(planner, output, ~(1U << CHANNEL_AXIS), gradient)
+                                  : zero_job(planner, gradient);
     BiasJob job = {.job.run = run_bias,
                    .channel = *output,
                    .gradient = *gradient,

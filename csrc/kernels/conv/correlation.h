@@ -97,6 +97,10 @@ typedef struct {
     ConvRoundings roundings;
 } Correlation;
 
+static inline bool is_in_doubles(const Correlation *problem) {
+    return problem->output.view->dtype == ACL_DOUBLE;
+}
+
 static inline int64_t members_of(const Correlation *problem) {
     int64_t members = 1;
     for (int a = 0; a < AXES; a++) members *= problem->axes[a].fan.members;

@@ -13,7 +13,7 @@ typedef struct {
     bool transposed;
 } ConvGeometry;
 
-/* All arithmetic is in FLOAT. These roundings around it make up the compute type that a device would use. */
+/* Arithmetic is in FLOAT, and these roundings around it make up a device's compute type. DOUBLE tensors have none. */
 typedef struct {
     Rounding input, weight, bias, sum;
     bool late_bias;      /* the bias is added to the rounded sum, */

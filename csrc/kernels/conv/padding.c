@@ -6,10 +6,12 @@
 #include "kernels/engine/box.h"
 #include "kernels/engine/values.h"
 
-/* Returns how many it loaded. */
+/* Returns how many it loaded. Of a DOUBLE it keeps only whether it is finite, as 0 or NaN. */
 static int64_t load_rounded(const View *view, int64_t position, int64_t end, Rounding rounding, Values *values) {
     int64_t count = min64(MAX_VALUES, end - position);
     span_load(view, position, count, values);
+    for (int64_t i = 0; view->dtype == ACL_DOUBLE && i < count; i++)
+        values->f32[i] = isfinite(values->f64[i]) ? 0 : NAN;
     round_floats(values->f32, count, rounding);
     return count;
 }
@@ -69,7 +71,7 @@ static void find_clear_outputs(const Correlation *phase, int64_t group, int64_t 
 static float finished_nan(const Correlation *phase, int64_t channel) {
     float result = NAN, bias;
     round_floats(&result, 1, phase->roundings.sum);
-    if (phase->bias && phase->roundings.late_bias) {
+    if (phase->bias && phase->roundings.late_bias && !is_in_doubles(phase)) {
         box_load(&(Box){0}, phase->bias, channel * phase->bias->stride[0], &bias);
         round_floats(&bias, 1, phase->roundings.bias);
         result += bias;
@@ -83,12 +85,21 @@ static float finished_nan(const Correlation *phase, int64_t channel) {
 static void fill_slab(const Correlation *phase, int64_t group, int64_t row, int along, Range range) {
     if (range.count == 0) return;
     const ConvOperand *output = &phase->output;
+    int64_t offset = output->offset + group * output->group_step + row * output->row_step +
+                     range.first * phase->axes[along].output_step;
+    aclDataType dtype = output->view->dtype;
+    View slab = {.data = output->view->data + offset * dtype_size(dtype), .dtype = dtype, .rank = AXES};
+    for (int a = 0; a < AXES; a++) {
+        slab.shape[a] = a == along ? range.count : phase->axes[a].outputs;
+        slab.stride[a] = phase->axes[a].output_step;
+    }
+    int64_t total = view_count(&slab), at_once = min64(total, MAX_VALUES);
     float value = finished_nan(phase, group * phase->rows + row);
-    Box box = {0};
-    for (int a = 0; a < AXES; a++)
-        box_add(&box, a == along ? range.count : phase->axes[a].outputs, phase->axes[a].output_step, 0);
-    int64_t offset = output->offset + group * output->group_step + row * output->row_step;
-    box_store(&box, output->view, offset + range.first * phase->axes[along].output_step, &value);
+    Values values;
+    for (int64_t i = 0; i < at_once; i++) values.f32[i] = value;
+    values_retype(&values, at_once, ACL_FLOAT, dtype);
+    for (int64_t done = 0; done < total; done += at_once)
+        span_store(&slab, done, min64(at_once, total - done), &values);
 }
 
 static bool spread_over_phase(void *context, const Correlation *phase) {
@@ -114,7 +125,7 @@ static bool keeps_infinities(Rounding rounding) {
 /* Whether a sum that is not finite gives an output that is not. */
 static bool output_shows_sums(const Correlation *whole) {
     const ConvRoundings *roundings = &whole->roundings;
-    return set_has(FLOAT_DTYPES, whole->output.view->dtype) && keeps_infinities(roundings->sum) &&
+    return !set_has(FLOAT8_DTYPES, whole->output.view->dtype) && keeps_infinities(roundings->sum) &&
            keeps_infinities(roundings->biased_sum) && keeps_infinities(roundings->output);
 }
 

@@ -119,7 +119,7 @@ static void widen_lone_input(Cutter *cutter) {
 }
 
 static void start_cutters(const WholeProblem *convolution, bool keeps_padding, Cutter *cutters) {
-    bool may_fan = convolution->transposed && !keeps_padding;
+    bool may_fan = convolution->transposed && !keeps_padding && !is_in_doubles(&convolution->whole);
     int64_t terms = convolution->whole.channels, members = 1;
     for (int a = FIRST_SPATIAL_AXIS; a < AXES; a++) {
         cutters[a] = (Cutter){

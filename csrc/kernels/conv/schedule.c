@@ -1,5 +1,6 @@
 #include "kernels/conv/schedule.h"
 
+#include "kernels/conv/doubles.h"
 #include "kernels/conv/padding.h"
 #include "kernels/conv/search.h"
 #include "kernels/conv/tasks.h"
@@ -23,6 +24,7 @@ typedef struct {
     Survey survey; /* the pieces are planned only if it is complete */
     int threads;
     TiledPiece *first, *last;
+    DoubleBlocks double_blocks; /* in DOUBLE these serve every piece, so none is planned */
 } CorrelationJob;
 
 /* Goes through a job's pieces. With an arena it keeps their plans, and with scratch memory it runs them. */
@@ -49,6 +51,10 @@ static void cut_into_chains(Correlation *problem) {
 static bool visit(void *context, const Correlation *problem) {
     const Visitor *visitor = context;
     CorrelationJob *job = visitor->job;
+    if (is_in_doubles(problem)) {
+        correlate_doubles(problem, &job->double_blocks, visitor->scratch);
+        return true;
+    }
     TiledPiece passing, *piece = visitor->arena ? arena_allocate(visitor->arena, sizeof *piece) : &passing;
     if (!piece) return false;
     piece->problem = *problem;
@@ -118,6 +124,11 @@ Job *correlation_job(const Planner *planner, const WholeProblem *convolution) {
     whole->weight.view = &job->weight;
     whole->output.view = &job->output;
     whole->bias = given->bias ? &job->bias : NULL;
+    if (is_in_doubles(whole)) {
+        job->double_blocks = choose_double_blocks(whole, job->threads);
+        job->job.scratch_bytes = double_scratch_bytes(&job->double_blocks);
+        return &job->job;
+    }
     job->survey = survey_job(job, MAX_PLANNED_PIECES);
     if (job->survey.is_complete)
         return visit_job(&(Visitor){.job = job, .arena = planner->arena}, job->survey) ? &job->job : NULL;

@@ -7,8 +7,7 @@
 
 #include "kernels/engine/convert.h"
 
-#define CONVERTIBLE_DTYPES                                                                                             \
-    (FLOAT_DTYPES | FLOAT8_DTYPES | BIT(ACL_DOUBLE) | SIGNED_DTYPES | UNSIGNED_DTYPES | BIT(ACL_BOOL))
+#define CONVERTIBLE_DTYPES (FLOATING_DTYPES | SIGNED_DTYPES | UNSIGNED_DTYPES | BIT(ACL_BOOL))
 
 enum { MAX_VALUES = 1024 };
 

@@ -12,8 +12,6 @@ enum { CHUNK = FOLD_CHUNK, MAX_BATCH_ROWS = 64 };
 /* dgamma is summed in parts whose number depends on the shape alone, so that threads can share the rows. */
 enum { MAX_PARTS = 32, PARTS_FLOATS = 1 << 19 };
 
-enum { X, OTHER, OUT, SUM, GAMMA, RSTD, DGAMMA, TENSOR_COUNT };
-
 typedef struct {
     Job job;
     const NormLoops *loops;
@@ -126,8 +124,6 @@ static void run_norm(Job *base, Launch *launch) {
 }
 
 static NormJob new_job(const Planner *planner, NormViews views, SumKind kind) {
-    const View *given[TENSOR_COUNT] = {[X] = views.x,     [OTHER] = views.other, [OUT] = views.out,
-                                       [SUM] = views.sum, [GAMMA] = views.gamma, [RSTD] = views.rstd};
     NormJob job = {.job.run = run_norm,
                    .loops = ISA_CHOICE(norm_loops),
                    .threads = planner->threads,
@@ -139,12 +135,8 @@ static NormJob new_job(const Planner *planner, NormViews views, SumKind kind) {
     job.batch_rows = clamp64(CHUNK / job.width, 1, MAX_BATCH_ROWS);
     job.task_rows = round_up(ceil_div(STREAM_TASK_ELEMENTS, job.width), job.batch_rows);
     job.inverse_width = 1 / (float)job.width;
-    for (int i = 0; i < TENSOR_COUNT && job.rows > 0; i++) {
-        if (!given[i]) continue;
-        job.views[i] = *given[i];
-        views_merge_axes(&job.views[i], 1);
-        job.direct &= i == RSTD || view_is_contiguous(&job.views[i]);
-    }
+    merge_norm_views(views, job.views);
+    for (int i = 0; i < TENSOR_COUNT; i++) job.direct &= i == RSTD || i == DGAMMA || view_is_contiguous(&job.views[i]);
     return job;
 }
 
@@ -156,9 +148,8 @@ Job *rms_norm_job(const Planner *planner, NormViews views, float epsilon, bool r
     return job_keep(planner, &job, sizeof job);
 }
 
-Job *rms_norm_backward_job(const Planner *planner, NormViews views, const View *dgamma) {
+Job *rms_norm_backward_job(const Planner *planner, NormViews views) {
     NormJob job = new_job(planner, views, SUM_OF_GRADIENTS);
-    job.views[DGAMMA] = *dgamma;
     job.task_rows = max64(job.task_rows, ceil_div(job.rows, clamp64(PARTS_FLOATS / job.width, 1, MAX_PARTS)));
     job.tasks = max64(1, ceil_div(job.rows, job.task_rows));
     job.job.scratch_bytes = job.tasks * job.width * (int64_t)sizeof(float);

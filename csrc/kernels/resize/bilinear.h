@@ -6,5 +6,5 @@
 
 Job *bilinear_job(const Planner *planner, const Bilinear *resizing);
 
-/* Forward only, with coordinates and sums in double. */
+/* For DOUBLE tensors, with coordinates and sums in double. */
 Job *bilinear_double_job(const Planner *planner, const Bilinear *resizing);

@@ -11,6 +11,9 @@ enum { LANES = 8, REGISTERS = 16 };
 KERNEL_INLINE Vec vec_splat(float value) {
     return _mm256_set1_ps(value);
 }
+KERNEL_INLINE Doubles doubles_fma(Doubles a, Doubles b, Doubles c) {
+    return _mm256_fmadd_pd(a, b, c);
+}
 KERNEL_INLINE Vec vec_fma(Vec a, Vec b, Vec c) {
     return _mm256_fmadd_ps(a, b, c);
 }

@@ -10,6 +10,9 @@ enum { LANES = 16, REGISTERS = 32 };
 KERNEL_INLINE Vec vec_splat(float value) {
     return _mm512_set1_ps(value);
 }
+KERNEL_INLINE Doubles doubles_fma(Doubles a, Doubles b, Doubles c) {
+    return _mm512_fmadd_pd(a, b, c);
+}
 KERNEL_INLINE Vec vec_fma(Vec a, Vec b, Vec c) {
     return _mm512_fmadd_ps(a, b, c);
 }

@@ -7,6 +7,9 @@ enum { LANES = 4, REGISTERS = 32 };
 
 #include "kernels/simd/four_lanes.h"
 
+KERNEL_INLINE Doubles doubles_fma(Doubles a, Doubles b, Doubles c) {
+    return vfmaq_f64(c, a, b);
+}
 KERNEL_INLINE Vec vec_fma(Vec a, Vec b, Vec c) {
     return vfmaq_f32(c, a, b);
 }

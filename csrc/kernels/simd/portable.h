@@ -9,6 +9,9 @@ enum { LANES = 4, REGISTERS = 16 };
 
 #include "kernels/simd/four_lanes.h"
 
+KERNEL_INLINE Doubles doubles_fma(Doubles a, Doubles b, Doubles c) {
+    return (Doubles){fma(a[0], b[0], c[0]), fma(a[1], b[1], c[1])};
+}
 KERNEL_INLINE Vec vec_fma(Vec a, Vec b, Vec c) {
     for (int lane = 0; lane < LANES; lane++) c[lane] = fmaf(a[lane], b[lane], c[lane]);
     return c;

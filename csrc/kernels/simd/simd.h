@@ -2,7 +2,7 @@
  * The vector vocabulary of the kernels. The build names an instruction set's header in SIMD_HEADER, which defines
  *
  *   LANES, REGISTERS                  lanes per vector, and vector registers
- *   vec_splat, vec_fma                fused on every instruction set
+ *   vec_splat, vec_fma, doubles_fma   fused on every instruction set
  *   vec_accumulate                    vec_fma for a sum that is to stay in its register
  *   vec_clamp                         a NaN stays a NaN
  *   vec_sum                           by halving: lane i + lane (i + n / 2)
@@ -140,7 +140,7 @@ KERNEL_INLINE void *row_at(Rows rows, int64_t row, aclDataType dtype) {
 }
 
 /* Hides where an address came from. Compilers otherwise rebuild it at each use, on the ports that the sums need. */
-KERNEL_INLINE const float *opaque_address(const float *address) {
+KERNEL_INLINE const void *opaque_address(const void *address) {
     __asm__("" : "+r"(address));
     return address;
 }

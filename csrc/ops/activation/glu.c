@@ -24,7 +24,7 @@ static bool check_split(Call *call, const Operand *self, int64_t dim, const Oper
 bool plan_glu(Call *call, const GluArguments *a) {
     const View *self = &a->self->view;
     int axis;
-    offer_dtype(a->out, self->dtype);
+    offer_dtype(call, a->out, self->dtype);
     if (!check_dtype(call, a->self) || !check_dtype(call, a->out) || !check_split(call, a->self, a->dim, a->out, &axis))
         return false;
     bool rounds = self->dtype == ACL_FLOAT16 && has_quirk(call, ROUNDS_SIGMOID);
@@ -41,6 +41,7 @@ bool plan_glu_backward(Call *call, const GluBackwardArguments *a) {
         return false;
     GluForm form = has_quirk(call, FACTORS_GRADIENT) ? GLU_FACTORED : GLU_DIFFERENCE;
     if (self->dtype == ACL_BF16 && has_quirk(call, ROUNDS_BF16_INTERMEDIATES)) form = GLU_DIFFERENCE_ROUNDED_BF16;
+    if (call->exact) form = GLU_EXACT;
     return is_empty(a->self) ||
            call_add_job(call, glu_backward_job(&call->planner, form, &a->grad_out->view, self, axis, &a->out->view));
 }

@@ -65,14 +65,14 @@ static bool check_output_padding(Call *call, Convolution *f) {
 }
 
 static bool check_gradient(Call *call, const Operand *gradient, const Operand *of, EnumSet dtypes) {
-    offer_dtype(gradient, of->view.dtype);
+    offer_dtype(call, gradient, of->view.dtype);
     return !gradient->given || (check_dtype_among(call, gradient, dtypes) &&
                                 check_same_shape(call, INVALID, gradient, of) && check_plain_format(call, gradient));
 }
 
 static bool check_bias_gradient(Call *call, const Arguments *a, const Convolution *f, EnumSet dtypes) {
     const Operand *bias = a->grad_bias;
-    offer_dtype(bias, f->y.dtype);
+    offer_dtype(call, bias, f->y.dtype);
     if (!bias->given) return true;
     if (!check_dtype_among(call, bias, dtypes) || !conv_check_bias(call, f, bias, dtypes)) return false;
     REQUIRE_ON_PRODUCT(call, bias->format == ACL_FORMAT_ND || f->transposed || !has_quirk(call, NEEDS_ND_BIAS), INVALID,

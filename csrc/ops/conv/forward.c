@@ -163,7 +163,7 @@ bool plan_convolution(Call *call, const ConvolutionArguments *a) {
                         .groups = a->groups,
                         .cube_math_type = (int)a->cube_math_type};
     ComputeType compute;
-    offer_dtype(a->output, conv_promoted_dtype(a->input->view.dtype, a->weight->view.dtype));
+    offer_dtype(call, a->output, conv_promoted_dtype(a->input->view.dtype, a->weight->view.dtype));
     if (!check_arguments(call, &conv, a->bias, &compute)) return false;
     if (is_empty(a->output)) return true;
     if (!check_dtype_pairs(call, &conv, a->bias, compute) || !check_at_least(call, KERNEL_REFUSES, &a->padding, 0) ||

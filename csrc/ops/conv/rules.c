@@ -140,6 +140,7 @@ bool conv_output_fits(const Convolution *a) {
 
 bool conv_check_bias(Call *call, const Convolution *a, const Operand *bias, EnumSet dtypes) {
     const EnumSet formats = BIT(ACL_FORMAT_ND) | BIT(ACL_FORMAT_NCL) | BIT(ACL_FORMAT_NCHW) | BIT(ACL_FORMAT_NCDHW);
+    dtypes = call_dtypes(call, dtypes);
     REQUIRE(call, set_has(dtypes, bias->view.dtype), INVALID, "%s has dtype %s; it must be %s", bias->name,
             dtype_name(bias->view.dtype), dtype_set_text(dtypes).text);
     return check_shape(call, INVALID, bias, &(View){.rank = 1, .shape = {output_channels(a)}},
@@ -178,6 +179,10 @@ bool conv_choose_compute_type(Call *call, const Convolution *a, aclDataType prom
     int mode = a->cube_math_type, hf32_bits = call->product->hf32_fraction_bits;
     REQUIRE_ON_PRODUCT(call, mode >= KEEP_DTYPE && mode <= highest_mode, INVALID,
                        "cubeMathType is %d; it must be from 0 to %d", mode, highest_mode);
+    if (call->exact) {
+        *compute = (ComputeType){.dtype = ACL_DOUBLE, .operands = ROUND_NOTHING, .sum = ROUND_NOTHING};
+        return true;
+    }
     bool lacks_float = promoted == ACL_FLOAT && hf32_bits == 0;
     REQUIRE_ON_PRODUCT(call, !lacks_float || mode == ALLOW_FP32_DOWN_PRECISION || mode == USE_FP16, INVALID,
                        "cubeMathType is %d; FLOAT needs 1 or 2, which compute in FLOAT16,", mode);

@@ -4,7 +4,7 @@
 #include "ops/shared/checks.h"
 
 bool plan_cast(Call *call, const CastArguments *a) {
-    offer_dtype(a->out, a->dtype);
+    offer_dtype(call, a->out, a->dtype);
     if (!check_dtype(call, a->self) || !check_dtype_argument(call, "dtype", a->dtype) || !check_dtype(call, a->out) ||
         !check_same_shape(call, INVALID, a->out, a->self))
         return false;

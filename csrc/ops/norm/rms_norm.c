@@ -119,15 +119,18 @@ static NormViews views_of(const Norm *a) {
                        .gamma = &a->gamma->view,
                        .out = &a->out->view,
                        .sum = view_if_given(a->sum),
-                       .rstd = view_if_given(a->rstd)};
+                       .rstd = view_if_given(a->rstd),
+                       .dgamma = view_if_given(a->dgamma)};
 }
 
 static bool plan_forward(Call *call, aclnnStatus status, const Norm *a, double epsilon) {
     REQUIRE(call, !((float)epsilon < 0), status, "epsilon is %g; it may not be negative", epsilon);
     NormViews views = views_of(a);
     if (a->other && has_quirk(call, FUSED_LEAVES_RSTD)) views.rstd = NULL;
-    return is_empty(a->x) || call_add_job(call, rms_norm_job(&call->planner, views, (float)epsilon,
-                                                             has_quirk(call, ROUNDS_INTERMEDIATES)));
+    if (is_empty(a->x)) return true;
+    if (call->exact) return call_add_job(call, rms_norm_double_job(&call->planner, views, epsilon));
+    return call_add_job(call,
+                        rms_norm_job(&call->planner, views, (float)epsilon, has_quirk(call, ROUNDS_INTERMEDIATES)));
 }
 
 /* The status of a bad shape in all but aclnnAddRmsNorm, whose own code checks the shapes. */
@@ -213,5 +216,7 @@ bool plan_rms_norm_grad(Call *call, const RmsNormGradArguments *a) {
     int64_t columns = view_count(&a->gamma->view);
     REQUIRE_ON_PRODUCT(call, columns % 64 == 0 || !has_quirk(call, GRAD_NEEDS_64_COLUMNS), status,
                        "gamma has %" PRId64 " elements; it must have a multiple of 64", columns);
-    return call_add_job(call, rms_norm_backward_job(&call->planner, views_of(&norm), &a->dgamma_out->view));
+    NormViews views = views_of(&norm);
+    return call_add_job(call, call->exact ? rms_norm_double_job(&call->planner, views, 0)
+                                          : rms_norm_backward_job(&call->planner, views));
 }

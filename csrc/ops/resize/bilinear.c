@@ -176,7 +176,7 @@ bool plan_upsample_bilinear2d(Call *call, const UpsampleBilinear2dArguments *a) 
                          .scales = {a->scales_h, a->scales_w}};
     if (!check_dtype(call, a->self) || !check_same_dtype(call, a->out, a->self) || !check_images(call, &resizing))
         return false;
-    REQUIRE(call, a->self->view.dtype != ACL_DOUBLE || a->self->format == ACL_FORMAT_NHWC, INVALID,
+    REQUIRE(call, a->self->view.dtype != ACL_DOUBLE || call->exact || a->self->format == ACL_FORMAT_NHWC, INVALID,
             "self has dtype DOUBLE, which needs the format NHWC");
     REQUIRE(call, !(a->scales_h < 0 || a->scales_w < 0), INVALID,
             "scalesH is %g and scalesW %g; neither may be negative", a->scales_h, a->scales_w);
@@ -194,7 +194,7 @@ static bool check_backward(Call *call, const UpsampleBilinear2dBackwardArguments
     if (!check_length(call, &a->input_size, 4)) return false;
     View input = {.rank = 4};
     for (int axis = 0; axis < 4; axis++) input.shape[axis] = a->input_size.at[axis];
-    offer_dtype(a->out, a->source->view.dtype);
+    offer_dtype(call, a->out, a->source->view.dtype);
     if (!offer_shape(call, a->out, &input) || !check_images(call, a) || !check_input_size(call, a, &input))
         return false;
     for (int axis = 0; axis < 4 && has_quirk(call, EXTENTS_FIT_INT32); axis++)

@@ -41,7 +41,7 @@ static bool join(Call *call, const Operand *tensor, Joined *joined) {
 }
 
 static bool check_out(Call *call, const Operand *out, const Joined *joined) {
-    offer_dtype(out, joined->dtype);
+    offer_dtype(call, out, joined->dtype);
     if (!check_dtype(call, out) || !check_cast(call, joined->dtype, out)) return false;
     aclDataType dtype = out->view.dtype;
     bool converts = set_has(CONVERTIBLE_DTYPES, joined->dtype) && set_has(CONVERTIBLE_DTYPES, dtype);
@@ -72,6 +72,6 @@ bool plan_cat(Call *call, const CatArguments *a) {
     }
     if (joined.first) return check_out(call, a->out, &joined) && add_copies(call, a, &joined);
     if (a->tensors.length == 0) return true;
-    offer_dtype(a->out, a->tensors.at[0]->view.dtype);
+    offer_dtype(call, a->out, a->tensors.at[0]->view.dtype);
     return offer_shape(call, a->out, &a->tensors.at[0]->view);
 }

@@ -4,6 +4,7 @@
 
 /* Users should not look for the fault in their program when the limit is ours. */
 static bool check_listed(Call *call, const char *name, const char *verb, aclDataType dtype, EnumSet dtypes) {
+    dtypes = call_dtypes(call, dtypes);
     REQUIRE_ON_PRODUCT(
         call, set_has(dtypes, dtype), INVALID, "%s %s %s%s; it must be %s", name, verb, dtype_name(dtype),
         set_has(UNCOMPUTED_DTYPES, dtype) ? ", which this library does not compute" : "", dtype_set_text(dtypes).text);
@@ -23,22 +24,24 @@ bool check_dtype_argument(Call *call, const char *name, aclDataType dtype) {
 }
 
 bool check_exact_dtype(Call *call, const Operand *tensor, aclDataType dtype) {
-    offer_dtype(tensor, dtype);
+    dtype = call_dtype(call, dtype);
+    offer_dtype(call, tensor, dtype);
     REQUIRE(call, tensor->view.dtype == dtype, INVALID, "%s has dtype %s; it must be %s", tensor->name,
             dtype_name(tensor->view.dtype), dtype_name(dtype));
     return true;
 }
 
 bool check_same_dtype(Call *call, const Operand *tensor, const Operand *model) {
-    offer_dtype(tensor, model->view.dtype);
+    offer_dtype(call, tensor, model->view.dtype);
     REQUIRE(call, tensor->view.dtype == model->view.dtype, INVALID, "%s has dtype %s; it must have that of %s, %s",
             tensor->name, dtype_name(tensor->view.dtype), model->name, dtype_name(model->view.dtype));
     return true;
 }
 
 bool check_format(Call *call, const Operand *tensor, EnumSet formats) {
-    REQUIRE(call, tensor->inferred || set_has(formats, tensor->format), INVALID, "%s has format %s; it must be %s",
-            tensor->name, format_name(tensor->format), format_set_text(formats).text);
+    if (!set_has(formats, tensor->format)) offer_format(tensor, (aclFormat)__builtin_ctzll(formats));
+    REQUIRE(call, set_has(formats, tensor->format), INVALID, "%s has format %s; it must be %s", tensor->name,
+            format_name(tensor->format), format_set_text(formats).text);
     return true;
 }
 

@@ -23,7 +23,7 @@ bool check_elementwise(Call *call, const Elementwise *operation, aclDataType *pr
             return false;
     for (const ElementwiseInput *input = first; input < end; input++)
         if (input->scalar && !check_scalar(call, input->scalar, *promoted)) return false;
-    offer_dtype(out, *promoted);
+    offer_dtype(call, out, *promoted);
     return check_dtype(call, out) && (has_quirk(call, operation->casts_freely) || check_cast(call, *promoted, out)) &&
            check_shape(call, INVALID, out, &shape, "to which the inputs broadcast");
 }

@@ -2,6 +2,7 @@
 #include "aclnn_ref.h"
 #include "core/minifloat.h"
 #include "core/require.h"
+#include "runtime/call/exact.h"
 #include "runtime/checker/findings.h"
 #include "runtime/state/handles.h"
 #include "runtime/state/lock.h"
@@ -34,6 +35,10 @@ int aclrefGetThreads(void) {
 
 const char *aclrefGetIsa(void) {
     return settings_verify(ACL_ERROR_INVALID_PARAM, __func__) ? NULL : isa_name(settings()->isa);
+}
+
+bool aclrefSetExact(bool exact) {
+    return exact_turn(exact);
 }
 
 uint64_t aclrefGetFindingCount(void) {

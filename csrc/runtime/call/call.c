@@ -89,8 +89,8 @@ bool call_accept_view(Call *call, const Operand *tensor) {
     return true;
 }
 
-void offer_dtype(const Operand *output, aclDataType dtype) {
-    if (output->inferred) binding_of(output)->operand.view.dtype = dtype;
+void offer_dtype(const Call *call, const Operand *output, aclDataType dtype) {
+    if (output->inferred) binding_of(output)->operand.view.dtype = call_dtype(call, dtype);
 }
 
 void offer_format(const Operand *output, aclFormat format) {

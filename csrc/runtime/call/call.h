@@ -14,6 +14,7 @@ struct Call {
     const Target *target;
     const Product *product;
     EnumSet dtypes;          /* those that the declaration gives the operator on this product */
+    bool exact;              /* see exact.h */
     Planner planner;         /* what a kernel needs to make a job */
     aclnnStatus rank_status; /* for a rank above 8; a precheck may change it */
     aclnnStatus status;
@@ -26,6 +27,14 @@ struct Call {
 /* A quirk is a set of ProductBit values, named after what those products do. */
 static inline bool has_quirk(const Call *call, unsigned quirk) {
     return call->product->bit & quirk;
+}
+
+/* What stands for a dtype in this call, and what a set of dtypes admits. Only in an exact call is that DOUBLE. */
+static inline aclDataType call_dtype(const Call *call, aclDataType dtype) {
+    return call->exact && dtype_is_floating(dtype) ? ACL_DOUBLE : dtype;
+}
+static inline EnumSet call_dtypes(const Call *call, EnumSet dtypes) {
+    return call->exact && (dtypes & FLOATING_DTYPES) ? (dtypes & ~FLOATING_DTYPES) | BIT(ACL_DOUBLE) : dtypes;
 }
 
 /* Adds a job to those of the launch, which without any does nothing. NULL means that memory ran out. */
@@ -54,7 +63,7 @@ bool refuse_for_lack_of_memory(Call *call) __attribute__((cold));
     } while (0)
 
 /* Each does nothing unless the output is inferred. A later offer replaces an earlier one. */
-void offer_dtype(const Operand *output, aclDataType dtype);
+void offer_dtype(const Call *call, const Operand *output, aclDataType dtype);
 void offer_format(const Operand *output, aclFormat format);
 bool offer_shape(Call *call, const Operand *output, const View *shape);
 

@@ -3,6 +3,7 @@
 
 #include "core/clock.h"
 #include "core/float_mode.h"
+#include "runtime/call/exact.h"
 #include "runtime/call/executor.h"
 #include "runtime/call/reading.h"
 #include "runtime/call/trace.h"
@@ -31,7 +32,8 @@ static void check_and_plan(Call *call, const Operator *op) {
     const void *arguments = call->executor->arguments;
     if (settings()->trace) trace_arguments(call->executor);
     if (op->precheck) op->precheck(call, arguments);
-    if (!call->status && accept_tensors(call)) op->plan(call, arguments);
+    if (!call->status && accept_tensors(call) && (!call->exact || exact_accept_arguments(call)))
+        op->plan(call, arguments);
 }
 
 /* Tells the caller what was inferred, through the descriptor that was blank. */
@@ -75,11 +77,12 @@ aclnnStatus phase_one(const Operator *op, const Passed *passed, uint64_t *worksp
     Call call = {.name = op->name,
                  .target = target,
                  .product = target->product,
-                 .dtypes = dtypes_on(op, target->product),
+                 .exact = exact_is_on(),
                  .planner.threads = settings_threads(),
                  .rank_status = ACLNN_ERR_PARAM_INVALID,
                  .status = settings_verify(ACLNN_ERR_RUNTIME_ERROR, op->name),
                  .passed = passed};
+    call.dtypes = call_dtypes(&call, dtypes_on(op, target->product));
     if (!workspace_size || !executor)
         refuse(&call, ACLNN_ERR_PARAM_NULLPTR, "%s is NULL", workspace_size ? "executor" : "workspaceSize");
     else if (!call.status && read_arguments(&call, op)) {

@@ -1,0 +1,48 @@
+"""Exact golden values: the library computes in double, and this layer only widens the arguments."""
+
+import inspect
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import numpy as np
+
+from pyaclnn._arrays import IS_EXACT, as_float64, is_floating, shared_array
+from pyaclnn._library import lib
+from pyaclnn._operators import inplace_add_rms_norm
+
+
+@contextmanager
+def exact_calls() -> Iterator[None]:
+    token, before = IS_EXACT.set(True), False
+    try:
+        before = lib.aclrefSetExact(True)
+        yield
+    finally:
+        lib.aclrefSetExact(before)
+        IS_EXACT.reset(token)
+
+
+def _private_copy(value: Any) -> Any:
+    """Any argument may be one that the operator writes, so each tensor is copied, and widened if it is floating."""
+    if type(value) in (list, tuple):
+        return type(value)(map(_private_copy, value))
+    array = None if isinstance(value, type) else shared_array("an argument", value)
+    if array is None:
+        return value
+    return as_float64(array) if is_floating(array.dtype) else np.array(array)
+
+
+def golden(function: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Any:
+    """What `function(*args, **kwargs)` returns if every operator that it calls computes in float64, without rounding.
+
+    `function` is one of `pyaclnn` or `pyaclnn.ops`, or your own that calls several. Floating results are float64, and
+    the others keep their dtypes. No argument is changed, so `pyaclnn.inplace_add_rms_norm` gives (x1, x2, rstd).
+    """
+    args, kwargs = _private_copy(args), {name: _private_copy(value) for name, value in kwargs.items()}
+    with exact_calls():
+        results = function(*args, **kwargs)
+    if function is not inplace_add_rms_norm:
+        return results
+    named = inspect.signature(function).bind(*args, **kwargs).arguments
+    return named["x1"], named["x2"], results
