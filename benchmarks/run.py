@@ -19,6 +19,7 @@ from matplotlib.figure import Figure
 from workloads import LAYERS, SUITES, Layer, Race, Run
 
 import pyaclnn
+from pyaclnn.testing import golden
 
 ROUNDS, TURN_SECONDS, PAUSE_SECONDS = 6, 0.05, 0.015
 PROBE_ROUNDS = 25
@@ -100,6 +101,7 @@ def variants_of(layer: Layer) -> dict[str, Run]:
         "FLOAT16": partial(call, x.half(), w.half(), y.half()),
         "BF16": partial(call, x.bfloat16(), w.bfloat16(), y.bfloat16()),
         "HF32": partial(call, x, w, y, 3),
+        "exact golden": partial(golden, pyaclnn.convolution, x, w, None, *layer.attributes()),
         "channels-last": partial(call, x_last, w, y_last),
         "weights too": partial(call, x_last, w_last, y_last),
         "ten times the batch": partial(call, x.repeat(10, 1, 1, 1), w, y.repeat(10, 1, 1, 1)),
@@ -109,7 +111,8 @@ def variants_of(layer: Layer) -> dict[str, Run]:
 
 def run_variants() -> None:
     rows = []
-    for name in ("3x3 64@56", "3x3 128@28, batch 1", "3x3 256@14", "3x3 512@7, batch 1", "dilated 6 256@48"):
+    dense_layers = "3x3 64@56", "3x3 128@28, batch 1", "3x3 256@14", "3x3 512@7, batch 1", "dilated 6 256@48"
+    for name in (*dense_layers, "3x3 64>3@256", "depthwise 3x3 144@56"):
         best = race(name, variants_of(LAYERS[name]))
         dense = best.pop("dense")
         rows.append([name, *(f"{seconds / dense:.2f}" for seconds in best.values())])

@@ -59,8 +59,10 @@ def _signature(op: Operator) -> str:
 
 def _parameter(p: Parameter) -> str:
     widths = {"int8_t": "int8", "int": "int32", "int32_t": "int32", "int64_t": "int64", "uint64_t": "uint64"}
-    facts = [repr(p.field), repr(widths.get(p.c_type.removeprefix("const ").strip(), p.kind))]
+    c_type = p.c_type.removeprefix("const ").strip()
+    facts = [repr(p.field), repr(p.name), repr(c_type if p.kind == "real" else widths.get(c_type, p.kind))]
     facts += [repr("result" if p.is_result else "in_place")] * p.writes + ["may_be_an_input=True"] * p.may_be_an_input
+    facts += ["optional=True"] * bool(p.optional or p.switch)
     return f"    _Parameter({', '.join(facts)}),\n"
 
 

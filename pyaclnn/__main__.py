@@ -1,4 +1,4 @@
-"""The pyaclnn command: build flags, the settings in use, the toolkit folder, and comparing files."""
+"""The pyaclnn command: build flags, the settings in use, the toolkit folder, golden values and verdicts."""
 
 import argparse
 import shlex
@@ -6,11 +6,10 @@ import sys
 from collections.abc import Sequence
 
 import pyaclnn
-from pyaclnn import _toolkit
+from pyaclnn import _commands, _toolkit
 from pyaclnn._library import package_file
-from pyaclnn.testing import _command
 
-_UNUSABLE = 2
+_UNUSABLE, _INTERRUPTED = 2, 130
 _PORTABLE_WARNING = (
     "the portable instruction set is about 20 times slower than the vector ones; "
     "unset ACLNN_REF_ISA, or use a CPU or virtual machine that has AVX2, FMA and F16C"
@@ -61,7 +60,9 @@ def _parser() -> argparse.ArgumentParser:
     toolkit = commands.add_parser("toolkit", help="lay out a folder shaped like the vendor's toolkit")
     toolkit.add_argument("folder", metavar="DIR", help="a new or empty folder, or one that this command made")
     toolkit.set_defaults(run=_make_toolkit)
-    _command.add_arguments(commands.add_parser("compare", help="judge a result file against a golden one"))
+    _commands.add_golden(commands.add_parser("golden", help="write the inputs and goldens of a case file"))
+    _commands.add_compare(commands.add_parser("compare", help="judge a dump, or a folder of them, against goldens"))
+    _commands.add_verify(commands.add_parser("verify", help="run a case file through another toolkit, and compare"))
     return parser
 
 
@@ -76,9 +77,11 @@ def main(words: Sequence[str] | None = None) -> int:
         parser.error("give a command or a flag")
     try:
         return int(arguments.run(arguments))
-    except (OSError, ValueError, TypeError, ImportError, pyaclnn.AclnnError) as error:
-        print(f"pyaclnn {arguments.command}: {error}", file=sys.stderr)
+    except (OSError, ValueError, TypeError, ImportError, MemoryError, pyaclnn.AclnnError) as error:
+        print(f"pyaclnn {arguments.command}: {str(error) or 'out of memory'}", file=sys.stderr)
         return _UNUSABLE
+    except KeyboardInterrupt:
+        return _INTERRUPTED
 
 
 if __name__ == "__main__":

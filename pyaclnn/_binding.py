@@ -78,7 +78,8 @@ _BY_VALUE: dict[str, Callable[[str, Any], Any]] = {
     "int32": lambda name, value: as_int(name, value, 32),
     "int64": as_int,
     "uint64": _as_unsigned,
-    "real": as_float,
+    "float": as_float,
+    "double": as_float,
     "dtype": _as_dtype,
 }
 
@@ -97,9 +98,11 @@ _BY_POINTER: dict[str, Callable[[str, Any], Any]] = {
 
 class Parameter(NamedTuple):
     name: str
+    c_name: str
     kind: str
     role: str = "input"  # or "result", which can be inferred, or "in_place", which the caller brings among the inputs
     may_be_an_input: bool = False
+    optional: bool = False  # at least in some calls
 
 
 def _arrays_in(name: str, argument: Any) -> Iterator[tuple[str, Array]]:

@@ -5,10 +5,10 @@ from typing import Any
 import numpy as np
 
 from pyaclnn._arrays import Result
-from pyaclnn._descriptors import DTYPE_CODES, Owned, address_of, describe
+from pyaclnn._descriptors import DTYPE_CODES, Owned, RawTensor, address_of, describe
 from pyaclnn._library import check, ffi, lib
 
-_DTYPES = {code: dtype for dtype, code in DTYPE_CODES.items()}
+DTYPES = {code: dtype for dtype, code in DTYPE_CODES.items()}
 _NULL = ffi.NULL
 _SIZE = ffi.typeof("uint64_t *")
 _EXECUTOR = ffi.typeof("aclOpExecutor **")
@@ -18,7 +18,7 @@ _INFERRED = ffi.typeof("aclrefInferredTensor *")
 def _allocate(result: Result) -> None:
     inferred = ffi.new(_INFERRED)
     lib.aclrefGetInferredTensor(result.handle, inferred)
-    dtype = _DTYPES.get(inferred.dtype)
+    dtype = DTYPES.get(inferred.dtype)
     if dtype is None:
         return  # a mask has switched it off
     array = result.array = np.empty(ffi.unpack(inferred.shape, inferred.rank), dtype)
@@ -53,5 +53,26 @@ def run(name: str, *arguments: Any, format: int | None = None) -> None:
         _run_both_phases(name, [describe(value, format, owned, blanks) for value in arguments], blanks)
     finally:
         lib.aclrefExemptFromLeaks(was_exempt)
+        for destroy, handle in owned:
+            destroy(handle)
+
+
+def _inferred(result: Result) -> RawTensor:
+    inferred, format = ffi.new(_INFERRED), ffi.new("aclFormat *")
+    check(lib.aclrefGetInferredTensor(result.handle, inferred) or lib.aclGetFormat(result.handle, format))
+    return RawTensor(tuple(ffi.unpack(inferred.shape, inferred.rank)), inferred.dtype, (), 0, format[0], None)
+
+
+def plan(name: str, *arguments: Any) -> list[RawTensor]:
+    """Phase one alone. Returns the shape, dtype and format of each Result, in their order."""
+    owned: Owned = []
+    blanks: list[Result] = []
+    size, planned = ffi.new(_SIZE), ffi.new(_EXECUTOR)
+    try:
+        described = [describe(value, None, owned, blanks) for value in arguments]
+        check(getattr(lib, name + "GetWorkspaceSize")(*described, size, planned))
+        owned.append((lib.aclDestroyAclOpExecutor, planned[0]))
+        return [_inferred(result) for result in blanks]
+    finally:
         for destroy, handle in owned:
             destroy(handle)

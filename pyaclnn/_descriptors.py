@@ -1,7 +1,7 @@
 """Python values as the descriptors that phase one takes."""
 
 from collections.abc import Callable
-from typing import Any, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 import ml_dtypes
 import numpy as np
@@ -27,7 +27,7 @@ DTYPE_CODES: dict[np.dtype[Any], int] = {
 _NULL = ffi.NULL
 _POINTER = ffi.typeof("void *")
 _ND: int = lib.ACL_FORMAT_ND
-_FORMAT_OF_RANK: dict[int, int] = {3: lib.ACL_FORMAT_NCL, 4: lib.ACL_FORMAT_NCHW, 5: lib.ACL_FORMAT_NCDHW}
+FORMAT_OF_RANK: dict[int, int] = {3: lib.ACL_FORMAT_NCL, 4: lib.ACL_FORMAT_NCHW, 5: lib.ACL_FORMAT_NCDHW}
 _PASSED_AS_THEY_ARE = {int, float, bool, bytes, type(None)}
 
 Owned: TypeAlias = list[tuple[Callable[[Any], int], Any]]  # descriptors, each after the function that destroys it
@@ -45,6 +45,17 @@ class ScalarList(list[Any]):
     pass
 
 
+class RawTensor(NamedTuple):
+    """A tensor in aclCreateTensor's own terms, which need not be ones that NumPy or the operator can take."""
+
+    shape: tuple[int, ...]
+    dtype: int
+    strides: tuple[int, ...]
+    offset: int
+    format: int
+    memory: Array | None
+
+
 def address_of(array: Array) -> Any:
     """The buffer protocol is several times quicker than ctypes, but cffi takes only row-major buffers."""
     return ffi.from_buffer(array) if array.flags.c_contiguous else ffi.cast(_POINTER, array.ctypes.data)
@@ -58,8 +69,14 @@ def _create_tensor(array: Array, format: int | None) -> Any:
     strides = _NULL if array.flags.c_contiguous else [max(stride // array.itemsize, 0) for stride in array.strides]
     rank = array.ndim
     if format is None:
-        format = _FORMAT_OF_RANK.get(rank, _ND)
+        format = FORMAT_OF_RANK.get(rank, _ND)
     return lib.aclCreateTensor(array.shape, rank, dtype, strides, 0, format, _NULL, 0, address_of(array))
+
+
+def _create_raw_tensor(tensor: RawTensor) -> Any:
+    shape, dtype, strides, offset, format, memory = tensor
+    address = _NULL if memory is None else address_of(memory)
+    return lib.aclCreateTensor(shape, len(shape), dtype, strides, offset, format, _NULL, 0, address)
 
 
 def _create_list(create: Any, members: list[Any], format: int | None, owned: Owned, blanks: list[Result]) -> Any:
@@ -90,6 +107,8 @@ def describe(value: Any, format: int | None, owned: Owned, blanks: list[Result])
         handle, destroy = lib.aclCreateBoolArray(value, len(value)), lib.aclDestroyBoolArray
     elif kind in _PASSED_AS_THEY_ARE:
         return _NULL if value is None else value
+    elif kind is RawTensor:
+        handle, destroy = _create_raw_tensor(value), lib.aclDestroyTensor
     elif kind is FloatArray:
         handle, destroy = lib.aclCreateFloatArray(value, len(value)), lib.aclDestroyFloatArray
     elif kind is TensorList:

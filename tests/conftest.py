@@ -1,7 +1,10 @@
+import shlex
+
 import pytest
 from hypothesis import HealthCheck, settings
 
 import pyaclnn
+from pyaclnn.__main__ import main
 
 settings.register_profile(
     "seeded", derandomize=True, database=None, deadline=None, max_examples=120, suppress_health_check=list(HealthCheck)
@@ -15,3 +18,10 @@ def default_settings():
     yield
     pyaclnn.set_soc(None)
     pyaclnn.set_threads(threads)
+
+
+@pytest.fixture
+def command(tmp_path, monkeypatch, capsys):
+    """Runs a line of the pyaclnn command in an empty folder, and gives its status and all that it printed."""
+    monkeypatch.chdir(tmp_path)
+    return lambda line: (main(shlex.split(line)), "".join(capsys.readouterr()))

@@ -1,12 +1,9 @@
-import json
-import pickle
-
+import ml_dtypes
 import numpy as np
 import pytest
-from support import BF16, E4M3, normal, run_python
+from support import BF16, E4M3, normal
 
 from pyaclnn import HiFloat8Array
-from pyaclnn.__main__ import main
 from pyaclnn.testing import assert_close, compare
 
 STANDARDS = ["mixed", "relative", "exact"]
@@ -87,74 +84,65 @@ def test_a_cluster_shows_through_strays():
         assert_close(actual, golden)
 
 
-@pytest.fixture
-def command(tmp_path, monkeypatch, capsys):
-    monkeypatch.chdir(tmp_path)
-    return lambda line: (main(["compare", *line.split()]), "".join(capsys.readouterr()))
+def test_tolerances_of_ones_own():
+    golden = np.full(1000, 100, np.float32)
+    assert compare(golden + 1, golden, rtol=0.011, atol=0) and compare(golden + 1, golden, atol=1)
+    assert not compare(golden + 1, golden, rtol=0.009, atol=0)
+    assert not compare(changed(golden, 7, 2**-10), golden, rtol=0, atol=2**-11)
+    assert compare(golden * 0 + 2**-17, golden * 0, rtol=0) and not compare(golden * 0 + 2**-15, golden * 0, rtol=0)
+    assert compare([5, 7], [6, 7], atol=1) and not compare([2**60 + 2], [2**60], atol=1)
+    assert compare(changed(golden, 7), golden, rtol=0, atol=0).worst[0].index == (7,)
+    for wrong in ({"rtol": -1}, {"atol": np.nan}, {"atol": "1"}, {"rtol": 0, "standard": "exact"}):
+        with pytest.raises(ValueError, match="tol"):
+            compare(golden, golden, **wrong)
 
 
-@pytest.mark.parametrize("dtype", [np.float32, np.float16, BF16, E4M3, np.int16])
-def test_files(command, dtype):
-    golden = (4 * normal((3, 40))).astype(dtype)
-    np.save("golden.npy", golden)
-    golden.tofile("same.bin")
-    golden[::-1].tofile("other.bin")
-    named = f"--dtype {golden.dtype}"
-    assert command(f"same.bin golden.npy --standard exact {named if dtype is E4M3 else ''}")[0] == 0
-    status, text = command(f"other.bin same.bin {named} --shape 3x40 --json")
-    assert status == 1 and json.loads(text) == compare(golden[::-1], golden).to_dict()
+@pytest.mark.parametrize("standard", STANDARDS[:2])
+@pytest.mark.parametrize("dtype", [np.float16, BF16, E4M3])
+def test_the_best_that_a_dtype_can_do_passes_against_an_exact_golden(dtype, standard):
+    golden = np.append(normal(1000, np.float64), [1e-8, 3e-6, 1e5, -1e39])
+    with np.errstate(over="ignore"):
+        actual = golden.astype(dtype)
+    result = compare(actual, golden, standard)
+    assert result and result.precision == np.dtype(dtype).name
+    actual[-1] = -ml_dtypes.finfo(dtype).max
+    assert compare(actual, golden, standard).worst[0].index == (1003,)
 
 
-def test_hifloat8_files_and_plots(command, tmp_path):
-    values = HiFloat8Array.encode(normal((5, 6, 7)))
-    values.codes.tofile("actual.bin")
-    np.save("golden.npy", changed(values.decode(), 1, np.nan))
-    status, text = command("actual.bin golden.npy --dtype HIFLOAT8 --json --plot map.png")
-    assert status == 1 and json.loads(text)["nan_mismatches"] == 42 and "NaN," not in text
-    assert (tmp_path / "map.png").read_bytes().startswith(b"\x89PNG")
-
-
-def test_memory_orders_and_byte_orders(command):
-    golden = normal((3, 700, 500))
-    np.save("fortran.npy", np.asfortranarray(golden).astype(">f4", order="F"))
-    changed(golden, (2, 650, 499)).tofile("actual.bin")
-    result = json.loads(command("actual.bin fortran.npy --json")[1])
-    assert (result["wrong"], result["worst"][0]["index"]) == (1, [2, 650, 499])
+def test_a_warning_when_zeros_would_pass():
+    small, large = (normal(600_000) * 1e-3).astype(BF16), normal(600_000, BF16)
+    assert "zeros would pass" in str(compare(small, small)) and compare(large, large, rtol=1).warnings
+    late = np.concatenate([small, large])
+    for quiet in (compare(late, late), compare(small, small, atol=0), compare(small, small, "relative")):
+        assert quiet.warnings == ()
+    assert compare(np.zeros(5), np.zeros(5)).warnings == ()
+    with pytest.warns(UserWarning, match="zeros would pass"):
+        assert_close(np.zeros_like(small), small)
 
 
 @pytest.mark.parametrize(
-    ("line", "cause"),
+    ("shape", "inside", "edges"),
     [
-        ("none.bin good.npy", "does not exist"),
-        ("short.bin good.npy", "has 10 bytes"),
-        ("short.bin short.bin", "--dtype"),
-        ("short.bin short.bin --dtype float32", "has 10 bytes"),
-        ("short.bin short.bin --dtype real", "must be one of"),
-        ("short.bin short.bin --dtype int8 --shape -1", "whole numbers"),
-        ("empty.bin empty.bin --dtype int8", "empty"),
-        ("objects.npy good.npy", "pickled"),
-        ("pickle.npy good.npy", "pickled"),
-        ("cut.npy good.npy", "damaged"),
-        ("good.npy good.npy --shape 2 2", "differs"),
-        ("good.npy good.npy --plot nowhere/map.png", "does not exist"),
+        ((2, 8, 32, 32), np.s_[..., 1:-1, 1:-1], "first 1 and last 1 on axis 2; first 1 and last 1 on axis 3"),
+        ((1, 300, 1000, 3), np.s_[:, 2:, 12:], "first 2 on axis 1; first 12 on axis 2"),
+        ((5, 5), np.s_[1:-1, 1:-1], "first 1 and last 1 on axis 0; first 1 and last 1 on axis 1"),
+        ((2, 4, 50), np.s_[..., 2:-3], "first 2 and last 3 on axis 2"),
+        ((1, 2, 9, 9, 9), np.s_[..., :-1, :-1, :-1], "last 1 on axis 2; last 1 on axis 3; last 1 on axis 4"),
     ],
 )
-def test_unusable_input(command, tmp_path, line, cause):
-    np.save("good.npy", normal(4))
-    np.save("objects.npy", np.array([{}]))
-    files = {"short.bin": bytes(10), "empty.bin": b"", "pickle.npy": pickle.dumps(normal(4))}
-    for name, content in {**files, "cut.npy": (tmp_path / "good.npy").read_bytes()[:30]}.items():
-        (tmp_path / name).write_bytes(content)
-    status, text = command(line)
-    assert status == 2 and cause in text
+def test_a_wrong_border(shape, inside, edges):
+    golden = normal(shape)
+    actual = changed(golden + 0.5, inside, -0.5)
+    assert [cluster.description for cluster in compare(actual, golden).clusters] == [f"the border ({edges})"]
 
 
-def test_large_files_take_little_memory(tmp_path):
-    with open(tmp_path / "zeros.bin", "wb") as file:
-        file.truncate(400 << 20)
-    run_python(f"""
-        from pyaclnn.__main__ import main
-        assert main(["compare", *["{tmp_path}/zeros.bin"] * 2, "--dtype", "float64"]) == 0
-        peak = next(line for line in open("/proc/self/status") if line.startswith("VmHWM"))
-        assert int(peak.split()[1]) < 150_000
-    """)
+def test_a_border_shows_through_strays_and_gaps():
+    golden = normal((2, 8, 32, 32))
+    errors = np.pad(np.zeros((30, 30)), 1, constant_values=1) * (normal(golden.shape, seed=1) > -1)
+    assert "the border (first 1 and last 1" in str(compare(golden + errors + (golden > 2.7), golden))
+
+
+@pytest.mark.parametrize("where", [*(normal((4, 30, 30), seed=1) > t for t in (-9, -1, 1, 3)), np.s_[:, -3:, -3:]])
+def test_what_is_no_border(where):
+    golden = normal((4, 30, 30))
+    assert "border" not in str(compare(changed(golden, where), golden))

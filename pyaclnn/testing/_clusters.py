@@ -19,6 +19,11 @@ def _busiest(counts: Counts) -> NDArray[np.intp]:
     return hot if counts[hot].sum() >= 0.8 * counts.sum() and len(touched) > 1.5 * len(hot) else touched
 
 
+def is_telling(fraction: float, count: int) -> bool:
+    """Whether so many scattered errors would seldom all fall in this fraction of the places."""
+    return count > 0 and fraction**count < _CHANCE
+
+
 def _is_run(places: NDArray[np.intp]) -> bool:
     return int(places[-1] - places[0]) + 1 == len(places)
 
@@ -46,23 +51,15 @@ class AxisProfile:
         first = max(int(places[0]) * self.bin_width, self._first)
         last = min((int(places[-1]) + 1) * self.bin_width - 1, self._last)
         span = last - first + 1
-        if _is_run(places) and self._is_telling(span / self.extent, count):
+        if _is_run(places) and is_telling(span / self.extent, count):
             return self._found(first, last, count, self._run_text(first, last))
         if tile := self._tile_pattern(span):
             return tile
-        if (
-            self.bin_width == 1
-            and len(places) <= 8
-            and self._is_telling(len(places) / self.extent, count - len(places))
-        ):
+        if self.bin_width == 1 and len(places) <= 8 and is_telling(len(places) / self.extent, count - len(places)):
             return self._found(first, last, count, f"indices {', '.join(map(str, places))}")
-        if span <= self.extent / 2 and self._is_telling(span / self.extent, count - 2):
+        if span <= self.extent / 2 and is_telling(span / self.extent, count - 2):
             return self._found(first, last, count, self._run_text(first, last))
         return None
-
-    @staticmethod
-    def _is_telling(fraction: float, count: int) -> bool:
-        return count > 0 and fraction**count < _CHANCE
 
     def _tile_pattern(self, span: int) -> Cluster | None:
         """The same few positions in every tile; of several tile sizes, the one that pins them down best."""
@@ -71,7 +68,7 @@ class AxisProfile:
             counts = self._by_residue.reshape(-1, tile).sum(axis=0)
             places = _busiest(counts)
             count, fraction = int(counts[places].sum()), len(places) / tile
-            if _is_run(places) and fraction < narrowest and self._is_telling(fraction, count - 4):
+            if _is_run(places) and fraction < narrowest and is_telling(fraction, count - 4):
                 where = f"position {places[0]}" if len(places) == 1 else f"positions {places[0]} to {places[-1]}"
                 best, narrowest = self._found(self._first, self._last, count, f"{where} of every {tile}"), fraction
         return best

@@ -9,12 +9,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pyaclnn._arrays import as_float64
+from pyaclnn.testing._border import BorderProfile
 from pyaclnn.testing._clusters import AxisProfile
-from pyaclnn.testing._dtypes import PRECISIONS, is_integer, known_name, name_of
-from pyaclnn.testing._report import Comparison, Element
-from pyaclnn.testing._standards import Floats, MixedTolerance, RelativeError, Standard, bits_differ, none_allowed
+from pyaclnn.testing._criteria import Criteria
+from pyaclnn.testing._dtypes import dtype_named, is_integer, normal_range, rounded_to
+from pyaclnn.testing._report import Cluster, Comparison, Element
+from pyaclnn.testing._standards import Floats, ZeroTrial, bits_differ, none_allowed
 
-STANDARDS = ("mixed", "relative", "exact")
 _BLOCK_ELEMENTS = 1 << 18
 _WORST_KEPT = 5
 
@@ -53,10 +54,23 @@ def _boxes(shape: tuple[int, ...], fortran: set[bool]) -> Iterator[Box]:
         yield tuple(slice(s, min(s + step, extent)) for s, step, extent in zip(starts, block, shape, strict=True))
 
 
+def _forgive_range(a: Floats, g: Floats, dtype: np.dtype[Any]) -> None:
+    """Where the dtype cannot hold a wider golden, the Inf, 0 or subnormal that it rounds to is right."""
+    (smallest, largest), size = normal_range(dtype), np.abs(g)
+    beyond = np.flatnonzero(((size < smallest) | (size > largest)) & (a != g))
+    held, found = as_float64(rounded_to(g.flat[beyond], dtype)), a.flat[beyond]
+    right = (held == found) | (np.isnan(held) & np.isnan(found))
+    g.flat[beyond[right]] = found[right]
+
+
 class _Tally:
-    def __init__(self, shape: tuple[int, ...], standard: Standard | None, bitwise: bool) -> None:
-        self.standard, self.bitwise = standard, bitwise
+    def __init__(self, shape: tuple[int, ...], criteria: Criteria, judged_as: str) -> None:
+        self.standard, self.bitwise = criteria.new_standard(judged_as), criteria.standard == "exact"
+        self.dtype = dtype_named("float32" if judged_as == "hf32" else judged_as)
+        for_zeros = criteria.new_standard(judged_as)
+        self.zeros = ZeroTrial(for_zeros, math.prod(shape)) if for_zeros else None
         self.profiles = [AxisProfile(axis, extent) for axis, extent in enumerate(shape)]
+        self.border = BorderProfile(shape)
         self.finite = self.wrong = self.nan_mismatches = self.inf_mismatches = 0
         self.worst: list[tuple[float, Element]] = []
 
@@ -70,15 +84,21 @@ class _Tally:
     def _judge(
         self, actual: NDArray[Any], golden: NDArray[Any], a: Floats, g: Floats
     ) -> tuple[Floats, NDArray[np.bool_]]:
+        if self.zeros:
+            self.zeros.add(np.where(np.isfinite(g), np.abs(g), 0))
+        if self.standard and not is_integer(self.dtype) and golden.dtype != self.dtype:
+            _forgive_range(a, g, self.dtype)
         finite = np.isfinite(a) & np.isfinite(g)
+        integers = is_integer(actual.dtype) and is_integer(golden.dtype)  # float64 would blur the large ones
         error, size, all_finite = np.abs(a - g), np.abs(g), bool(finite.all())
         self.finite += int(np.count_nonzero(finite))
         if not all_finite:
             error[~finite] = size[~finite] = 0
         if self.standard:
+            if integers and size.max() >= 2**53:
+                error = np.abs(actual.astype(object) - golden.astype(object)).astype(np.float64)
             excess, wrong = self.standard.judge(error, size)
         else:
-            integers = is_integer(actual.dtype) and is_integer(golden.dtype)  # float64 would blur the large ones
             wrong = finite & (bits_differ(actual, golden) if self.bitwise else actual != golden if integers else a != g)
             excess = np.where(wrong, 1 + error, 0)
         if not all_finite:
@@ -91,8 +111,10 @@ class _Tally:
         excess, wrong = self._judge(actual, golden, a, g)
         if wrong.any():
             self.wrong += int(np.count_nonzero(wrong))
-            for profile, indices, part in zip(self.profiles, np.nonzero(wrong), box, strict=True):
-                profile.add(indices + part.start)
+            indices = [along + part.start for along, part in zip(np.nonzero(wrong), box, strict=True)]
+            self.border.add(indices)
+            for profile, along in zip(self.profiles, indices, strict=True):
+                profile.add(along)
         judged = Judged(box, excess, wrong)
         self._keep_worst(judged, actual if is_integer(actual.dtype) else a, golden if is_integer(golden.dtype) else g)
         return judged
@@ -109,23 +131,13 @@ class _Tally:
             self.worst.append((float(flat[position]), Element(index, a, g, abs(a - g), bool(judged.wrong[at]))))
         self.worst = sorted(self.worst, key=lambda entry: (-entry[0], entry[1].index))[:_WORST_KEPT]
 
-
-def _choose_rules(actual: Source, golden: Source, standard: str, precision: str | None) -> tuple[Standard | None, str]:
-    """The standard, or None for equality, and the name of the precision that is judged."""
-    if standard not in STANDARDS:
-        raise ValueError(f"standard is {standard!r}; it must be one of {', '.join(STANDARDS)}")
-    name, golden_name = name_of("actual", actual.dtype), name_of("golden", golden.dtype)
-    chosen = None if precision is None else known_name("precision", precision, PRECISIONS)
-    if standard == "exact" and name != golden_name:
-        raise ValueError(f"actual is {name} but golden is {golden_name}; the same bits need the same dtype")
-    if standard == "exact" or is_integer(actual.dtype):
-        return None, name
-    chosen = chosen or name
-    return (MixedTolerance if standard == "mixed" else RelativeError)(PRECISIONS[chosen]), chosen
+    def clusters(self) -> tuple[Cluster, ...]:
+        border, its_axes = self.border.cluster() or (None, set())
+        return tuple(filter(None, [border, *(p.cluster() for p in self.profiles if p.axis not in its_axes)]))
 
 
 def compare_sources(
-    actual: Source, golden: Source, standard: str, precision: str | None, watch: Callable[[Judged], None] | None = None
+    actual: Source, golden: Source, criteria: Criteria, watch: Callable[[Judged], None] | None = None
 ) -> Comparison:
     """`watch` sees each block once it is judged."""
     shape, size = actual.shape, math.prod(actual.shape)
@@ -133,8 +145,9 @@ def compare_sources(
         raise ValueError(f"actual has shape {list(shape)} but golden has {list(golden.shape)}; nothing is broadcast")
     if size == 0:
         raise ValueError(f"both arrays are empty (shape {list(shape)}), so there is nothing to compare")
-    rules, judged_as = _choose_rules(actual, golden, standard, precision)
-    tally = _Tally(shape or (1,), rules, bitwise=standard == "exact")
+    judged_as = criteria.judged_as(actual.dtype, golden.dtype)
+    tally = _Tally(shape or (1,), criteria, judged_as)
+    rules = tally.standard
     with np.errstate(all="ignore"):
         for box in _boxes(shape or (1,), {getattr(source, "fortran_order", False) for source in (actual, golden)}):
             judged = tally.add(box, *(np.atleast_1d(source[box[: len(shape)]]) for source in (actual, golden)))
@@ -148,7 +161,7 @@ def compare_sources(
     )
     return Comparison(
         passed=all(metric.passed for metric in metrics),
-        standard=standard if rules else "exact",
+        standard="own" if criteria.has_own_tolerance else criteria.standard if rules else "exact",
         precision=judged_as,
         shape=shape,
         metrics=metrics,
@@ -157,5 +170,6 @@ def compare_sources(
         inf_mismatches=tally.inf_mismatches,
         nonfinite_matches=size - tally.finite - mismatches,
         worst=tuple(element for _, element in tally.worst),
-        clusters=tuple(filter(None, (profile.cluster() for profile in tally.profiles))),
+        clusters=tally.clusters(),
+        warnings=tally.zeros.warnings(tally.finite) if tally.zeros else (),
     )

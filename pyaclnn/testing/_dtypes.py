@@ -4,8 +4,9 @@ from typing import Any, NamedTuple
 
 import ml_dtypes
 import numpy as np
+from numpy.typing import NDArray
 
-from pyaclnn._hifloat8 import HIFLOAT8
+from pyaclnn._hifloat8 import HIFLOAT8, HiFloat8Array
 
 
 class Thresholds(NamedTuple):
@@ -68,3 +69,28 @@ def name_of(what: str, dtype: np.dtype[Any]) -> str:
 
 def is_integer(dtype: np.dtype[Any]) -> bool:
     return dtype.kind in "biu"
+
+
+def rounded_to(values: NDArray[np.float64], dtype: np.dtype[Any]) -> NDArray[Any]:
+    """A dtype narrower than float32 is reached through float32, whichever way NumPy would take."""
+    if dtype == HIFLOAT8:
+        return HiFloat8Array.encode(values).codes.view(HIFLOAT8)
+    with np.errstate(over="ignore", invalid="ignore"):
+        return (values if dtype == np.float64 or is_integer(dtype) else values.astype(np.float32)).astype(dtype)
+
+
+def normal_range(dtype: np.dtype[Any]) -> tuple[float, float]:
+    if dtype == HIFLOAT8:
+        return 2.0**-15, 2.0**15
+    info = ml_dtypes.finfo(dtype)  # type: ignore[no-untyped-call,unused-ignore]
+    return float(info.smallest_normal), float(info.max)
+
+
+def as_integers(what: str, values: NDArray[Any], dtype: np.dtype[Any]) -> NDArray[Any]:
+    """Refuses any value that the dtype lacks."""
+    low, high = (0, 1) if dtype.kind == "b" else (np.iinfo(dtype).min, np.iinfo(dtype).max)
+    with np.errstate(invalid="ignore"):
+        strangers = values[~((values >= low) & (values <= high) & (values % 1 == 0))]
+    if len(strangers):
+        raise ValueError(f"{what} holds {strangers[0]}, which is no value of {dtype}")
+    return values.astype(dtype)

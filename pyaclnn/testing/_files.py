@@ -1,8 +1,7 @@
-"""Result files, read a box at a time: .npy, and raw little-endian dumps."""
+"""The files that are read a box at a time, so that their size does not matter: .npy, and raw dumps."""
 
 import ast
 import math
-import os
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, BinaryIO
@@ -10,14 +9,8 @@ from typing import Any, BinaryIO
 import numpy as np
 from numpy.typing import NDArray
 
-from pyaclnn.testing._dtypes import dtype_named, name_of
-
-_NPY_MAGIC = b"\x93NUMPY"
+NPY_MAGIC = b"\x93NUMPY"
 _LONGEST_HEADER = 10_000
-_CONTAINERS = (".npz", ".pt", ".pth", ".pkl", ".pickle", ".safetensors", ".txt", ".csv")
-
-# np.save has no names for ml_dtypes' types, and writes these instead.
-_SAVED_AS = {"V2": "bfloat16", "f1": "float8_e5m2"}
 
 Shape = tuple[int, ...]
 
@@ -46,9 +39,9 @@ class FileArray:
         return block.T if self.fortran_order else block
 
 
-def _read_header(path: Path, file: BinaryIO) -> tuple[Any, bool, Shape]:
+def read_npy_header(path: Path, file: BinaryIO) -> tuple[Any, bool, Shape]:
     """NumPy's own reader refuses some of the headers that np.save writes for ml_dtypes."""
-    version = file.read(2)
+    version = file.read(len(NPY_MAGIC) + 2)[len(NPY_MAGIC) :]
     length = int.from_bytes(file.read(2 if version[:1] == b"\x01" else 4), "little")
     try:
         header = ast.literal_eval(file.read(min(length, _LONGEST_HEADER)).decode().strip())
@@ -57,59 +50,3 @@ def _read_header(path: Path, file: BinaryIO) -> tuple[Any, bool, Shape]:
     except (SyntaxError, ValueError, KeyError, TypeError, RecursionError, MemoryError):
         pass
     raise ValueError(f"{path} has a damaged .npy header")
-
-
-def _stored_dtype(path: Path, descr: Any, given: np.dtype[Any] | None) -> np.dtype[Any] | None:
-    """None for bytes of an unnamed type. Those, and unsigned integers, are codes of a given dtype of their size."""
-    if "'|O'" in repr(descr):
-        raise ValueError(f"{path} holds pickled Python objects, which are never loaded; save a numeric array")
-    if not isinstance(descr, str):
-        raise ValueError(f"{path} holds records, not numbers")
-    code = descr.lstrip("<|=")
-    if given is not None and code in (f"V{given.itemsize}", f"u{given.itemsize}"):
-        return given
-    if code in _SAVED_AS:
-        return dtype_named(_SAVED_AS[code])
-    return None if code == "V1" else np.dtype(descr)
-
-
-def _npy_header(path: Path, given: np.dtype[Any] | None) -> tuple[np.dtype[Any] | None, bool, Shape | None, int]:
-    """The dtype, order, shape and first byte; for a raw file, only what was given."""
-    if not path.is_file():
-        raise FileNotFoundError(f"{path} {'is not a regular file' if path.exists() else 'does not exist'}")
-    if path.suffix.lower() in _CONTAINERS:
-        raise ValueError(f"{path} is neither .npy nor a raw dump; save the array with np.save or tofile")
-    with path.open("rb") as file:
-        if file.read(len(_NPY_MAGIC)) == _NPY_MAGIC:
-            descr, fortran_order, shape = _read_header(path, file)
-            return _stored_dtype(path, descr, given), fortran_order, shape, file.tell()
-    if path.suffix.lower() == ".npy":
-        raise ValueError(f"{path} is not a .npy file; if it is pickled, it is never loaded")
-    return given, False, None, 0
-
-
-def _checked(array: FileArray) -> FileArray:
-    found, needed = os.path.getsize(array.path) - array.start, math.prod(array.shape) * array.dtype.itemsize
-    if found != needed:
-        described = f"shape {list(array.shape)} of {name_of(str(array.path), array.dtype)}"
-        raise ValueError(f"{array.path} has {found} bytes of data, but {described} needs {needed}")
-    return array
-
-
-def open_pair(
-    paths: tuple[Path, Path], dtypes: tuple[np.dtype[Any] | None, np.dtype[Any] | None], shape: Shape | None
-) -> list[FileArray]:
-    """What one file does not say comes from the given dtype and shape, or else from the other file."""
-    headers = [_npy_header(path, dtype) for path, dtype in zip(paths, dtypes, strict=True)]
-    arrays = []
-    for path, (dtype, fortran_order, own_shape, start), other in zip(paths, headers, headers[::-1], strict=True):
-        if dtype is None and other[0] is not None:
-            dtype = other[0].newbyteorder("=")
-        if dtype is None:
-            raise ValueError(f"neither {paths[0]} nor {paths[1]} names its dtype; give --dtype")
-        if None not in (shape, own_shape) and shape != own_shape:
-            raise ValueError(f"--shape differs from the shape of {path}, {list(own_shape or ())}")
-        flat = (os.path.getsize(path) // max(dtype.itemsize, 1),)
-        chosen = next(known for known in (own_shape, shape, other[2], flat) if known is not None)
-        arrays.append(_checked(FileArray(path, chosen, dtype, fortran_order, start)))
-    return arrays

@@ -4,7 +4,7 @@ import math
 from dataclasses import asdict, dataclass
 from typing import Any
 
-_TITLES = {"mixed": "mixed tolerance", "relative": "relative error", "exact": "exact"}
+_TITLES = {"mixed": "mixed tolerance", "relative": "relative error", "exact": "exact", "own": "own tolerance"}
 
 
 @dataclass(frozen=True)
@@ -38,11 +38,11 @@ class Cluster:
     description: str
 
 
-def _strict_json(value: Any) -> Any:
+def strict_json(value: Any) -> Any:
     if isinstance(value, dict):
-        return {key: _strict_json(item) for key, item in value.items()}
+        return {key: strict_json(item) for key, item in value.items()}
     if isinstance(value, list | tuple):
-        return [_strict_json(item) for item in value]
+        return [strict_json(item) for item in value]
     return str(value) if isinstance(value, float) and not math.isfinite(value) else value
 
 
@@ -65,13 +65,14 @@ class Comparison:
     nonfinite_matches: int  # NaN or Inf in both; they count for no metric
     worst: tuple[Element, ...]
     clusters: tuple[Cluster, ...]
+    warnings: tuple[str, ...] = ()  # reasons to doubt the verdict
 
     def __bool__(self) -> bool:
         return self.passed
 
     def to_dict(self) -> dict[str, Any]:
         """Ready for strict JSON: NaN and Inf become strings."""
-        return dict(_strict_json(asdict(self)))
+        return dict(strict_json(asdict(self)))
 
     def __str__(self) -> str:
         verdict = "PASS" if self.passed else "FAIL"
@@ -88,4 +89,4 @@ class Comparison:
             lines.append("The worst:")
         for e in self.worst:
             lines.append(f"  {list(e.index)}: {_number(e.actual)}, golden {_number(e.golden)}, off by {e.error:.3g}")
-        return "\n".join(lines)
+        return "\n".join(lines + [f"Warning: {warning}." for warning in self.warnings])

@@ -79,6 +79,50 @@ class RelativeError:
         ]
 
 
+class OwnTolerance:
+    """Every element within atol + rtol * |golden|."""
+
+    def __init__(self, rtol: float, atol: float) -> None:
+        self._rtol, self._atol = float(rtol), float(atol)
+        self._outside = 0
+
+    def judge(self, error: Floats, size: Floats) -> tuple[Floats, NDArray[np.bool_]]:
+        allowed = self._atol + self._rtol * size
+        outside = error > allowed
+        self._outside += int(np.count_nonzero(outside))
+        return np.where(allowed > 0, error / allowed, outside + error), outside
+
+    def metrics(self, finite: int) -> list[Metric]:
+        return [none_allowed(f"elements beyond {self._atol:g} + {self._rtol:g} * |golden|", self._outside)]
+
+
+class ZeroTrial:
+    """Judges a result of zeros alongside the real one. If that passes too, a pass says nothing."""
+
+    def __init__(self, standard: Standard, elements: int) -> None:
+        self._standard, self._elements = standard, elements
+        self._largest, self._has_failed = 0.0, False
+
+    def add(self, size: Floats) -> None:
+        if self._has_failed:
+            return
+        self._largest = max(self._largest, float(size.max()))
+        self._standard.judge(size, size)
+        # A metric that fails even when it is spread over all the elements cannot recover.
+        self._has_failed = not self._passes(self._elements)
+
+    def _passes(self, finite: int) -> bool:
+        return all(metric.passed for metric in self._standard.metrics(finite))
+
+    def warnings(self, finite: int) -> tuple[str, ...]:
+        if self._largest == 0 or not self._passes(finite):
+            return ()
+        return (
+            f"the tolerance is so loose for this golden, whose largest magnitude is {self._largest:.3g}, that zeros "
+            "would pass; give a smaller atol, or scale the inputs up",
+        )
+
+
 def bits_differ(actual: NDArray[Any], golden: NDArray[Any]) -> NDArray[np.bool_]:
     """For one dtype, in either byte order."""
     first, second = (x.astype(x.dtype.newbyteorder("="), copy=False).view(f"u{x.itemsize}") for x in (actual, golden))

@@ -1,0 +1,69 @@
+"""Which format a dump has. Its content counts before its name, since people call any of them out.bin."""
+
+import codecs
+import re
+import zipfile
+from pathlib import Path
+from typing import Literal
+
+from pyaclnn.testing._files import NPY_MAGIC
+
+Format = Literal["raw", "npy", "npz", "torch", "text"]
+
+_SUFFIXES: dict[str, Format] = {".npz": "npz", ".pt": "torch", ".pth": "torch"}
+_SUFFIXES |= dict.fromkeys([".txt", ".csv", ".tsv"], "text")
+_UNREAD_SUFFIXES = (".pkl", ".pickle", ".safetensors")
+_UNREAD_MAGICS = (b"\x89HDF\r\n", b"MATLAB ", b"\xd0\xcf\x11\xe0\xa1\xb1")  # the last is an old workbook's
+_OLD_TORCH_MAGIC = b"\x80\x02\x8a\x0a\x6c\xfc\x9c\x46"
+_HEAD_BYTES, _FEW_BYTES = 4096, 64
+
+
+def _is_text(head: bytes, suffix: str) -> bool:
+    """Raw numbers almost never go without control characters, let alone with digits before separators."""
+    if re.search(rb"[\x00-\x08\x0b\x0c\x0e-\x19\x1b-\x1f]", head):
+        return False
+    if len(head) < _FEW_BYTES and not re.fullmatch(rb"(?s).*(^|[\r\n]|\xef\xbb\xbf)([\t -~]|\xe2\x88\x92)+\s*", head):
+        return False  # so few bytes may well lack them by chance, so the last line must be plain too
+    if suffix in (".bin", ".raw") and (len(head) < 8 or len(set(head)) <= 2):
+        return False  # one 16-bit constant can look like a digit and a line end
+    starts_line = re.search(rb"(?i)(^|[\r\n]|\xef\xbb\xbf)[ \t\"\[,;]*[-+]?(\.?\d[\d.e+-]*|nan|inf)[\s,;|\"]", head)
+    is_log = head.isascii() and len(re.findall(rb"\d[^\r\n]*[\r\n]+", head)) > 1 and len(set(head)) > 4
+    return bool(starts_line or is_log or re.fullmatch(rb"[-+]?\d+\.\d+(e[-+]\d+)?", head))
+
+
+def _is_utf16_text(head: bytes) -> bool:
+    has_mark = head.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+    return has_mark and head.count(0) > len(head) / 3 and _is_text(head[2:].replace(b"\0", b""), "")
+
+
+def _zip_format(path: Path) -> Format:
+    try:
+        with zipfile.ZipFile(path) as archive:
+            names = archive.namelist()
+    except (zipfile.BadZipFile, NotImplementedError) as error:
+        raise ValueError(f"{path} is a damaged archive: {error}") from error
+    if any(name.endswith("data.pkl") for name in names):
+        return "torch"
+    if all(name.endswith(".npy") for name in names):
+        return "npz"
+    raise ValueError(f"{path} is a workbook or another archive; save the numbers as .csv or .npy")
+
+
+def format_of(path: Path) -> Format:
+    if not path.is_file():
+        raise FileNotFoundError(f"{path} {'is not a regular file' if path.exists() else 'does not exist'}")
+    with path.open("rb") as file:
+        head, suffix = file.read(_HEAD_BYTES), path.suffix.lower()
+    if head.startswith(NPY_MAGIC):
+        return "npy"
+    if head.startswith(b"PK") and zipfile.is_zipfile(path):
+        return _zip_format(path)
+    if head.startswith(_OLD_TORCH_MAGIC):
+        return "torch"
+    if _is_utf16_text(head):
+        raise ValueError(f"{path} is text in UTF-16; save it as UTF-8")
+    if suffix in (".npy", ".npz"):
+        raise ValueError(f"{path} is not a {suffix} file, or is cut short; if it is pickled, it is never loaded")
+    if suffix in _UNREAD_SUFFIXES or head.startswith(_UNREAD_MAGICS) or (suffix, head[:2]) == (".gz", b"\x1f\x8b"):
+        raise ValueError(f"{path} has a format that is not read; save the array as .npy, .npz, .pt, text or raw bytes")
+    return _SUFFIXES.get(suffix) or ("text" if _is_text(head, suffix) else "raw")
