@@ -71,15 +71,17 @@ def test_every_kind_of_argument_and_layout(verify):
         ("exit", "exited with 3"),
         ("status", "the toolkit gives 507015"),
         ("nothing", "NaN disagreements: 4"),
+        ("input", "self: the toolkit wrote to it, though it is an input"),
+        ("gap", "out: the toolkit wrote between its elements"),
     ],
 )
 def test_a_fault_fails_its_case_and_not_the_run(verify, fault, words):
     library = Path(TOOLKIT, "opp/vendors/mine/op_api/lib/libcust_opapi.so")
     library.parent.mkdir(parents=True)
-    flags = f"-I{TOOLKIT}/include", f"-L{TOOLKIT}/lib64", "-lnnopbase"
+    flags = f"-I{TOOLKIT}/include", f"-L{TOOLKIT}/lib64", "-lnnopbase", "-ldl"
     run(os.environ.get("CC", "cc"), "-shared", "-fPIC", ROOT / "tests/faulty_toolkit.c", *flags, "-o", library)
     export(FAULT=fault)
-    write_cases(MUL, glu(), MUL)
+    write_cases(MUL, glu(out=tensor(2, 2, offset=1)), MUL)
     status, text = verify(f"cases.jsonl --timeout {3 if fault == 'hang' else 600}")
     assert status == 1 and failed(text) == ["002-Glu"] and words in text and "3 cases: 2 passed" in text
 

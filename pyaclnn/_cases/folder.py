@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 from pyaclnn._cases.model import VERSION, Case, CaseError, Slot
 from pyaclnn._cases.reading import MANIFEST, case_as_json, cases_of, check_version, parse_json, read_text
-from pyaclnn._cases.running import Planned, compute_goldens, plan_case, starting_memories
+from pyaclnn._cases.running import Planned, plan_case, run_case
 from pyaclnn._library import AclnnError, __version__
 from pyaclnn._settings import get_soc
 from pyaclnn.testing._report import strict_json
@@ -53,25 +53,19 @@ def _check_refusal(case: Case, refusal: AclnnError | None) -> None:
 
 def _write_case(planned: Planned, stage: Path) -> dict[str, Any]:
     """Returns its entry in the manifest."""
-    case, refusal = planned
-    if not refusal:
-        start = starting_memories(case)
-        try:
-            goldens = compute_goldens(case, start)
-        except AclnnError as error:
-            refusal = error
+    case, (refusal, start, rounded, exact) = planned.case, run_case(planned)
     if refusal:
         _check_refusal(case, refusal)
         return case_as_json(case) | {"status": refusal.status, "inputs": {}, "outputs": {}}
     inputs = {slot.label: start[slot.label] for slot in case.slots() if slot.is_input}
     (stage / case.name).mkdir()
-    for role, memories in zip(ROLES, (inputs, *goldens), strict=True):
+    for role, memories in zip(ROLES, (inputs, rounded, exact), strict=True):
         for label, memory in memories.items():
             (stage / file_of(case, label, role)).write_bytes(memory.view("u1").data)
     return case_as_json(case) | {
         "status": 0,
         "inputs": {label: file_of(case, label, "input") for label in inputs},
-        "outputs": {label: {role: file_of(case, label, role) for role in ROLES[1:]} for label in goldens.exact},
+        "outputs": {label: {role: file_of(case, label, role) for role in ROLES[1:]} for label in exact},
     }
 
 

@@ -37,10 +37,12 @@ class Planned(NamedTuple):
     refusal: AclnnError | None
 
 
-class Goldens(NamedTuple):
-    """Only those outputs that the product writes."""
+class Run(NamedTuple):
+    """A refused call has no goldens, and no memories at all if phase one refuses it."""
 
-    rounded: Memories
+    refusal: AclnnError | None
+    start: Memories  # of every tensor, before the launch
+    rounded: Memories  # of the outputs that the product writes
     exact: Memories
 
 
@@ -105,7 +107,7 @@ def plan_case(case: Case) -> Planned:
     return Planned(case, None)
 
 
-def starting_memories(case: Case) -> Memories:
+def _starting_memories(case: Case) -> Memories:
     def unwritten(tensor: Tensor) -> Array:
         return np.full(tensor.memory_size * tensor.numpy_dtype.itemsize, UNWRITTEN, np.uint8).view(tensor.numpy_dtype)
 
@@ -126,8 +128,7 @@ def _for_exact_call(slot: Slot, memory: Array) -> Array:
     return as_float64(memory) if is_floating(memory.dtype) else memory.copy()
 
 
-def compute_goldens(case: Case, start: Memories) -> Goldens:
-    """Raises AclnnError if the launch is refused, as it is for an index out of range."""
+def _goldens(case: Case, start: Memories) -> tuple[Memories, Memories]:
     slots = list(case.slots())
     rounded = {slot.label: start[slot.label].copy() if slot.is_output else start[slot.label] for slot in slots}
     _launch(case, rounded)
@@ -140,4 +141,14 @@ def compute_goldens(case: Case, start: Memories) -> Goldens:
         return bool((rounded[label].view(np.uint8) != UNWRITTEN).any() or exact[label].view(np.uint8).any())
 
     labels = [slot.label for slot in slots if slot.is_output and slot.tensor.size and is_written(slot.label)]
-    return Goldens({label: rounded[label] for label in labels}, {label: exact[label] for label in labels})
+    return {label: rounded[label] for label in labels}, {label: exact[label] for label in labels}
+
+
+def run_case(planned: Planned) -> Run:
+    if planned.refusal:
+        return Run(planned.refusal, {}, {}, {})
+    start = _starting_memories(planned.case)
+    try:
+        return Run(None, start, *_goldens(planned.case, start))
+    except AclnnError as refusal:  # such as for an index out of range
+        return Run(refusal, start, {}, {})

@@ -126,14 +126,13 @@ class Toolkit:
             raise ToolkitError(f"the toolkit {reply['error']}")
         return reply
 
-    def call(self, case: Case, memories: Memories | None) -> Reply:
+    def call(self, case: Case, memories: Memories) -> Reply:
         """Without memories, only phase one runs."""
         if self._child is None:
             self._start()
         values = case.map_tensors(_tensor_on_the_wire)
         arguments = [(p.kind, values[p.c_name]) for p in case.operator.parameters]
-        request = {"op": case.operator.name, "arguments": arguments, "launches": memories is not None}
-        memories = memories or {}
+        request = {"op": case.operator.name, "arguments": arguments, "launches": bool(memories)}
         try:
             for label, memory in memories.items():
                 (self._files / label).write_bytes(memory.view("u1").data)

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from pyaclnn._cases.judging import Judge, Verdict
 from pyaclnn._cases.model import Blank, Case, CaseError
-from pyaclnn._cases.running import Goldens, Memories, Planned, compute_goldens, plan_case, starting_memories
+from pyaclnn._cases.running import Memories, Planned, Run, plan_case, run_case
 from pyaclnn._cases.toolkit import Reply, Toolkit, ToolkitError
 from pyaclnn._library import AclnnError
 from pyaclnn._settings import get_soc, set_soc
@@ -47,44 +47,39 @@ def _compare_statuses(verdict: Verdict, refusal: AclnnError | None, reply: Reply
     verdict.failures.append("\n".join(["the statuses differ:", *lines]))
 
 
-def _compare_values(
-    verdict: Verdict, case: Case, start: Memories, goldens: Goldens, reply: Reply, judge: Judge
-) -> None:
-    for label, _, tensor in case.slots():
-        theirs = reply.memories[label]
-        if label in goldens.exact:
-            views = map(tensor.elements_in, (theirs, goldens.rounded[label], goldens.exact[label]))
-            verdict.outcomes[label] = judge.judge(case, tensor, *views)
+def _stray_writes(case: Case, before: Memories, after: Memories) -> Iterator[str]:
     for slot in case.slots():
-        theirs = reply.memories[slot.label]
+        expected, found = before[slot.label], after[slot.label]
         if slot.is_output:
-            slot.tensor.elements_in(theirs)[...] = slot.tensor.elements_in(start[slot.label])
-        if (theirs.view("u1") != start[slot.label].view("u1")).any():
-            what = "between its elements" if slot.is_output else "to it, though it is an input"
-            verdict.failures.append(f"{slot.label}: the toolkit wrote {what}")
+            expected = expected.copy()
+            slot.tensor.elements_in(expected)[...] = slot.tensor.elements_in(found)
+        if (found.view("u1") != expected.view("u1")).any():
+            where = "between its elements" if slot.is_output else "to it, though it is an input"
+            yield f"{slot.label}: the toolkit wrote {where}"
+
+
+def _compare_values(verdict: Verdict, case: Case, ours: Run, theirs: Memories, judge: Judge) -> None:
+    for label, _, tensor in case.slots():
+        if label in ours.exact:
+            views = map(tensor.elements_in, (theirs[label], ours.rounded[label], ours.exact[label]))
+            verdict.outcomes[label] = judge.judge(case, tensor, *views)
+    verdict.failures += _stray_writes(case, ours.start, theirs)
 
 
 def _verify(planned: Planned, toolkit: Toolkit, judge: Judge) -> Verdict:
-    (case, refusal), start, goldens = planned, None, None
-    verdict = Verdict(case.name)
-    if refusal and _has_blanks(case):
-        verdict.errors.append(str(CaseError(case.where, "args", f"{refusal}; give the outputs to compare statuses")))
-        return verdict
-    if not refusal:
-        start = starting_memories(case)
-        try:
-            goldens = compute_goldens(case, start)
-        except AclnnError as error:
-            refusal = error
+    case, ours = planned.case, run_case(planned)
+    if _has_blanks(case):
+        cause = CaseError(case.where, "args", f"{ours.refusal}; give the outputs to compare statuses")
+        return Verdict(case.name, errors=[str(cause)])
     try:
-        reply = toolkit.call(case, start)
+        reply = toolkit.call(case, ours.start)
     except ToolkitError as error:
-        verdict.failures.append(str(error))
-        return verdict
-    if start is None or goldens is None or reply.status:
-        _compare_statuses(verdict, refusal, reply)
+        return Verdict(case.name, failures=[str(error)])
+    verdict = Verdict(case.name)
+    if ours.refusal or reply.status:
+        _compare_statuses(verdict, ours.refusal, reply)
     else:
-        _compare_values(verdict, case, start, goldens, reply, judge)
+        _compare_values(verdict, case, ours, reply.memories, judge)
     return verdict
 
 
