@@ -239,6 +239,7 @@ def test_archives_that_cannot_be_used(compare_files):
         book.writestr("xl/workbook.xml", "")
     np.savetxt("text.gz", normal(4))
     save_with_torch("trap.pt", Trap())
+    Path("bent.pt").write_bytes(b"XX" + Path("trap.pt").read_bytes()[2:].replace(b"PK\1\2", b"PK\0\0"))
     for name, cause in {
         "two.npz": "holds x, y; choose one with --key",
         "two.npz --key z": "but not z",
@@ -246,6 +247,7 @@ def test_archives_that_cannot_be_used(compare_files):
         "cut.npz": "cut short",
         "book.xlsx": "workbook",
         "text.gz": "a format that is not read",
+        "bent.pt": "is damaged",
         "trap.pt": "more than tensors",
     }.items():
         status, text = compare_files(f"{name.split()[0]} {name}")

@@ -9,6 +9,7 @@ import numpy as np
 
 from pyaclnn._arrays import Array, as_array
 
+ZIP_MAGIC = b"PK\x03\x04"
 _NAMES_SHOWN = 10
 
 
@@ -31,11 +32,18 @@ def _chosen(path: Path, found: Iterable[str], key: Key) -> str:
     raise ValueError(f"{path} holds {listed}" + (f", but not {key.name}" if key.name else "; choose one with --key"))
 
 
+def zip_members(path: Path) -> list[zipfile.ZipInfo]:
+    try:
+        with zipfile.ZipFile(path) as archive:
+            return archive.infolist()
+    except (zipfile.BadZipFile, NotImplementedError, UnicodeError) as error:
+        raise ValueError(f"{path} is an archive that is damaged or cut short: {error}") from error
+
+
 def unpacked_size(path: Path) -> int:
-    if not zipfile.is_zipfile(path):
-        return path.stat().st_size
-    with zipfile.ZipFile(path) as archive:
-        return sum(member.file_size for member in archive.infolist())
+    with path.open("rb") as file:
+        is_zip = file.read(len(ZIP_MAGIC)) == ZIP_MAGIC
+    return sum(member.file_size for member in zip_members(path)) if is_zip else path.stat().st_size
 
 
 def read_npz(path: Path, key: Key) -> Array:

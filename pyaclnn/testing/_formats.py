@@ -2,10 +2,10 @@
 
 import codecs
 import re
-import zipfile
 from pathlib import Path
 from typing import Literal
 
+from pyaclnn.testing._archives import ZIP_MAGIC, zip_members
 from pyaclnn.testing._files import NPY_MAGIC
 
 Format = Literal["raw", "npy", "npz", "torch", "text"]
@@ -37,11 +37,7 @@ def _is_utf16_text(head: bytes) -> bool:
 
 
 def _zip_format(path: Path) -> Format:
-    try:
-        with zipfile.ZipFile(path) as archive:
-            names = archive.namelist()
-    except (zipfile.BadZipFile, NotImplementedError) as error:
-        raise ValueError(f"{path} is a damaged archive: {error}") from error
+    names = [member.filename for member in zip_members(path)]
     if any(name.endswith("data.pkl") for name in names):
         return "torch"
     if all(name.endswith(".npy") for name in names):
@@ -56,14 +52,14 @@ def format_of(path: Path) -> Format:
         head, suffix = file.read(_HEAD_BYTES), path.suffix.lower()
     if head.startswith(NPY_MAGIC):
         return "npy"
-    if head.startswith(b"PK") and zipfile.is_zipfile(path):
+    if head.startswith(ZIP_MAGIC):
         return _zip_format(path)
     if head.startswith(_OLD_TORCH_MAGIC):
         return "torch"
     if _is_utf16_text(head):
         raise ValueError(f"{path} is text in UTF-16; save it as UTF-8")
     if suffix in (".npy", ".npz"):
-        raise ValueError(f"{path} is not a {suffix} file, or is cut short; if it is pickled, it is never loaded")
+        raise ValueError(f"{path} is not a {suffix} file; if it is pickled, it is never loaded")
     if suffix in _UNREAD_SUFFIXES or head.startswith(_UNREAD_MAGICS) or (suffix, head[:2]) == (".gz", b"\x1f\x8b"):
         raise ValueError(f"{path} has a format that is not read; save the array as .npy, .npz, .pt, text or raw bytes")
     return _SUFFIXES.get(suffix) or ("text" if _is_text(head, suffix) else "raw")
