@@ -63,6 +63,7 @@ def test_memory_orders_and_byte_orders(compare_files):
         ("objects.npy good.npy", "pickled"),
         ("pickle.npy good.npy", "pickled"),
         ("cut.npy good.npy", "damaged"),
+        ("bent.npy good.npy", "damaged"),
         ("good.npy good.npy --shape 2 3", "differs"),
         ("good.npy good.npy --plot nowhere/map.png", "does not exist"),
     ],
@@ -71,6 +72,7 @@ def test_unusable_input(compare_files, tmp_path, line, cause):
     np.save("good.npy", normal(4))
     np.save("objects.npy", np.array([{}]))
     files = {"short.bin": bytes(10), "empty.bin": b"", "pickle.npy": pickle.dumps(normal(4))}
+    files["bent.npy"] = (tmp_path / "good.npy").read_bytes().replace(b"<f4", b",,,")
     for name, content in {**files, "cut.npy": (tmp_path / "good.npy").read_bytes()[:30]}.items():
         (tmp_path / name).write_bytes(content)
     status, text = compare_files(line)
@@ -206,6 +208,14 @@ def test_a_failure_that_another_reading_would_cure_is_no_verdict(compare_files):
         status, text = compare_files(line)
         assert status == 2 and "dtype" in text
     assert compare_files("codes.npy golden.npy --dtype int16")[0] == compare_files("float.txt golden.npy")[0] == 1
+
+
+def test_text_with_too_few_decimals_is_no_verdict(compare_files):
+    np.save("golden.npy", normal(500))
+    for error, status, words in ((0, 2, "has 3 decimals, too few"), (0.01, 1, "FAIL")):
+        np.savetxt("dump.txt", normal(500) + error, "%.3f")
+        result = compare_files("dump.txt golden.npy --dtype float32")
+        assert result[0] == status and words in result[1]
 
 
 @pytest.mark.parametrize(("stated", "given"), [(BF16, "float16"), (np.float16, "bfloat16"), (np.float32, "float16")])

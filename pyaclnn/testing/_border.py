@@ -42,20 +42,25 @@ class BorderProfile:
         if cells:
             np.add.at(self._counts.reshape(-1), np.ravel_multi_index(tuple(cells), self._counts.shape), 1)
 
-    def _inside(self, depths: Depths) -> tuple[int, int]:
-        """The wrong elements, and the places, that are left when the edges are peeled off to these depths."""
+    def _left_inside(self, depths: Depths) -> tuple[NDArray[np.int64], list[int]]:
+        """The counts and the extents that are left when the edges are peeled off to these depths."""
         cuts = [(depths[_Edge(axis, False)], depths[_Edge(axis, True)]) for axis in range(len(self.axes))]
         box = tuple(slice(low, count - high) for (low, high), count in zip(cuts, self._counts.shape, strict=True))
-        places = math.prod(extent - sum(cut) for cut, extent in zip(cuts, self._extents, strict=True))
-        return int(self._counts[box].sum()), places
+        return self._counts[box], [extent - sum(cut) for cut, extent in zip(cuts, self._extents, strict=True)]
+
+    def _inside(self, depths: Depths) -> tuple[int, int]:
+        """How many wrong elements, and how many places, are left."""
+        counts, extents = self._left_inside(depths)
+        return int(counts.sum()), math.prod(extents)
 
     def _densest_layer(self, depths: Depths) -> tuple[float, _Edge | None]:
-        wrong, places = self._inside(depths)
+        counts, extents = self._left_inside(depths)
         best: tuple[float, _Edge | None] = 0.0, None
         for edge, depth in depths.items():
-            wrong_left, places_left = self._inside(depths | {edge: depth + 1})
-            if depth < self._depth and places_left and (wrong - wrong_left) / (places - places_left) > best[0]:
-                best = (wrong - wrong_left) / (places - places_left), edge
+            layer = np.moveaxis(counts, edge.axis, 0)[-1 if edge.at_end else 0]
+            density = int(layer.sum()) * extents[edge.axis] / math.prod(extents)
+            if depth < self._depth and extents[edge.axis] > 1 and density > best[0]:
+                best = density, edge
         return best
 
     def _peel(self) -> Depths:

@@ -120,9 +120,18 @@ class TextDump(Dump):
             return as_integers(str(self.path), values, dtype).reshape(shape)
         return rounded_to(values, dtype).reshape(shape)
 
+    def decimals(self) -> int | None:
+        """How many the numbers have, if they are so few that printing may have cost a verdict."""
+        values = self._values_read()
+        values = values[np.abs(values) < 2**40]
+        return next((count for count in range(5) if np.array_equal(values.round(count), values)), None)
+
+    def _values_read(self) -> Array:
+        return self._table.values if self._table else np.ones(0)
+
     def may_have_been(self, dtype: Dtype) -> bool:
         """Whether the numbers are those of the dtype, as far as printing them with a few digits would show."""
-        values = self._table.values if self._table else np.ones(0)
+        values = self._values_read()
         return np.allclose(as_float64(rounded_to(values, dtype)), values, rtol=2e-5, atol=1e-5, equal_nan=True)
 
 
@@ -135,7 +144,10 @@ def _stated(path: Path, descr: Any) -> Dtype | None:
     code = descr.lstrip("<|=")
     if code in _SAVED_AS:
         return dtype_named(_SAVED_AS[code])
-    return None if code == "V1" else np.dtype(descr)
+    try:
+        return None if code == "V1" else np.dtype(descr)
+    except (TypeError, SyntaxError):
+        raise ValueError(f"{path} has a damaged header, with the dtype {descr[:40]!r}") from None
 
 
 def _open_npy(path: Path) -> BinaryDump:

@@ -17,18 +17,24 @@ _UNREAD_MAGICS = (b"\x89HDF\r\n", b"MATLAB ", b"\xd0\xcf\x11\xe0\xa1\xb1")  # th
 _OLD_TORCH_MAGIC = b"\x80\x02\x8a\x0a\x6c\xfc\x9c\x46"
 _HEAD_BYTES, _FEW_BYTES = 4096, 64
 
+_CONTROL = re.compile(rb"[\x00-\x08\x0b\x0c\x0e-\x19\x1b-\x1f]")
+_LINE_START = rb"(^|[\r\n]|\xef\xbb\xbf)"  # the last is a byte-order mark
+_PLAIN_LAST_LINE = re.compile(rb".*" + _LINE_START + rb"([\t -~]|\xe2\x88\x92)+\s*", re.DOTALL)  # or a minus sign
+_NUMBER_AND_SEPARATOR = re.compile(_LINE_START + rb'[ \t"\[,;]*[-+]?(\.?\d[\d.e+-]*|nan|inf)[\s,;|"]', re.IGNORECASE)
+_LINE_WITH_DIGIT = re.compile(rb"\d[^\r\n]*[\r\n]+")
+_LONE_DECIMAL = re.compile(rb"[-+]?\d+\.\d+(e[-+]\d+)?")
+
 
 def _is_text(head: bytes, suffix: str) -> bool:
     """Raw numbers almost never go without control characters, let alone with digits before separators."""
-    if re.search(rb"[\x00-\x08\x0b\x0c\x0e-\x19\x1b-\x1f]", head):
+    if _CONTROL.search(head):
         return False
-    if len(head) < _FEW_BYTES and not re.fullmatch(rb"(?s).*(^|[\r\n]|\xef\xbb\xbf)([\t -~]|\xe2\x88\x92)+\s*", head):
-        return False  # so few bytes may well lack them by chance, so the last line must be plain too
+    if len(head) < _FEW_BYTES and not _PLAIN_LAST_LINE.fullmatch(head):
+        return False  # so few bytes may lack control characters by chance
     if suffix in (".bin", ".raw") and (len(head) < 8 or len(set(head)) <= 2):
         return False  # one 16-bit constant can look like a digit and a line end
-    starts_line = re.search(rb"(?i)(^|[\r\n]|\xef\xbb\xbf)[ \t\"\[,;]*[-+]?(\.?\d[\d.e+-]*|nan|inf)[\s,;|\"]", head)
-    is_log = head.isascii() and len(re.findall(rb"\d[^\r\n]*[\r\n]+", head)) > 1 and len(set(head)) > 4
-    return bool(starts_line or is_log or re.fullmatch(rb"[-+]?\d+\.\d+(e[-+]\d+)?", head))
+    is_log = head.isascii() and len(_LINE_WITH_DIGIT.findall(head)) > 1 and len(set(head)) > 4
+    return bool(is_log or _NUMBER_AND_SEPARATOR.search(head) or _LONE_DECIMAL.fullmatch(head))
 
 
 def _is_utf16_text(head: bytes) -> bool:

@@ -10,7 +10,7 @@ import numpy as np
 from pyaclnn._arrays import is_floating
 from pyaclnn.testing._compare import Judged, compare_sources
 from pyaclnn.testing._criteria import Criteria
-from pyaclnn.testing._dtypes import dtype_named, is_integer, name_of
+from pyaclnn.testing._dtypes import PRECISIONS, dtype_named, is_integer, name_of
 from pyaclnn.testing._dumps import Dtype, Dump, TextDump
 from pyaclnn.testing._files import Shape
 from pyaclnn.testing._report import Comparison
@@ -69,12 +69,8 @@ class Pair:
             (self._dumps[1], self._golden.dtype, self._actual.dtype, "--golden-dtype", self._given.golden_dtype),
         ]
         for dump, dtype, other, option, given in sides:
-            if (
-                is_integer(dtype)
-                and dtype.itemsize <= 2
-                and is_floating(other)
-                and dtype not in (given, self._given.dtype)
-            ):
+            may_be_codes = is_integer(dtype) and dtype.itemsize <= 2 and is_floating(other)
+            if may_be_codes and dtype not in (given, self._given.dtype):
                 raise ValueError(
                     f"{dump.path} holds {dtype}, which may be numbers or the codes of floats; "
                     f"give {option} {dtype}, or the floating dtype whose codes they are"
@@ -90,6 +86,15 @@ class Pair:
             lenient = replace(criteria, precision=name)
             if dump.may_have_been(dtype_named(name)) and compare_sources(self._actual, self._golden, lenient):
                 raise ValueError(f"{dump.path} is text, and would pass as {name} but not as float32; give --dtype")
+
+    def _refuse_too_few_digits(self, judged_as: str) -> None:
+        if judged_as not in PRECISIONS or self._criteria != Criteria(precision=self._criteria.precision):
+            return
+        for dump in self._dumps:
+            if isinstance(dump, TextDump) and (decimals := dump.decimals()):
+                lenient = replace(self._criteria, atol=PRECISIONS[judged_as].atol + 0.5 * 10**-decimals)
+                if compare_sources(self._actual, self._golden, lenient):
+                    raise ValueError(f"{dump.path} has {decimals} decimals, too few to judge {judged_as}; print more")
 
     def _hints(self) -> tuple[str, ...]:
         dump, dtype, given = self._dumps[0], self._actual.dtype, self._given.dtype
@@ -110,4 +115,5 @@ class Pair:
             return comparison
         self._refuse_doubtful_codes()
         self._refuse_doubtful_precision()
+        self._refuse_too_few_digits(comparison.precision)
         return replace(comparison, warnings=comparison.warnings + self._hints())
