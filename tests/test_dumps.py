@@ -162,6 +162,7 @@ def test_text_as_people_save_it(compare_files, text, name):
         ("1.0\n2.0\n".encode("utf-16"), "--dtype float16", "UTF-16"),
         (b"1 2 3\n4 5 6\n", "--shape 3,2", "transpose"),
         (b"1 2 3\n4 5 6\n", "--shape 7", "has 6 numbers"),
+        (b"\nN/A 2 3\n4 5 6\n", "--shape 2,3", "above line 3 was taken for a title"),
         (b"1\n2.5\n", "--dtype int32", "2.5, which is no value of int32"),
     ],
 )

@@ -104,15 +104,18 @@ class TextDump(Dump):
         return self._table
 
     def own_shape(self, dtype: Dtype, expected: int | None) -> Shape:
-        values, columns = self._read(dtype, expected)
+        values, columns, _ = self._read(dtype, expected)
         is_matrix = 1 < columns < values.size and values.size % columns == 0
         return (values.size // columns, columns) if is_matrix else values.shape
 
     def source(self, dtype: Dtype, shape: Shape) -> Source:
         count = math.prod(shape)
-        values, own = self._read(dtype, count).values, self.own_shape(dtype, count)
+        values, _, first_line = self._read(dtype, count)
+        own = self.own_shape(dtype, count)
         if values.size != count:
             hint = "; a row or column of numbers as labels counts too" if values.size > count else ""
+            if values.size < count and first_line > 1:
+                hint = f"; what is above line {first_line} was taken for a title"
             raise ValueError(f"{self.path} has {values.size} numbers, but shape {list(shape)} needs {count}{hint}")
         if own != shape and own == shape[::-1]:
             raise ValueError(f"{self.path} has {own[0]} rows of {own[1]}, which is the transpose of {list(shape)}")

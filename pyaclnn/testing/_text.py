@@ -27,6 +27,7 @@ _NOT_TWO_INTEGERS = re.compile(r"^(?![-+]?\d+,(0|[1-9]\d*)$).", re.MULTILINE)
 class Table(NamedTuple):
     values: NDArray[Any]  # in reading order
     columns: int  # of the first row
+    first_line: int  # where that row is, counting from 1
 
 
 def _line_at(path: Path, text: str, position: int) -> str:
@@ -98,4 +99,5 @@ def read_table(path: Path, dtype: np.dtype[Any], expected: int | None) -> Table:
     values = _load(path, text, np.dtype(np.float64))
     if dtype.kind in "iu" and np.abs(values).max() >= 2**53:
         values = _load(path, text, dtype)
-    return Table(values, text.lstrip("\n").partition("\n")[0].count(";") + 1)
+    rows = text.lstrip("\n")
+    return Table(values, rows.partition("\n")[0].count(";") + 1, len(text) - len(rows) + 1)
