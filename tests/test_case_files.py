@@ -4,6 +4,7 @@ import hashlib
 import json
 import os
 import re
+import signal
 from pathlib import Path
 
 import numpy as np
@@ -240,6 +241,20 @@ def test_a_folder_is_refreshed_whole_or_not_at_all(golden, command, monkeypatch)
     write_cases(glu({"name": "kept", "seed": 2}))
     monkeypatch.setattr("pyaclnn._cases.folder._manifest_text", interrupt)
     assert command("golden cases.jsonl data")[0] == 130 and files_in("data") == before
+
+
+def test_ctrl_c_while_files_move_leaves_a_whole_folder(golden, command, monkeypatch):
+    golden(glu({"name": "old"}))
+    write_cases(glu({"name": "new"}))
+    command("golden cases.jsonl expected")
+    replace = Path.replace
+
+    def replace_and_interrupt(path, target):
+        signal.raise_signal(signal.SIGINT)
+        return replace(path, target)
+
+    monkeypatch.setattr(Path, "replace", replace_and_interrupt)
+    assert command("golden cases.jsonl data")[0] == 0 and files_in("data") == files_in("expected")
 
 
 def test_nothing_outside_the_folder_is_touched(golden, command):

@@ -2,9 +2,10 @@
 
 import json
 import shutil
+import signal
 import tempfile
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -89,6 +90,15 @@ def _earlier_cases(folder: Path, cases: list[Case]) -> list[Case]:
     return earlier
 
 
+@contextmanager
+def _ignoring_ctrl_c() -> Iterator[None]:
+    handler = signal.signal(signal.SIGINT, signal.SIG_IGN)
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGINT, handler)
+
+
 def _move_in(stage: Path, folder: Path, earlier: list[Case]) -> None:
     """Only this command's files are replaced, since users may keep their dumps beside them."""
     (folder / MANIFEST).unlink(missing_ok=True)
@@ -119,7 +129,8 @@ def write_folder(cases: list[Case], folder: Path, progress: Callable[[str], None
             progress(f"[{number}/{len(plans)}] {planned.case.name}")
             entries.append(_write_case(planned, stage))
         (stage / MANIFEST).write_text(_manifest_text(entries), "utf-8")
-        _move_in(stage, folder, earlier)
+        with _ignoring_ctrl_c():  # Halfway through, the folder has neither its old cases nor its new ones.
+            _move_in(stage, folder, earlier)
     finally:
         shutil.rmtree(stage)
         with suppress(OSError):  # they are empty only after a failure
