@@ -61,6 +61,22 @@ def test_what_is_missing_or_unusable_never_passes(judge, command):
         assert status == 2 and cause in text
 
 
+@pytest.mark.parametrize("layout", [{}, {"strides": [1, 4]}])
+def test_elements_that_the_product_leaves_unwritten_are_not_judged(command, layout):
+    rstd = tensor(4, 6, **layout)
+    write_cases(case("RmsNorm", {"name": "n"}, x=tensor(4, 6), gamma=tensor(6), epsilon=0, rstdOut=rstd))
+    assert command("golden cases.jsonl data")[0] == 0
+    read("n/yOut.rounded", np.float32).tofile("data/n/yOut.bin")
+    dump = np.full((4, 6), 77, np.float32)
+    dump[0, :4] = 1 / np.sqrt(np.mean(read("n/x.input", np.float32).reshape(4, 6) ** 2, axis=1))
+    np.save("data/n/rstdOut.npy", dump)
+    assert command("compare data data")[0] == 0
+    dump[0, 3] = 77
+    np.save("data/n/rstdOut.npy", dump)
+    status, text = command("compare data data")
+    assert status == 1 and "1 of 4 elements" in text
+
+
 def test_an_answer_may_be_exact_or_round_as_the_product_does(command):
     attributes = {"stride": [1], "padding": [0], "dilation": [1], "transposed": False, "groups": 1, "cubeMathType": 3}
     write_cases(case("Convolution", {"name": "hf32"}, input=tensor(1, 64, 50), weight=tensor(4, 64, 3), **attributes))

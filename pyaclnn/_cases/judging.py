@@ -11,6 +11,7 @@ import numpy as np
 
 from pyaclnn._cases.folder import StoredCase, file_of, read_manifest
 from pyaclnn._cases.model import Case, Slot, Tensor
+from pyaclnn._cases.running import is_written
 from pyaclnn.testing._archives import Key
 from pyaclnn.testing._compare import Source, compare_sources
 from pyaclnn.testing._criteria import Criteria
@@ -71,6 +72,17 @@ def summary(verdicts: list[Verdict]) -> str:
     return f"{len(verdicts)} cases: {', '.join(parts)}."
 
 
+def _written_parts(*sources: Source) -> tuple[Source, ...]:
+    """Of a result and its two goldens. An output with room to spare, as rstdOut may have, is filled from its start."""
+    shape = sources[0].shape
+    last, whole = tuple(slice(extent - 1, extent) for extent in shape), tuple(slice(0, extent) for extent in shape)
+    if is_written(*(np.ravel(golden[last]) for golden in sources[1:])).all():
+        return sources
+    flat = [np.ravel(source[whole]) for source in sources]
+    written = is_written(*flat[1:])
+    return tuple(elements[written] for elements in flat)
+
+
 class Judge:
     """A result passes against either golden: it may be as exact as can be, or round just as the product does."""
 
@@ -90,6 +102,7 @@ class Judge:
 
     def judge(self, case: Case, tensor: Tensor, actual: Source, rounded: Source, exact: Source) -> Outcome:
         criteria = self._criteria_for(case, tensor)
+        actual, rounded, exact = _written_parts(actual, rounded, exact)
         if criteria.standard == "exact" or (self._against != "exact" and actual.dtype == rounded.dtype):
             bits = compare_sources(actual, rounded, Criteria("exact"))
             if bits or criteria.standard == "exact":

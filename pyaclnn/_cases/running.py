@@ -128,6 +128,13 @@ def _for_exact_call(slot: Slot, memory: Array) -> Array:
     return as_float64(memory) if is_floating(memory.dtype) else memory.copy()
 
 
+def is_written(rounded: Array, exact: Array) -> Array:
+    """For each element of two flat goldens. Their runs start from different bytes, so no result looks like both."""
+    written = np.asarray(exact != 0)
+    written[~written] = (rounded[~written].view(np.uint8).reshape(-1, rounded.itemsize) != UNWRITTEN).any(axis=1)
+    return written
+
+
 def _goldens(case: Case, start: Memories) -> tuple[Memories, Memories]:
     slots = list(case.slots())
     rounded = {slot.label: start[slot.label].copy() if slot.is_output else start[slot.label] for slot in slots}
@@ -135,12 +142,8 @@ def _goldens(case: Case, start: Memories) -> tuple[Memories, Memories]:
     exact = {slot.label: _for_exact_call(slot, start[slot.label]) for slot in slots}
     with exact_calls():
         _launch(case, exact)
-
-    def is_written(label: str) -> bool:
-        """The two runs start from different bytes, so no result can look like both."""
-        return bool((rounded[label].view(np.uint8) != UNWRITTEN).any() or exact[label].view(np.uint8).any())
-
-    labels = [slot.label for slot in slots if slot.is_output and slot.tensor.size and is_written(slot.label)]
+    outputs = [slot.label for slot in slots if slot.is_output and slot.tensor.size]
+    labels = [label for label in outputs if is_written(rounded[label], exact[label]).any()]
     return {label: rounded[label] for label in labels}, {label: exact[label] for label in labels}
 
 
