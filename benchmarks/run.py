@@ -13,6 +13,7 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
+import general
 import numpy as np
 import torch
 from matplotlib.figure import Figure
@@ -84,6 +85,17 @@ def run_suite(suite: str, peak: float) -> dict[str, float]:
     print_table(
         suite, header, rows, f"Geometric means: {mean:.2f}x the fastest peer{of_dense}, {share:.0%} of {limit}."
     )
+    return speedups
+
+
+def run_general() -> dict[str, float]:
+    rows, speedups = [], {}
+    for name, build in general.ROWS.items():
+        best = race(name, dict(zip(("ours", "PyTorch"), build(), strict=True)))
+        speedups[name] = best["PyTorch"] / best["ours"]
+        rows.append([name, f"{best['ours'] * 1e3:.2f}", f"{speedups[name]:.2f}x"])
+    mean = statistics.geometric_mean(speedups.values())
+    print_table("general", ["general", "ours, ms", "speed-up"], rows, f"Geometric mean: {mean:.2f}x PyTorch.")
     return speedups
 
 
@@ -167,7 +179,8 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--probes", required=True, help="the program built from probes.c")
     parser.add_argument("--chart", type=Path, required=True)
-    parser.add_argument("--only", nargs="+", choices=[*SUITES, "variants"], default=[*SUITES, "variants"])
+    parts = [*SUITES, "general", "variants"]
+    parser.add_argument("--only", nargs="+", choices=parts, default=parts)
     arguments = parser.parse_args()
 
     # malloc keeps its pages (M_MMAP_MAX, M_TRIM_THRESHOLD), so that no contender pays for page faults.
@@ -176,6 +189,8 @@ def main() -> None:
     torch.set_num_threads(pyaclnn.get_threads())
     peak = run_probes(arguments.probes)
     results = {suite: run_suite(suite, peak) for suite in SUITES if suite in arguments.only}
+    if "general" in arguments.only:
+        results["general"] = run_general()
     if "variants" in arguments.only:
         run_variants()
     if results:

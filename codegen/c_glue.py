@@ -19,6 +19,8 @@ _FIELD_TYPES = {
     "dtype": "aclDataType ",
 }
 
+_SHARED_RULES = {"promoting_rules", "same_dtype_rules", "real_function_rules"}
+
 
 def _struct(op: Operator) -> str:
     return op.name.removeprefix("aclnn") + "Arguments"
@@ -26,16 +28,22 @@ def _struct(op: Operator) -> str:
 
 def family_header(family: str, operators: list[Operator]) -> str:
     """Operators with the same fields share one struct, so that they can share their checks."""
-    lines = [f"/* Generated from {family}/declare.py. */", "#pragma once", "", '#include "runtime/call/call.h"']
+    lines = [
+        f"/* Generated from {family}/declare.py. */",
+        "#pragma once",
+        "",
+        '#include "ops/shared/elementwise.h"',
+        "",
+    ]
+    lines += [f"ElementwiseRules {rules};" for rules in sorted({op.declared.rules for op in operators} - _SHARED_RULES)]
     structs: dict[str, str] = {}
     for op in operators:
         fields = "".join(f"    {_FIELD_TYPES[p.kind]}{p.field};\n" for p in op.parameters)
         lines += ["", f"typedef {structs.get(fields, 'struct {' + chr(10) + fields + '}')} {_struct(op)};"]
         structs.setdefault(fields, _struct(op))
-        if op.base or op.declared.loop:
-            continue
-        lines.append(f"bool plan_{op.snake_name}(Call *call, const {_struct(op)} *a);")
-        if op.declared.precheck:
+        if not op.base and not op.declared.formula:
+            lines.append(f"bool plan_{op.snake_name}(Call *call, const {_struct(op)} *a);")
+        if not op.base and op.declared.precheck:
             lines.append(f"void precheck_{op.snake_name}(Call *call, const {_struct(op)} *a);")
     return "\n".join(lines) + "\n"
 
@@ -62,8 +70,15 @@ def _tables(op: Operator) -> list[str]:
             f".offset = offsetof({_struct(op)}, {p.field}){switch}}},"
         )
     lines += ["};", f"static const ProductDtypes {op.snake_name}_dtypes[] = {{"]
-    lines += [f"    {{{' | '.join(who)}, {dtype_bits(dtypes)}}}," for dtypes, who in op.products_by_dtypes().items()]
-    return [*lines, "    {0, 0},", "};"]
+    for (dtypes, results), who in op.products_by_dtypes().items():
+        lines.append(f"    {{{' | '.join(who)}, {dtype_bits(dtypes)}, {dtype_bits(results)}}},")
+    return [*lines, "    {0, 0, 0},", "};"]
+
+
+def _format_checks(op: Operator) -> str:
+    return " && check_one_format(call)" * op.declared.one_format + " && check_public_formats(call)" * (
+        op.declared.public_formats
+    )
 
 
 def _elementwise_plan(op: Operator) -> list[str]:
@@ -71,12 +86,12 @@ def _elementwise_plan(op: Operator) -> list[str]:
     listed = ", ".join(f"{{.tensor = a->{p.field}}}" if p.reads else f"{{.scalar = &a->{p.field}}}" for p in inputs)
     return [
         f"    const {_struct(op)} *a = arguments;",
-        f"    Elementwise operation = {{.loop = ISA_CHOICE({op.declared.loop}),",
+        f"    Elementwise operation = {{.formula = FORMULA_{op.declared.formula},",
         f"                             .input_count = {len(inputs)},",
         f"                             .inputs = {{{listed}}},",
         f"                             .out = a->{out.field},",
         f"                             .casts_freely = {' | '.join(sorted(op.declared.casts_freely)) or 0}}};",
-        "    return plan_elementwise(call, &operation);",
+        f"    return {op.declared.rules}(call, &operation){_format_checks(op)};",
     ]
 
 
@@ -95,10 +110,12 @@ def _stage(op: Operator, stage: str) -> list[str]:
     """The plan or the precheck, with the signature that the runtime calls."""
     if op.base:
         body = _in_place_call(op, op.base, stage)
-    elif op.declared.loop:
+    elif stage == "precheck":
+        body = [f"    precheck_{op.snake_name}(call, arguments);"]
+    elif op.declared.formula:
         body = _elementwise_plan(op)
     else:
-        body = [f"    {'return ' * (stage == 'plan')}{stage}_{op.snake_name}(call, arguments);"]
+        body = [f"    return plan_{op.snake_name}(call, arguments){_format_checks(op)};"]
     result = "bool" if stage == "plan" else "void"
     return [f"static {result} {op.snake_name}_{stage}(Call *call, const void *arguments) {{", *body, "}"]
 
@@ -121,7 +138,7 @@ def _operator_table(op: Operator) -> list[str]:
         lines.append(f"static const Parameter *const {name}_numbered[] = {{{numbered}}};")
         fields.update(numbered=f"{name}_numbered", numbered_inputs=len(inputs), numbered_outputs=len(outputs))
     listed = [f"    .{field} = {value}," for field, value in fields.items()]
-    return [*lines, f"static const Operator {name}_operator = {{", *listed, "};"]
+    return [*lines, f"const Operator {name}_operator = {{", *listed, "};"]
 
 
 def _entry_points(op: Operator) -> list[str]:
@@ -140,12 +157,18 @@ def _entry_points(op: Operator) -> list[str]:
 def family_source(family: str, operators: list[Operator]) -> str:
     """It includes the public headers, so that the compiler holds a hand-written one to its declaration."""
     includes = [f"{family}.generated.h", *sorted({f"aclnnop/{op.declared.header}" for op in operators})]
-    loops = sorted({op.declared.loop for op in operators} - {""})
     lines = [f"/* Generated from {family}/declare.py. */"]
-    lines += [f'#include "{path}"' for path in includes + ["ops/shared/elementwise.h"] * bool(loops)]
-    lines += [f"MapLoop EACH_ISA({loop});" for loop in loops]
+    lines += [f'#include "{path}"' for path in includes]
     for op in operators:
         lines += ["", f"/* {op.name} */", *_tables(op), *_stage(op, "plan")]
         lines += _stage(op, "precheck") if op.declared.precheck else []
         lines += [*_operator_table(op), *_entry_points(op)]
+    return "\n".join(lines) + "\n"
+
+
+def catalogue_source(operators: list[Operator]) -> str:
+    names = [f"{op.snake_name}_operator" for op in operators]
+    lines = ["/* Generated from the declarations. */", '#include "runtime/call/call.h"']
+    lines += [f"extern const Operator {name};" for name in names]
+    lines += ["const Operator *const all_operators[] = {", *(f"    &{name}," for name in names), "    NULL,", "};"]
     return "\n".join(lines) + "\n"

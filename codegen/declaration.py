@@ -11,13 +11,20 @@ def _dtypes(names: str) -> Dtypes:
     return frozenset(names.split())
 
 
+FLOAT = _dtypes("FLOAT")
+FLOAT16 = _dtypes("FLOAT16")
 BF16 = _dtypes("BF16")
 FLOATS = _dtypes("FLOAT FLOAT16 BF16")
 DOUBLE = _dtypes("DOUBLE")
-INTEGERS = _dtypes("INT8 UINT8 INT16 INT32 INT64")
-NUMBERS = FLOATS | DOUBLE | INTEGERS
-WIDE_UNSIGNED = _dtypes("UINT16 UINT32 UINT64")
+REALS = FLOATS | DOUBLE
+INT8, INT16, INT32, INT64 = map(_dtypes, ["INT8", "INT16", "INT32", "INT64"])
+UINT8, UINT16, UINT32, UINT64 = map(_dtypes, ["UINT8", "UINT16", "UINT32", "UINT64"])
+INTEGERS = INT8 | UINT8 | INT16 | INT32 | INT64
+NUMBERS = REALS | INTEGERS
+WIDE_UNSIGNED = UINT16 | UINT32 | UINT64
 BOOL = _dtypes("BOOL")
+COMMON = NUMBERS | BOOL
+ORDINARY = COMMON | WIDE_UNSIGNED  # all but the 8-bit floats
 HIFLOAT8 = _dtypes("HIFLOAT8")
 E4M3 = _dtypes("FLOAT8_E4M3FN")
 FLOAT8S = HIFLOAT8 | E4M3 | _dtypes("FLOAT8_E5M2")
@@ -34,6 +41,15 @@ ASCEND310P = frozenset({"ASCEND310P"})
 ASCEND310B = frozenset({"ASCEND310B"})
 LIKE_ASCEND950 = DEFAULT_TARGET | ASCEND950
 BEFORE_ASCEND950 = ATLAS_A2 | ASCEND910 | ASCEND310P | ASCEND310B
+EVERY_PRODUCT = LIKE_ASCEND950 | BEFORE_ASCEND950
+
+# The prototypes that many operators share.
+UNARY = "const aclTensor *self, aclTensor *out"
+BINARY = "const aclTensor *self, const aclTensor *other, aclTensor *out"
+WITH_SCALAR = "const aclTensor *self, const aclScalar *other, aclTensor *out"
+UNARY_IN_PLACE = "aclTensor *selfRef"
+BINARY_IN_PLACE = "aclTensor *selfRef, const aclTensor *other"
+WITH_SCALAR_IN_PLACE = "aclTensor *selfRef, const aclScalar *other"
 
 # No operator has these dtypes on these products, so no declaration needs to say so.
 HARDWARE_LACKS = {BEFORE_ASCEND950: FLOAT8S | E8M0, ASCEND910 | ASCEND310P: BF16}
@@ -43,7 +59,7 @@ HARDWARE_LACKS = {BEFORE_ASCEND950: FLOAT8S | E8M0, ASCEND910 | ASCEND310P: BF16
 class Op:
     """An operator. A field that lists parameters holds their C names, with spaces between them.
 
-    Its rules are the C function plan_<snake_case_name>, unless it has a `loop`. A tensor or list that no field names
+    Its rules are the C function plan_<snake_case_name>, unless it has a `formula`. A tensor or list that no field names
     is a required input.
     """
 
@@ -54,6 +70,7 @@ class Op:
     doc: str  # what the results are, as a phrase
 
     dtypes: Dtypes  # on the default target
+    results: Dtypes | None = None  # those of an output that need not have an input's, if they are not the same
     lacks: dict[Products, Dtypes] = field(default_factory=dict)
     absent_on: Products = frozenset()
 
@@ -66,8 +83,13 @@ class Op:
     only_if: dict[str, str] = field(default_factory=dict)  # a bool, or "mask[2]", without which an argument is ignored
     numbered_outputs: str = ""  # their order, if the vendor's executor rebinds tensors by number
 
-    loop: str = ""  # a MapLoop over the inputs in their order; the rules are then those of ops/shared/elementwise.h
-    casts_freely: Products = frozenset()  # with a loop: the products that take any declared dtype for the output
+    resized: bool = False  # the launch finds the shape of its output
+    public_formats: bool = False  # the vendor refuses its private formats, which most operators take for ND
+    one_format: bool = False  # all its tensors must have the same
+
+    formula: str = ""  # of kernels/elementwise/formulas.h, without FORMULA_; it takes the inputs in their order
+    rules: str = "promoting_rules"  # with a formula: a function as ops/shared/elementwise.h describes it
+    casts_freely: Products = frozenset()  # with a formula: the products that take any declared dtype for the output
     precheck: bool = False  # precheck_<snake_case_name> runs before the runtime judges the tensors
 
 

@@ -9,7 +9,7 @@ from __future__ import annotations
 import sys
 from pathlib import Path, PurePosixPath
 
-from c_glue import family_header, family_source
+from c_glue import catalogue_source, family_header, family_source
 from c_headers import forwarding_headers, operator_headers
 from c_tests import signature_table
 from model import DeclarationError, Operator, families_of, load_operators
@@ -23,6 +23,7 @@ def _files(operators: list[Operator]) -> dict[str, str]:
     for family, members in families_of(operators).items():
         files[f"glue/{family}.generated.h"] = family_header(family, members)
         files[f"glue/{family}.generated.c"] = family_source(family, members)
+    files["glue/catalogue.generated.c"] = catalogue_source(operators)
     files |= {"python/ops.py": ops_module(operators), "python/ops.pyi": ops_stub(operators)}
     files["tests/signatures.generated.c"] = signature_table(operators)
     return files

@@ -9,7 +9,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from declaration import BEFORE_ASCEND950, HARDWARE_LACKS, LIKE_ASCEND950, Dtypes, InPlace, Op
+from declaration import EVERY_PRODUCT, HARDWARE_LACKS, Dtypes, InPlace, Op
 
 LIBRARIES = ("math", "nn", "cv", "transformer")
 
@@ -97,12 +97,17 @@ class Operator:
         rules = [*HARDWARE_LACKS.items(), *self.declared.lacks.items()]
         return self.declared.dtypes.difference(*(dtypes for products, dtypes in rules if product in products))
 
-    def products_by_dtypes(self) -> dict[Dtypes, list[str]]:
-        """Products that lack the operator are left out."""
-        groups: dict[Dtypes, list[str]] = {}
-        for product in sorted(LIKE_ASCEND950 | BEFORE_ASCEND950):
-            groups.setdefault(self.dtypes_on(product), []).append(product)
-        groups.pop(frozenset(), None)
+    def results_on(self, product: str) -> Dtypes:
+        if self.declared.results is None:
+            return self.dtypes_on(product)
+        return self.declared.results.difference(*(lacked for who, lacked in HARDWARE_LACKS.items() if product in who))
+
+    def products_by_dtypes(self) -> dict[tuple[Dtypes, Dtypes], list[str]]:
+        """Each key has the dtypes, and those of the results. Products that lack the operator are left out."""
+        groups: dict[tuple[Dtypes, Dtypes], list[str]] = {}
+        for product in sorted(EVERY_PRODUCT):
+            if self.dtypes_on(product):
+                groups.setdefault((self.dtypes_on(product), self.results_on(product)), []).append(product)
         return groups
 
 
@@ -143,7 +148,7 @@ def _parameters(op: Op) -> tuple[Parameter, ...]:
             reads=kinds[name] in ("tensor", "tensor_list") and name not in unread,
             writes=name in outputs,
             is_result=name in results.split(),
-            may_be_an_input=name in op.may_be_an_input.split() or bool(op.loop and name in outputs),
+            may_be_an_input=name in op.may_be_an_input.split() or bool(op.formula and name in outputs),
             optional=name in op.optional.split(),
             switch=(switches[name][0], int(switches[name][1])) if name in switches else None,
         )
@@ -154,11 +159,11 @@ def _parameters(op: Op) -> tuple[Parameter, ...]:
 def _operator(op: Op, family: str) -> Operator:
     parameters = _parameters(op)
     _require(op.library in LIBRARIES, op, f"library must be one of {', '.join(LIBRARIES)}")
-    if op.loop:
+    if op.formula:
         *inputs, out = parameters
         plain = all(p.kind in ("tensor", "scalar") and not p.writes and not p.optional for p in inputs)
-        fits = plain and len(inputs) <= 3 and any(p.reads for p in inputs) and out.kind == "tensor" and out.is_result
-        _require(fits, op, "a loop alone needs up to three required tensors or scalars and then the output")
+        fits = plain and len(inputs) <= 5 and any(p.reads for p in inputs) and out.kind == "tensor" and out.is_result
+        _require(fits, op, "a formula needs up to five required tensors or scalars and then the output")
     return Operator(op, family, parameters)
 
 
@@ -173,7 +178,9 @@ def _in_place(form: InPlace, base: Operator | None) -> Operator:
         declared,
         doc=f"{form.of}, into {names[0]}",
         writes="",
-        updates=names[0],
+        updates=names[0] if inputs[0].reads else "",
+        overwrites="" if inputs[0].reads else names[0],
+        shape_only="",
         may_be_an_input=names[0],
         optional=optional,
     )

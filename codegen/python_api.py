@@ -68,8 +68,9 @@ def _parameter(p: Parameter) -> str:
 
 def _function(op: Operator) -> str:
     table, values = f"_{op.snake_name.upper()}", "".join(f"{p.field}, " for p in op.inputs)
+    parameters = "".join(map(_parameter, op.parameters)) + "    resized=True,\n" * op.declared.resized
     return (
-        f'\n\n{table} = _Operator(\n    "{op.name}",\n{"".join(map(_parameter, op.parameters))})\n\n\n'
+        f'\n\n{table} = _Operator(\n    "{op.name}",\n{parameters})\n\n\n'
         f"{_signature(op)}    return {table}.call(({values.rstrip()}), {'out' if _has_results(op) else None})\n"
     )
 

@@ -27,8 +27,14 @@ part_options = {'include_directories': private_includes, 'gnu_symbol_visibility'
 # Only the vector kernels are built for more than the baseline.
 parts = []
 foreach isa, flags : instruction_sets
-  parts += static_library(f'kernels_@isa@', simd_sources, kwargs: part_options,
-    c_args: library_args + flags + [f'-DSIMD_HEADER="kernels/simd/@isa@.h"', f'-DISA_NAME=@isa@'])
+  isa_args = library_args + flags + [f'-DSIMD_HEADER="kernels/simd/@isa@.h"', f'-DISA_NAME=@isa@']
+  parts += static_library(f'kernels_@isa@', simd_sources, sources_of_one_isa.get(isa, []), kwargs: part_options,
+    c_args: isa_args)
+  foreach number, typed : typed_sources
+    parts += static_library(f'kernels_@isa@_@number@', typed, kwargs: part_options, c_args: isa_args +
+      [f'-DNUMBER_HEADER="kernels/simd/numbers/@number@.h"', f'-DNUMBER_NAME=@number@'] +
+      (number == 'i64' ? ['-fwrapv'] : []))
+  endforeach
 endforeach
 parts += static_library('baseline', sources, c_args: library_args, kwargs: part_options)
 

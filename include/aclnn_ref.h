@@ -27,6 +27,12 @@ ACL_FUNC_VISIBILITY int aclrefGetThreads(void);
 ACL_FUNC_VISIBILITY const char *aclrefGetIsa(void);
 
 /**
+ * The dtypes that an operator, such as "aclnnMm", computes on the selected target: bit d stands for aclDataType d. It
+ * is 0 if the target or the library lacks the operator.
+ */
+ACL_FUNC_VISIBILITY uint64_t aclrefGetOperatorDtypes(const char *name);
+
+/**
  * While this is on, the calls that this thread plans are exact: they give golden values that are computed in double
  * throughout, with none of a product's roundings. Each floating tensor of such a call must be DOUBLE, whichever dtypes
  * the operator has; an aclnnCast that is planned beforehand widens the inputs without loss. Executors keep the state

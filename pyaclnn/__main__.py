@@ -6,14 +6,10 @@ import sys
 from collections.abc import Sequence
 
 import pyaclnn
-from pyaclnn import _commands, _toolkit
+from pyaclnn import _commands, _info, _toolkit
 from pyaclnn._library import package_file
 
 _UNUSABLE, _INTERRUPTED = 2, 130
-_PORTABLE_WARNING = (
-    "the portable instruction set is about 20 times slower than the vector ones; "
-    "unset ACLNN_REF_ISA, or use a CPU or virtual machine that has AVX2, FMA and F16C"
-)
 
 
 def _build_settings() -> dict[str, str]:
@@ -24,20 +20,6 @@ def _build_settings() -> dict[str, str]:
         "pkgconfigdir": str(package_file("lib", "pkgconfig", "aclnn_ref.pc").parent),
         "cmakedir": str(package_file("lib", "cmake", "aclnn_ref", "aclnn_ref-config.cmake").parent),
     }
-
-
-def _info(_: argparse.Namespace) -> int:
-    facts = {
-        "version": pyaclnn.__version__,
-        "instruction set": pyaclnn.get_isa(),
-        "threads": pyaclnn.get_threads(),
-        "target": pyaclnn.get_soc(),
-        "library": pyaclnn.get_library(),
-    }
-    if facts["instruction set"] == "portable":
-        facts["warning"] = _PORTABLE_WARNING
-    print("\n".join(f"{name}: {value}" for name, value in facts.items()))
-    return 0
 
 
 def _make_toolkit(arguments: argparse.Namespace) -> int:
@@ -56,7 +38,7 @@ def _parser() -> argparse.ArgumentParser:
     }.items():
         parser.add_argument(f"--{name}", dest="asked", action="append_const", const=name, help=f"print {meaning}")
     commands = parser.add_subparsers(dest="command")
-    commands.add_parser("info", help="show the version, instruction set, threads and target").set_defaults(run=_info)
+    _info.add_info(commands.add_parser("info", help="show the settings in use, or the operators of a product"))
     toolkit = commands.add_parser("toolkit", help="lay out a folder shaped like the vendor's toolkit")
     toolkit.add_argument("folder", metavar="DIR", help="a new or empty folder, or one that this command made")
     toolkit.set_defaults(run=_make_toolkit)

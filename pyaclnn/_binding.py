@@ -1,5 +1,6 @@
 """What stands behind each function of pyaclnn.ops: it converts arguments by their kinds, and returns the outputs."""
 
+import math
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any, NamedTuple
 
@@ -19,7 +20,7 @@ from pyaclnn._arrays import (
     refuse_overlap,
     result_of,
 )
-from pyaclnn._call import run
+from pyaclnn._call import run, run_resized
 from pyaclnn._descriptors import DTYPE_CODES, FloatArray, ScalarList, TensorList
 from pyaclnn._hifloat8 import HIFLOAT8, HiFloat8Array
 
@@ -123,13 +124,14 @@ def _converter(parameter: Parameter) -> Callable[[str, Any], Any]:
 
 
 class Operator:
-    def __init__(self, name: str, *parameters: Parameter) -> None:
+    def __init__(self, name: str, *parameters: Parameter, resized: bool = False) -> None:
         self.name = name
+        self.resized = resized  # the launch finds the shape of its one output
         self.parameters = parameters
         self.results = [(place, p) for place, p in enumerate(parameters) if p.role == "result"]
         self.outputs = [place for place, p in enumerate(parameters) if p.role != "input"]
         self.conversions = [
-            (p.name, _converter(p), p.role == "input" and p.kind in _BY_POINTER)
+            (p.name, _converter(p), (p.role == "input" or p.optional) and p.kind in _BY_POINTER)
             for p in parameters
             if p.role != "result"
         ]
@@ -140,6 +142,8 @@ class Operator:
             None if value is None and may_be_null else convert(name, value)
             for (name, convert, may_be_null), value in zip(self.conversions, inputs)  # noqa: B905 (strict is slow)
         ]
+        if self.resized:
+            return self._call_resized(arguments, out)
         if out is None and self.has_one_new_tensor:  # the common case, which needs no bookkeeping
             result = Result()
             arguments.insert(self.outputs[0], result)
@@ -152,6 +156,16 @@ class Operator:
         run(self.name, *arguments)
         outputs = [_returned(passed[place], arguments[place]) for place in self.outputs]
         return outputs[0] if len(outputs) == 1 else tuple(outputs)
+
+    def _call_resized(self, arguments: list[Any], out: Any) -> Any:
+        """The result is the start of an array that has room for the most. A new one gives the rest back."""
+        room = Result() if out is None else as_output(self.results[0][1].name, out)
+        self._refuse_overlaps([*arguments, room])
+        shape = run_resized(self.name, *arguments, room)
+        array = room.array if isinstance(room, Result) else room
+        assert array is not None
+        found = array.reshape(-1)[: math.prod(shape)].reshape(shape)
+        return found.copy() if out is None and found.size < array.size else found
 
     def _add_results(self, out: Any, passed: list[Any], arguments: list[Any]) -> None:
         """Inserts the results among what the caller passed, and among C's arguments."""

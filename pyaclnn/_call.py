@@ -1,5 +1,6 @@
 """Both phases of an operator."""
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -42,7 +43,22 @@ def _run_both_phases(name: str, described: list[Any], blanks: list[Result]) -> N
     check(getattr(lib, name)(workspace, size[0], executor, _NULL))
 
 
-def run(name: str, *arguments: Any, format: int | None = None) -> None:
+def _view_shape(handle: Any) -> tuple[int, ...]:
+    inferred = ffi.new(_INFERRED)
+    check(lib.aclrefGetInferredTensor(handle, inferred))
+    return tuple(ffi.unpack(inferred.shape, inferred.rank))
+
+
+def run_resized(name: str, *arguments: Any) -> tuple[int, ...]:
+    """As `run`, and returns the shape that the launch gave the last argument."""
+    shapes: list[tuple[int, ...]] = []
+    run(name, *arguments, afterwards=lambda described: shapes.append(_view_shape(described[-1])))
+    return shapes[0]
+
+
+def run(
+    name: str, *arguments: Any, format: int | None = None, afterwards: Callable[[list[Any]], None] | None = None
+) -> None:
     """Calls an operator with phase one's arguments, as `describe` takes them. Each Result gets its array."""
     owned: Owned = []
     blanks: list[Result] = []
@@ -50,7 +66,10 @@ def run(name: str, *arguments: Any, format: int | None = None) -> None:
     # Ctrl-C, or the end of the process, can come between any two steps, and what it strands is not the user's leak.
     try:
         was_exempt = lib.aclrefExemptFromLeaks(True)
-        _run_both_phases(name, [describe(value, format, owned, blanks) for value in arguments], blanks)
+        described = [describe(value, format, owned, blanks) for value in arguments]
+        _run_both_phases(name, described, blanks)
+        if afterwards:
+            afterwards(described)
     finally:
         lib.aclrefExemptFromLeaks(was_exempt)
         for destroy, handle in owned:

@@ -140,7 +140,7 @@ def test_the_starter_file_has_the_13_operators(command, soc):
     with_pages = {
         op.name
         for op in load_operators(ROOT.glob("csrc/ops/*/declare.py"))
-        if (ROOT / "include/aclnnop" / op.declared.header).exists()
+        if (ROOT / "docs/operators" / f"{op.snake_name.replace('_', '-')}.md").exists()
     }
     assert status == 0 and "[2/" in text and len(with_pages) == 13
     assert {entry["op"] for entry in manifest() if entry["outputs"]} == with_pages

@@ -61,7 +61,7 @@ def test_python_names():
         ('op("bool self, aclTensor *out", updates="self")', "self is not one of its tensors"),
         ('op("bool self, aclTensor *out", optional="self")', "self is not a parameter that can be NULL"),
         ('op("int n, aclTensor *out", only_if={"out": "n"})', "n is not one of its bools"),
-        ('op("const aclTensor *self, int n, aclTensor *out", loop="x_loop")', "a loop alone needs"),
+        ('op("const aclTensor *self, int n, aclTensor *out", formula="X")', "a formula needs"),
         ('op("aclTensor *out"), op("aclTensor *out")', "declared twice"),
         ('InPlace("aclnnX", "aclTensor *selfRef", "aclnnY")', "aclnnY is not declared before it"),
         ('op("aclTensor *x, int n, aclTensor *out"), InPlace("aclnnY", "aclTensor *x", "aclnnX")', "the inputs of"),
@@ -125,10 +125,10 @@ def test_the_manuals_way_of_adding_an_operator(tmp_path):
     )
     run(tree / "build/tests/c/fuzz_operators_replay")
 
-    loops = tree / "csrc/kernels/elementwise/arithmetic.simd.c"
+    loops = tree / "csrc/kernels/elementwise/arithmetic.typed.c"
     loops.write_text(loops.read_text() + "\n")
     rebuilt = re.findall(r"Compiling C object \S+/(\S+)", run("ninja", "-C", "build", cwd=tree).stdout)
-    assert set(rebuilt) == {"kernels_elementwise_arithmetic.simd.c.o"}
+    assert set(rebuilt) == {"kernels_elementwise_arithmetic.typed.c.o"}
 
     add_the_probe_as_a_family(tree)
     run("meson", "configure", "build", "-Dtests=false", cwd=tree)

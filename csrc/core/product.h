@@ -33,7 +33,7 @@ typedef struct {
 /* The dtypes that an operator takes on some products. A list of these ends with one that has no products. */
 typedef struct {
     unsigned products;
-    EnumSet dtypes;
+    EnumSet dtypes, result_dtypes;
 } ProductDtypes;
 
 /* A product under one of its full names. */

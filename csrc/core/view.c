@@ -29,6 +29,45 @@ bool view_is_contiguous(const View *view) {
     return true;
 }
 
+View view_dense(const View *shape, aclDataType dtype) {
+    View view = {.dtype = dtype, .rank = shape->rank};
+    for (int64_t axis = view.rank - 1, dense = 1; axis >= 0; axis--) {
+        view.shape[axis] = shape->shape[axis];
+        view.stride[axis] = view.shape[axis] == 1 ? 0 : dense;
+        if (!checked_mul_add(dense, max64(view.shape[axis], 1), 0, &dense)) dense = MAX_BYTES;
+    }
+    return view;
+}
+
+bool view_reshape(View *view, const View *shape) {
+    View runs = *view, reshaped = *view;
+    bool is_empty = view_count(view) == 0;
+    if (!is_empty) views_merge_axes(&runs, 1);
+    reshaped.rank = shape->rank;
+    for (int axis = shape->rank - 1, run = runs.rank - 1; axis >= 0; axis--) {
+        int64_t extent = reshaped.shape[axis] = shape->shape[axis];
+        reshaped.stride[axis] = 0;
+        if (is_empty || extent == 1) continue;
+        if (runs.shape[run] % extent != 0) return false;
+        reshaped.stride[axis] = runs.stride[run];
+        runs.stride[run] *= extent;
+        runs.shape[run] /= extent;
+        run -= runs.shape[run] == 1;
+    }
+    *view = reshaped;
+    return true;
+}
+
+void view_insert_axis(View *view, int axis, int64_t extent) {
+    view->shape[view->rank] = extent;
+    view->stride[view->rank] = 0;
+    view_move_axis(view, view->rank++, axis);
+}
+
+void view_drop_axis(View *view, int axis) {
+    view_move_axis(view, axis, --view->rank);
+}
+
 View view_axes(const View *view, int first, int last) {
     View part = {
         .data = view->data, .dtype = view->dtype, .rank = last - first, .origin = view->origin, .offset = view->offset};

@@ -48,6 +48,16 @@ bool view_same_shape(const View *a, const View *b);
 /* Row-major, ignoring axes of extent 1. */
 bool view_is_contiguous(const View *view);
 
+/* A row-major view of this shape, with no memory yet. Axes of extent 1 have stride 0. */
+View view_dense(const View *shape, aclDataType dtype);
+
+/* Gives the view another shape of as many elements, in the same row-major order, unless its strides rule that out. */
+bool view_reshape(View *view, const View *shape);
+
+/* Adds an axis that repeats the view. It must have room for one. */
+void view_insert_axis(View *view, int axis, int64_t extent);
+void view_drop_axis(View *view, int axis);
+
 /* Axes [first, last) alone. */
 View view_axes(const View *view, int first, int last);
 

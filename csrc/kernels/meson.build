@@ -4,19 +4,46 @@ simd_sources = files(
   'engine/multiply_doubles.simd.c', 'engine/multiply_row.simd.c',
   'activation/glu.simd.c',
   'conv/stencil.simd.c',
-  'elementwise/arithmetic.simd.c',
   'norm/rows.simd.c',
+  'random/philox.simd.c',
   'resize/blend.simd.c',
 )
+sources_of_one_isa = {'avx512': files('matmul/pairs.avx512.c')}
+
+# These are compiled once per instruction set and working dtype.
+for_numbers = files(
+  'engine/fold.typed.c',
+  'elementwise/arithmetic.typed.c',
+  'pool/im2col.typed.c', 'pool/maxima.typed.c',
+  'reduce/scan.typed.c',
+)
+for_reals = for_numbers + files(
+  'elementwise/activations.typed.c', 'elementwise/elementary.typed.c', 'elementwise/fractions.typed.c',
+  'elementwise/statistics.typed.c',
+  'matmul/ends.typed.c', 'matmul/solve.typed.c',
+  'norm/softmax.typed.c', 'norm/standardise.typed.c',
+  'pool/means.typed.c',
+  'resize/nearest.typed.c',
+)
+typed_sources = {
+  'f32': for_reals,
+  'f64': for_reals + files('elementwise/widened.typed.c'),
+  'i64': for_numbers + files('elementwise/integers.typed.c'),
+}
 
 sources += files(
-  'engine/box.c', 'engine/copy.c', 'engine/fold.c', 'engine/lookahead.c', 'engine/map.c', 'engine/sweep.c',
-  'engine/values.c',
+  'engine/box.c', 'engine/copy.c', 'engine/fold.c', 'engine/generate.c', 'engine/lines.c', 'engine/lookahead.c',
+  'engine/map.c', 'engine/sweep.c', 'engine/values.c',
   'activation/glu.c',
   'conv/band.c', 'conv/bias_gradient.c', 'conv/block.c', 'conv/blocking.c', 'conv/conv.c', 'conv/doubles.c',
   'conv/estimate.c', 'conv/fetches.c', 'conv/layout.c', 'conv/padding.c', 'conv/pieces.c', 'conv/products.c',
   'conv/schedule.c', 'conv/search.c', 'conv/strip.c', 'conv/tables.c', 'conv/tasks.c',
+  'elementwise/formulas.c',
+  'index/check.c', 'index/indexing.c', 'index/runs.c', 'index/select.c',
+  'matmul/matmul.c', 'matmul/operands.c', 'matmul/pairs.c', 'matmul/sums.c',
   'norm/rms_norm.c', 'norm/rms_norm_double.c',
   'pool/unpool.c',
+  'random/draws.c', 'random/sampling.c',
   'resize/bilinear.c', 'resize/bilinear_blocks.c', 'resize/bilinear_double.c', 'resize/bilinear_taps.c',
+  'sort/sort.c',
 )

@@ -5,19 +5,19 @@ They rest on SHA-256, on the stream of NumPy's PCG64, which NumPy promises to ke
 
 import hashlib
 import math
-from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from pyaclnn._arrays import Array, as_float64, is_floating
+from pyaclnn._arrays import Array, Result, as_float64, is_floating
+from pyaclnn._call import run
+from pyaclnn._cases.domains import Indices, indices_of, pooling_of, range_of
 from pyaclnn._cases.model import DTYPE_NAMES, Case, CaseError, Slot, Tensor
 from pyaclnn.testing._dtypes import is_integer, rounded_to
 
 _CHUNK = 1 << 20  # only bounds the memory
 _USUAL_REALS, _USUAL_INTEGERS = (-1.0, 1.0), (-100, 100)
-
-Draw = Callable[[np.random.PCG64, Case, Tensor], Array]
 
 
 def _words(stream: np.random.PCG64, count: int) -> NDArray[np.uint64]:
@@ -47,33 +47,45 @@ def _uniform(stream: np.random.PCG64, tensor: Tensor, low: float, high: float) -
     return values
 
 
-def _any_values(stream: np.random.PCG64, case: Case, tensor: Tensor) -> Array:
+def _any_values(stream: np.random.PCG64, tensor: Tensor) -> Array:
     kind = tensor.numpy_dtype.kind
     low, high = {"i": _USUAL_INTEGERS, "u": (0, _USUAL_INTEGERS[1]), "b": (0, 1)}.get(kind, _USUAL_REALS)
     return _uniform(stream, tensor, low, high)
 
 
-def _inverse_rms(stream: np.random.PCG64, case: Case, tensor: Tensor) -> Array:
-    return _uniform(stream, tensor, 1.0, 2.0)
+def _distinct(stream: np.random.PCG64, lines: int, count: int, bound: int) -> NDArray[np.uint64]:
+    """No two in a line are equal. Each has a stretch to itself."""
+    stretch = np.uint64(bound // count)
+    order = np.argsort(_words(stream, lines * count).reshape(-1, count), kind="stable").astype(np.uint64)
+    places = order * stretch + _words(stream, lines * count).reshape(-1, count) % stretch
+    turns = _words(stream, len(order))[:, None] % np.uint64(bound)
+    return np.asarray((places + turns) % np.uint64(bound), np.uint64)
 
 
 def _unpooling_indices(stream: np.random.PCG64, case: Case, tensor: Tensor) -> Array:
-    """No two in a volume are equal, since a device may then keep either value. Each has a stretch to itself."""
+    """They are distinct in each volume, since a device may otherwise keep either value."""
     count = math.prod(tensor.shape[-3:])
     bound = min(math.prod(case.args["outputSize"]), int(np.iinfo(tensor.numpy_dtype).max))
-    stretch = np.uint64(bound // count)
-    order = np.argsort(_words(stream, tensor.size).reshape(-1, count), kind="stable").astype(np.uint64)
-    places = order * stretch + _words(stream, tensor.size).reshape(-1, count) % stretch
-    turns = _words(stream, len(order))[:, None] % np.uint64(bound)
-    return np.asarray((places + turns) % np.uint64(bound), tensor.numpy_dtype).ravel()
+    return np.asarray(_distinct(stream, tensor.size // count, count, bound), tensor.numpy_dtype).ravel()
 
 
-# The inputs that cannot take just any value. The operator has accepted the call before any of these runs.
-_DRAWS: dict[tuple[str, str], Draw] = {
-    ("aclnnMaxUnpool3d", "indices"): _unpooling_indices,
-    ("aclnnMaxUnpool3dBackward", "indices"): _unpooling_indices,
-    ("aclnnRmsNormGrad", "rstd"): _inverse_rms,
-}
+def _indices(stream: np.random.PCG64, tensor: Tensor, indices: Indices) -> Array:
+    dtype, shape, axis = tensor.numpy_dtype, tensor.shape or (1,), indices.distinct_along
+    bound = max(
+        min(indices.bound, int(np.iinfo(dtype).max) if dtype.kind in "iu" else 2 if dtype.kind == "b" else 256), 1
+    )
+    if axis is None or shape[axis] > bound:
+        return (_words(stream, tensor.size) % np.uint64(bound)).astype(dtype)
+    lines = _distinct(stream, tensor.size // shape[axis], shape[axis], bound)
+    return np.moveaxis(lines.reshape(*np.delete(shape, axis), -1), -1, axis).astype(dtype).ravel()
+
+
+def _pooling_indices(stream: np.random.PCG64, case: Case, tensor: Tensor, forward: str, attributes: list[Any]) -> Array:
+    """A device relies on each being within its window, so they are those of pooling a random input."""
+    x, indices = case.args["self"], np.empty(tensor.shape, tensor.numpy_dtype)
+    values = (_words(stream, x.size) >> np.uint64(40)).astype(np.float32).reshape(x.shape)
+    run(forward, values, *attributes, Result(), indices, format=x.format)
+    return indices.ravel()
 
 
 def _values(case: Case, slot: Slot) -> Array:
@@ -82,9 +94,14 @@ def _values(case: Case, slot: Slot) -> Array:
         return np.tile(tensor.data, tensor.size // tensor.data.size)
     seed = hashlib.sha256(f"{case.seed} {case.operator.name} {slot.label}".encode()).digest()
     stream = np.random.PCG64(int.from_bytes(seed, "little"))
-    if tensor.range:
-        return _uniform(stream, tensor, *tensor.range)
-    return _DRAWS.get((case.operator.name, slot.parameter.c_name), _any_values)(stream, case, tensor)
+    if bounds := tensor.range or range_of(case, slot):
+        return _uniform(stream, tensor, *bounds)
+    if case.operator.name.startswith("aclnnMaxUnpool3d") and slot.label == "indices":
+        return _unpooling_indices(stream, case, tensor)
+    if pooling := pooling_of(case, slot):
+        return _pooling_indices(stream, case, tensor, *pooling)
+    indices = indices_of(case, slot)
+    return _indices(stream, tensor, indices) if indices else _any_values(stream, tensor)
 
 
 def check_has_values(case: Case, slot: Slot) -> None:

@@ -18,7 +18,7 @@ MANIFEST = "manifest.json"
 _LONGEST_NAME = 200  # in bytes, since a name becomes a folder's
 _CRITERIA = ("precision", "rtol", "atol")
 _KEYS = ("version", "op", "args", "name", "seed", "status", *_CRITERIA)
-_OPERATORS = {folded(op.name): op for op in vars(ops).values() if isinstance(op, Operator)}
+OPERATORS = {folded(op.name): op for op in vars(ops).values() if isinstance(op, Operator)}
 
 
 def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
@@ -59,12 +59,12 @@ def check_version(entries: dict[str, Field]) -> None:
         )
 
 
-def _operator(field: Field) -> Operator:
+def read_operator(field: Field) -> Operator:
     name = "aclnn" + folded(field.text()).removeprefix("aclnn")
-    if name not in _OPERATORS:
-        guesses = [_OPERATORS[guess].name for guess in difflib.get_close_matches(name[:100], _OPERATORS, 1, 0.8)]
+    if name not in OPERATORS:
+        guesses = [OPERATORS[guess].name for guess in difflib.get_close_matches(name[:100], OPERATORS, 1, 0.8)]
         raise field.must_be("an operator of this library" + "".join(f", such as {guess}" for guess in guesses))
-    return _OPERATORS[name]
+    return OPERATORS[name]
 
 
 def _arguments(field: Field, operator: Operator) -> dict[str, Any]:
@@ -105,7 +105,7 @@ def _case(line: Field, entries: dict[str, Field], number: int) -> Case:
     for key in ("op", "args"):
         if key not in entries:
             raise line.at(key).error("it is missing")
-    operator = _operator(entries["op"])
+    operator = read_operator(entries["op"])
     return Case(
         where=line.where,
         name=_name(entries["name"]) if "name" in entries else f"{number:03}-{operator.name.removeprefix('aclnn')}",

@@ -30,6 +30,11 @@ int64_t mostly(Entropy *entropy, int64_t usual, int64_t low, int64_t high) {
     return draw(entropy, 3) < 2 ? usual : from(entropy, low, high);
 }
 
+aclDataType draw_dtype(Entropy *entropy, EnumSet dtypes) {
+    for (int64_t skipped = draw(entropy, __builtin_popcountll(dtypes)); skipped > 0; skipped--) dtypes &= dtypes - 1;
+    return (aclDataType)__builtin_ctzll(dtypes);
+}
+
 void append(List *list, int64_t value) {
     list->present = true;
     list->at[list->length++] = value;
@@ -89,7 +94,7 @@ bool is_drawn_by_hand(const Signature *op) {
 
 Case draw_case(Entropy *entropy, const Signature *op, int scale) {
     Case c = {.op = op};
-    (is_drawn_by_hand(op) ? drawing_by_hand(op) : draw_by_kinds)(entropy, &c, scale);
+    (is_drawn_by_hand(op) ? drawing_by_hand(op) : has_recipe(op) ? draw_by_recipe : draw_by_kinds)(entropy, &c, scale);
     return c;
 }
 

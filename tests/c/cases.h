@@ -73,6 +73,7 @@ typedef struct {
     Argument arguments[MAX_PARAMETERS];
     Data data;
     int64_t integer_bound; /* integer data stays below it; 0 for any */
+    bool has_no_signs;     /* floating data is positive */
     bool exact;
     bool hashes_nan_bits; /* otherwise all NaNs are alike, as the library promises no more */
 } Case;

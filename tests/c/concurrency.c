@@ -177,8 +177,10 @@ static void draw_cases(void) {
     cases = calloc((size_t)case_count, sizeof *cases);
     expected = calloc((size_t)case_count, sizeof *expected);
     for (int i = 0; i < case_count; i++) {
+        /* The general operators share their engines, so it is enough that some of them reach the threads. */
+        bool is_small = !is_drawn_by_hand(&signatures[i % signature_count]) && i % 7 != 0;
         do {
-            cases[i] = draw_case(&entropy, &signatures[i % signature_count], 5);
+            cases[i] = draw_case(&entropy, &signatures[i % signature_count], is_small ? 1 : 5);
             cases[i].data = kinds_of_data[i / signature_count];
         } while (run_case(&cases[i], &on_heap, &expected[i]) != 0);
     }

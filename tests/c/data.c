@@ -46,6 +46,7 @@ void fill_tensor(const Case *c, int ordinal, aclDataType dtype, char *data, size
         seed = seed * 6364136223846793005U + 1442695040888963407U;
         uint64_t random = seed ^ seed >> 32;
         uint64_t bits[2] = {codes.sign ? float_bits(codes, c->data, ordinal, random) : integer_bits(c, dtype, random)};
+        if (c->has_no_signs) bits[0] &= ~codes.sign;
         memcpy(data + at, bits, size);
     }
 }

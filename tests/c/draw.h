@@ -1,12 +1,16 @@
-/* What the two ways of drawing a case share. */
+/* What the ways of drawing a case share. */
 #pragma once
 
 #include "cases.h"
+
+enum { ENOUGH_FOR_THREADS = 70000 };
 
 int64_t from(Entropy *entropy, int64_t low, int64_t high);
 
 /* Two times in three, the usual value. */
 int64_t mostly(Entropy *entropy, int64_t usual, int64_t low, int64_t high);
+
+aclDataType draw_dtype(Entropy *entropy, EnumSet dtypes);
 
 void append(List *list, int64_t value);
 
@@ -20,7 +24,9 @@ Spec any_layout(Entropy *entropy, List shape, aclDataType dtype, aclFormat forma
 
 typedef void Drawing(Entropy *entropy, Case *c, int scale);
 
-/* NULL for an operator whose arguments can be drawn by their kinds alone. */
+/* NULL for all but the core operators and their companions. */
 Drawing *drawing_by_hand(const Signature *op);
 
-Drawing draw_by_kinds;
+bool has_recipe(const Signature *op);
+
+Drawing draw_by_recipe, draw_by_kinds;

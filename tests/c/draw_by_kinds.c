@@ -1,13 +1,6 @@
 /* Cases of any operator, from the kinds of its parameters. Tensors mostly agree, and integers can mostly be axes. */
 #include "draw.h"
 
-enum { ENOUGH_FOR_THREADS = 70000 };
-
-static aclDataType draw_dtype(Entropy *entropy, EnumSet dtypes) {
-    for (int64_t skipped = draw(entropy, __builtin_popcountll(dtypes)); skipped > 0; skipped--) dtypes &= dtypes - 1;
-    return (aclDataType)__builtin_ctzll(dtypes);
-}
-
 /* What the arguments of one case have in common. */
 typedef struct {
     List shape;

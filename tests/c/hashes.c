@@ -13,6 +13,7 @@
 enum { SMALL_CASES = 120, LARGE_CASES = 8, SKIPPED = 77 };
 
 static bool guard_behind;
+static int bad_drawings;
 
 static size_t whole_pages(size_t bytes) {
     size_t page = (size_t)sysconf(_SC_PAGESIZE);
@@ -31,23 +32,27 @@ static void release_guarded(void *memory, size_t bytes) {
     munmap((char *)memory - (uintptr_t)memory % page - page, whole_pages(bytes) + 2 * page);
 }
 
+static const Place guarded = {.allocate = allocate_guarded, .release = release_guarded};
+
 static uint64_t seed_of(const char *name) {
     uint64_t seed = 0;
     while (*name) seed = (seed ^ (uint8_t)*name++) * 0x100000001B3;
     return seed;
 }
 
-/* A line with a number has that seed and plain data. Any other is seeded by the operator's name. */
+/*
+ * A line with a number has that seed and plain data. Any other is seeded by the operator's name. Hundreds of operators
+ * share a few engines, so each has one brief line, with fewer cases and the exact ones among them.
+ */
 typedef struct {
     const Signature *op;
     int number;
 } Line;
 
-enum { BY_NAME = -1, EXACT = -2 };
+enum { BY_NAME = -1, EXACT = -2, BRIEF = -3 };
 
 /* Some cases are refused, above all by a product; their statuses are part of the hash. */
 static uint64_t hash_cases(Line line, const char *soc) {
-    const Place guarded = {.allocate = allocate_guarded, .release = release_guarded};
     bool by_name = line.number < 0;
     Entropy entropy = {.state = by_name ? seed_of(line.op->name) : (uint64_t)line.number};
     int count = soc ? SMALL_CASES / 4 : SMALL_CASES + LARGE_CASES * (by_name ? 2 : 1), accepted = 0;
@@ -65,15 +70,51 @@ static uint64_t hash_cases(Line line, const char *soc) {
         total = total * 31 + hash + (uint64_t)status;
     }
     if (soc) return total;
-    /* An operator that fails one of these needs a function in draw_by_hand.c. */
     EXPECT(is_drawn_by_hand(line.op) ? accepted == count : accepted >= count * 2 / 3);
     EXPECT(!by_name || aclrefGetThreads() == 1 || shared_job_count() > shared_before);
+    return total;
+}
+
+/* A large case that is refused would tell nothing about the threads. */
+static Case draw_large_case(Entropy *entropy, const Signature *op) {
+    for (int attempt = 0;; attempt++) {
+        EXPECT(attempt < 100);
+        Case c = draw_case(entropy, op, LARGE), trial = c;
+        if (infer_results(&trial)) return c;
+    }
+}
+
+static uint64_t hash_briefly(const Signature *op) {
+    enum { SMALL = 48, ALL = SMALL + 3 };
+    static const char *const targets[] = {NULL, NULL, "Ascend910B3", NULL, NULL, "Ascend910B3", NULL, "Ascend310P3"};
+    Entropy entropy = {.state = seed_of(op->name)};
+    int64_t shared_before = shared_job_count(), accepted = 0;
+    uint64_t total = 0, hash;
+    for (int i = 0; i < ALL; i++) {
+        EXPECT(aclrefSetSoc(i < SMALL ? targets[i % COUNT(targets)] : NULL) == ACL_SUCCESS);
+        Case c = i < SMALL ? draw_case(&entropy, op, 1) : draw_large_case(&entropy, op);
+        c.data = (Data)(i % DATA_KINDS);
+        if (i % 4 == 0 && i < SMALL) make_exact(&c);
+        guard_behind = i % 5 != 0;
+        int status = run_case(&c, &guarded, &hash);
+        accepted += status == 0;
+        total = total * 31 + hash + (uint64_t)status;
+    }
+    bool has_met_threads = aclrefGetThreads() == 1 || shared_job_count() > shared_before;
+    if (accepted < ALL / 4 || !has_met_threads)
+        fprintf(stderr, "%s needs a line in recipes.h: %" PRId64 " of its %d cases ran%s\n", op->name, accepted, ALL,
+                has_met_threads ? "" : ", and none reached the threads");
+    bad_drawings += accepted < ALL / 4 || !has_met_threads;
     return total;
 }
 
 static void write_line(Line line, char *text, size_t capacity) {
     char label[96];
     snprintf(label, sizeof label, line.number == BY_NAME ? "%s" : "%s %d", line.op->name, line.number);
+    if (line.number == BRIEF) {
+        snprintf(text, capacity, "%s brief: %016" PRIx64 "\n", line.op->name, hash_briefly(line.op));
+        return;
+    }
     if (line.number == EXACT) {
         snprintf(text, capacity, "%s exact: %016" PRIx64 "\n", line.op->name, hash_cases(line, NULL));
         return;
@@ -87,7 +128,7 @@ int main(int argc, char **argv) {
     if (!aclrefGetIsa()) return SKIPPED; /* this CPU lacks the instruction set */
     EXPECT(argc == 2 || (argc == 3 && !strcmp(argv[2], "--missing")));
     FILE *file = fopen(argv[1], "r");
-    bool checks = argc == 2, *pinned = calloc(2 * (size_t)signature_count, sizeof *pinned);
+    bool checks = argc == 2, *pinned = calloc((size_t)signature_count, sizeof *pinned);
     EXPECT(file && pinned);
     int faults = 0;
     char wanted[256], found[256], name[80];
@@ -95,18 +136,19 @@ int main(int argc, char **argv) {
         Line line = {.number = BY_NAME};
         if (sscanf(wanted, "%79[A-Za-z0-9] %d", name, &line.number) < 1) continue;
         if (strstr(wanted, " exact:")) line.number = EXACT;
+        if (strstr(wanted, " brief:")) line.number = BRIEF;
         line.op = signature_named(name);
-        pinned[2 * (line.op - signatures) + (line.number == EXACT)] |= line.number < 0;
+        pinned[line.op - signatures] = true;
         if (checks) write_line(line, found, sizeof found);
         if (checks && strcmp(found, wanted) != 0) faults += printf("expected %s   found %s", wanted, found) > 0;
     }
-    for (int i = 0; i < 2 * signature_count; i++) {
+    for (int i = 0; i < signature_count; i++) {
         if (pinned[i]) continue;
-        write_line((Line){&signatures[i / 2], i % 2 ? EXACT : BY_NAME}, found, sizeof found);
+        write_line((Line){&signatures[i], BRIEF}, found, sizeof found);
         printf("%s%s", checks ? "not pinned yet; `make records` adds " : "", found);
         faults += checks;
     }
     free(pinned);
     fclose(file);
-    return faults != 0;
+    return faults + bad_drawings != 0;
 }

@@ -4,8 +4,8 @@ signatures = configure_file(input: generated_text, output: 'signatures.generated
 
 # Nothing here is built by default, so that importing an editable install rebuilds the library alone.
 compiling = {'include_directories': private_includes, 'c_args': test_args, 'build_by_default': false}
-support = static_library('support', signatures, 'cases.c', 'data.c', 'draw_by_hand.c', 'draw_by_kinds.c', 'run_case.c',
-  'shared_jobs.c', kwargs: compiling)
+support = static_library('support', signatures, 'cases.c', 'data.c', 'draw_by_hand.c', 'draw_by_kinds.c',
+  'draw_by_recipe.c', 'run_case.c', 'shared_jobs.c', kwargs: compiling)
 watch_pool = declare_dependency(link_args: '-Wl,--wrap=parallel_for')
 common = compiling + {'link_whole': parts + support, 'dependencies': system_libraries + watch_pool}
 

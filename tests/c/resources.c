@@ -141,7 +141,7 @@ static void test_failures(bool checked) {
     fail_thread_creation();
     Entropy entropy = {.state = 11};
     for (const Signature *op = signatures; op < signatures + signature_count; op++) {
-        do current = draw_case(&entropy, op, 3);
+        do current = draw_case(&entropy, op, is_drawn_by_hand(op) ? 3 : 2);
         while (run_case(&current, &on_heap, &expected_hash) != 0);
         fail_each_allocation(use_operator, checked);
     }

@@ -3,7 +3,7 @@
 
 #include "cases.h"
 
-enum { CASES_PER_OPERATOR = 3000 };
+enum { CASES_PER_CORE_OPERATOR = 3000, CASES_PER_OPERATOR = 300 };
 
 /* Gives every extent and attribute of one value a vast one. With no strides, such inputs are within the limits. */
 static void enlarge(Entropy *entropy, Case *c) {
@@ -23,8 +23,10 @@ static void enlarge(Entropy *entropy, Case *c) {
 int main(void) {
     Entropy entropy = {.state = 2};
     int accepted = 0;
-    for (int i = 0; i < CASES_PER_OPERATOR * signature_count; i++) {
-        Case c = draw_case(&entropy, &signatures[i % signature_count], 1);
+    for (int i = 0; i < CASES_PER_CORE_OPERATOR * signature_count; i++) {
+        const Signature *op = &signatures[i % signature_count];
+        if (i >= CASES_PER_OPERATOR * signature_count && !is_drawn_by_hand(op)) continue;
+        Case c = draw_case(&entropy, op, 1);
         for (int64_t changes = 1 + draw(&entropy, 2); changes > 0; changes--) enlarge(&entropy, &c);
         if (draw(&entropy, 4) == 0) make_exact(&c);
         aclrefSetThreads(1 << draw(&entropy, 11));

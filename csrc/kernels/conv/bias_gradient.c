@@ -45,7 +45,7 @@ static void bias_task(void *context, int64_t task, int slot) {
     for (int64_t done = 0, elements = view_count(&job->channel); done < elements; done += CHUNK) {
         int64_t count = min64(CHUNK, elements - done);
         stage_chunk(job, channels, (Range){done, count}, staged);
-        fold_loops()->sum_rows(&(FoldBlock){
+        ISA_CHOICE(sum_loops)->rows(&(FoldBlock){
             .dtype = ACL_FLOAT, .values = staged, .outers = channels.count, .terms = count, .totals = totals});
     }
     for (int64_t c = 0; c < channels.count; c++) results[c] = (float)totals[c].f64;
@@ -66,9 +66,11 @@ static void run_bias(Job *base, Launch *launch) {
 }
 
 Job *conv_bias_gradient_job(const Planner *planner, const View *output, Rounding rounding, const View *gradient) {
-    if (output->dtype == ACL_DOUBLE)
-        return view_count(output) ? sum_job(planner, output, ~(1U << CHANNEL_AXIS), gradient)
-                                  : zero_job(planner, gradient);
+    if (output->dtype == ACL_DOUBLE) {
+        Map terms = {.dtype = ACL_DOUBLE, .input_count = 1, .inputs = {{.tensor = output}}};
+        Fold sum = {.terms = &terms, .shape = output, .axes = ~(1U << CHANNEL_AXIS), .output = gradient};
+        return view_count(output) ? fold_job(planner, &sum) : zero_job(planner, gradient);
+    }
     BiasJob job = {.job.run = run_bias,
                    .channel = *output,
                    .gradient = *gradient,

@@ -39,6 +39,8 @@ static inline aclDataType working_dtype(aclDataType dtype) {
 typedef struct {
     void (*load_wide)(Rectangle from, aclDataType dtype, void *values);
     void (*store_wide)(Rectangle to, aclDataType dtype, const void *values);
+    void (*load_truths)(Rectangle from, float *values); /* these two spare a BOOL the way through INT64 */
+    void (*store_truths)(Rectangle to, const float *values);
     void (*retype)(const void *values, aclDataType from, void *results, aclDataType to, int64_t count);
     void (*wrap)(int64_t *values, int64_t count, aclDataType dtype);
     void (*round)(float *values, int64_t count, Rounding rounding);

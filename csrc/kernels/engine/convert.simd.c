@@ -81,6 +81,34 @@ static void store_wide(Rectangle to, aclDataType dtype, const void *values) {
     move_wide(to, (char *)values, dtype, true);
 }
 
+KERNEL_INLINE void move_truths(uint8_t *restrict row, int64_t step, float *restrict values, int64_t count,
+                               bool storing) {
+    for (int64_t x = 0; x < count; x++) {
+        if (storing)
+            row[x * step] = values[x] != 0;
+        else
+            values[x] = (float)(row[x * step] != 0);
+    }
+}
+
+KERNEL_INLINE void move_truth_rows(Rectangle part, float *values, bool storing) {
+    for (int64_t r = 0; r < part.rows; r++, values += part.columns) {
+        uint8_t *row = (uint8_t *)part.data + r * part.row_stride;
+        if (part.column_stride == 1)
+            move_truths(row, 1, values, part.columns, storing);
+        else
+            move_truths(row, part.column_stride, values, part.columns, storing);
+    }
+}
+
+static void load_truths(Rectangle from, float *values) {
+    move_truth_rows(from, values, false);
+}
+
+static void store_truths(Rectangle to, const float *values) {
+    move_truth_rows(to, (float *)values, true);
+}
+
 static void wrap(int64_t *values, int64_t count, aclDataType dtype) {
     int dropped = 64 - 8 * (int)dtype_size(dtype);
     if (dtype == ACL_BOOL)
@@ -199,5 +227,10 @@ static void round_values(float *values, int64_t count, Rounding rounding) {
     }
 }
 
-const ConvertLoops PER_ISA(convert_loops) = {
-    .load_wide = load_wide, .store_wide = store_wide, .retype = retype, .wrap = wrap, .round = round_values};
+const ConvertLoops PER_ISA(convert_loops) = {.load_wide = load_wide,
+                                             .store_wide = store_wide,
+                                             .load_truths = load_truths,
+                                             .store_truths = store_truths,
+                                             .retype = retype,
+                                             .wrap = wrap,
+                                             .round = round_values};

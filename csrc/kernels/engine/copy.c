@@ -19,6 +19,12 @@ typedef struct {
 /* `size` is a constant for the common dtypes, which makes the memmove a plain move. */
 static inline __attribute__((always_inline)) void copy_elements(char *to, int64_t to_step, const char *from,
                                                                 int64_t from_step, int64_t count, int64_t size) {
+    if (to_step == 1 && from_step == 0 && size <= (int64_t)sizeof(Value)) {
+        Value repeated;
+        memcpy(&repeated, from, (size_t)size);
+        for (int64_t i = 0; i < count; i++) memcpy(to + i * size, &repeated, (size_t)size);
+        return;
+    }
     for (int64_t i = 0; i < count; i++) memmove(to + i * to_step * size, from + i * from_step * size, (size_t)size);
 }
 
@@ -28,6 +34,10 @@ static void copy_bytes(Rectangle to, Rectangle from, int64_t size) {
         const char *source = from.data + row * from.row_stride * size;
         if (to.column_stride == 1 && from.column_stride == 1)
             memmove(target, source, (size_t)(to.columns * size));
+        else if (size == 1)
+            copy_elements(target, to.column_stride, source, from.column_stride, to.columns, 1);
+        else if (size == 8)
+            copy_elements(target, to.column_stride, source, from.column_stride, to.columns, 8);
         else if (size == 2)
             copy_elements(target, to.column_stride, source, from.column_stride, to.columns, 2);
         else if (size == 4)
@@ -51,10 +61,10 @@ static void convert_values(const CopyJob *job, Rectangle to, Rectangle from) {
         values_load(from, source, to.data);
     } else {
         Values values;
-        values_load(from, source, &values);
-        values_convert(&values, to.rows * to.columns, source, job->via);
-        values_retype(&values, to.rows * to.columns, job->via, target);
-        values_store(to, target, &values);
+        aclDataType via =
+            job->via == ACL_BOOL && source == ACL_BOOL && dtype_is_floating(target) ? ACL_FLOAT : job->via;
+        values_load_as(from, source, via, &values);
+        values_store_from(to, target, via, &values);
     }
 }
 

@@ -1,25 +1,31 @@
 #include "kernels/engine/fold.h"
 
+#include <math.h>
 #include <string.h>
 
 /* The number of parts is in the results' bits. The rest only shares out the work. */
 enum { MAX_PARTS = 64, BLOCKS_PER_THREAD = 4 };
 
 /*
- * The input's axes are reordered to [outer][term][column]: the kept axes before the last summed one, the summed ones,
+ * The inputs' axes are reordered to [outer][term][column]: the kept axes before the last folded one, the folded ones,
  * and the kept ones after it. A block is up to MAX_VALUES consecutive outputs, which are worked on together.
  */
 typedef struct {
     Job job;
-    View input, output;
-    bool direct; /* the loops can read the input where it lies */
+    FoldKind kind;
+    MapLoop *loop;
+    int variant, input_count, threads;
+    aclDataType dtype, totals_dtype;
+    double divisor;
+    View inputs[MAX_FOLD_INPUTS], output; /* a constant has rank 0 */
+    Value constants[MAX_FOLD_INPUTS];
+    bool direct; /* the terms can be read where they lie */
     int64_t outers, terms, columns;
     int64_t parts, part_terms;
     int64_t block_outers, block_columns, blocks;
     bool shares_parts;         /* blocks are too few for the threads, so each part of each is a unit of work */
     int64_t units, task_units; /* otherwise a unit is a whole block */
-    int threads;
-    Value *part_totals; /* [part][output], if parts are shared */
+    Value *part_totals;        /* [part][output], if parts are shared */
 } FoldJob;
 
 typedef struct {
@@ -32,6 +38,48 @@ static FoldOutputs block_at(const FoldJob *job, int64_t index) {
     return (FoldOutputs){outers, columns, {outers.first * job->columns + columns.first, outers.count * columns.count}};
 }
 
+static const FoldLoops *loops_for(FoldKind kind, aclDataType dtype) {
+    if (kind == FOLD_SUM) return ISA_CHOICE(sum_loops);
+    return kind == FOLD_PRODUCT ? NUMBER_CHOICE(product_loops, dtype) : NUMBER_CHOICE(extreme_loops, dtype);
+}
+
+static void start_totals(const FoldJob *job, Values *totals, int64_t count) {
+    const double reals[] = {[FOLD_SUM] = 0, [FOLD_PRODUCT] = 1, [FOLD_MAX] = -INFINITY, [FOLD_MIN] = INFINITY};
+    const int64_t integers[] = {[FOLD_SUM] = 0, [FOLD_PRODUCT] = 1, [FOLD_MAX] = INT64_MIN, [FOLD_MIN] = INT64_MAX};
+    FoldKind kind = job->kind;
+    if (job->totals_dtype == ACL_FLOAT)
+        for (int64_t i = 0; i < count; i++) totals->f32[i] = (float)reals[kind];
+    else if (job->totals_dtype == ACL_DOUBLE)
+        for (int64_t i = 0; i < count; i++) totals->f64[i] = reals[kind];
+    else
+        for (int64_t i = 0; i < count; i++) totals->i64[i] = integers[kind];
+}
+
+/* Returns a span of one input as consecutive values, or if it `repeats`, as one. */
+static void *stage_input(const FoldJob *job, int input, Range span, Values *stage, bool *repeats) {
+    const View *view = &job->inputs[input];
+    *repeats = view->rank == 0;
+    if (*repeats) return (void *)&job->constants[input];
+    Rectangle part = view_rectangle(view, span.first, span.count);
+    bool is_one_run = part.columns == span.count;
+    *repeats = job->loop && is_one_run && part.column_stride == 0;
+    bool is_working = view->dtype == job->dtype && view->dtype == working_dtype(view->dtype);
+    if (is_working && is_one_run && (*repeats || part.column_stride == 1)) return part.data;
+    span_load_as(view, span.first, *repeats ? 1 : span.count, job->dtype, stage);
+    return stage;
+}
+
+static const void *stage_terms(const FoldJob *job, Range span, Values *stages) {
+    if (job->direct) return job->inputs->data + span.first * dtype_size(job->dtype);
+    Chunk chunk = {.dtype = working_dtype(job->dtype), .variant = job->variant, .rows = 1, .columns = span.count};
+    for (int i = 0; i < job->input_count; i++)
+        chunk.in[i].data = stage_input(job, i, span, &stages[i], &chunk.repeats[i]);
+    if (!job->loop) return chunk.in->data;
+    chunk.out->data = stages;
+    job->loop(&chunk);
+    return stages;
+}
+
 /* Terms are staged as one span, so several go together only if the block has whole rows of columns. */
 static int64_t terms_at_once(const FoldJob *job) {
     if (job->columns == 1) return FOLD_CHUNK;
@@ -39,61 +87,70 @@ static int64_t terms_at_once(const FoldJob *job) {
     return job->block_columns < job->columns ? 1 : MAX_VALUES / job->columns;
 }
 
-static void sum_part(const FoldJob *job, FoldOutputs outputs, int64_t part, Value *totals) {
-    Values staged;
-    FoldBlock block = {.dtype = working_dtype(job->output.dtype),
-                       .values = &staged,
+static void fold_part(const FoldJob *job, FoldOutputs outputs, int64_t part, Values *totals) {
+    Values stages[MAX_FOLD_INPUTS];
+    FoldBlock block = {.kind = job->kind,
+                       .dtype = working_dtype(job->dtype),
                        .outers = outputs.outers.count,
                        .columns = outputs.columns.count,
                        .term_pitch = job->columns,
                        .totals = totals};
-    memset(totals, 0, (size_t)outputs.outputs.count * sizeof *totals);
+    const FoldLoops *loops = loops_for(job->kind, block.dtype);
+    start_totals(job, totals, outputs.outputs.count);
     int64_t end = min64((part + 1) * job->part_terms, job->terms), most = terms_at_once(job);
     for (int64_t term = part * job->part_terms; term < end; term += block.terms) {
         block.terms = min64(most, end - term);
         int64_t position = (outputs.outers.first * job->terms + term) * job->columns + outputs.columns.first;
-        if (job->direct) {
-            block.values = job->input.data + position * dtype_size(block.dtype);
-        } else {
-            span_load(&job->input, position, outputs.outputs.count * block.terms, &staged);
-            values_convert(&staged, outputs.outputs.count * block.terms, job->input.dtype, job->output.dtype);
-        }
-        (job->columns == 1 ? fold_loops()->sum_rows : fold_loops()->sum_columns)(&block);
+        block.values = stage_terms(job, (Range){position, outputs.outputs.count * block.terms}, stages);
+        (job->columns == 1 ? loops->rows : loops->columns)(&block);
     }
-}
-
-static aclDataType dtype_of_totals(const FoldJob *job) {
-    return dtype_is_floating(job->output.dtype) ? ACL_DOUBLE : ACL_INT64;
 }
 
 static Value *shared_totals(const FoldJob *job, FoldOutputs outputs, int64_t part) {
     return job->part_totals + part * job->outers * job->columns + outputs.outputs.first;
 }
 
-/* Adds up a block's parts, which it sums itself unless they were shared out, and stores the results. */
-static void finish_block(const FoldJob *job, int64_t index) {
-    FoldOutputs outputs = block_at(job, index);
-    int64_t count = outputs.outputs.count;
-    Value totals[MAX_VALUES], own[MAX_VALUES];
-    memset(totals, 0, (size_t)count * sizeof *totals);
-    for (int64_t part = 0; part < job->parts; part++) {
-        if (!job->shares_parts) sum_part(job, outputs, part, own);
-        fold_loops()->sum_columns(&(FoldBlock){.dtype = dtype_of_totals(job),
-                                               .values = job->shares_parts ? shared_totals(job, outputs, part) : own,
-                                               .outers = 1,
-                                               .terms = 1,
-                                               .columns = count,
-                                               .totals = totals});
+static void store_results(const FoldJob *job, Range outputs, Values *totals) {
+    aclDataType dtype = job->totals_dtype;
+    for (int64_t i = 0; job->divisor != 0 && i < outputs.count; i++) {
+        if (dtype == ACL_DOUBLE)
+            totals->f64[i] /= job->divisor;
+        else
+            totals->i64[i] /= (int64_t)job->divisor;
     }
-    values_retype(totals, count, dtype_of_totals(job), job->output.dtype);
-    span_store(&job->output, outputs.outputs.first, count, totals);
+    bool stays_float = job->dtype == ACL_FLOAT && working_dtype(job->output.dtype) == ACL_FLOAT;
+    if (job->dtype != job->output.dtype && !stays_float) {
+        values_convert(totals, outputs.count, dtype, job->dtype);
+        dtype = job->dtype;
+    }
+    span_store_from(&job->output, outputs.first, outputs.count, dtype, totals);
 }
 
-static void sum_shared_part(const FoldJob *job, int64_t unit) {
+/* Puts a block's parts together, which it folds itself unless they were shared out, and stores the results. */
+static void finish_block(const FoldJob *job, int64_t index) {
+    FoldOutputs outputs = block_at(job, index);
+    Values totals, own;
+    FoldBlock parts = {.kind = job->kind,
+                       .dtype = job->totals_dtype,
+                       .outers = 1,
+                       .terms = 1,
+                       .columns = outputs.outputs.count,
+                       .totals = &totals};
+    start_totals(job, &totals, parts.columns);
+    for (int64_t part = 0; part < job->parts; part++) {
+        if (!job->shares_parts) fold_part(job, outputs, part, &own);
+        parts.values = job->shares_parts ? (void *)shared_totals(job, outputs, part) : &own;
+        loops_for(job->kind, parts.dtype)->columns(&parts);
+    }
+    store_results(job, outputs.outputs, &totals);
+}
+
+static void fold_shared_part(const FoldJob *job, int64_t unit) {
     FoldOutputs outputs = block_at(job, unit / job->parts);
-    Value totals[MAX_VALUES]; /* threads would otherwise fight over the cache lines of the shared totals */
-    sum_part(job, outputs, unit % job->parts, totals);
-    memcpy(shared_totals(job, outputs, unit % job->parts), totals, (size_t)outputs.outputs.count * sizeof *totals);
+    Values totals; /* threads would otherwise fight over the cache lines of the shared totals */
+    fold_part(job, outputs, unit % job->parts, &totals);
+    memcpy(shared_totals(job, outputs, unit % job->parts), &totals,
+           (size_t)(outputs.outputs.count * dtype_size(job->totals_dtype)));
 }
 
 static void fold_task(void *context, int64_t task, int slot) {
@@ -101,20 +158,19 @@ static void fold_task(void *context, int64_t task, int slot) {
     const FoldJob *job = context;
     Range units = take_block(&task, job->units, job->task_units);
     for (int64_t unit = units.first; unit < units.first + units.count; unit++)
-        (job->shares_parts ? sum_shared_part : finish_block)(job, unit);
+        (job->shares_parts ? fold_shared_part : finish_block)(job, unit);
 }
 
 static void run_fold(Job *base, Launch *launch) {
     FoldJob *job = (FoldJob *)base;
-    view_bind(&job->input);
+    for (int i = 0; i < job->input_count; i++) view_bind(&job->inputs[i]);
     view_bind(&job->output);
     job->part_totals = launch->scratch;
     parallel_for(job->threads, ceil_div(job->units, job->task_units), fold_task, job);
     for (int64_t block = 0; job->shares_parts && block < job->blocks; block++) finish_block(job, block);
 }
 
-static void order_axes(FoldJob *job, unsigned axes) {
-    View *input = &job->input;
+static void order_axes(FoldJob *job, View *input, unsigned axes) {
     int first = input->rank, end = input->rank;
     while (end > 0 && (!(axes >> (end - 1) & 1) || input->shape[end - 1] == 1)) first = --end;
     for (int axis = end - 1; axis >= 0; axis--)
@@ -125,8 +181,21 @@ static void order_axes(FoldJob *job, unsigned axes) {
     views_merge_axes(input, 1);
 }
 
+static void set_inputs(FoldJob *job, const Fold *fold) {
+    for (int i = 0; i < job->input_count; i++) {
+        const MapInput *input = &fold->terms->inputs[i];
+        job->constants[i] = input->constant;
+        if (!input->tensor) continue;
+        job->inputs[i] = *input->tensor;
+        view_broadcast(&job->inputs[i], fold->shape);
+        order_axes(job, &job->inputs[i], fold->axes);
+    }
+    job->direct = !job->loop && view_is_contiguous(job->inputs) && job->inputs->dtype == job->dtype &&
+                  job->dtype == working_dtype(job->dtype);
+}
+
 static void choose_tasks(FoldJob *job) {
-    int64_t elements = view_count(&job->input);
+    int64_t elements = job->outers * job->terms * job->columns;
     job->block_columns = even_block(job->columns, MAX_VALUES);
     job->block_outers = max64(MAX_VALUES / (job->terms * job->columns), 1);
     job->blocks = ceil_div(job->outers, job->block_outers) * ceil_div(job->columns, job->block_columns);
@@ -137,12 +206,21 @@ static void choose_tasks(FoldJob *job) {
     if (job->shares_parts) job->job.scratch_bytes = job->parts * job->outers * job->columns * (int64_t)sizeof(Value);
 }
 
-Job *sum_job(const Planner *planner, const View *input, unsigned axes, const View *output) {
-    FoldJob job = {.job.run = run_fold, .input = *input, .output = *output, .threads = planner->threads};
-    order_axes(&job, axes);
+Job *fold_job(const Planner *planner, const Fold *fold) {
+    const Map *terms = fold->terms;
+    bool is_widened = fold->kind <= FOLD_PRODUCT && dtype_is_floating(terms->dtype);
+    FoldJob job = {.job.run = run_fold,
+                   .kind = fold->kind,
+                   .loop = terms->loop,
+                   .variant = terms->variant,
+                   .input_count = terms->input_count,
+                   .threads = planner->threads,
+                   .dtype = terms->dtype,
+                   .totals_dtype = is_widened ? ACL_DOUBLE : working_dtype(terms->dtype),
+                   .divisor = fold->divisor,
+                   .output = *fold->output};
+    set_inputs(&job, fold);
     views_merge_axes(&job.output, 1);
-    job.direct =
-        view_is_contiguous(&job.input) && input->dtype == output->dtype && input->dtype == working_dtype(input->dtype);
     job.part_terms = round_up(ceil_div(job.terms, MAX_PARTS), FOLD_CHUNK);
     job.parts = ceil_div(job.terms, job.part_terms);
     choose_tasks(&job);

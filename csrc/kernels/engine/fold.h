@@ -1,40 +1,49 @@
 /*
- * The fold engine: sums whose order depends on shape and axes alone.
+ * The fold engine: sums, products and extremes, whose order depends on shape and axes alone.
  *
  * An output's terms are taken in row-major order, and cut into at most 64 parts of whole chunks of 1,024. Each part is
  * added up in double, and so are the parts; integers wrap in 64 bits. If the last axis longer than 1 is among those
  * summed, each chunk is first added up in its working dtype, in 64 lanes as fold.simd.h describes. If it is not, the
- * lanes hold neighbouring outputs, and each term goes straight to its part.
+ * lanes hold neighbouring outputs, and each term goes straight to its part. A product is formed likewise, but in double
+ * throughout. An extreme needs no order: a NaN beats all, and +0 is above -0.
  */
 #pragma once
 
-#include "kernels/engine/job.h"
-#include "kernels/engine/values.h"
+#include "kernels/engine/map.h"
 
-enum { FOLD_CHUNK = 1024 };
+enum { FOLD_CHUNK = 1024, MAX_FOLD_INPUTS = 4 };
 
-/* values[outer][term][column], in a working dtype. `totals` are doubles or, for INT64, integers. */
+typedef enum { FOLD_SUM, FOLD_PRODUCT, FOLD_MAX, FOLD_MIN } FoldKind;
+
+/*
+ * values[outer][term][column], in a working dtype. The totals of an extreme have that too. Any others are doubles or,
+ * for INT64, integers.
+ */
 typedef struct {
+    FoldKind kind;
     aclDataType dtype;
     const void *values;
     int64_t outers, terms, columns, term_pitch;
-    Value *totals;
+    void *totals;
 } FoldBlock;
 
-/* Both add to totals[outer][column]. The first is for one column and one chunk, and sums that in lanes. */
+/* Both fold into totals[outer][column]. The first is for one column and one chunk, and works on that in lanes. */
 typedef struct {
-    void (*sum_rows)(const FoldBlock *block);
-    void (*sum_columns)(const FoldBlock *block);
+    void (*rows)(const FoldBlock *block);
+    void (*columns)(const FoldBlock *block);
 } FoldLoops;
 
-extern const FoldLoops EACH_ISA(fold_loops);
+extern const FoldLoops EACH_ISA(sum_loops), EACH_NUMBER(product_loops), EACH_NUMBER(extreme_loops);
 
-static inline const FoldLoops *fold_loops(void) {
-    return ISA_CHOICE(fold_loops);
-}
+typedef struct {
+    FoldKind kind;
+    const Map *terms;  /* its outputs play no part; without a loop, the terms are its one input */
+    const View *shape; /* not empty; the inputs broadcast to it */
+    unsigned axes;     /* one bit for each that is folded */
+    double divisor;    /* 0 for none; integers are divided with truncation */
+    /* It holds the results in row-major order. Each is first rounded to the terms' dtype, but never twice from FLOAT.
+     */
+    const View *output;
+} Fold;
 
-/*
- * Sums `input`, which is not empty, over the axes whose bits are set. The terms are first converted to the dtype of
- * `output`, which holds the results in row-major order.
- */
-Job *sum_job(const Planner *planner, const View *input, unsigned axes, const View *output);
+Job *fold_job(const Planner *planner, const Fold *fold);

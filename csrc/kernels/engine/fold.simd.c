@@ -33,7 +33,7 @@ static int64_t sum_integers(const int64_t *row, int64_t length) {
 static void sum_rows(const FoldBlock *block) {
     int64_t length = block->terms;
     for (int64_t row = 0; row < block->outers; row++) {
-        Value *total = &block->totals[row];
+        Value *total = (Value *)block->totals + row;
         if (block->dtype == ACL_FLOAT)
             total->f64 += fold_in_lanes(add_values, (const float *)block->values + row * length, length, ACL_FLOAT);
         else if (block->dtype == ACL_DOUBLE)
@@ -63,7 +63,7 @@ KERNEL_INLINE void add_to_columns(const FoldBlock *block, int64_t first, int ter
 KERNEL_INLINE void sum_columns_of(const FoldBlock *block, aclDataType dtype) {
     enum { TERMS_AT_ONCE = 4 };
     for (int64_t outer = 0; outer < block->outers; outer++) {
-        Value *totals = block->totals + outer * block->columns;
+        Value *totals = (Value *)block->totals + outer * block->columns;
         int64_t term = outer * block->terms, end = term + block->terms;
         for (; term + TERMS_AT_ONCE <= end; term += TERMS_AT_ONCE)
             add_to_columns(block, term, TERMS_AT_ONCE, totals, dtype);
@@ -79,4 +79,4 @@ static void sum_columns(const FoldBlock *block) {
     }
 }
 
-const FoldLoops PER_ISA(fold_loops) = {.sum_rows = sum_rows, .sum_columns = sum_columns};
+const FoldLoops PER_ISA(sum_loops) = {.rows = sum_rows, .columns = sum_columns};

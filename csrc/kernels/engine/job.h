@@ -20,16 +20,18 @@ typedef struct {
     Arena *arena;
 } Planner;
 
-/* The first index, by row-major position, that is not below `bound`. `reason` says what the bound is. */
+/* The first index, by row-major position, that is outside [lowest, bound). `reason` says what the bound is. */
 typedef struct {
     const View *indices;
-    int64_t position, value, bound;
+    int64_t position, value, lowest, bound;
     const char *reason;
 } BadIndex;
 
 typedef struct {
     void *scratch;
-    BadIndex bad_index; /* a job sets this to fail the launch */
+    BadIndex bad_index; /* a job sets this to fail the launch, */
+    Phrase bad_data;    /* or says here what else is wrong with a tensor's values */
+    int64_t found;      /* the extent of an output whose shape depends on data */
 } Launch;
 
 /* The first member of each kernel's own struct. */
@@ -38,6 +40,11 @@ typedef struct Job {
     int64_t scratch_bytes;
     struct Job *next;
 } Job;
+
+/* Scratch memory for so many values of 8 bytes. What no memory could hold gives a size that the launch refuses. */
+static inline int64_t scratch_for(double values) {
+    return values * 8 < (double)MAX_BYTES ? (int64_t)values * 8 : MAX_BYTES;
+}
 
 /* Keeps a copy of the kernel's struct for as long as the executor lives. */
 static inline Job *job_keep(const Planner *planner, const void *job, size_t size) {

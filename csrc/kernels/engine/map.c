@@ -39,17 +39,13 @@ static Rows stage_input(const MapJob *job, int operand, Rectangle part, Stage *s
     bool repeats_a_row = part.row_stride == 0 && !job->joins_rows;
     if (repeats_a_row) part.rows = 1;
     if (job->handling[operand].repeats) part.columns = 1;
-    values_load(part, dtype, stage->values);
-    if (!job->handling[operand].constant) values_convert(stage->values, part.rows * part.columns, dtype, job->dtype);
+    values_load_as(part, dtype, job->handling[operand].constant ? dtype : job->dtype, stage->values);
     return (Rows){stage->values, repeats_a_row ? 0 : part.columns};
 }
 
 static void store_output(const MapJob *job, aclDataType dtype, Rectangle part, Stage *stage) {
-    if (dtype != job->dtype) {
-        values_narrow(stage->values, part.rows * part.columns, job->dtype);
-        values_retype(stage->values, part.rows * part.columns, job->dtype, dtype);
-    }
-    values_store(part, dtype, stage->values);
+    if (dtype != job->dtype) values_narrow(stage->values, part.rows * part.columns, job->dtype);
+    values_store_from(part, dtype, job->dtype, stage->values);
 }
 
 static void run_chunk(const void *context, Patch patch) {
@@ -126,7 +122,7 @@ static int64_t choose_staging(MapJob *job, const Map *map) {
     bool has_wide_values = job->loop_dtype != ACL_FLOAT;
     job->joins_rows = job->views->rank > 1 && job->views->shape[job->views->rank - 1] < SHORT_ROW;
     for (int i = 0; i < job->operand_count; i++) {
-        has_wide_values |= working_dtype(job->views[i].dtype) != ACL_FLOAT;
+        has_wide_values |= job->views[i].dtype != ACL_BOOL && working_dtype(job->views[i].dtype) != ACL_FLOAT;
         if (job->joins_rows) job->handling[i] = (Handling){.staged = true, .constant = job->handling[i].constant};
     }
     return has_wide_values ? MAX_VALUES / 2 : MAX_VALUES;

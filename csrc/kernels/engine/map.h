@@ -7,7 +7,7 @@
 #include "kernels/engine/job.h"
 #include "kernels/engine/values.h"
 
-enum { MAX_MAP_INPUTS = 4, MAX_MAP_OUTPUTS = 2 };
+enum { MAX_MAP_INPUTS = 7, MAX_MAP_OUTPUTS = 2 };
 
 /* What a loop gets. An output may lie exactly where an input does, so no element may be computed twice. */
 typedef struct {

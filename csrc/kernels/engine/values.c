@@ -31,20 +31,48 @@ void values_store(Rectangle to, aclDataType dtype, const void *values) {
     move_loops()->store(&move);
 }
 
-void span_load(const View *view, int64_t position, int64_t count, void *values) {
-    int64_t size = dtype_size(working_dtype(view->dtype));
+void values_load_as(Rectangle from, aclDataType dtype, aclDataType as, void *values) {
+    if (dtype == ACL_BOOL && working_dtype(as) == ACL_FLOAT) {
+        convert_loops()->load_truths(from, values);
+        return;
+    }
+    values_load(from, dtype, values);
+    values_convert(values, from.rows * from.columns, dtype, as);
+}
+
+void values_store_from(Rectangle to, aclDataType dtype, aclDataType from, void *values) {
+    if (dtype == ACL_BOOL && working_dtype(from) == ACL_FLOAT) {
+        convert_loops()->store_truths(to, values);
+        return;
+    }
+    values_retype(values, to.rows * to.columns, from, dtype);
+    values_store(to, dtype, values);
+}
+
+void span_load_as(const View *view, int64_t position, int64_t count, aclDataType as, void *values) {
+    int64_t size = dtype_size(working_dtype(as));
+    bool shrinks = dtype_size(working_dtype(view->dtype)) > size;
+    int64_t most = working_dtype(view->dtype) == working_dtype(as) ? count : MAX_VALUES;
     for (int64_t done = 0; done < count;) {
-        Rectangle part = view_rectangle(view, position + done, count - done);
-        values_load(part, view->dtype, (char *)values + done * size);
+        Values roomy;
+        Rectangle part = view_rectangle(view, position + done, min64(count - done, most));
+        char *target = (char *)values + done * size;
+        values_load_as(part, view->dtype, as, shrinks ? (void *)&roomy : target);
+        if (shrinks) memcpy(target, &roomy, (size_t)(part.rows * part.columns * size));
         done += part.rows * part.columns;
     }
 }
 
-void span_store(const View *view, int64_t position, int64_t count, const void *values) {
-    int64_t size = dtype_size(working_dtype(view->dtype));
+void span_store_from(const View *view, int64_t position, int64_t count, aclDataType from, const void *values) {
+    int64_t size = dtype_size(working_dtype(from));
+    bool retypes = working_dtype(view->dtype) != working_dtype(from);
     for (int64_t done = 0; done < count;) {
-        Rectangle part = view_rectangle(view, position + done, count - done);
-        values_store(part, view->dtype, (const char *)values + done * size);
+        Values roomy;
+        Rectangle part =
+            view_rectangle(view, position + done, retypes ? min64(count - done, MAX_VALUES) : count - done);
+        char *source = (char *)values + done * size;
+        if (retypes) memcpy(&roomy, source, (size_t)(part.rows * part.columns * size));
+        values_store_from(part, view->dtype, from, retypes ? (void *)&roomy : source);
         done += part.rows * part.columns;
     }
 }

@@ -28,9 +28,26 @@ typedef union {
 void values_load(Rectangle from, aclDataType dtype, void *values);
 void values_store(Rectangle to, aclDataType dtype, const void *values);
 
-/* The same for `count` elements in row-major order from `position` on. The view has at least one axis. */
-void span_load(const View *view, int64_t position, int64_t count, void *values);
-void span_store(const View *view, int64_t position, int64_t count, const void *values);
+/*
+ * The same for at most MAX_VALUES values of another dtype. The buffer needs room for either working dtype, unless the
+ * tensor's is BOOL, and a store may change it.
+ */
+void values_load_as(Rectangle from, aclDataType dtype, aclDataType as, void *values);
+void values_store_from(Rectangle to, aclDataType dtype, aclDataType from, void *values);
+
+/*
+ * Any number of elements, in row-major order from `position` on, as values of another dtype. The view has at least one
+ * axis, and the buffer needs room for those values alone.
+ */
+void span_load_as(const View *view, int64_t position, int64_t count, aclDataType as, void *values);
+void span_store_from(const View *view, int64_t position, int64_t count, aclDataType from, const void *values);
+
+static inline void span_load(const View *view, int64_t position, int64_t count, void *values) {
+    span_load_as(view, position, count, view->dtype, values);
+}
+static inline void span_store(const View *view, int64_t position, int64_t count, const void *values) {
+    span_store_from(view, position, count, view->dtype, values);
+}
 
 /* Rounds or wraps values in place, as a stay in memory of this dtype would. */
 void values_narrow(void *values, int64_t count, aclDataType dtype);

@@ -40,7 +40,7 @@ static double row_mean(const NormJob *job, int64_t row, Piece *piece) {
         load_piece(job, row, column, FOLD_CHUNK, piece);
         for (int64_t i = 0; i < piece->count; i++)
             piece->x[i] *= job->dgamma ? piece->other[i] * piece->gamma[i] : piece->x[i];
-        fold_loops()->sum_rows(&(FoldBlock){
+        ISA_CHOICE(sum_loops)->rows(&(FoldBlock){
             .dtype = ACL_DOUBLE, .values = piece->x, .outers = 1, .terms = piece->count, .totals = &total});
     }
     return total.f64 / (double)job->width;

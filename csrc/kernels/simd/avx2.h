@@ -8,8 +8,22 @@ enum { LANES = 8, REGISTERS = 16 };
 #include "kernels/simd/cheap_unaligned_loads.h"
 #include "kernels/simd/unmasked_halves.h"
 
+KERNEL_INLINE bool bits_any(Bits mask) {
+    return _mm256_movemask_ps((Vec)mask);
+}
+
+KERNEL_INLINE Longs longs_multiply_halves(Longs a, Longs b) {
+    return (Longs)_mm256_mul_epu32((__m256i)a, (__m256i)b);
+}
+
 KERNEL_INLINE Vec vec_splat(float value) {
     return _mm256_set1_ps(value);
+}
+KERNEL_INLINE Vec vec_sqrt(Vec v) {
+    return _mm256_sqrt_ps(v);
+}
+KERNEL_INLINE Doubles doubles_sqrt(Doubles v) {
+    return _mm256_sqrt_pd(v);
 }
 KERNEL_INLINE Doubles doubles_fma(Doubles a, Doubles b, Doubles c) {
     return _mm256_fmadd_pd(a, b, c);

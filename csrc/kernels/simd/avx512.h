@@ -7,8 +7,22 @@ enum { LANES = 16, REGISTERS = 32 };
 
 #include "kernels/simd/types.h"
 
+KERNEL_INLINE bool bits_any(Bits mask) {
+    return _mm512_movepi32_mask((__m512i)mask);
+}
+
+KERNEL_INLINE Longs longs_multiply_halves(Longs a, Longs b) {
+    return (Longs)_mm512_mul_epu32((__m512i)a, (__m512i)b);
+}
+
 KERNEL_INLINE Vec vec_splat(float value) {
     return _mm512_set1_ps(value);
+}
+KERNEL_INLINE Vec vec_sqrt(Vec v) {
+    return _mm512_sqrt_ps(v);
+}
+KERNEL_INLINE Doubles doubles_sqrt(Doubles v) {
+    return _mm512_sqrt_pd(v);
 }
 KERNEL_INLINE Doubles doubles_fma(Doubles a, Doubles b, Doubles c) {
     return _mm512_fmadd_pd(a, b, c);

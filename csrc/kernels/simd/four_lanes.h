@@ -4,6 +4,14 @@
 #include "kernels/simd/cheap_unaligned_loads.h"
 #include "kernels/simd/unmasked_halves.h"
 
+KERNEL_INLINE bool bits_any(Bits mask) {
+    return ((Longs)mask)[0] | ((Longs)mask)[1];
+}
+
+KERNEL_INLINE Longs longs_multiply_halves(Longs a, Longs b) {
+    return (a & UINT32_MAX) * (b & UINT32_MAX);
+}
+
 KERNEL_INLINE Vec vec_splat(float value) {
     return (Vec){value, value, value, value};
 }

@@ -22,3 +22,13 @@
 #define PER_ISA(name) WITH_SUFFIX(name, ISA_NAME)
 #define WITH_SUFFIX(name, suffix) PASTE_SUFFIX(name, suffix)
 #define PASTE_SUFFIX(name, suffix) name##_##suffix
+
+/*
+ * The same for a file named *.typed.c, which is also compiled once per working dtype: for all three numbers, or for
+ * the two reals. The build defines NUMBER_NAME.
+ */
+#define PER_NUMBER(name) PER_ISA(WITH_SUFFIX(name, NUMBER_NAME))
+#define EACH_REAL(name) EACH_ISA(name##_f32), EACH_ISA(name##_f64)
+#define EACH_NUMBER(name) EACH_REAL(name), EACH_ISA(name##_i64)
+#define REAL_CHOICE(name, dtype) ((dtype) == ACL_DOUBLE ? ISA_CHOICE(name##_f64) : ISA_CHOICE(name##_f32))
+#define NUMBER_CHOICE(name, dtype) (dtype_is_floating(dtype) ? REAL_CHOICE(name, dtype) : ISA_CHOICE(name##_i64))

@@ -7,6 +7,12 @@ enum { LANES = 4, REGISTERS = 32 };
 
 #include "kernels/simd/four_lanes.h"
 
+KERNEL_INLINE Vec vec_sqrt(Vec v) {
+    return vsqrtq_f32(v);
+}
+KERNEL_INLINE Doubles doubles_sqrt(Doubles v) {
+    return vsqrtq_f64(v);
+}
 KERNEL_INLINE Doubles doubles_fma(Doubles a, Doubles b, Doubles c) {
     return vfmaq_f64(c, a, b);
 }

@@ -9,6 +9,12 @@ enum { LANES = 4, REGISTERS = 16 };
 
 #include "kernels/simd/four_lanes.h"
 
+KERNEL_INLINE Vec vec_sqrt(Vec v) {
+    return (Vec){sqrtf(v[0]), sqrtf(v[1]), sqrtf(v[2]), sqrtf(v[3])};
+}
+KERNEL_INLINE Doubles doubles_sqrt(Doubles v) {
+    return (Doubles){sqrt(v[0]), sqrt(v[1])};
+}
 KERNEL_INLINE Doubles doubles_fma(Doubles a, Doubles b, Doubles c) {
     return (Doubles){fma(a[0], b[0], c[0]), fma(a[1], b[1], c[1])};
 }

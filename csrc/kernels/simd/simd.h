@@ -3,6 +3,9 @@
  *
  *   LANES, REGISTERS                  lanes per vector, and vector registers
  *   vec_splat, vec_fma, doubles_fma   fused on every instruction set
+ *   vec_sqrt, doubles_sqrt            correctly rounded
+ *   bits_any                          whether a comparison holds in any lane
+ *   longs_multiply_halves             the whole products of the lanes' low halves
  *   vec_accumulate                    vec_fma for a sum that is to stay in its register
  *   vec_clamp                         a NaN stays a NaN
  *   vec_sum                           by halving: lane i + lane (i + n / 2)

@@ -164,7 +164,7 @@ bool plan_convolution_backward(Call *call, const ConvolutionBackwardArguments *a
                            .cube_math_type = (int)a->cube_math_type};
     ComputeType compute;
     if (!check_arguments(call, a, &forward) ||
-        !conv_choose_compute_type(call, &forward, promoted_of(&forward), USE_HF32, &compute))
+        !choose_compute_type(call, forward.cube_math_type, promoted_of(&forward), USE_HF32, &compute))
         return false;
     if (!a->grad_weight->given) call_leave_alone(a->input);
     if (!a->grad_input->given) call_leave_alone(a->weight);

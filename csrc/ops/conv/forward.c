@@ -75,8 +75,8 @@ static bool check_arguments(Call *call, Convolution *a, const Operand *bias, Com
     REQUIRE(call, is_empty(a->output) || !(is_empty(a->input) || is_empty(a->weight)), INVALID,
             "input %s or weight %s is empty, but output %s is not", shape_text(&a->input->view).text,
             shape_text(&a->weight->view).text, shape_text(&a->output->view).text);
-    if (!conv_choose_compute_type(call, a, conv_promoted_dtype(a->x.dtype, a->w.dtype), product->follows_pages ? 3 : 4,
-                                  compute))
+    if (!choose_compute_type(call, a->cube_math_type, conv_promoted_dtype(a->x.dtype, a->w.dtype),
+                             product->follows_pages ? 3 : 4, compute))
         return false;
     REQUIRE_ON_PRODUCT(call, !has_quirk(call, ONLY_FORWARD_2D) || (!a->transposed && conv_spatial_rank(a) == 2),
                        INVALID, "a %s%d-D convolution is not supported", a->transposed ? "transposed " : "",

@@ -174,30 +174,6 @@ aclDataType conv_promoted_dtype(aclDataType a, aclDataType b) {
     return a == b ? a : ACL_FLOAT;
 }
 
-bool conv_choose_compute_type(Call *call, const Convolution *a, aclDataType promoted, int highest_mode,
-                              ComputeType *compute) {
-    int mode = a->cube_math_type, hf32_bits = call->product->hf32_fraction_bits;
-    REQUIRE_ON_PRODUCT(call, mode >= KEEP_DTYPE && mode <= highest_mode, INVALID,
-                       "cubeMathType is %d; it must be from 0 to %d", mode, highest_mode);
-    if (call->exact) {
-        *compute = (ComputeType){.dtype = ACL_DOUBLE, .operands = ROUND_NOTHING, .sum = ROUND_NOTHING};
-        return true;
-    }
-    bool lacks_float = promoted == ACL_FLOAT && hf32_bits == 0;
-    REQUIRE_ON_PRODUCT(call, !lacks_float || mode == ALLOW_FP32_DOWN_PRECISION || mode == USE_FP16, INVALID,
-                       "cubeMathType is %d; FLOAT needs 1 or 2, which compute in FLOAT16,", mode);
-    compute->dtype = lacks_float || (mode == USE_FP16 && dtype_size(promoted) > 1) ? ACL_FLOAT16 : promoted;
-    compute->operands = compute->sum = rounding_to(compute->dtype, call->product->cube_saturates);
-    if (compute->dtype == ACL_FLOAT && (mode == ALLOW_FP32_DOWN_PRECISION || mode == USE_HF32))
-        compute->operands = hf32_bits == 10 ? ROUND_HF32_10_BITS : ROUND_HF32_11_BITS;
-    return true;
-}
-
-/* An operand that has the compute type already is not converted, and so does not saturate. */
-static Rounding operand_rounding(ComputeType compute, aclDataType dtype) {
-    return dtype == compute.dtype && dtype != ACL_FLOAT ? ROUND_NOTHING : compute.operands;
-}
-
 ConvRoundings conv_roundings(const Call *call, ComputeType compute, aclDataType input, aclDataType weight,
                              aclDataType output) {
     bool saturates = call->product->cube_saturates;

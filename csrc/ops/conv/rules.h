@@ -3,9 +3,7 @@
 
 #include "kernels/conv/conv.h"
 #include "ops/shared/checks.h"
-
-/* The values of cubeMathType. */
-enum { KEEP_DTYPE, ALLOW_FP32_DOWN_PRECISION, USE_FP16, USE_HF32 };
+#include "ops/shared/cube.h"
 
 /* The forward call's arguments; backward, `output` is gradOutput. */
 typedef struct {
@@ -51,14 +49,7 @@ ConvGeometry conv_geometry(const Convolution *a);
 /* A view with the channels on axis 1, as the kernels take it: (N, C, D, H, W). */
 View conv_view(const View *view);
 
-typedef struct {
-    aclDataType dtype; /* FLOAT for HF32 */
-    Rounding operands, sum;
-} ComputeType;
-
 aclDataType conv_promoted_dtype(aclDataType a, aclDataType b);
-bool conv_choose_compute_type(Call *call, const Convolution *a, aclDataType promoted, int highest_mode,
-                              ComputeType *compute);
 
 /* All but the bias's. */
 ConvRoundings conv_roundings(const Call *call, ComputeType compute, aclDataType input, aclDataType weight,

@@ -1,7 +1,5 @@
 /* aclnnCast and aclnnInplaceCopy. */
-#include "kernels/engine/copy.h"
 #include "ops/elementwise.generated.h"
-#include "ops/shared/checks.h"
 
 bool plan_cast(Call *call, const CastArguments *a) {
     offer_dtype(call, a->out, a->dtype);
@@ -13,18 +11,11 @@ bool plan_cast(Call *call, const CastArguments *a) {
     REQUIRE(call, a->out->view.dtype == a->dtype, ACLNN_ERR_INNER_NULLPTR,
             "out has dtype %s; it must have the one that dtype names, %s", dtype_name(a->out->view.dtype),
             dtype_name(a->dtype));
-    return call_add_job(call, copy_job(&call->planner, &a->self->view, &a->out->view));
+    return add_copy(call, &a->self->view, &a->out->view);
 }
 
 bool plan_inplace_copy(Call *call, const InplaceCopyArguments *a) {
-    const View *target = &a->self_ref->view;
-    View shape = *target;
-    if (!check_dtype(call, a->self_ref) || !check_dtype(call, a->src) || !check_broadcast(call, a->src, &shape))
-        return false;
-    REQUIRE(call, view_same_shape(&shape, target), INVALID,
-            "src has shape %s; it must broadcast to that of selfRef, %s", shape_text(&a->src->view).text,
-            shape_text(target).text);
-    View source = a->src->view;
-    view_broadcast(&source, target);
-    return is_empty(a->self_ref) || call_add_job(call, copy_job(&call->planner, &source, target));
+    return check_dtype(call, a->self_ref) && check_dtype(call, a->src) &&
+           check_broadcast_to(call, a->src, &a->self_ref->view, "selfRef") &&
+           add_copy(call, &a->src->view, &a->self_ref->view);
 }

@@ -1,6 +1,6 @@
-"""Normalisations and their gradients."""
+"""Normalisations, softmax, and their gradients."""
 
-from declaration import ASCEND310B, ASCEND910, FLOATS, Op
+from declaration import ASCEND310B, ASCEND910, FLOATS, REALS, Op
 
 OPERATORS = [
     Op("aclnnInplaceAddRmsNorm",
@@ -25,4 +25,60 @@ OPERATORS = [
        header="aclnn_rms_norm_grad.h", library="nn", doc="the gradients of aclnnRmsNorm",
        writes="dxOut dgammaOut", may_be_an_input="dxOut dgammaOut", numbered_outputs="dxOut dgammaOut", precheck=True,
        dtypes=FLOATS, absent_on=ASCEND310B),
+    Op("aclnnSoftmax", "const aclTensor *self, int64_t dim, aclTensor *out", header="aclnn_softmax.h", library="nn",
+       doc="exp(self) over its sum along dim", dtypes=REALS, may_be_an_input="out"),
+    Op("aclnnLogSoftmax", "const aclTensor *self, int64_t dim, aclTensor *out", header="aclnn_logsoftmax.h",
+       library="nn", doc="the logarithm of softmax", dtypes=REALS, may_be_an_input="out"),
+    Op("aclnnSoftmaxBackward", "const aclTensor *gradOutput, const aclTensor *output, int64_t dim, aclTensor *out",
+       header="aclnn_softmax_backward.h", library="nn", doc="the gradient of aclnnSoftmax, from its result",
+       dtypes=FLOATS, may_be_an_input="out"),
+    Op("aclnnLogSoftmaxBackward", "const aclTensor *gradOutput, const aclTensor *output, int64_t dim, aclTensor *out",
+       header="aclnn_logsoftmax_backward.h", library="nn", doc="the gradient of aclnnLogSoftmax, from its result",
+       dtypes=FLOATS, may_be_an_input="out"),
+    Op("aclnnLayerNorm",
+       "const aclTensor *input, const aclIntArray *normalizedShape, const aclTensor *weightOptional, "
+       "const aclTensor *biasOptional, double eps, aclTensor *out, aclTensor *meanOutOptional, "
+       "aclTensor *rstdOutOptional",
+       header="aclnn_layer_norm.h", library="nn",
+       doc="input, standardised over its last axes, and its mean and 1 / deviation", dtypes=FLOATS,
+       writes="out meanOutOptional rstdOutOptional",
+       optional="weightOptional biasOptional meanOutOptional rstdOutOptional", may_be_an_input="out"),
+    Op("aclnnLayerNormBackward",
+       "const aclTensor *gradOut, const aclTensor *input, const aclIntArray *normalizedShape, const aclTensor *mean, "
+       "const aclTensor *rstd, const aclTensor *weightOptional, const aclTensor *biasOptional, "
+       "const aclBoolArray *outputMask, aclTensor *gradInputOut, aclTensor *gradWeightOut, aclTensor *gradBiasOut",
+       header="aclnn_layer_norm_backward.h", library="nn", doc="the gradients of aclnnLayerNorm", dtypes=FLOATS,
+       writes="gradInputOut gradWeightOut gradBiasOut", optional="weightOptional biasOptional",
+       only_if={"gradInputOut": "outputMask[0]", "gradWeightOut": "outputMask[1]", "gradBiasOut": "outputMask[2]"},
+       may_be_an_input="gradInputOut", shape_only="biasOptional"),
+    Op("aclnnGroupNorm",
+       "const aclTensor *self, const aclTensor *gamma, const aclTensor *beta, int64_t N, int64_t C, int64_t HxW, "
+       "int64_t group, double eps, aclTensor *out, aclTensor *meanOut, aclTensor *rstdOut",
+       header="aclnn_group_norm.h", library="nn",
+       doc="self, standardised by groups of channels, and their mean and 1 / deviation", dtypes=FLOATS,
+       writes="out meanOut rstdOut", optional="gamma beta", may_be_an_input="out"),
+    Op("aclnnGroupNormBackward",
+       "const aclTensor *gradOut, const aclTensor *input, const aclTensor *mean, const aclTensor *rstd, "
+       "const aclTensor *gamma, int64_t N, int64_t C, int64_t HxW, int64_t group, const aclBoolArray *outputMask, "
+       "aclTensor *gradInput, aclTensor *gradGammaOut, aclTensor *gradBetaOut",
+       header="aclnn_group_norm_backward.h", library="nn", doc="the gradients of aclnnGroupNorm", dtypes=FLOATS,
+       writes="gradInput gradGammaOut gradBetaOut", optional="gamma",
+       only_if={"gradInput": "outputMask[0]", "gradGammaOut": "outputMask[1]", "gradBetaOut": "outputMask[2]"},
+       may_be_an_input="gradInput"),
+    Op("aclnnBatchNorm",
+       "const aclTensor *input, const aclTensor *weight, const aclTensor *bias, aclTensor *runningMean, "
+       "aclTensor *runningVar, bool training, double momentum, double eps, aclTensor *output, aclTensor *saveMean, "
+       "aclTensor *saveInvstd",
+       header="aclnn_batch_norm.h", library="nn", doc="input, standardised by channel, and in training its statistics",
+       dtypes=FLOATS, writes="output saveMean saveInvstd",
+       optional="weight bias runningMean runningVar saveMean saveInvstd", updates="runningMean runningVar",
+       may_be_an_input="output"),
+    Op("aclnnBatchNormBackward",
+       "const aclTensor *gradOut, const aclTensor *input, const aclTensor *weight, const aclTensor *runningMean, "
+       "const aclTensor *runningVar, const aclTensor *saveMean, const aclTensor *saveInvstd, bool training, "
+       "double eps, const aclBoolArray *outputMask, aclTensor *gradInput, aclTensor *gradWeight, aclTensor *gradBias",
+       header="aclnn_batch_norm_backward.h", library="nn", doc="the gradients of aclnnBatchNorm", dtypes=FLOATS,
+       writes="gradInput gradWeight gradBias", optional="weight runningMean runningVar saveMean saveInvstd",
+       only_if={"gradInput": "outputMask[0]", "gradWeight": "outputMask[1]", "gradBias": "outputMask[2]"},
+       may_be_an_input="gradInput"),
 ]  # fmt: skip

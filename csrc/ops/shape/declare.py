@@ -1,8 +1,38 @@
 """Operators that move elements to other places, and compute nothing."""
 
-from declaration import BOOL, E8M0, FLOAT8S, NUMBERS, WIDE_UNSIGNED, Op
+from declaration import COMMON, DOUBLE, E8M0, FLOAT8S, INT16, ORDINARY, UINT32, InPlace, Op
 
 OPERATORS = [
     Op("aclnnCat", "const aclTensorList *tensors, int64_t dim, aclTensor *out", header="aclnn_cat.h", library="math",
-       doc="the tensors, joined along dim", dtypes=NUMBERS | BOOL | WIDE_UNSIGNED | FLOAT8S | E8M0),
+       doc="the tensors, joined along dim", dtypes=ORDINARY | FLOAT8S | E8M0),
+    Op("aclnnStack", "const aclTensorList *tensors, int64_t dim, aclTensor *out", header="aclnn_stack.h",
+       library="math", doc="the tensors, joined along a new axis", dtypes=ORDINARY, precheck=True),
+    Op("aclnnSlice", "const aclTensor *self, int64_t dim, int64_t start, int64_t end, int64_t step, aclTensor *out",
+       header="aclnn_slice.h", library="math", doc="every step-th slice from start to end along dim",
+       dtypes=COMMON - DOUBLE - INT16),
+    Op("aclnnPermute", "const aclTensor *self, const aclIntArray *dims, aclTensor *out", header="aclnn_permute.h",
+       library="math", doc="self, with its axes in the order of dims", dtypes=ORDINARY | FLOAT8S),
+    Op("aclnnFlip", "const aclTensor *self, const aclIntArray *dims, aclTensor *out", header="aclnn_flip.h",
+       library="nn", doc="self, reversed along dims", dtypes=COMMON),
+    Op("aclnnRoll", "const aclTensor *x, const aclIntArray *shifts, const aclIntArray *dims, aclTensor *out",
+       header="aclnn_roll.h", library="math", doc="x, shifted round along dims", dtypes=COMMON - DOUBLE | UINT32),
+    Op("aclnnRepeat", "const aclTensor *self, const aclIntArray *repeats, aclTensor *out", header="aclnn_repeat.h",
+       library="math", doc="self, tiled repeats times along each axis", dtypes=ORDINARY | FLOAT8S),
+    Op("aclnnRepeatInterleaveIntWithDim",
+       "const aclTensor *self, int64_t repeats, int64_t dim, int64_t outputSize, aclTensor *out",
+       header="aclnn_repeat_interleave.h", library="nn", doc="each slice along dim, repeats times",
+       dtypes=COMMON - DOUBLE),
+    Op("aclnnConstantPadNd", "const aclTensor *self, const aclIntArray *pad, const aclScalar *value, aclTensor *out",
+       header="aclnn_constant_pad_nd.h", library="math", doc="self, padded with value or cropped",
+       dtypes=ORDINARY | FLOAT8S),
+    Op("aclnnReflectionPad1d", "const aclTensor *self, const aclIntArray *padding, aclTensor *out",
+       header="aclnn_reflection_pad1d.h", library="math", doc="self, padded by mirroring its last axis",
+       dtypes=ORDINARY | FLOAT8S | E8M0),
+    Op("aclnnTril", "const aclTensor *self, int64_t diagonal, aclTensor *out", header="aclnn_tril.h", library="math",
+       doc="self, with zeros above a diagonal", dtypes=ORDINARY, may_be_an_input="out", one_format=True),
+    InPlace("aclnnInplaceTril", "const aclTensor *selfRef, int64_t diagonal", "aclnnTril"),
+    Op("aclnnTriu", "const aclTensor *self, int64_t diagonal, aclTensor *out", header="aclnn_triu.h", library="math",
+       doc="self, with zeros below a diagonal", dtypes=ORDINARY, may_be_an_input="out", public_formats=True,
+       one_format=True),
+    InPlace("aclnnInplaceTriu", "aclTensor *selfRef, int64_t diagonal", "aclnnTriu"),
 ]  # fmt: skip

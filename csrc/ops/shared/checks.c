@@ -19,6 +19,16 @@ bool check_dtype_among(Call *call, const Operand *tensor, EnumSet dtypes) {
     return check_listed(call, tensor->name, "has dtype", tensor->view.dtype, dtypes);
 }
 
+bool check_result_dtype(Call *call, const Operand *out, aclDataType usual) {
+    offer_dtype(call, out, usual);
+    return check_dtype_among(call, out, call->result_dtypes);
+}
+
+bool check_index_dtype(Call *call, const Operand *tensor) {
+    offer_dtype(call, tensor, ACL_INT64);
+    return check_dtype_among(call, tensor, BIT(ACL_INT32) | BIT(ACL_INT64));
+}
+
 bool check_dtype_argument(Call *call, const char *name, aclDataType dtype) {
     return check_listed(call, name, "is", dtype, call->dtypes);
 }
@@ -56,6 +66,20 @@ bool check_public_format(Call *call, const Operand *tensor) {
     const EnumSet public = BIT(ACL_FORMAT_ND) | BIT(ACL_FORMAT_NC) | BIT(ACL_FORMAT_NCL) | BIT(ACL_FORMAT_NCHW) |
                            BIT(ACL_FORMAT_NHWC) | BIT(ACL_FORMAT_HWCN) | BIT(ACL_FORMAT_NCDHW) | BIT(ACL_FORMAT_NDHWC);
     return !format_is_known(tensor->format) || check_format(call, tensor, public);
+}
+
+bool check_public_formats(Call *call) {
+    const Operand *tensor;
+    for (int64_t i = 0; (tensor = call_tensor(call, i)); i++)
+        if (tensor->given && !check_public_format(call, tensor)) return false;
+    return true;
+}
+
+bool check_one_format(Call *call) {
+    const Operand *tensor;
+    for (int64_t i = 1; (tensor = call_tensor(call, i)); i++)
+        if (tensor->given && !check_same_format(call, tensor, call_tensor(call, 0))) return false;
+    return true;
 }
 
 bool check_rank(Call *call, aclnnStatus status, const Operand *tensor, int lowest, int highest) {
@@ -103,6 +127,14 @@ bool check_broadcast(Call *call, const Operand *tensor, View *shape) {
     return true;
 }
 
+bool check_broadcast_to(Call *call, const Operand *tensor, const View *shape, const char *whose) {
+    View both = *shape;
+    if (!check_broadcast(call, tensor, &both)) return false;
+    REQUIRE(call, view_same_shape(&both, shape), INVALID, "%s has shape %s; it must broadcast to that of %s, %s",
+            tensor->name, shape_text(&tensor->view).text, whose, shape_text(shape).text);
+    return true;
+}
+
 bool check_axis(Call *call, const char *name, int64_t dim, const Operand *tensor, int *axis) {
     int axes = tensor->view.rank ? tensor->view.rank : 1;
     REQUIRE(call, dim >= -axes && dim < axes, INVALID, "%s is %" PRId64 "; for %s of rank %d it must be from %d to %d",
@@ -126,6 +158,14 @@ bool check_axes(Call *call, const Ints *dims, const Operand *tensor, unsigned *a
     return true;
 }
 
+bool check_range(Call *call, const char *name, int64_t value, int64_t lowest, int64_t highest) {
+    REQUIRE(call, value >= lowest || highest < INT64_MAX, INVALID, "%s is %" PRId64 "; it must be at least %" PRId64,
+            name, value, lowest);
+    REQUIRE(call, value >= lowest && value <= highest, INVALID,
+            "%s is %" PRId64 "; it must be from %" PRId64 " to %" PRId64, name, value, lowest, highest);
+    return true;
+}
+
 bool check_length(Call *call, const Ints *array, int64_t length) {
     REQUIRE(call, array->length == length, INVALID, "%s has length %" PRId64 "; it must have length %" PRId64,
             array->name, array->length, length);
@@ -137,4 +177,10 @@ bool check_at_least(Call *call, aclnnStatus status, const Ints *array, int64_t l
         REQUIRE(call, array->at[i] >= lowest, status, "%s is %s; each value must be at least %" PRId64, array->name,
                 ints_text(array).text, lowest);
     return true;
+}
+
+void refuse_null_as_inner_error(Call *call, const void *field, const char *name) {
+    if (call->status != ACLNN_ERR_PARAM_NULLPTR || !call_passed_null(call, field)) return;
+    call_retract_refusal(call);
+    refuse(call, ACLNN_ERR_INNER_NULLPTR, "%s is NULL", name);
 }

@@ -12,6 +12,12 @@ enum { INVALID = ACLNN_ERR_PARAM_INVALID };
 bool check_dtype(Call *call, const Operand *tensor);
 bool check_dtype_among(Call *call, const Operand *tensor, EnumSet dtypes);
 
+/* Takes the dtypes that the declaration gives the result. An output that is inferred gets the `usual` one. */
+bool check_result_dtype(Call *call, const Operand *out, aclDataType usual);
+
+/* For a tensor of indices, or an output that is to hold some: INT32 or INT64. */
+bool check_index_dtype(Call *call, const Operand *tensor);
+
 bool check_exact_dtype(Call *call, const Operand *tensor, aclDataType dtype);
 bool check_same_dtype(Call *call, const Operand *tensor, const Operand *model);
 
@@ -24,6 +30,10 @@ bool check_same_format(Call *call, const Operand *tensor, const Operand *model);
 /* Refuses the formats that lay out their elements in blocks, such as NC1HWC0 and FRACTAL_NZ. */
 bool check_public_format(Call *call, const Operand *tensor);
 
+/* The first is that for all the call's tensors. The second also asks for one format among them. */
+bool check_public_formats(Call *call);
+bool check_one_format(Call *call);
+
 bool check_rank(Call *call, aclnnStatus status, const Operand *tensor, int lowest, int highest);
 
 /* `rule` says where the expected shape comes from. */
@@ -35,6 +45,9 @@ bool check_contiguous(Call *call, const Operand *tensor);
 /* Widens `shape`, which starts at rank 0, so that the tensor broadcasts to it too. */
 bool check_broadcast(Call *call, const Operand *tensor, View *shape);
 
+/* The tensor must broadcast to exactly this shape, which `whose` names. */
+bool check_broadcast_to(Call *call, const Operand *tensor, const View *shape, const char *whose);
+
 /* Gives the axis from 0 on. A negative one counts from the end, and a tensor of rank 0 has one axis to name. */
 bool check_axis(Call *call, const char *name, int64_t dim, const Operand *tensor, int *axis);
 
@@ -43,6 +56,19 @@ bool check_axes(Call *call, const Ints *dims, const Operand *tensor, unsigned *a
 
 bool check_length(Call *call, const Ints *array, int64_t length);
 bool check_at_least(Call *call, aclnnStatus status, const Ints *array, int64_t lowest);
+
+bool check_range(Call *call, const char *name, int64_t value, int64_t lowest, int64_t highest);
+
+/* For a precheck. A few of the vendor's operators give 561103 for a NULL argument, whose field this is. */
+void refuse_null_as_inner_error(Call *call, const void *field, const char *name);
+
+/* A shape of the given extents. */
+#define SHAPE(...) (&(View){.rank = COUNT_OF(((int64_t[]){__VA_ARGS__})), .shape = {__VA_ARGS__}})
+#define NO_AXES (&(View){.rank = 0})
+
+static inline aclDataType dtype_of(const Operand *tensor) {
+    return tensor->view.dtype;
+}
 
 static inline bool is_empty(const Operand *tensor) {
     return tensor->given && view_count(&tensor->view) == 0;

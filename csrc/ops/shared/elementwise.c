@@ -1,60 +1,81 @@
 #include "ops/shared/elementwise.h"
 
-#include "ops/shared/checks.h"
-#include "ops/shared/promotion.h"
-
-static bool check_scalar(Call *call, const Scalar *scalar, aclDataType promoted) {
-    REQUIRE(call, set_has(CONVERTIBLE_DTYPES, scalar->dtype), INVALID,
-            "%s has dtype %s, which this library does not compute", scalar->name, dtype_name(scalar->dtype));
-    REQUIRE(call, dtype_is_floating(promoted) || !dtype_is_floating(scalar->dtype), INVALID,
-            "%s has dtype %s, which cannot be cast to the tensors' %s; give an integer", scalar->name,
-            dtype_name(scalar->dtype), dtype_name(promoted));
+bool check_shapes(Call *call, Elementwise *e) {
+    for (const ElementwiseInput *input = e->inputs; input < e->inputs + e->input_count; input++) {
+        if (input->tensor && !check_broadcast(call, input->tensor, &e->shape)) return false;
+        if (input->scalar && !check_scalar(call, input->scalar)) return false;
+    }
     return true;
 }
 
-bool check_elementwise(Call *call, const Elementwise *operation, aclDataType *promoted) {
-    const ElementwiseInput *first = operation->inputs, *end = first + operation->input_count;
-    const Operand *out = operation->out;
-    View shape = {.rank = 0};
-    *promoted = ACL_DT_UNDEFINED;
-    for (const ElementwiseInput *input = first; input < end; input++)
-        if (input->tensor && !(check_dtype(call, input->tensor) && check_promotion(call, input->tensor, promoted) &&
-                               check_broadcast(call, input->tensor, &shape)))
+bool check_tensors(Call *call, Elementwise *e) {
+    e->dtype = ACL_DT_UNDEFINED;
+    for (const ElementwiseInput *input = e->inputs; input < e->inputs + e->input_count; input++)
+        if (input->tensor && !(check_dtype(call, input->tensor) && check_promotion(call, input->tensor, &e->dtype)))
             return false;
-    for (const ElementwiseInput *input = first; input < end; input++)
-        if (input->scalar && !check_scalar(call, input->scalar, *promoted)) return false;
-    offer_dtype(call, out, *promoted);
-    return check_dtype(call, out) && (has_quirk(call, operation->casts_freely) || check_cast(call, *promoted, out)) &&
-           check_shape(call, INVALID, out, &shape, "to which the inputs broadcast");
+    return check_shapes(call, e);
 }
 
-/* The vendor's scalars reach BF16 through FLOAT, and so may be rounded twice. */
-static Value constant_of(const Scalar *scalar, aclDataType promoted, bool rounded) {
-    bool as_float = working_dtype(promoted) == ACL_FLOAT && (!rounded || promoted == ACL_BF16);
-    Value value = value_read(scalar->bytes, scalar->dtype, as_float ? ACL_FLOAT : promoted);
-    if (rounded) values_narrow(&value, 1, promoted);
-    return value;
+bool check_one_dtype(Call *call, const Elementwise *e) {
+    for (const ElementwiseInput *input = e->inputs + 1; input < e->inputs + e->input_count; input++)
+        if (input->tensor && !check_same_dtype(call, input->tensor, e->inputs->tensor)) return false;
+    return true;
 }
 
-bool map_elementwise(Call *call, const Elementwise *operation, aclDataType promoted) {
-    if (is_empty(operation->out)) return true;
-    Map map = {.loop = operation->loop,
-               .takes = TAKES_REPEATS,
-               .dtype = promoted,
-               .input_count = operation->input_count,
-               .output_count = 1,
-               .outputs = {&operation->out->view}};
-    for (int i = 0; i < operation->input_count; i++) {
-        const ElementwiseInput *input = &operation->inputs[i];
-        if (input->scalar)
-            map.inputs[i].constant = constant_of(input->scalar, promoted, operation->rounds_scalars);
-        else
-            map.inputs[i].tensor = &input->tensor->view;
-    }
-    return call_add_job(call, map_job(&call->planner, &map));
+bool check_one_shape(Call *call, const Elementwise *e) {
+    for (const ElementwiseInput *input = e->inputs + 1; input < e->inputs + e->input_count; input++)
+        if (input->tensor && !check_same_shape(call, INVALID, input->tensor, e->inputs->tensor)) return false;
+    return true;
 }
 
-bool plan_elementwise(Call *call, const Elementwise *operation) {
-    aclDataType promoted;
-    return check_elementwise(call, operation, &promoted) && map_elementwise(call, operation, promoted);
+static Source source_of(const Call *call, const ElementwiseInput *input, aclDataType dtype) {
+    if (input->tensor) return of(&input->tensor->view);
+    if (!input->scalar) return of_real(input->real);
+    bool is_narrow = working_dtype(dtype) == ACL_FLOAT;
+    if (input->precision == AS_FLOAT ? !call->exact : input->precision == UNROUNDED && is_narrow) dtype = ACL_FLOAT;
+    Value value = scalar_as(input->scalar, dtype);
+    if (input->negated) formula_apply(FORMULA_NEG, working_dtype(dtype), &value, &value, 1);
+    return of_value(value, dtype);
+}
+
+bool finish_any(Call *call, Elementwise *e, aclDataType usual) {
+    if (!check_result_dtype(call, e->out, usual) ||
+        !check_shape(call, INVALID, e->out, &e->shape, "to which the inputs broadcast"))
+        return false;
+    Expression expression = {.formula = e->formula, .dtype = call_dtype(call, e->dtype)};
+    for (int i = 0; i < e->input_count; i++) expression.sources[i] = source_of(call, &e->inputs[i], expression.dtype);
+    return add_map(call, &expression, &e->out->view);
+}
+
+bool finish_same(Call *call, Elementwise *e) {
+    return check_exact_dtype(call, e->out, e->dtype) && finish_any(call, e, e->dtype);
+}
+
+bool finish_cast(Call *call, Elementwise *e) {
+    return check_result_dtype(call, e->out, e->dtype) &&
+           (has_quirk(call, e->casts_freely) || check_cast(call, e->dtype, e->out)) && finish_any(call, e, e->dtype);
+}
+
+void set_precision(Elementwise *e, Precision precision) {
+    for (int i = 0; i < e->input_count; i++) e->inputs[i].precision = precision;
+}
+
+void swap_inputs(Elementwise *e, int first, int second) {
+    ElementwiseInput kept = e->inputs[first];
+    e->inputs[first] = e->inputs[second];
+    e->inputs[second] = kept;
+}
+
+bool promoting_rules(Call *call, Elementwise *e) {
+    return check_tensors(call, e) && finish_cast(call, e);
+}
+
+bool same_dtype_rules(Call *call, Elementwise *e) {
+    return check_tensors(call, e) && check_one_dtype(call, e) && finish_same(call, e);
+}
+
+bool real_function_rules(Call *call, Elementwise *e) {
+    if (!check_tensors(call, e)) return false;
+    if (!dtype_is_floating(e->dtype)) e->dtype = ACL_FLOAT;
+    return finish_cast(call, e);
 }

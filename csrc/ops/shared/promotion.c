@@ -2,8 +2,7 @@
 
 #include "ops/shared/checks.h"
 
-/* Returns ACL_DT_UNDEFINED for a pair without one. The wider unsigned types and the 8-bit floats mix with no other. */
-static aclDataType common_dtype(aclDataType a, aclDataType b) {
+aclDataType common_dtype(aclDataType a, aclDataType b) {
     const EnumSet mixing = FLOAT_DTYPES | BIT(ACL_DOUBLE) | SIGNED_DTYPES | BIT(ACL_UINT8) | BIT(ACL_BOOL);
     if (a == b) return a;
     if (!set_has(mixing, a) || !set_has(mixing, b)) return ACL_DT_UNDEFINED;

@@ -3,6 +3,9 @@
 
 #include "runtime/call/call.h"
 
+/* Returns ACL_DT_UNDEFINED for a pair without one. The wider unsigned types and the 8-bit floats mix with no other. */
+aclDataType common_dtype(aclDataType a, aclDataType b);
+
 /* Widens `promoted`, which starts as ACL_DT_UNDEFINED, to hold the tensor's values too. */
 bool check_promotion(Call *call, const Operand *tensor, aclDataType *promoted);
 

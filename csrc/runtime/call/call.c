@@ -49,8 +49,56 @@ bool call_add_job(Call *call, Job *job) {
     return true;
 }
 
+const Operand *call_tensor(const Call *call, int64_t index) {
+    return index < call->executor->tensor_count ? &call->executor->tensors[index].operand : NULL;
+}
+
+View call_temporary(Call *call, const View *shape, aclDataType dtype) {
+    Executor *executor = call->executor;
+    View view = view_dense(shape, call_dtype(call, dtype));
+    int64_t size = dtype_size(view.dtype), bytes = size;
+    for (int axis = 0; axis < view.rank; axis++)
+        if (!checked_mul_add(bytes, view.shape[axis], 0, &bytes) || bytes > MAX_BYTES) bytes = MAX_BYTES + 1;
+    if (bytes > MAX_BYTES - executor->temporary_bytes) {
+        refuse(call, ACLNN_ERR_PARAM_INVALID, "the workspace for shape %s would pass the limit of 2^60 bytes",
+               shape_text(shape).text);
+        return view;
+    }
+    view.origin = &executor->temporaries;
+    view.offset = executor->temporary_bytes / size;
+    executor->temporary_bytes += round_up(bytes, SCRATCH_ALIGNMENT);
+    return view;
+}
+
+void call_resize_at_launch(Call *call, const Operand *output, const View *shape) {
+    call->executor->resized = binding_of(output);
+    call->executor->found_shape = arena_copy(call->planner.arena, shape, sizeof *shape);
+    if (!call->executor->found_shape) refuse_for_lack_of_memory(call);
+}
+
+bool call_take_as_blocks(Call *call, const Operand *tensor, const View *blocks, bool converted) {
+    Binding *binding = binding_of(tensor);
+    View *view = &binding->operand.view;
+    binding->is_padded = view_count(blocks) != view_count(view) || view_offset(view, view_count(view) - 1) < view_count(view) - 1;
+    binding->is_blocked = converted;
+    *view = view_dense(blocks, view->dtype);
+    view->origin = &view->data;
+    return call_accept_view(call, tensor);
+}
+
+void call_take_as_nibbles(const Operand *tensor, int axis) {
+    Binding *binding = binding_of(tensor);
+    View *view = &binding->operand.view;
+    binding->offset /= 2;
+    for (int other = 0; other < view->rank; other++) *(other == axis ? &view->shape[axis] : &view->stride[other]) /= 2;
+}
+
 void call_leave_alone(const Operand *tensor) {
     binding_of(tensor)->use = 0;
+}
+
+void call_only_read(const Operand *tensor) {
+    binding_of(tensor)->use &= READS;
 }
 
 static bool fits_in_memory(const View *view, int64_t offset) {
@@ -100,11 +148,7 @@ void offer_format(const Operand *output, aclFormat format) {
 bool offer_shape(Call *call, const Operand *output, const View *shape) {
     if (!output->inferred) return true;
     View *view = &binding_of(output)->operand.view;
-    view->rank = shape->rank;
-    for (int64_t axis = view->rank - 1, dense = 1; axis >= 0; axis--) {
-        view->shape[axis] = shape->shape[axis];
-        view->stride[axis] = dense;
-        if (!checked_mul_add(dense, max64(view->shape[axis], 1), 0, &dense)) dense = MAX_BYTES;
-    }
+    *view = view_dense(shape, view->dtype);
+    view->origin = &view->data;
     return call_accept_view(call, output);
 }

@@ -13,7 +13,8 @@ struct Call {
     const char *name;
     const Target *target;
     const Product *product;
-    EnumSet dtypes;          /* those that the declaration gives the operator on this product */
+    EnumSet dtypes;          /* those that the declaration gives the operator on this product, */
+    EnumSet result_dtypes;   /* and those that it gives its result */
     bool exact;              /* see exact.h */
     Planner planner;         /* what a kernel needs to make a job */
     aclnnStatus rank_status; /* for a rank above 8; a precheck may change it */
@@ -40,8 +41,28 @@ static inline EnumSet call_dtypes(const Call *call, EnumSet dtypes) {
 /* Adds a job to those of the launch, which without any does nothing. NULL means that memory ran out. */
 bool call_add_job(Call *call, Job *job);
 
-/* Says that this call neither reads nor writes the tensor, whatever the declaration says. */
+/* The call's tensors in the prototype's order, with the members of a list in its place, and then NULL. */
+const Operand *call_tensor(const Call *call, int64_t index);
+
+/* A row-major tensor in the workspace, through which the jobs of one launch hand values on. */
+View call_temporary(Call *call, const View *shape, aclDataType dtype);
+
+/*
+ * Says that the launch finds one extent of this output. It then waits for its stream, and gives the descriptor that
+ * shape with row-major strides. `shape` has -1 in the place of that extent.
+ */
+void call_resize_at_launch(Call *call, const Operand *output, const View *shape);
+
+/* Says that a matrix lies in these row-major blocks, and if it is to be `converted`, that its descriptor must say so.
+ */
+bool call_take_as_blocks(Call *call, const Operand *tensor, const View *blocks, bool converted);
+
+/* Says that an INT4 tensor has two elements to a byte along this axis, whose stride is 1. The others' are even. */
+void call_take_as_nibbles(const Operand *tensor, int axis);
+
+/* Say that this call neither reads nor writes the tensor, or does not write it, whatever the declaration says. */
 void call_leave_alone(const Operand *tensor);
+void call_only_read(const Operand *tensor);
 
 /* For a precheck that gives a NULL argument another status than the usual one. `field` is among the arguments. */
 bool call_passed_null(const Call *call, const void *field);

@@ -15,7 +15,9 @@ typedef struct {
     unsigned use;
     uint64_t rank; /* the descriptor's, which may be more than a view holds */
     int64_t offset;
-    void *rebound; /* an address given by number, in place of the descriptor's */
+    void *rebound;   /* an address given by number, in place of the descriptor's */
+    bool is_padded;  /* its blocks take more memory than the descriptor's shape says */
+    bool is_blocked; /* phase one is to give its descriptor the format FRACTAL_NZ */
 } Binding;
 
 /* A scalar, array or list. Phase one has copied its values, but a device would read them at the launch. */
@@ -31,6 +33,10 @@ typedef struct Executor {
     Arena arena; /* holds the jobs, and whatever else did not have a size at the start */
     Job *first_job, *last_job;
     int64_t scratch_bytes;
+    int64_t temporary_bytes; /* of the tensors that live in the workspace, before the scratch memory */
+    char *temporaries;       /* their address in this launch */
+    Binding *resized;        /* the output whose shape depends on data, */
+    const View *found_shape; /* and that shape, in which -1 stands for what the launch finds */
     Borrowed *borrowed;
     const char *trace; /* the arguments as text, in traced runs */
     bool repeatable, on_host;
@@ -49,7 +55,8 @@ static inline Binding *binding_of(const Operand *operand) {
 
 /* The workspace may have any alignment, so it includes room to find one. */
 static inline uint64_t workspace_bytes(const Executor *executor) {
-    return executor->scratch_bytes ? (uint64_t)executor->scratch_bytes + SCRATCH_ALIGNMENT : 0;
+    uint64_t bytes = (uint64_t)executor->temporary_bytes + (uint64_t)executor->scratch_bytes;
+    return bytes ? bytes + SCRATCH_ALIGNMENT : 0;
 }
 
 /* Has room for this many tensors, but no handle yet. Returns NULL if memory runs out. */

@@ -64,5 +64,12 @@ typedef struct {
     int numbered_inputs, numbered_outputs;
 } Operator;
 
+/* The sets are empty if the product lacks the operator. */
+static inline const ProductDtypes *operator_dtypes(const Operator *op, const Product *product) {
+    const ProductDtypes *entry = op->dtypes;
+    while (entry->products && !(entry->products & product->bit)) entry++;
+    return entry;
+}
+
 aclnnStatus phase_one(const Operator *op, const Passed *passed, uint64_t *workspace_size, aclOpExecutor **executor);
 aclnnStatus phase_two(const Operator *op, void *workspace, uint64_t size, aclOpExecutor *executor, aclrtStream stream);

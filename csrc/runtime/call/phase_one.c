@@ -11,12 +11,6 @@
 #include "runtime/state/descriptors.h"
 #include "runtime/state/lock.h"
 
-static EnumSet dtypes_on(const Operator *op, const Product *product) {
-    const ProductDtypes *entry = op->dtypes;
-    while (entry->products && !(entry->products & product->bit)) entry++;
-    return entry->dtypes;
-}
-
 static bool accept_tensors(Call *call) {
     const Executor *executor = call->executor;
     REQUIRE_ON_PRODUCT(call, call->dtypes != 0, ACLNN_ERR_PARAM_INVALID, "the operator is not supported");
@@ -55,6 +49,21 @@ static bool fill_in_descriptor(Call *call, const Binding *output) {
     return true;
 }
 
+/* The view has the blocks of one column in a single axis, which the storage shape splits in two. */
+static void mark_as_blocked(const Binding *weight) {
+    enum { BLOCK_ROWS = 16 };
+    const View *blocks = &weight->operand.view;
+    Tensor *tensor = handle_find(weight->handle, HANDLE_TENSOR);
+    if (!tensor) return;
+    tensor->format = ACL_FORMAT_FRACTAL_NZ;
+    tensor->storage_rank = (uint64_t)blocks->rank + 1;
+    memcpy(tensor->storage, blocks->shape, sizeof blocks->shape);
+    int64_t *last = tensor->storage + blocks->rank;
+    last[0] = last[-1];
+    last[-1] = BLOCK_ROWS;
+    last[-2] /= BLOCK_ROWS;
+}
+
 static void hand_over(Call *call, uint64_t *workspace_size, aclOpExecutor **handle) {
     Executor *executor = call->executor;
     HOLD_RUNTIME_LOCK;
@@ -65,6 +74,8 @@ static void hand_over(Call *call, uint64_t *workspace_size, aclOpExecutor **hand
         refuse_for_lack_of_memory(call);
         return;
     }
+    for (const Binding *tensor = executor->tensors; tensor < executor->tensors + executor->tensor_count; tensor++)
+        if (tensor->is_blocked) mark_as_blocked(tensor);
     executor->has_handle = true;
     *workspace_size = workspace_bytes(executor);
     *handle = adopted;
@@ -82,7 +93,9 @@ aclnnStatus phase_one(const Operator *op, const Passed *passed, uint64_t *worksp
                  .rank_status = ACLNN_ERR_PARAM_INVALID,
                  .status = settings_verify(ACLNN_ERR_RUNTIME_ERROR, op->name),
                  .passed = passed};
-    call.dtypes = call_dtypes(&call, dtypes_on(op, target->product));
+    const ProductDtypes *declared = operator_dtypes(op, target->product);
+    call.dtypes = call_dtypes(&call, declared->dtypes);
+    call.result_dtypes = call_dtypes(&call, declared->result_dtypes);
     if (!workspace_size || !executor)
         refuse(&call, ACLNN_ERR_PARAM_NULLPTR, "%s is NULL", workspace_size ? "executor" : "workspaceSize");
     else if (!call.status && read_arguments(&call, op)) {

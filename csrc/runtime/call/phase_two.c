@@ -38,6 +38,9 @@ static aclnnStatus resolve_tensor(Request *request, Binding *binding) {
     if (!tensor) return handle_status(HANDLE_TENSOR);
     View *view = &binding->operand.view;
     if (!request->executor->first_job || view_count(view) == 0) return ACLNN_SUCCESS;
+    FAIL_UNLESS(!binding->is_padded || !request->executor->on_host, ACLNN_ERR_PARAM_INVALID, name,
+                "%s needs room for whole FRACTAL_NZ blocks, %s, which a host array of its shape lacks", argument,
+                shape_text(view).text);
     void *base = binding->rebound ? binding->rebound : tensor->data;
     uintptr_t size = (uintptr_t)dtype_size(view->dtype);
     FAIL_UNLESS(base, ACLNN_ERR_PARAM_NULLPTR, name, "%s has NULL data; give it an address before the launch",
@@ -65,14 +68,15 @@ static aclnnStatus resolve_workspace(Request *request) {
     Access *access = add_access(request, "workspace", request->workspace, WRITES);
     access->region = region_of_rows(request->workspace, (int64_t)size, 1, 0);
     TRY(access_locate(name, access, ACLNN_ERR_PARAM_INVALID));
-    request->launch.scratch = access->data + -(uintptr_t)access->data % SCRATCH_ALIGNMENT;
+    request->executor->temporaries = access->data + -(uintptr_t)access->data % SCRATCH_ALIGNMENT;
+    request->launch.scratch = request->executor->temporaries + request->executor->temporary_bytes;
     return ACLNN_SUCCESS;
 }
 
 /* Kernels keep tables of offsets in their scratch memory, so an output there could send them to any address. */
 static aclnnStatus check_scratch(const Request *request) {
     const Executor *executor = request->executor;
-    if (executor->scratch_bytes == 0) return ACLNN_SUCCESS;
+    if (workspace_bytes(executor) == 0) return ACLNN_SUCCESS;
     Region scratch = region_of_rows(request->workspace, (int64_t)workspace_bytes(executor), 1, 0);
     const Access *after_workspace = executor->accesses + 1;
     for (const Access *tensor = after_workspace; tensor < executor->accesses + request->access_count; tensor++)
@@ -129,6 +133,7 @@ static aclnnStatus prepare(Request *request) {
         if (tensor->handle) TRY(resolve_tensor(request, tensor));
     TRY(check_scratch(request));
     if (checking()) tell_checker(request, stream);
+    if (stream && executor->resized) order_host_waits(&stream->timeline.clock);
     return ACLNN_SUCCESS;
 }
 
@@ -164,15 +169,29 @@ static aclnnStatus refuse_index(const Executor *executor, BadIndex bad) {
         bad.position /= bad.indices->shape[axis];
     }
     return fail(ACLNN_ERR_PARAM_INVALID, executor->op->name,
-                "%s%s is %" PRId64 "; it must be from 0 to %" PRId64 ", %s", tensor->operand.name,
-                list_text(place, bad.indices->rank).text, bad.value, bad.bound - 1, bad.reason);
+                "%s%s is %" PRId64 "; it must be from %" PRId64 " to %" PRId64 ", %s", tensor->operand.name,
+                list_text(place, bad.indices->rank).text, bad.value, bad.lowest, bad.bound - 1, bad.reason);
+}
+
+static void resize_output(const Executor *executor, int64_t found) {
+    const View *shape = executor->found_shape;
+    HOLD_RUNTIME_LOCK;
+    Tensor *tensor = handle_find(executor->resized->handle, HANDLE_TENSOR);
+    if (!tensor) return;
+    tensor->rank = tensor->storage_rank = (uint64_t)shape->rank;
+    for (int axis = 0; axis < shape->rank; axis++)
+        tensor->shape[axis] = tensor->storage[axis] = shape->shape[axis] < 0 ? found : shape->shape[axis];
+    descriptor_set_strides(tensor, NULL);
 }
 
 static aclnnStatus run_jobs(const Executor *executor, Launch *launch) {
     for (Job *job = executor->first_job; job; job = job->next) {
         job->run(job, launch);
         if (launch->bad_index.indices) return refuse_index(executor, launch->bad_index);
+        FAIL_UNLESS(!launch->bad_data.text[0], ACLNN_ERR_PARAM_INVALID, executor->op->name, "%s",
+                    launch->bad_data.text);
     }
+    if (executor->resized) resize_output(executor, launch->found);
     return ACLNN_SUCCESS;
 }
 

@@ -73,6 +73,7 @@ static const Operand *read_tensor(const Argument *argument) {
     binding->rank = tensor->rank;
     binding->offset = tensor->offset;
     binding->rebound = NULL;
+    binding->is_padded = binding->is_blocked = false;
     operand->name = argument->name;
     operand->given = true;
     operand->inferred = tensor->blank && (binding->use & (READS | WRITES)) == WRITES;

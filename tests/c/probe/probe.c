@@ -2,11 +2,8 @@
 #include <string.h>
 
 #include "kernels/engine/copy.h"
-#include "kernels/engine/map.h"
 #include "ops/shared/checks.h"
 #include "probe.generated.h"
-
-MapLoop EACH_ISA(add_loop);
 
 static float float_of(const Scalar *scalar) {
     return scalar->given ? value_read(scalar->bytes, scalar->dtype, ACL_FLOAT).f32 : 0;
@@ -16,7 +13,8 @@ static bool plan_member(Call *call, const ProbeArguments *a, int64_t i) {
     const Operand *x = a->x.at[i], *out = a->out.at[i];
     if (!check_dtype(call, x) || !check_same_dtype(call, out, x) || !check_same_shape(call, INVALID, out, x))
         return false;
-    Map map = {.loop = ISA_CHOICE(add_loop),
+    Map map = {.loop = formula_loop(FORMULA_ADD, x->view.dtype),
+               .variant = FORMULA_ADD,
                .dtype = x->view.dtype,
                .input_count = 3,
                .inputs = {{.constant.f32 = a->offsets.at[i] + float_of(&a->bonus)},

@@ -1,9 +1,6 @@
-/* aclnnCat. */
+/* aclnnCat and aclnnStack. */
 #include "kernels/engine/copy.h"
-#include "kernels/engine/values.h"
 #include "ops/shape.generated.h"
-#include "ops/shared/checks.h"
-#include "ops/shared/promotion.h"
 
 /* The tensors so far, put together. */
 typedef struct {
@@ -74,4 +71,35 @@ bool plan_cat(Call *call, const CatArguments *a) {
     if (a->tensors.length == 0) return true;
     offer_dtype(call, a->out, a->tensors.at[0]->view.dtype);
     return offer_shape(call, a->out, &a->tensors.at[0]->view);
+}
+
+void precheck_stack(Call *call, const StackArguments *a) {
+    refuse_null_as_inner_error(call, &a->tensors, "tensors");
+    refuse_null_as_inner_error(call, &a->out, "out");
+}
+
+bool plan_stack(Call *call, const StackArguments *a) {
+    REQUIRE(call, a->tensors.length > 0, INVALID, "tensors is empty; there must be one to stack");
+    const Operand *first = a->tensors.at[0];
+    aclDataType dtype = ACL_DT_UNDEFINED;
+    for (int64_t i = 0; i < a->tensors.length; i++)
+        if (!check_dtype(call, a->tensors.at[i]) || !check_promotion(call, a->tensors.at[i], &dtype) ||
+            !check_same_shape(call, INVALID, a->tensors.at[i], first))
+            return false;
+    View shape = first->view;
+    if (!check_rank(call, INVALID, first, 0, MAX_RANK - 1) ||
+        !check_range(call, "dim", a->dim, -shape.rank - 1, shape.rank))
+        return false;
+    int axis = (int)(a->dim < 0 ? a->dim + shape.rank + 1 : a->dim);
+    view_insert_axis(&shape, axis, a->tensors.length);
+    if (!check_result_dtype(call, a->out, dtype) || !check_cast(call, dtype, a->out) ||
+        !check_shape(call, INVALID, a->out, &shape, "that of the tensors with their number on dim"))
+        return false;
+    for (int64_t i = 0; i < a->tensors.length; i++) {
+        View target = a->out->view;
+        view_slice(&target, axis, i, 1);
+        view_drop_axis(&target, axis);
+        add_map(call, EXPRESSION(NO_FORMULA, dtype, of(&a->tensors.at[i]->view)), &target);
+    }
+    return !call->status;
 }

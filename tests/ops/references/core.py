@@ -1,21 +1,10 @@
-"""An oracle for every operator, written by hand. It takes the arguments of pyaclnn.ops, as float64 or int64 arrays."""
-
-from collections.abc import Callable
-from typing import NamedTuple
+"""The core operators and their companions, whose own files go deeper."""
 
 import numpy as np
 import oracles
 from support import f32, normal
 
-
-class Ref(NamedTuple):
-    """Without an `example` of its arguments, an operator is taken as elementwise, and tried in all its dtypes."""
-
-    name: str
-    oracle: Callable
-    ulps: float = 1  # float32 roundings of the largest value, beyond the rounding of the result
-    example: Callable | None = None
-    domain: Callable = np.positive  # brings real inputs to where the operator is defined
+from .ref import Ref
 
 
 def rows(count):
@@ -75,14 +64,6 @@ def resize_gradient():
 CONV_ATTRIBUTES = [2, 1], [1, 0], [1, 2], False, [0, 0], 2
 
 REFERENCES = [
-    Ref("aclnnAdd", lambda a, b, alpha: a + alpha * b, ulps=4),
-    Ref("aclnnInplaceAdd", lambda a, b, alpha: a + alpha * b, ulps=4),
-    Ref("aclnnMul", lambda a, b: a * b, ulps=0),
-    Ref("aclnnInplaceCopy", lambda target, source: np.broadcast_to(source, target.shape), ulps=0),
-    Ref("aclnnCast", lambda x, _: x, ulps=0, example=lambda: (normal((3, 50)), np.float16)),
-    Ref("aclnnReduceSum", lambda x, dims, keep, _: x.sum(tuple(dims), keepdims=keep),
-        example=lambda: (normal((3, 4, 50)), [0, -1], True, np.float32), ulps=4),
-    Ref("aclnnCat", np.concatenate, ulps=0, example=lambda: ([normal((2, 3)), normal((2, 5))], 1)),
     Ref("aclnnGlu", oracles.glu, ulps=8, example=lambda: (normal((3, 8, 5)), 1)),
     Ref("aclnnGluBackward", oracles.glu_backward, ulps=8, example=lambda: (normal((3, 4)), normal((3, 8)), -1)),
     Ref("aclnnRmsNorm", oracles.rms_norm, ulps=8, example=lambda: (*rows(1), 1e-5)),

@@ -1,0 +1,133 @@
+#include "kernels/engine/lines.h"
+
+enum { MAX_OPERANDS = MAX_LINE_INPUTS + MAX_LINE_OUTPUTS };
+
+/* A block of this many elements stays in the first cache from its staging to its storing. */
+enum { BLOCK_ELEMENTS = 4096 };
+
+/* Lines that lie across the memory are staged several at a time, to use whole cache lines, unless they are vast. */
+enum { LINES_ACROSS = CACHE_LINE / sizeof(float), LONGEST_ACROSS = 1 << 16 };
+
+typedef struct {
+    View view;
+    int64_t length, pitch;
+    aclDataType dtype;
+    bool has_view, shared, direct;
+} Placed;
+
+typedef struct {
+    Job job;
+    LineLoop *loop;
+    const void *settings;
+    int threads;
+    int64_t count, block_lines, task_lines, scratch_values, slot_bytes;
+    Placed operands[MAX_OPERANDS]; /* the inputs, and from MAX_LINE_INPUTS on the outputs */
+    char *scratch;
+} LinesJob;
+
+typedef struct {
+    void *stages[MAX_OPERANDS], *own;
+} Slot;
+
+static uintptr_t lay_out(const LinesJob *job, uintptr_t cursor, Slot *slot) {
+    for (int i = 0; i < MAX_OPERANDS; i++) {
+        const Placed *operand = &job->operands[i];
+        int64_t values = operand->direct ? 0 : operand->length * (operand->shared ? 1 : job->block_lines);
+        slot->stages[i] = scratch_take(&cursor, values, (size_t)dtype_size(working_dtype(operand->dtype)));
+    }
+    slot->own = scratch_take(&cursor, job->scratch_values, sizeof(Value));
+    return cursor;
+}
+
+static Rows rows_of(const Placed *operand, Range lines, void *stage) {
+    if (!operand->direct) return (Rows){stage, operand->shared ? 0 : operand->length};
+    return (Rows){operand->view.data + lines.first * operand->pitch * dtype_size(operand->dtype), operand->pitch};
+}
+
+static void run_block(const LinesJob *job, const Slot *slot, Range lines, bool is_first) {
+    LineBlock block = {
+        .settings = job->settings, .lines = lines, .length = job->operands->length, .scratch = slot->own};
+    for (int i = 0; i < MAX_LINE_INPUTS && job->operands[i].length; i++) {
+        const Placed *input = &job->operands[i];
+        Range own = input->shared ? (Range){0, is_first} : lines;
+        if (!input->direct)
+            span_load_as(&input->view, own.first * input->length, own.count * input->length, input->dtype,
+                         slot->stages[i]);
+        block.in[i] = rows_of(input, lines, slot->stages[i]);
+    }
+    for (int i = MAX_LINE_INPUTS; i < MAX_OPERANDS && job->operands[i].length; i++)
+        block.out[i - MAX_LINE_INPUTS] = rows_of(&job->operands[i], lines, slot->stages[i]);
+    job->loop(&block);
+    for (int i = MAX_LINE_INPUTS; i < MAX_OPERANDS; i++) {
+        const Placed *output = &job->operands[i];
+        if (!output->has_view || output->direct) continue;
+        int64_t count = lines.count * output->length;
+        if (output->dtype != output->view.dtype) values_narrow(slot->stages[i], count, output->dtype);
+        span_store_from(&output->view, lines.first * output->length, count, output->dtype, slot->stages[i]);
+    }
+}
+
+static void lines_task(void *context, int64_t task, int slot_number) {
+    const LinesJob *job = context;
+    Slot slot;
+    lay_out(job, (uintptr_t)job->scratch + (uintptr_t)(slot_number * job->slot_bytes), &slot);
+    Range lines = take_block(&task, job->count, job->task_lines);
+    for (int64_t first = lines.first; first < range_end(lines); first += job->block_lines)
+        run_block(job, &slot, (Range){first, min64(job->block_lines, range_end(lines) - first)}, first == lines.first);
+}
+
+static void run_lines(Job *base, Launch *launch) {
+    LinesJob *job = (LinesJob *)base;
+    for (int i = 0; i < MAX_OPERANDS; i++) view_bind(&job->operands[i].view);
+    job->scratch = launch->scratch;
+    parallel_for(job->threads, ceil_div(job->count, job->task_lines), lines_task, job);
+}
+
+static Placed place(const LineOperand *operand) {
+    Placed placed = {.length = operand->length, .dtype = operand->dtype, .shared = operand->shared};
+    if (!operand->view || !operand->length) return placed;
+    placed.has_view = true;
+    placed.view = *operand->view;
+    View *view = &placed.view;
+    views_merge_axes(view, 1);
+    bool has_rows = view->rank == 2 && view->shape[1] == operand->length;
+    placed.pitch = operand->shared ? 0 : has_rows ? view->stride[0] : operand->length;
+    placed.direct = (view->rank == 1 || has_rows) && view->stride[view->rank - 1] == 1 &&
+                    view->dtype == operand->dtype && view->dtype == working_dtype(view->dtype);
+    return placed;
+}
+
+static bool lies_across(const Placed *operand) {
+    const View *view = &operand->view;
+    return view->rank > 1 && view->stride[view->rank - 2] < view->stride[view->rank - 1];
+}
+
+static void choose_blocks(LinesJob *job) {
+    int64_t longest = 1, fewest_lines = 1;
+    for (const Placed *operand = job->operands; operand < job->operands + MAX_OPERANDS; operand++) {
+        longest = max64(longest, operand->length);
+        if (lies_across(operand)) fewest_lines = LINES_ACROSS;
+    }
+    job->block_lines = max64(BLOCK_ELEMENTS / longest, longest > LONGEST_ACROSS ? 1 : fewest_lines);
+    job->block_lines = min64(job->block_lines, job->count);
+    job->task_lines = job->block_lines * ceil_div(STREAM_TASK_ELEMENTS, job->block_lines * longest);
+    job->threads = (int)min64(job->threads, ceil_div(job->count, job->task_lines));
+    Slot slot;
+    bool is_vast = max64(longest, job->scratch_values) > MAX_BYTES / MAX_THREADS / 128;
+    job->slot_bytes = is_vast ? 0 : (int64_t)lay_out(job, 0, &slot);
+    job->job.scratch_bytes = is_vast ? MAX_BYTES : job->slot_bytes * job->threads;
+}
+
+Job *lines_job(const Planner *planner, const Lines *lines) {
+    LinesJob job = {.job.run = run_lines,
+                    .loop = lines->loop,
+                    .threads = planner->threads,
+                    .count = lines->count,
+                    .scratch_values = lines->scratch_values};
+    if (lines->settings && !(job.settings = arena_copy(planner->arena, lines->settings, lines->settings_size)))
+        return NULL;
+    for (int i = 0; i < MAX_OPERANDS; i++)
+        job.operands[i] = place(i < MAX_LINE_INPUTS ? &lines->inputs[i] : &lines->outputs[i - MAX_LINE_INPUTS]);
+    choose_blocks(&job);
+    return job_keep(planner, &job, sizeof job);
+}

@@ -1,0 +1,133 @@
+#include "kernels/index/runs.h"
+
+#include <string.h>
+
+/* `size` is a constant for the common dtypes, which makes each memmove of one element a plain move. */
+static inline __attribute__((always_inline)) void copy_sized(const Indexing *indexing, const Runs *runs, bool gathers,
+                                                             int64_t size) {
+    static const char zero[16];
+    char *table = indexing->table.data, *dense = indexing->dense.data;
+    int64_t length = runs->length, table_step = runs->table_step * size, dense_step = runs->dense_step * size;
+    for (int64_t i = 0, count = runs->count; i < count; i++) {
+        char *own = dense + runs->in_dense[i] * size;
+        if (runs->in_table[i] == NOWHERE) {
+            for (int64_t x = 0; gathers && x < length; x++) memcpy(own + x * dense_step, zero, (size_t)size);
+            continue;
+        }
+        char *place = table + runs->in_table[i] * size, *to = gathers ? own : place, *from = gathers ? place : own;
+        if (length == 1)
+            memmove(to, from, (size_t)size);
+        else if (table_step == size && dense_step == size)
+            memmove(to, from, (size_t)(length * size));
+        else
+            for (int64_t x = 0; x < length; x++)
+                memmove(to + x * (gathers ? dense_step : table_step), from + x * (gathers ? table_step : dense_step),
+                        (size_t)size);
+    }
+}
+
+void runs_copy(const Indexing *indexing, const Runs *runs) {
+    bool gathers = indexing->mode == GATHER;
+    switch (dtype_size(indexing->table.dtype)) {
+    case 1: copy_sized(indexing, runs, gathers, 1); break;
+    case 2: copy_sized(indexing, runs, gathers, 2); break;
+    case 4: gathers ? copy_sized(indexing, runs, true, 4) : copy_sized(indexing, runs, false, 4); break;
+    default: copy_sized(indexing, runs, gathers, 8);
+    }
+}
+
+static Rectangle piece_of(char *data, aclDataType dtype, int64_t offset, int64_t step, Range piece) {
+    return (Rectangle){.data = data + (offset + piece.first * step) * dtype_size(dtype),
+                       .rows = 1,
+                       .columns = piece.count,
+                       .column_stride = step};
+}
+
+/* For floats, the double results round to what FLOAT arithmetic gives. A NaN is the extreme. */
+static double combined_reals(IndexMode mode, double total, double value) {
+    if (mode == SCATTER_ADD || mode == SCATTER_MULTIPLY) return mode == SCATTER_ADD ? total + value : total * value;
+    return value != value || (mode == SCATTER_MAX ? value > total : value < total) ? value : total;
+}
+
+static int64_t combined_integers(IndexMode mode, int64_t total, int64_t value) {
+    if (mode == SCATTER_ADD) return (int64_t)((uint64_t)total + (uint64_t)value);
+    if (mode == SCATTER_MULTIPLY) return (int64_t)((uint64_t)total * (uint64_t)value);
+    return mode == SCATTER_MAX ? max64(total, value) : min64(total, value);
+}
+
+static void combine(IndexMode mode, aclDataType working, Values *totals, const Values *values, int64_t step,
+                    int64_t count) {
+    if (working == ACL_FLOAT && mode == SCATTER_ADD && step == 1)
+        for (int64_t i = 0; i < count; i++) totals->f32[i] += values->f32[i];
+    else if (working == ACL_FLOAT)
+        for (int64_t i = 0; i < count; i++)
+            totals->f32[i] = (float)combined_reals(mode, totals->f32[i], values->f32[i * step]);
+    else if (working == ACL_DOUBLE)
+        for (int64_t i = 0; i < count; i++)
+            totals->f64[i] = combined_reals(mode, totals->f64[i], values->f64[i * step]);
+    else
+        for (int64_t i = 0; i < count; i++)
+            totals->i64[i] = combined_integers(mode, totals->i64[i], values->i64[i * step]);
+}
+
+static void combine_piece(const Indexing *indexing, Rectangle target, aclDataType dtype, Rectangle source) {
+    Values totals, values;
+    aclDataType working = working_dtype(dtype);
+    values_load_as(source, indexing->dense.dtype, working, &values);
+    if (indexing->is_scaled) {
+        memcpy(&totals, &indexing->scale, sizeof indexing->scale);
+        combine(SCATTER_MULTIPLY, working, &values, &totals, 0, source.columns);
+    }
+    values_load(target, dtype, &totals);
+    combine(indexing->mode, working, &totals, &values, 1, target.columns);
+    values_store(target, dtype, &totals);
+}
+
+/* The most common case needs no buffers. */
+static void add_floats(const Indexing *indexing, const Runs *runs) {
+    float scale = indexing->is_scaled ? indexing->scale.f32 : 1;
+    int64_t length = runs->length, table_step = runs->table_step, dense_step = runs->dense_step;
+    for (int64_t i = 0; i < runs->count; i++) {
+        if (runs->in_table[i] == NOWHERE) continue;
+        float *totals = (float *)indexing->table.data + runs->in_table[i];
+        const float *values = (const float *)indexing->dense.data + runs->in_dense[i];
+        if (length == 1)
+            *totals += scale * *values;
+        else if (table_step == 1 && dense_step == 1)
+            for (int64_t x = 0; x < length; x++) totals[x] += scale * values[x];
+        else
+            for (int64_t x = 0; x < length; x++) totals[x * table_step] += scale * values[x * dense_step];
+    }
+}
+
+void runs_combine(const Indexing *indexing, const Runs *runs, float *shadow) {
+    const View *table = &indexing->table, *dense = &indexing->dense;
+    if (indexing->mode == SCATTER_ADD && table->dtype == ACL_FLOAT && dense->dtype == ACL_FLOAT) {
+        add_floats(indexing, runs);
+        return;
+    }
+    aclDataType dtype = shadow ? ACL_FLOAT : table->dtype;
+    for (int64_t i = 0; i < runs->count; i++) {
+        for (int64_t first = 0; first < runs->length && runs->in_table[i] != NOWHERE; first += MAX_VALUES) {
+            Range piece = {first, min64(MAX_VALUES, runs->length - first)};
+            combine_piece(
+                indexing,
+                piece_of(shadow ? (char *)shadow : table->data, dtype, runs->in_table[i], runs->table_step, piece),
+                dtype, piece_of(dense->data, dense->dtype, runs->in_dense[i], runs->dense_step, piece));
+        }
+    }
+}
+
+void runs_shadow(const Indexing *indexing, const Runs *runs, float *shadow, bool back) {
+    const View *table = &indexing->table;
+    for (int64_t i = 0; i < runs->count; i++) {
+        for (int64_t first = 0; first < runs->length && runs->in_table[i] != NOWHERE; first += MAX_VALUES) {
+            Range piece = {first, min64(MAX_VALUES, runs->length - first)};
+            Rectangle narrow = piece_of(table->data, table->dtype, runs->in_table[i], runs->table_step, piece);
+            Rectangle wide = piece_of((char *)shadow, ACL_FLOAT, runs->in_table[i], runs->table_step, piece);
+            Values values;
+            values_load(back ? wide : narrow, back ? ACL_FLOAT : table->dtype, &values);
+            values_store(back ? narrow : wide, back ? table->dtype : ACL_FLOAT, &values);
+        }
+    }
+}

@@ -1,0 +1,21 @@
+/* The inner loops of indexing. */
+#pragma once
+
+#include "kernels/index/problem.h"
+
+enum { MAX_RUNS = 512, NOWHERE = -1 };
+
+/* Runs of elements that share their indices. Offsets count elements, and one in the table may be NOWHERE. */
+typedef struct {
+    int64_t count, length, table_step, dense_step;
+    int64_t in_table[MAX_RUNS], in_dense[MAX_RUNS];
+} Runs;
+
+/* For GATHER and SCATTER_REPLACE. */
+void runs_copy(const Indexing *indexing, const Runs *runs);
+
+/* For the other modes. With a `shadow`, which has the table's offsets, the totals are there instead. */
+void runs_combine(const Indexing *indexing, const Runs *runs, float *shadow);
+
+/* Copies the runs from the table to its shadow, or back. */
+void runs_shadow(const Indexing *indexing, const Runs *runs, float *shadow, bool back);

@@ -1,0 +1,63 @@
+#include "kernels/matmul/ends.h"
+
+#include "kernels/simd/numbers.h"
+
+KERNEL_INLINE int nibble_of(int8_t byte, bool is_upper) {
+    return (int8_t)(is_upper ? byte : (int8_t)((uint8_t)byte << 4)) >> 4;
+}
+
+static void read_integers(const QuantisedRun *run, Number *restrict values) {
+    const int8_t *restrict bytes = run->bytes;
+    int64_t first = run->first, step = run->step, count = run->count;
+    if (!run->has_nibbles && step == 1) {
+        for (int64_t i = 0; i < count; i++) values[i] = bytes[first + i];
+    } else if (!run->has_nibbles) {
+        for (int64_t i = 0; i < count; i++) values[i] = bytes[first + i * step];
+    } else if (step == 1 && (first | count) % 2 == 0) {
+        for (int64_t i = 0; i < count / 2; i++) {
+            values[2 * i] = (Number)nibble_of(bytes[first / 2 + i], false);
+            values[2 * i + 1] = (Number)nibble_of(bytes[first / 2 + i], true);
+        }
+    } else {
+        for (int64_t i = 0, at = first; i < count; i++, at += step)
+            values[i] = (Number)nibble_of(bytes[at / 2], at % 2);
+    }
+}
+
+static void expand(const QuantisedRun *run, void *out) {
+    Number *values = out;
+    const Number *scales = run->scales, *offsets = run->offsets;
+    read_integers(run, values);
+    for (int64_t x = 0; x < run->count; x += NUMBER_LANES) {
+        int64_t count = run->count - x;
+        Numbers scale = run->shares_scale ? splat(scales[x / SMALLEST_GROUP]) : numbers_read(scales, x, count);
+        Numbers offset = run->shares_scale ? splat(offsets[x / SMALLEST_GROUP]) : numbers_read(offsets, x, count);
+        numbers_write(values, x, count, (numbers_read(values, x, count) + offset) * scale);
+    }
+}
+
+static void round_numbers(Number *values, int64_t count, Rounding rounding) {
+    if (NUMBER_DTYPE == ACL_FLOAT) round_floats((float *)values, count, rounding);
+}
+
+static void scale_numbers(Number *values, int64_t count, Number factor) {
+    for (int64_t i = 0; factor != 1 && i < count; i++) values[i] *= factor;
+}
+
+static void add_numbers(Number *restrict sums, const Number *restrict addends, int64_t count) {
+    for (int64_t i = 0; i < count; i++) sums[i] += addends[i];
+}
+
+static void finish(const Finish *finish, void *sums, void *addends, int64_t count) {
+    if (finish->joins) add_numbers(sums, addends, count);
+    round_numbers(sums, count, finish->sum_rounding);
+    scale_numbers(sums, count, (Number)finish->alpha);
+    if (finish->addend.rank && !finish->joins) {
+        scale_numbers(addends, count, (Number)finish->beta);
+        round_numbers(addends, count, finish->addend_rounding);
+        add_numbers(sums, addends, count);
+    }
+    round_numbers(sums, count, finish->result_rounding);
+}
+
+const EndLoops PER_NUMBER(end_loops) = {.expand = expand, .finish = finish};

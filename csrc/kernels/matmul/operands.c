@@ -1,0 +1,103 @@
+/* Reads the right matrix of a product in whichever form it has, and writes the output. */
+#include <string.h>
+
+#include "kernels/matmul/ends.h"
+#include "kernels/matmul/plan.h"
+
+static Rectangle transposed(Rectangle part) {
+    return (Rectangle){part.data, part.columns, part.rows, part.column_stride, part.row_stride};
+}
+
+/* Gathers part of the stored matrix from its blocks. */
+static Rectangle unblocked(const Block *block, Range rows, Range columns) {
+    enum { USUAL_BYTES = NZ_BLOCK * 2 };
+    const Matmul *matmul = &block->job->matmul;
+    int64_t size = dtype_size(matmul->right.dtype);
+    const char *matrix = matrix_part(&matmul->right, block->matrix, (Range){0}, (Range){0}).data;
+    Rectangle part = {block->buffers.expanded, rows.count, columns.count, columns.count, 1};
+    for (int64_t j = columns.first, count; j < range_end(columns); j += count) {
+        count = min64(NZ_BLOCK - j % NZ_BLOCK, range_end(columns) - j);
+        const char *from =
+            matrix + ((j / NZ_BLOCK * matmul->stored_rows + rows.first) * NZ_BLOCK + j % NZ_BLOCK) * size;
+        char *to = part.data + (j - columns.first) * size;
+        for (int64_t i = 0; i < rows.count; i++, from += NZ_BLOCK * size, to += columns.count * size)
+            count * size == USUAL_BYTES ? memcpy(to, from, USUAL_BYTES) : memcpy(to, from, (size_t)(count * size));
+    }
+    return part;
+}
+
+/* Loads the scales or the offsets of one run of a quantised matrix: of one term, or of one column. */
+static void load_factors(const Matmul *matmul, const View *factors, Range terms, Range columns, Values *values) {
+    int64_t size = dtype_size(working_dtype(matmul->left.dtype)), first = terms.first / matmul->group;
+    int64_t count = max64(columns.count, ceil_div(terms.count, SMALLEST_GROUP));
+    if (!factors->rank) {
+        memset(values, 0, (size_t)(count * size));
+    } else if (terms.count == 1 || matmul->group == SMALLEST_GROUP) {
+        Rectangle part = matrix_part(factors, 0, (Range){first, ceil_div(terms.count, SMALLEST_GROUP)}, columns);
+        values_load(terms.count == 1 ? part : transposed(part), factors->dtype, values);
+    } else {
+        for (int64_t i = 0; i < count; i++) {
+            Range group = {(terms.first + i * SMALLEST_GROUP) / matmul->group, 1};
+            values_load(matrix_part(factors, 0, group, columns), factors->dtype, (char *)values + i * size);
+        }
+    }
+}
+
+/* The values are expanded in runs that follow the matrix's memory. A part's first term starts a smallest group. */
+static Rectangle dequantised(const Block *block, Range terms, Range columns, aclDataType dtype) {
+    const Matmul *matmul = &block->job->matmul;
+    const int64_t *stride = matmul->right.stride;
+    bool by_columns = stride[0] == 1;
+    Values scales, offsets;
+    QuantisedRun run = {.bytes = (const int8_t *)matmul->right.data,
+                        .has_nibbles = matmul->right_form == QUANTISED_NIBBLES,
+                        .shares_scale = by_columns,
+                        .step = stride[!by_columns],
+                        .count = by_columns ? terms.count : columns.count,
+                        .scales = &scales,
+                        .offsets = &offsets};
+    Rectangle part = {block->buffers.expanded, by_columns ? columns.count : terms.count, run.count, run.count, 1};
+    for (int64_t i = 0; i < part.rows; i++) {
+        Range own_terms = by_columns ? terms : (Range){terms.first + i, 1};
+        Range own_columns = by_columns ? (Range){columns.first + i, 1} : columns;
+        if (by_columns || i == 0 || own_terms.first % matmul->group == 0) {
+            load_factors(matmul, &matmul->scale, own_terms, own_columns, &scales);
+            load_factors(matmul, &matmul->offset, own_terms, own_columns, &offsets);
+        }
+        run.first = own_terms.first * stride[0] + own_columns.first * stride[1];
+        REAL_CHOICE(end_loops, dtype)->expand(&run, part.data + i * run.count * dtype_size(dtype));
+    }
+    round_floats((float *)part.data, part.rows * part.columns, matmul->right_rounding);
+    return by_columns ? transposed(part) : part;
+}
+
+Rectangle right_part(const Block *block, Range terms, Range columns, aclDataType *dtype) {
+    const Matmul *matmul = &block->job->matmul;
+    *dtype = matmul->right_form < QUANTISED_BYTES ? matmul->right.dtype : working_dtype(matmul->left.dtype);
+    switch (matmul->right_form) {
+    case PLAIN_MATRIX: return matrix_part(&matmul->right, block->matrix, terms, columns);
+    case BLOCKED_MATRIX: return unblocked(block, terms, columns);
+    case BLOCKED_TRANSPOSE: return transposed(unblocked(block, columns, terms));
+    default: return dequantised(block, terms, columns, *dtype);
+    }
+}
+
+static Rectangle row_of(Rectangle part, int64_t row, aclDataType dtype) {
+    return (Rectangle){part.data + row * part.row_stride * dtype_size(dtype), 1, part.columns, 0, part.column_stride};
+}
+
+/* No block is wider than MAX_VALUES. */
+void finish_sums(const Block *block) {
+    const Matmul *matmul = &block->job->matmul;
+    const View *addend = &matmul->finish.addend;
+    aclDataType working = working_dtype(matmul->out.dtype);
+    Rectangle out = matrix_part(&matmul->out, block->matrix, block->rows, block->columns);
+    Rectangle added = addend->rank ? matrix_part(addend, block->matrix, block->rows, block->columns) : (Rectangle){0};
+    for (int64_t r = 0; r < block->rows.count; r++) {
+        Values addends;
+        void *sums = (char *)block->buffers.sums + r * block->job->sums_pitch * dtype_size(working);
+        if (addend->rank) values_load(row_of(added, r, addend->dtype), addend->dtype, &addends);
+        REAL_CHOICE(end_loops, working)->finish(&matmul->finish, sums, &addends, out.columns);
+        values_store(row_of(out, r, matmul->out.dtype), matmul->out.dtype, sums);
+    }
+}

@@ -1,0 +1,61 @@
+/* How a matrix product is cut up, and what its files share. */
+#pragma once
+
+#include "kernels/engine/multiply.h"
+#include "kernels/matmul/matmul.h"
+
+typedef enum {
+    BY_PANELS, /* the right matrix is copied a panel at a time, which all the rows of a block then use */
+    IN_PAIRS,  /* the same, with two BF16 terms in each lane where that gives the same bits */
+    BY_ROWS,   /* a few rows meet a transposed right matrix where it lies */
+    IN_DOUBLES,
+} Method;
+
+/* A task takes a block of the output, from `task_matrices` matrices, and goes through its terms a part at a time. */
+typedef struct {
+    Job job;
+    Matmul matmul;
+    Method method;
+    int threads;
+    int64_t matrices, rows, columns, terms;
+    int64_t task_matrices, block_rows, block_columns, chain_terms, part_terms, panel_columns;
+    int64_t left_pitch, sums_pitch;
+    bool sums_in_output; /* they need no finishing, so they are formed where they belong */
+    const Term *term_table;
+    const SumRow *row_table;
+    int64_t slot_bytes;
+    char *scratch;
+} MatmulJob;
+
+/* A thread's buffers. */
+typedef struct {
+    void *left, *panel, *expanded, *sums;
+    uint32_t *left_pairs, *panel_pairs;
+    double *totals; /* of the chains so far */
+} Buffers;
+
+/* What a task is working on. */
+typedef struct {
+    const MatmulJob *job;
+    Buffers buffers;
+    int64_t matrix;
+    Range rows, columns;
+} Block;
+
+/* Part of one of the matrices in a view of plain elements. */
+static inline Rectangle matrix_part(const View *view, int64_t matrix, Range rows, Range columns) {
+    View batch = view_axes(view, 0, view->rank - 2);
+    const int64_t *stride = view->stride + view->rank - 2;
+    int64_t offset = view_offset(&batch, matrix) + rows.first * stride[0] + columns.first * stride[1];
+    return (Rectangle){view->data + offset * dtype_size(view->dtype), rows.count, columns.count, stride[0], stride[1]};
+}
+
+/* Part of the right matrix as plain elements of `*dtype`, which are put in the block's buffer if they must be. */
+Rectangle right_part(const Block *block, Range terms, Range columns, aclDataType *dtype);
+
+/* Forms the block's sums, which end up in its buffer of them, or in the output. */
+void sum_floats(const Block *block);
+void sum_doubles(const Block *block);
+
+/* Takes them from that buffer to the output. */
+void finish_sums(const Block *block);

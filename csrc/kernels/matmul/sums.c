@@ -1,0 +1,144 @@
+/* Forms the sums of one block of a matrix product. */
+#include <string.h>
+
+#include "kernels/engine/move.h"
+#include "kernels/engine/multiply_doubles.h"
+#include "kernels/matmul/pairs.h"
+#include "kernels/matmul/plan.h"
+
+/* Copies a rectangle to rows of values that are `pitch` apart, and clears what is left of each up to `width`. */
+static void pack(Rectangle part, aclDataType dtype, Rounding rounding, void *values, int64_t pitch, int64_t width) {
+    int64_t size = dtype == ACL_DOUBLE ? sizeof(double) : sizeof(float);
+    if (dtype != ACL_DOUBLE)
+        move_loops()->load(&(Move){.tensor = part.data,
+                                   .floats = values,
+                                   .dtype = dtype,
+                                   .planes = {.extent = 1},
+                                   .rows = {part.rows, part.row_stride, pitch},
+                                   .columns = {part.columns, part.column_stride, 1}});
+    for (int64_t r = 0; r < part.rows && (dtype == ACL_DOUBLE || rounding || width > part.columns); r++) {
+        char *row = (char *)values + r * pitch * size;
+        if (dtype == ACL_DOUBLE)
+            values_load((Rectangle){part.data + r * part.row_stride * size, 1, part.columns, 0, part.column_stride},
+                        dtype, row);
+        round_floats((float *)row, part.columns, rounding);
+        memset(row + part.columns * size, 0, (size_t)((width - part.columns) * size));
+    }
+}
+
+static void pack_left(const Block *block, Range terms) {
+    const Matmul *matmul = &block->job->matmul;
+    pack(matrix_part(&matmul->left, block->matrix, block->rows, terms), matmul->left.dtype, matmul->left_rounding,
+         block->buffers.left, block->job->left_pitch, terms.count);
+}
+
+/* The lanes past the last column are cleared, since whatever lay there could be slow to multiply. */
+static void pack_panel(const Block *block, Range terms, Range columns) {
+    const MatmulJob *job = block->job;
+    aclDataType dtype;
+    Rectangle part = right_part(block, terms, columns, &dtype);
+    Rounding rounding = job->matmul.right_form < QUANTISED_BYTES ? job->matmul.right_rounding : ROUND_NOTHING;
+    pack(part, dtype, rounding, block->buffers.panel, job->panel_columns,
+         job->method == IN_PAIRS ? PAIR_COLUMNS : round_up(columns.count, NZ_BLOCK));
+}
+
+static void multiply_by_rows(const Block *block, Multiply product, Range terms, Range columns) {
+    aclDataType dtype;
+    Rectangle part = right_part(block, terms, columns, &dtype);
+    for (int64_t r = 0; r < block->rows.count; r++, product.rows++)
+        ISA_CHOICE(multiply_row)(&product, (Rows){part.data, part.column_stride}, dtype);
+}
+
+/* Returns false if the panel has a value that rules pairs out. */
+static bool multiply_by_pairs(const Block *block, const Multiply *product) {
+    const Buffers *buffers = &block->buffers;
+    if (!pair_loops()->pair_panel(buffers->panel, product->term_count, buffers->panel_pairs)) return false;
+    pair_loops()->multiply(&(PairProduct){.left = buffers->left_pairs,
+                                          .panel = buffers->panel_pairs,
+                                          .sums = product->sums,
+                                          .rows = product->row_count,
+                                          .pairs = product->term_count / 2,
+                                          .left_pitch = block->job->left_pitch / 2,
+                                          .sums_pitch = block->job->sums_pitch,
+                                          .resume = product->resume});
+    return true;
+}
+
+/* Once a sum has met a tiny value it may be subnormal, so `*takes_pairs` then stays false. */
+static void add_part(const Block *block, Range terms, bool resume, float *sums, bool *takes_pairs) {
+    const MatmulJob *job = block->job;
+    Lookahead nothing = {0};
+    Multiply product = {.left = block->buffers.left,
+                        .right = block->buffers.panel,
+                        .rows = job->row_table,
+                        .terms = job->term_table,
+                        .lookahead = &nothing,
+                        .row_count = block->rows.count,
+                        .term_count = terms.count,
+                        .terms_per_turn = round_up(terms.count, TERMS_AT_ONCE),
+                        .resume = resume,
+                        .sums_are_cold = job->sums_in_output};
+    pack_left(block, terms);
+    *takes_pairs = *takes_pairs && terms.count % 2 == 0 &&
+                   pair_loops()->pair_rows((Rows){block->buffers.left, job->left_pitch}, block->rows.count, terms.count,
+                                           block->buffers.left_pairs);
+    for (int64_t x = 0; x < block->columns.count; x += job->panel_columns) {
+        Range columns = {block->columns.first + x, min64(job->panel_columns, block->columns.count - x)};
+        product.sums = sums + x;
+        product.width = columns.count;
+        if (job->method == BY_ROWS) {
+            multiply_by_rows(block, product, terms, columns);
+            continue;
+        }
+        pack_panel(block, terms, columns);
+        *takes_pairs = *takes_pairs && multiply_by_pairs(block, &product);
+        if (!*takes_pairs) multiply_loops()->multiply(&product);
+    }
+}
+
+/* The last chain turns the totals back into sums. */
+static void add_chain(const Block *block, bool is_first, bool is_last) {
+    for (int64_t r = 0; r < block->rows.count; r++) {
+        float *sums = (float *)block->buffers.sums + r * block->job->sums_pitch;
+        double *totals = block->buffers.totals + r * block->job->sums_pitch;
+        for (int64_t x = 0; x < block->columns.count; x++) totals[x] = is_first ? sums[x] : totals[x] + sums[x];
+        for (int64_t x = 0; is_last && x < block->columns.count; x++) sums[x] = (float)totals[x];
+    }
+}
+
+void sum_floats(const Block *block) {
+    const MatmulJob *job = block->job;
+    float *sums = block->buffers.sums;
+    if (job->sums_in_output)
+        sums = (float *)matrix_part(&job->matmul.out, block->matrix, block->rows, block->columns).data;
+    for (int64_t chain = 0; chain < job->terms; chain += job->chain_terms) {
+        int64_t end = min64(chain + job->chain_terms, job->terms);
+        bool takes_pairs = job->method == IN_PAIRS;
+        for (int64_t first = chain; first < end; first += job->part_terms)
+            add_part(block, (Range){first, min64(job->part_terms, end - first)}, first > chain, sums, &takes_pairs);
+        if (job->chain_terms < job->terms) add_chain(block, chain == 0, end == job->terms);
+    }
+}
+
+/* A block of doubles is one panel wide. */
+void sum_doubles(const Block *block) {
+    const MatmulJob *job = block->job;
+    int64_t in_order[DOUBLE_CHAIN];
+    for (int64_t k = 0; k < job->part_terms; k++) in_order[k] = k;
+    memset(block->buffers.sums, 0, (size_t)(block->rows.count * job->sums_pitch) * sizeof(double));
+    for (int64_t first = 0; first < job->terms; first += job->part_terms) {
+        Range terms = {first, min64(job->part_terms, job->terms - first)};
+        pack_left(block, terms);
+        pack_panel(block, terms, block->columns);
+        ISA_CHOICE(multiply_doubles)
+        (&(DoubleChains){.left = block->buffers.left,
+                         .right = block->buffers.panel,
+                         .left_terms = in_order,
+                         .sums = block->buffers.sums,
+                         .rows = block->rows.count,
+                         .terms = terms.count,
+                         .width = block->columns.count,
+                         .left_pitch = job->left_pitch,
+                         .pitch = job->panel_columns});
+    }
+}

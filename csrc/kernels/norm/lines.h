@@ -1,0 +1,25 @@
+/* The loops of the normalisations that work on lines. Each list names the inputs, and then the outputs. */
+#pragma once
+
+#include "kernels/engine/lines.h"
+
+/* x; y */
+LineLoop EACH_REAL(softmax_loop), EACH_REAL(log_softmax_loop);
+
+/* grad, y; grad_x */
+LineLoop EACH_REAL(softmax_gradient_loop), EACH_REAL(log_softmax_gradient_loop);
+
+/* x, labels; loss (one), grad_x */
+LineLoop EACH_REAL(cross_entropy_loop);
+
+/* Each weight and bias serves a run of neighbours in its line: a channel of a group, or one element of a layer. */
+typedef struct {
+    int64_t run;
+    double epsilon;
+} Standardising;
+
+/* x, weight, bias; y, mean (one), rstd (one) */
+LineLoop EACH_REAL(standardise_loop);
+
+/* grad, x, weight, mean (one), rstd (one); grad_x, and in the second, the line's part of grad_weight and grad_bias */
+LineLoop EACH_REAL(layer_norm_gradient_loop), EACH_REAL(group_norm_gradient_loop);

@@ -1,0 +1,125 @@
+/* Layer and group normalisation, and their gradients. The variance takes a pass of its own, so nothing cancels. */
+#include "kernels/engine/lines.typed.h"
+#include "kernels/norm/lines.h"
+
+typedef struct {
+    const Number *x, *grad, *weights, *biases;
+    const Number *next_x, *next_out; /* fetched while this line is worked on */
+    Numbers mean, rstd;
+    Numbers weight, bias; /* of a run */
+    Numbers shift, slope; /* the means of grad * weight, and of that times rstd^2 * (x - mean) */
+} Line;
+
+KERNEL_INLINE Numbers deviations(const Line *line, int64_t x, int64_t count) {
+    return numbers_read(line->x, x, count) - line->mean;
+}
+
+KERNEL_INLINE Numbers squared_deviations(const void *context, int64_t x, int64_t count) {
+    const Line *line = context;
+    prefetch(line->next_out, x, NUMBER_DTYPE);
+    Numbers deviation = deviations(line, x, count);
+    return deviation * deviation;
+}
+
+KERNEL_INLINE Numbers standardised_layer(const void *context, int64_t x, int64_t count) {
+    const Line *line = context;
+    prefetch(line->next_x, x, NUMBER_DTYPE);
+    return numbers_fma(deviations(line, x, count) * line->rstd, numbers_read(line->weights, x, count),
+                       numbers_read(line->biases, x, count));
+}
+
+KERNEL_INLINE Numbers standardised_run(const void *context, int64_t x, int64_t count) {
+    const Line *line = context;
+    return numbers_fma(deviations(line, x, count) * line->rstd, line->weight, line->bias);
+}
+
+void PER_NUMBER(standardise_loop)(const LineBlock *block) {
+    const Standardising *settings = block->settings;
+    int64_t length = block->length, run = settings->run;
+    for (int64_t r = 0; r < block->lines.count; r++) {
+        Number *out = numbers_row(block->out[0], r);
+        Line line = {.x = numbers_row(block->in[0], r),
+                     .weights = numbers_row(block->in[1], r),
+                     .biases = numbers_row(block->in[2], r),
+                     .next_out = out + length};
+        line.next_x = line.x + length;
+        line.mean = real(line_sum(array_values, line.x, length) / (double)length);
+        line.rstd = real(1 / sqrt(line_sum(squared_deviations, &line, length) / (double)length + settings->epsilon));
+        if (run == 1) line_write(out, standardised_layer, &line, length);
+        for (int64_t i = 0; run > 1 && i * run < length; i++, line.x += run) {
+            line.weight = splat(line.weights[i]);
+            line.bias = splat(line.biases[i]);
+            line_write(out + i * run, standardised_run, &line, run);
+        }
+        *numbers_row(block->out[1], r) = line.mean[0];
+        *numbers_row(block->out[2], r) = line.rstd[0];
+    }
+}
+
+KERNEL_INLINE Line gradient_line(const LineBlock *block, int64_t r) {
+    return (Line){.grad = numbers_row(block->in[0], r),
+                  .x = numbers_row(block->in[1], r),
+                  .weights = numbers_row(block->in[2], r),
+                  .mean = splat(*numbers_row(block->in[3], r)),
+                  .rstd = splat(*numbers_row(block->in[4], r))};
+}
+
+KERNEL_INLINE void set_means(Line *line, double shift_sum, double slope_sum, int64_t length) {
+    line->shift = real(shift_sum / (double)length);
+    line->slope = real(slope_sum / (double)length * line->rstd[0] * line->rstd[0]);
+}
+
+KERNEL_INLINE Numbers gradient_from(const Line *line, Numbers weighted, int64_t x, int64_t count) {
+    return (weighted - line->shift - deviations(line, x, count) * line->slope) * line->rstd;
+}
+
+KERNEL_INLINE Numbers weighted_grads(const void *context, int64_t x, int64_t count) {
+    const Line *line = context;
+    return numbers_read(line->grad, x, count) * numbers_read(line->weights, x, count);
+}
+
+KERNEL_INLINE Numbers weighted_moments(const void *context, int64_t x, int64_t count) {
+    return weighted_grads(context, x, count) * deviations(context, x, count);
+}
+
+KERNEL_INLINE Numbers layer_gradient(const void *context, int64_t x, int64_t count) {
+    return gradient_from(context, weighted_grads(context, x, count), x, count);
+}
+
+void PER_NUMBER(layer_norm_gradient_loop)(const LineBlock *block) {
+    int64_t length = block->length;
+    for (int64_t r = 0; r < block->lines.count; r++) {
+        Line line = gradient_line(block, r);
+        set_means(&line, line_sum(weighted_grads, &line, length), line_sum(weighted_moments, &line, length), length);
+        line_write(numbers_row(block->out[0], r), layer_gradient, &line, length);
+    }
+}
+
+KERNEL_INLINE Numbers moments(const void *context, int64_t x, int64_t count) {
+    return numbers_read(((const Line *)context)->grad, x, count) * deviations(context, x, count);
+}
+
+KERNEL_INLINE Numbers run_gradient(const void *context, int64_t x, int64_t count) {
+    const Line *line = context;
+    return gradient_from(line, numbers_read(line->grad, x, count) * line->weight, x, count);
+}
+
+void PER_NUMBER(group_norm_gradient_loop)(const LineBlock *block) {
+    int64_t run = ((const Standardising *)block->settings)->run, runs = block->length / run;
+    for (int64_t r = 0; r < block->lines.count; r++) {
+        Line line = gradient_line(block, r), part = line;
+        double shift_sum = 0, slope_sum = 0;
+        for (int64_t i = 0; i < runs; i++, part.x += run, part.grad += run) {
+            double moment = line_sum(moments, &part, run), sum = line_sum(array_values, part.grad, run);
+            numbers_row(block->out[1], r)[i] = (Number)(moment * line.rstd[0]);
+            numbers_row(block->out[2], r)[i] = (Number)sum;
+            shift_sum += sum * line.weights[i];
+            slope_sum += moment * line.weights[i];
+        }
+        set_means(&line, shift_sum, slope_sum, block->length);
+        for (int64_t i = 0; i < runs; i++, line.x += run, line.grad += run) {
+            line.weight = splat(line.weights[i]);
+            line_write(numbers_row(block->out[0], r) + i * run, run_gradient, &line, run);
+        }
+    }
+}

@@ -1,0 +1,49 @@
+/* Average pooling of planes, and its gradient. A window is summed in double, in row-major order. */
+#include "core/minifloat.h"
+#include "kernels/pool/windows.h"
+#include "kernels/simd/numbers.h"
+
+KERNEL_INLINE double mean_of(const Pooling *pooling, double sum, PoolWindow rows, PoolWindow columns) {
+    int64_t terms = pooling->divisor          ? pooling->divisor
+                    : pooling->counts_padding ? rows.padded * columns.padded
+                                              : (rows.end - rows.first) * (columns.end - columns.first);
+    return pooling->rounds_reciprocal ? sum * half_to_float(half_from_float(1 / (float)terms)) : sum / (double)terms;
+}
+
+void PER_NUMBER(mean_pool_loop)(const LineBlock *block) {
+    const Pooling pooling = *(const Pooling *)block->settings;
+    const PoolAxis *down = &pooling.axes[1], *across = &pooling.axes[2];
+    const PoolWindow *columns = pool_columns(block);
+    for (int64_t r = 0; r < block->lines.count; r++) {
+        const Number *x = numbers_row(block->in[0], r);
+        Number *means = numbers_row(block->out[0], r);
+        for (int64_t y = 0; y < down->outputs; y++) {
+            PoolWindow rows = pool_window(down, y);
+            for (const PoolWindow *window = columns; window < columns + across->outputs; window++) {
+                double sum = 0;
+                for (int64_t h = rows.first; h < rows.end; h++)
+                    for (int64_t w = window->first; w < window->end; w++) sum += x[h * across->inputs + w];
+                *means++ = (Number)mean_of(&pooling, sum, rows, *window);
+            }
+        }
+    }
+}
+
+void PER_NUMBER(mean_pool_gradient_loop)(const LineBlock *block) {
+    const Pooling pooling = *(const Pooling *)block->settings;
+    const PoolAxis *down = &pooling.axes[1], *across = &pooling.axes[2];
+    const PoolWindow *columns = pool_columns(block);
+    for (int64_t r = 0; r < block->lines.count; r++) {
+        const Number *grad = numbers_row(block->in[0], r);
+        Number *out =
+            memset(numbers_row(block->out[0], r), 0, (size_t)(down->inputs * across->inputs) * sizeof(Number));
+        for (int64_t y = 0; y < down->outputs; y++) {
+            PoolWindow rows = pool_window(down, y);
+            for (const PoolWindow *window = columns; window < columns + across->outputs; window++) {
+                Number share = (Number)mean_of(&pooling, *grad++, rows, *window);
+                for (int64_t h = rows.first; h < rows.end; h++)
+                    for (int64_t w = window->first; w < window->end; w++) out[h * across->inputs + w] += share;
+            }
+        }
+    }
+}

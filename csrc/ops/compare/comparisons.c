@@ -1,0 +1,101 @@
+/* Comparisons and tests of values. Their results are 0 or 1, in whichever dtype `out` has. */
+#include "ops/compare.generated.h"
+
+enum {
+    RANK_0_YIELDS = LIKE_ASCEND950, /* in promotion, as in ATen */
+    OLDER_SCALAR_COMPARISONS = BEFORE_ASCEND950,
+    EXTREMES_CAST_FREELY = LIKE_ASCEND950,
+};
+
+enum { SELF, OTHER };
+
+static int kind_of(aclDataType dtype) {
+    return dtype_is_floating(dtype) ? 2 : dtype != ACL_BOOL;
+}
+
+static bool check_two_tensors(Call *call, Elementwise *e) {
+    const Operand *self = e->inputs[SELF].tensor, *other = e->inputs[OTHER].tensor;
+    const View *single = self->view.rank ? &other->view : &self->view,
+               *whole = self->view.rank ? &self->view : &other->view;
+    bool yields = single->rank == 0 && whole->rank > 0 && kind_of(single->dtype) <= kind_of(whole->dtype);
+    if (!yields || !has_quirk(call, RANK_0_YIELDS)) return check_tensors(call, e);
+    e->dtype = whole->dtype;
+    return check_dtype(call, self) && check_dtype(call, other) && check_shapes(call, e);
+}
+
+/* Each pair of comparisons has a rule of its own there. */
+static bool promote_as_older_products(Call *call, Elementwise *e, const Scalar *other) {
+    aclDataType unused = e->dtype;
+    Scalar narrowed = *other;
+    bool is_floating = dtype_is_floating(e->dtype);
+    switch (e->formula) {
+    case FORMULA_EQ: return promote_as_tensor(call, other, &unused) && promote_as_scalar(call, other, NULL, &e->dtype);
+    case FORMULA_NE: return promote_as_scalar(call, other, NULL, &e->dtype);
+    case FORMULA_LT:
+    case FORMULA_LE:
+        if (other->dtype == ACL_DOUBLE) narrowed.dtype = ACL_FLOAT;
+        return is_floating || promote_as_tensor(call, &narrowed, &e->dtype);
+    default:
+        return (is_floating && other->dtype == ACL_DOUBLE && scalar_fits(other, e->dtype)) ||
+               promote_as_tensor(call, other, &e->dtype);
+    }
+}
+
+/* A UINT64 keeps its bits in an INT64, whose order is another. */
+static void order_as_unsigned(Elementwise *e) {
+    if (e->formula == FORMULA_EQ || e->formula == FORMULA_NE) return;
+    if (e->formula == FORMULA_GT || e->formula == FORMULA_GE) swap_inputs(e, SELF, OTHER);
+    e->formula = e->formula == FORMULA_LT || e->formula == FORMULA_GT ? FORMULA_UNSIGNED_LT : FORMULA_UNSIGNED_LE;
+}
+
+bool comparison_rules(Call *call, Elementwise *e) {
+    const Scalar *other = e->inputs[OTHER].scalar;
+    if (!(other ? check_tensors : check_two_tensors)(call, e)) return false;
+    if (other && !(has_quirk(call, OLDER_SCALAR_COMPARISONS) ? promote_as_older_products(call, e, other)
+                                                             : promote_as_scalar(call, other, NULL, &e->dtype)))
+        return false;
+    if (e->dtype == ACL_UINT64) order_as_unsigned(e);
+    return finish_any(call, e, ACL_BOOL);
+}
+
+/* NeTensor and LeTensor take an empty input before they check anything. */
+bool lenient_comparison_rules(Call *call, Elementwise *e) {
+    if (e->out->inferred || !(is_empty(e->inputs[SELF].tensor) || is_empty(e->inputs[OTHER].tensor)))
+        return comparison_rules(call, e);
+    return true;
+}
+
+/* Maximum and Minimum. */
+bool extreme_rules(Call *call, Elementwise *e) {
+    e->casts_freely = EXTREMES_CAST_FREELY;
+    return check_two_tensors(call, e) && finish_cast(call, e);
+}
+
+/* IsFinite and IsInf. Any integer is a finite FLOAT. */
+bool finiteness_rules(Call *call, Elementwise *e) {
+    if (!check_tensors(call, e)) return false;
+    if (!dtype_is_floating(e->dtype)) e->dtype = ACL_FLOAT;
+    return finish_any(call, e, ACL_BOOL);
+}
+
+void precheck_is_inf(Call *call, const IsInfArguments *a) {
+    (void)a;
+    call->rank_status = ACLNN_ERR_INNER_TILING_ERROR;
+}
+
+bool plan_is_close(Call *call, const IsCloseArguments *a) {
+    double rtol = call->exact ? a->rtol : (float)a->rtol, atol = call->exact ? a->atol : (float)a->atol;
+    Elementwise e = {
+        FORMULA_IS_CLOSE,
+        5,
+        {{.tensor = a->self}, {.tensor = a->other}, {.real = rtol}, {.real = atol}, {.real = a->equal_nan}},
+        .out = a->out};
+    if (!check_tensors(call, &e) || !check_one_dtype(call, &e)) return false;
+    if (!dtype_is_floating(e.dtype)) e.dtype = ACL_DOUBLE;
+    offer_dtype(call, a->out, ACL_BOOL);
+    if (view_count(&e.shape) == 0 && !a->out->inferred) return true;
+    /* The vendor finds this out only when it plans the last copy, hence the status. */
+    REQUIRE(call, dtype_of(a->out) == ACL_BOOL, ACLNN_ERR_INNER_NULLPTR, "out has dtype %s; it must be BOOL",
+            dtype_name(dtype_of(a->out)));
+    return finish_any(call, &e, ACL_BOOL);
+}

@@ -1,0 +1,40 @@
+"""Losses and their gradients."""
+
+from declaration import FLOATS, Op
+
+OPERATORS = [
+    Op("aclnnMseLoss", "const aclTensor *self, const aclTensor *target, int64_t reduction, aclTensor *out",
+       header="aclnn_mse_loss.h", library="nn", doc="(self - target)^2, or its mean or sum", dtypes=FLOATS,
+       may_be_an_input="out"),
+    Op("aclnnMseLossBackward",
+       "const aclTensor *gradOutput, const aclTensor *self, const aclTensor *target, int64_t reduction, "
+       "aclTensor *out",
+       header="aclnn_mse_loss_backward.h", library="nn", doc="the gradient of aclnnMseLoss", dtypes=FLOATS,
+       may_be_an_input="out"),
+    Op("aclnnNLLLoss",
+       "const aclTensor *self, const aclTensor *target, const aclTensor *weight, int64_t reduction, "
+       "int64_t ignoreIndex, aclTensor *out, aclTensor *totalWeightOut",
+       header="aclnn_nll_loss.h", library="nn",
+       doc="-weight[target] * self[target], or its mean or sum, and the weights' sum", dtypes=FLOATS,
+       writes="out totalWeightOut"),
+    Op("aclnnNLLLossBackward",
+       "const aclTensor *gradOutput, const aclTensor *self, const aclTensor *target, const aclTensor *weight, "
+       "int64_t reduction, int64_t ignoreIndex, const aclTensor *totalWeight, aclTensor *out",
+       header="aclnn_nll_loss_backward.h", library="nn", doc="the gradient of aclnnNLLLoss", dtypes=FLOATS,
+       shape_only="self"),
+    Op("aclnnNLLLoss2d",
+       "const aclTensor *self, const aclTensor *target, const aclTensor *weight, int64_t reduction, "
+       "int64_t ignoreIndex, aclTensor *out, aclTensor *totalWeightOut",
+       header="aclnn_nll_loss2d.h", library="nn", doc="aclnnNLLLoss at each pixel", dtypes=FLOATS,
+       writes="out totalWeightOut"),
+    Op("aclnnNLLLoss2dBackward",
+       "const aclTensor *gradOutput, const aclTensor *self, const aclTensor *target, const aclTensor *weight, "
+       "int64_t reduction, int64_t ignoreIndex, aclTensor *totalWeight, aclTensor *out",
+       header="aclnn_nll_loss2d_backward.h", library="nn", doc="the gradient of aclnnNLLLoss2d", dtypes=FLOATS,
+       shape_only="self"),
+    Op("aclnnSoftmaxCrossEntropyWithLogits",
+       "const aclTensor *features, aclTensor *labels, aclTensor *loss, aclTensor *backprop",
+       header="aclnn_softmax_cross_entropy_with_logits.h", library="nn",
+       doc="each row's cross entropy with its labels, and the gradient of that", dtypes=FLOATS, writes="loss backprop",
+       may_be_an_input="backprop"),
+]  # fmt: skip

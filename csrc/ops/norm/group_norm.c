@@ -1,0 +1,101 @@
+/* aclnnGroupNorm and its gradient. A line is one group of one sample. */
+#include <math.h>
+
+#include "ops/norm/rules.h"
+
+typedef struct {
+    int64_t samples, channels, positions, groups;
+} Groups;
+
+static bool check_groups(Call *call, const Operand *input, Groups groups) {
+    const View *x = &input->view;
+    if (!check_dtype(call, input) || !check_rank(call, INVALID, input, 2, MAX_RANK) ||
+        !check_range(call, "group", groups.groups, 1, INT64_MAX))
+        return false;
+    REQUIRE(call,
+            x->shape[0] == groups.samples && x->shape[1] == groups.channels &&
+                view_count_axes(x, 2, x->rank) == groups.positions,
+            INVALID, "%s has shape %s, which N, C and HxW must describe, but they are %s", input->name,
+            shape_text(x).text, list_text((int64_t[]){groups.samples, groups.channels, groups.positions}, 3).text);
+    REQUIRE(call, groups.channels % groups.groups == 0, INVALID, "group is %" PRId64 "; it must divide C, %" PRId64,
+            groups.groups, groups.channels);
+    return true;
+}
+
+static bool check_like(Call *call, const Operand *tensor, const Operand *input, const View *shape, const char *rule) {
+    return !tensor->given || (check_same_dtype(call, tensor, input) && check_shape(call, INVALID, tensor, shape, rule));
+}
+
+bool plan_group_norm(Call *call, const GroupNormArguments *a) {
+    const Operand *self = a->self;
+    const View *per_group = SHAPE(a->n, a->group), *per_channel = SHAPE(a->n, a->c);
+    if (!check_groups(call, self, (Groups){a->n, a->c, a->hx_w, a->group}) ||
+        !check_like(call, a->gamma, self, SHAPE(a->c), "for C") ||
+        !check_like(call, a->beta, self, SHAPE(a->c), "for C") ||
+        !check_like(call, a->out, self, &self->view, "that of self") ||
+        !check_like(call, a->mean_out, self, per_group, "N by group") ||
+        !check_like(call, a->rstd_out, self, per_group, "N by group"))
+        return false;
+    REQUIRE(call, a->eps > 0, INVALID, "eps is %g; it must be above 0", a->eps);
+    if (is_empty(self)) return add_fill_if_given(call, 0, a->mean_out) && add_fill_if_given(call, NAN, a->rstd_out);
+    View weights = given_or(call, a->gamma, 1, per_channel), biases = given_or(call, a->beta, -0.0, per_channel);
+    Standardising standardising = {.run = a->hx_w, .epsilon = a->eps};
+    int64_t runs = a->c / a->group, length = runs * a->hx_w;
+    return add_lines(
+        call,
+        (Lines){REAL_CHOICE(standardise_loop, dtype_of(self)), &standardising, sizeof standardising, a->n * a->group,
+                .inputs = {{&self->view, length, ACL_FLOAT}, {&weights, runs, ACL_FLOAT}, {&biases, runs, ACL_FLOAT}},
+                .outputs = {{&a->out->view, length, ACL_FLOAT},
+                            {&a->mean_out->view, 1, ACL_FLOAT},
+                            {&a->rstd_out->view, 1, ACL_FLOAT}}});
+}
+
+/* The gradient heeds only the number of elements. */
+static bool check_count_like(Call *call, const Operand *tensor, const Operand *input, const View *shape,
+                             const char *rule) {
+    if (!tensor->given) return true;
+    if (!check_same_dtype(call, tensor, input) || !offer_shape(call, tensor, shape)) return false;
+    return reduced_count(&tensor->view, ~0U) == reduced_count(shape, ~0U) ||
+           check_shape(call, INVALID, tensor, shape, rule);
+}
+
+static bool check_gradients(Call *call, const GroupNormBackwardArguments *a) {
+    const Operand *input = a->input;
+    return check_groups(call, input, (Groups){a->n, a->c, a->hx_w, a->group}) &&
+           check_output_mask(call, &a->output_mask) &&
+           check_count_like(call, a->grad_out, input, &input->view, "that of input") &&
+           check_count_like(call, a->grad_input, input, &input->view, "that of input") &&
+           check_count_like(call, a->mean, input, SHAPE(a->n, a->group), "N by group") &&
+           check_count_like(call, a->rstd, input, SHAPE(a->n, a->group), "N by group") &&
+           check_count_like(call, a->gamma, input, SHAPE(a->c), "for C") &&
+           check_count_like(call, a->grad_gamma_out, input, SHAPE(a->c), "for C") &&
+           check_count_like(call, a->grad_beta_out, input, SHAPE(a->c), "for C");
+}
+
+static bool add_sum_of_samples(Call *call, const View *parts, const Operand *out) {
+    return out->given ? add_fold(call, FOLD_SUM, EXPRESSION(NO_FORMULA, ACL_FLOAT, of(parts)), 1, &out->view)
+                      : !call->status;
+}
+
+bool plan_group_norm_backward(Call *call, const GroupNormBackwardArguments *a) {
+    if (!check_gradients(call, a)) return false;
+    if (is_empty(a->input))
+        return add_fill_if_given(call, 0, a->grad_gamma_out) && add_fill_if_given(call, 0, a->grad_beta_out);
+    Operand gamma = *a->gamma;
+    if (gamma.given) gamma.view = reshaped_input(call, &gamma.view, SHAPE(a->c));
+    View weights = given_or(call, &gamma, 1, SHAPE(a->n, a->c));
+    View moments = call_temporary(call, &weights, ACL_FLOAT), sums = call_temporary(call, &weights, ACL_FLOAT);
+    Standardising standardising = {.run = a->hx_w};
+    int64_t runs = a->c / a->group, length = runs * a->hx_w;
+    add_lines(call, (Lines){REAL_CHOICE(group_norm_gradient_loop, dtype_of(a->input)), &standardising,
+                            sizeof standardising, a->n * a->group,
+                            .inputs = {{&a->grad_out->view, length, ACL_FLOAT},
+                                       {&a->input->view, length, ACL_FLOAT},
+                                       {&weights, runs, ACL_FLOAT},
+                                       {&a->mean->view, 1, ACL_FLOAT},
+                                       {&a->rstd->view, 1, ACL_FLOAT}},
+                            .outputs = {{view_if_given(a->grad_input), length, ACL_FLOAT},
+                                        {&moments, runs, ACL_FLOAT},
+                                        {&sums, runs, ACL_FLOAT}}});
+    return add_sum_of_samples(call, &moments, a->grad_gamma_out) && add_sum_of_samples(call, &sums, a->grad_beta_out);
+}

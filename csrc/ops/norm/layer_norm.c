@@ -1,0 +1,95 @@
+/* aclnnLayerNorm and its gradient. */
+#include <math.h>
+
+#include "ops/norm/rules.h"
+
+typedef struct {
+    unsigned axes;          /* those that are normalised, */
+    View shape, statistics; /* their shape, and that of the input with 1 in their place */
+    int64_t lines, length;
+} Layer;
+
+static bool check_layer(Call *call, const Operand *input, const Ints *normalized, Layer *layer) {
+    const View *x = &input->view;
+    REQUIRE(call, normalized->length >= 1 && normalized->length <= x->rank, INVALID,
+            "normalizedShape is %s; for input of shape %s it must have 1 to %d values", ints_text(normalized).text,
+            shape_text(x).text, x->rank);
+    int first = x->rank - (int)normalized->length;
+    for (int axis = first; axis < x->rank; axis++)
+        REQUIRE(call, x->shape[axis] == normalized->at[axis - first], INVALID,
+                "normalizedShape is %s; it must be the end of input's shape, %s", ints_text(normalized).text,
+                shape_text(x).text);
+    *layer = (Layer){.axes = ~0U << first,
+                     .shape = view_axes(x, first, x->rank),
+                     .statistics = reduced_shape(x, ~0U << first, true),
+                     .lines = view_count_axes(x, 0, first),
+                     .length = view_count_axes(x, first, x->rank)};
+    return check_dtype(call, input);
+}
+
+static bool check_per_element(Call *call, const Operand *tensor, aclDataType usual, const Layer *layer) {
+    return check_optional(call, tensor, usual, &layer->shape, "normalizedShape");
+}
+
+static bool check_per_line(Call *call, const Operand *tensor, const Layer *layer) {
+    return check_optional(call, tensor, ACL_FLOAT, &layer->statistics, "that of input with 1 on the normalised axes");
+}
+
+bool plan_layer_norm(Call *call, const LayerNormArguments *a) {
+    const Operand *weight = a->weight_optional, *bias = a->bias_optional, *mean = a->mean_out_optional,
+                  *rstd = a->rstd_out_optional;
+    Layer layer;
+    if (!check_layer(call, a->input, &a->normalized_shape, &layer) ||
+        !check_per_element(call, weight, ACL_FLOAT, &layer) || !check_per_element(call, bias, ACL_FLOAT, &layer) ||
+        (weight->given && bias->given && !check_same_dtype(call, bias, weight)) ||
+        !check_optional(call, a->out, dtype_of(a->input), &a->input->view, "that of input") ||
+        !check_per_line(call, mean, &layer) || !check_per_line(call, rstd, &layer))
+        return false;
+    if (is_empty(a->input)) return add_fill_if_given(call, 0, mean) && add_fill_if_given(call, NAN, rstd);
+    View weights = given_or(call, weight, 1, &layer.shape), biases = given_or(call, bias, -0.0, &layer.shape);
+    Standardising standardising = {.run = 1, .epsilon = a->eps};
+    int64_t length = layer.length;
+    return add_lines(call, (Lines){REAL_CHOICE(standardise_loop, dtype_of(a->input)), &standardising,
+                                   sizeof standardising, layer.lines,
+                                   .inputs = {{&a->input->view, length, ACL_FLOAT},
+                                              {&weights, length, ACL_FLOAT, true},
+                                              {&biases, length, ACL_FLOAT, true}},
+                                   .outputs = {{&a->out->view, length, ACL_FLOAT},
+                                               {view_if_given(mean), 1, ACL_FLOAT},
+                                               {view_if_given(rstd), 1, ACL_FLOAT}}});
+}
+
+static bool check_gradients(Call *call, const LayerNormBackwardArguments *a, const Layer *layer) {
+    const View *x = &a->input->view;
+    aclDataType of_weight = dtype_if_given(a->weight_optional, a->input);
+    return check_output_mask(call, &a->output_mask) &&
+           check_optional(call, a->grad_out, x->dtype, x, "that of input") && check_per_line(call, a->mean, layer) &&
+           check_per_line(call, a->rstd, layer) && check_per_element(call, a->weight_optional, of_weight, layer) &&
+           check_per_element(call, a->bias_optional, of_weight, layer) &&
+           check_optional(call, a->grad_input_out, x->dtype, x, "that of input") &&
+           check_per_element(call, a->grad_weight_out, of_weight, layer) &&
+           check_per_element(call, a->grad_bias_out, of_weight, layer);
+}
+
+/* The input's gradient comes last, since it may be exactly an input. */
+bool plan_layer_norm_backward(Call *call, const LayerNormBackwardArguments *a) {
+    const View *grad = &a->grad_out->view, *x = &a->input->view, *mean = &a->mean->view, *rstd = &a->rstd->view;
+    Layer layer;
+    if (!check_layer(call, a->input, &a->normalized_shape, &layer) || !check_gradients(call, a, &layer)) return false;
+    if (a->grad_weight_out->given)
+        add_fold(call, FOLD_SUM, EXPRESSION(FORMULA_SCALED_DISTANCE, ACL_FLOAT, of(x), of(mean), of(rstd), of(grad)),
+                 ~layer.axes, &a->grad_weight_out->view);
+    if (a->grad_bias_out->given)
+        add_fold(call, FOLD_SUM, EXPRESSION(NO_FORMULA, ACL_FLOAT, of(grad)), ~layer.axes, &a->grad_bias_out->view);
+    if (!a->grad_input_out->given || is_empty(a->input)) return !call->status;
+    View weights = given_or(call, a->weight_optional, 1, &layer.shape);
+    int64_t length = layer.length;
+    return add_lines(call, (Lines){.loop = REAL_CHOICE(layer_norm_gradient_loop, x->dtype),
+                                   .count = layer.lines,
+                                   .inputs = {{grad, length, ACL_FLOAT},
+                                              {x, length, ACL_FLOAT},
+                                              {&weights, length, ACL_FLOAT, true},
+                                              {mean, 1, ACL_FLOAT},
+                                              {rstd, 1, ACL_FLOAT}},
+                                   .outputs = {{&a->grad_input_out->view, length, ACL_FLOAT}}});
+}

@@ -1,0 +1,74 @@
+/* Nearest upsampling and its gradient. */
+#include "kernels/resize/nearest.h"
+
+#include "ops/resize.generated.h"
+
+typedef struct {
+    const Ints *size;
+    double scales[2]; /* resized over original; they count only if they are above 0 */
+    int height;       /* its axis, which the width follows */
+    View original, resized;
+} Resizing;
+
+static bool check_images(Call *call, const Operand *in, const Operand *out, Resizing *resizing) {
+    EnumSet formats = BIT(ACL_FORMAT_NCHW) | BIT(ACL_FORMAT_NHWC) | call->product->follows_pages * BIT(ACL_FORMAT_ND);
+    resizing->height = in->format == ACL_FORMAT_NHWC ? 1 : 2;
+    return check_dtype(call, in) && check_same_dtype(call, out, in) && check_rank(call, INVALID, in, 4, 4) &&
+           check_format(call, in, formats) && check_same_format(call, out, in) &&
+           check_length(call, resizing->size, 2) && check_at_least(call, INVALID, resizing->size, 1);
+}
+
+/* Takes the original shape, and gives the resized one. */
+static bool check_sizes(Call *call, const char *name, Resizing *resizing) {
+    const int64_t *sides = resizing->original.shape + resizing->height;
+    REQUIRE(call, sides[0] > 0 && sides[1] > 0, INVALID, "%s gives the shape %s; its height and width must be above 0",
+            name, shape_text(&resizing->original).text);
+    resizing->resized = resizing->original;
+    for (int i = 0; i < 2; i++) resizing->resized.shape[resizing->height + i] = resizing->size->at[i];
+    return true;
+}
+
+static NearestAxis axis_of(const Resizing *resizing, int side) {
+    int64_t original = resizing->original.shape[resizing->height + side], resized = resizing->size->at[side];
+    double scale = resizing->scales[side];
+    return (NearestAxis){original, resized, scale > 0 ? (float)(1 / scale) : (float)original / (float)resized};
+}
+
+static bool add_resizing(Call *call, const Resizing *resizing, LineLoop *loop, View in, View out) {
+    Nearest nearest = {axis_of(resizing, 0), axis_of(resizing, 1)};
+    aclDataType dtype = in.dtype == ACL_DOUBLE ? ACL_DOUBLE : ACL_FLOAT;
+    if (resizing->height == 1) {
+        view_move_axis(&in, 3, 1);
+        view_move_axis(&out, 3, 1);
+    }
+    return view_count(&out) == 0 ||
+           add_lines(call, (Lines){loop, &nearest, sizeof nearest, view_count_axes(&in, 0, 2), nearest.across.resized,
+                                   .inputs = {{&in, view_count_axes(&in, 2, 4), dtype}},
+                                   .outputs = {{&out, view_count_axes(&out, 2, 4), dtype}}});
+}
+
+bool plan_upsample_nearest2d_v2(Call *call, const UpsampleNearest2dV2Arguments *a) {
+    Resizing resizing = {&a->output_size, {a->scales_h, a->scales_w}, .original = a->self->view};
+    if (!check_images(call, a->self, a->out, &resizing) || !check_sizes(call, "self", &resizing) ||
+        !check_shape(call, INVALID, a->out, &resizing.resized, "that of self with outputSize"))
+        return false;
+    bool is_wide = dtype_of(a->self) == ACL_DOUBLE || call->exact;
+    return add_resizing(call, &resizing, REAL_CHOICE(nearest_loop, is_wide ? ACL_DOUBLE : ACL_FLOAT), a->self->view,
+                        a->out->view);
+}
+
+bool plan_upsample_nearest2d(Call *call, const UpsampleNearest2dArguments *a) {
+    return plan_upsample_nearest2d_v2(call, &(UpsampleNearest2dV2Arguments){a->self, a->output_size, 0, 0, a->out});
+}
+
+bool plan_upsample_nearest2d_backward(Call *call, const UpsampleNearest2dBackwardArguments *a) {
+    Resizing resizing = {&a->output_size, {a->scales_h, a->scales_w}, .original.rank = 4};
+    if (!check_images(call, a->grad_out, a->grad_input, &resizing) || !check_length(call, &a->input_size, 4))
+        return false;
+    for (int axis = 0; axis < 4; axis++) resizing.original.shape[axis] = a->input_size.at[axis];
+    return check_sizes(call, "inputSize", &resizing) &&
+           check_shape(call, INVALID, a->grad_out, &resizing.resized, "inputSize with outputSize") &&
+           check_shape(call, INVALID, a->grad_input, &resizing.original, "inputSize") &&
+           add_resizing(call, &resizing, REAL_CHOICE(nearest_gradient_loop, dtype_of(a->grad_out)), a->grad_out->view,
+                        a->grad_input->view);
+}

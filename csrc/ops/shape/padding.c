@@ -1,0 +1,102 @@
+/* Padding, and clearing a triangle. */
+#include "ops/shape/rules.h"
+
+static bool check_padded_shape(Call *call, const ConstantPadNdArguments *a, View *shape) {
+    const Ints *pad = &a->pad;
+    bool grows = false, has_empty_axis = false;
+    REQUIRE(call, pad->length % 2 == 0 && pad->length <= 2 * shape->rank, INVALID,
+            "pad has length %" PRId64 "; it must have two values for each of at most %d axes", pad->length,
+            shape->rank);
+    for (int64_t i = 0; i < pad->length; i += 2) {
+        int64_t *extent = &shape->shape[shape->rank - 1 - i / 2], before = pad->at[i], after = pad->at[i + 1];
+        bool is_within = min64(before, after) >= -*extent && max64(max64(before, after), *extent) < MAX_BYTES;
+        REQUIRE(call, is_within && *extent + before + after >= 0, INVALID,
+                "pad is %s, which crops more than self has, %s, or is vast", ints_text(pad).text,
+                shape_text(&a->self->view).text);
+        *extent += before + after;
+        grows |= before > 0 || after > 0;
+        has_empty_axis |= *extent == 0;
+    }
+    REQUIRE(call, !grows || !has_empty_axis, INVALID,
+            "pad is %s, which gives shape %s; with a positive value, no axis that it covers may end up empty",
+            ints_text(pad).text, shape_text(shape).text);
+    return true;
+}
+
+/* Fills the two margins of each axis in turn, which leaves the place of what is kept. */
+bool plan_constant_pad_nd(Call *call, const ConstantPadNdArguments *a) {
+    View source = a->self->view, shape = source;
+    if (!check_padded_shape(call, a, &shape) ||
+        !check_moved(call, a->self, a->out, &shape, "that of self once it is padded") ||
+        !check_scalar(call, &a->value) || (a->self->format != ACL_FORMAT_ND && !check_one_format(call)))
+        return false;
+    Source value = of_value(scalar_as(&a->value, source.dtype), source.dtype);
+    View target = a->out->view;
+    if (is_empty(a->self)) return add_fill(call, value, &target);
+    for (int axis = source.rank - (int)a->pad.length / 2; axis < source.rank; axis++) {
+        int64_t before = a->pad.at[2 * (source.rank - 1 - axis)], extent = target.shape[axis];
+        Range kept = range_overlap((Range){0, extent}, (Range){before, source.shape[axis]});
+        View low = target, high = target;
+        view_slice(&low, axis, 0, kept.first);
+        view_slice(&high, axis, range_end(kept), extent - range_end(kept));
+        add_fill(call, value, &low);
+        add_fill(call, value, &high);
+        view_slice(&target, axis, kept.first, kept.count);
+        view_slice(&source, axis, kept.count ? kept.first - before : 0, kept.count);
+    }
+    return add_copy(call, &source, &target);
+}
+
+bool plan_reflection_pad1d(Call *call, const ReflectionPad1dArguments *a) {
+    View self = a->self->view, shape = self, mirrored = self;
+    if (!check_rank(call, INVALID, a->self, 2, 3) || !check_length(call, &a->padding, 2)) return false;
+    int last = self.rank - 1;
+    int64_t width = self.shape[last], left = a->padding.at[0], right = a->padding.at[1];
+    REQUIRE(call, self.shape[last - 1] > 0 && width > 0, INVALID, "self has shape %s; only a batch may be empty",
+            shape_text(&self).text);
+    REQUIRE(call,
+            max64(left, right) < width && min64(left, right) > -width && width < MAX_BYTES && width + left + right > 0,
+            INVALID,
+            "padding is %s; each value must be below the last extent of self, %" PRId64
+            ", and some of that must be left",
+            ints_text(&a->padding).text, width);
+    shape.shape[last] += left + right;
+    if (!check_moved(call, a->self, a->out, &shape, "that of self once it is padded")) return false;
+    reverse_axis(&mirrored, last);
+    /* Each of the three copies of self starts somewhere in the output, which may crop it. */
+    const int64_t starts[] = {left - width + 1, left, left + width - 1};
+    for (int i = 0; i < COUNT_OF(starts); i++) {
+        Range part = range_overlap((Range){0, shape.shape[last]}, (Range){starts[i], width});
+        if (part.count > 0)
+            add_stretch_copy(call, i == 1 ? self : mirrored, last, (Range){part.first - starts[i], part.count},
+                             a->out->view, part.first);
+    }
+    return !call->status;
+}
+
+/* The mask is one row of values for all the diagonals, in which each row of the matrix starts one place earlier. */
+static bool plan_triangle(Call *call, const TrilArguments *a, bool is_upper) {
+    const View *self = &a->self->view;
+    if (!check_moved(call, a->self, a->out, self, "that of self") ||
+        !((is_upper && is_empty(a->self)) || check_rank(call, INVALID, a->self, 2, MAX_RANK)))
+        return false;
+    if (is_empty(a->self)) return true;
+    int64_t rows = self->shape[self->rank - 2], columns = self->shape[self->rank - 1], count = rows + columns - 1;
+    int64_t below = clamp64(clamp64(a->diagonal, -rows, columns) + rows - is_upper, 0, count);
+    View mask = call_temporary(call, SHAPE(count), self->dtype), low = mask, high = mask;
+    view_slice(&low, 0, 0, below);
+    view_slice(&high, 0, below, count - below);
+    add_fill(call, of_integer(!is_upper), &low);
+    add_fill(call, of_integer(is_upper), &high);
+    view_slice(&mask, 0, rows - 1, columns);
+    view_insert_axis(&mask, 0, rows);
+    mask.stride[0] = -1;
+    return add_map(call, EXPRESSION(FORMULA_WHERE, self->dtype, of(&mask), of(self), of_integer(0)), &a->out->view);
+}
+
+bool plan_tril(Call *call, const TrilArguments *a) {
+    return plan_triangle(call, a, false);
+}
+bool plan_triu(Call *call, const TriuArguments *a) {
+    return plan_triangle(call, a, true);
+}

@@ -1,0 +1,55 @@
+#include "ops/shared/indices.h"
+
+#include "ops/shared/checks.h"
+
+Index index_into(const View *table, int axis, const View *indices) {
+    View own = at_least_1d(table);
+    return (Index){.view = *indices, .bound = own.shape[axis], .step = own.stride[axis]};
+}
+
+bool add_index_check(Call *call, const Index *index, const char *reason) {
+    if (call->status || view_count(&index->view) == 0) return !call->status;
+    return call_add_job(call, index_check_job(&call->planner, index, reason));
+}
+
+/* The picked axes take the place of the first if they are neighbours, and otherwise come before all others. */
+static int place_of_picks(const Picks *picks) {
+    return picks->axes[picks->count - 1] - picks->axes[0] == picks->count - 1 ? picks->axes[0] : 0;
+}
+
+bool pick_slices(Call *call, const View *table, const Picks *picks, Indexing *indexing) {
+    *indexing = (Indexing){.table = at_least_1d(table), .index_count = picks->count};
+    View *picked = &indexing->table;
+    int rank = picked->rank - picks->count + picks->shape.rank, place = place_of_picks(picks);
+    REQUIRE(call, rank <= MAX_RANK, INVALID, "indexing %s by indices of shape %s gives rank %d; the limit is %d",
+            shape_text(table).text, shape_text(&picks->shape).text, rank, MAX_RANK);
+    for (int i = picks->count - 1; i >= 0; i--) view_drop_axis(picked, picks->axes[i]);
+    for (int axis = 0; axis < picks->shape.rank; axis++)
+        view_insert_axis(picked, place + axis, picks->shape.shape[axis]);
+    for (int i = 0; i < picks->count; i++) {
+        indexing->indices[i] = picks->indices[i];
+        View *view = &indexing->indices[i].view;
+        for (int axis = place + picks->shape.rank; axis < rank; axis++) view_insert_axis(view, view->rank, 1);
+        view_broadcast(view, picked);
+    }
+    return true;
+}
+
+Indexing pick_elements(const View *table, int axis, Index index) {
+    index.view = at_least_1d(&index.view);
+    Indexing indexing = {.table = at_least_1d(table), .index_count = 1, .indices = {index}};
+    for (int other = 0; other < index.view.rank; other++) indexing.table.shape[other] = index.view.shape[other];
+    indexing.table.stride[axis] = 0;
+    return indexing;
+}
+
+bool add_indexing(Call *call, Indexing *indexing, IndexMode mode, const View *dense) {
+    double count = reduced_count(&indexing->table, ~0U);
+    if (call->status || count == 0) return !call->status;
+    REQUIRE(call, count <= (double)(MAX_BYTES / 8), INVALID,
+            "the indices pick %s, which is past the limit of 2^57 elements", shape_text(&indexing->table).text);
+    indexing->mode = mode;
+    indexing->dense = *dense;
+    view_broadcast(&indexing->dense, &indexing->table);
+    return call_add_job(call, indexing_job(&call->planner, indexing));
+}

@@ -1,0 +1,18 @@
+/* Steps that several families take. Each result is in row-major order in `out`, whatever its shape. */
+#pragma once
+
+#include "ops/shared/steps.h"
+
+/* What 16-bit floats and integers are reduced in. */
+static inline aclDataType real_dtype(aclDataType dtype) {
+    return dtype == ACL_DOUBLE ? ACL_DOUBLE : ACL_FLOAT;
+}
+
+/* A value for each fold of `input`, in the workspace. It broadcasts with `input`. */
+View folded_temporary(Call *call, const View *input, unsigned axes, aclDataType dtype);
+
+/* Applies a formula to such a temporary, with at most one more source. */
+bool add_finish(Call *call, Formula formula, const View *folded, Source other, const View *out);
+
+/* The vector norm of any order. That of no elements is 0. */
+bool add_vector_norm(Call *call, const View *input, double order, unsigned axes, const View *out);

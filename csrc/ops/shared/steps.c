@@ -1,0 +1,160 @@
+#include "ops/shared/steps.h"
+
+#include <math.h>
+
+#include "kernels/engine/copy.h"
+
+static bool has_nothing_to_do(const Call *call, const View *out) {
+    return call->status || view_count(out) == 0;
+}
+
+static Value converted(Source constant, aclDataType dtype) {
+    if (working_dtype(constant.dtype) != working_dtype(dtype))
+        values_convert(&constant.value, 1, constant.dtype, dtype);
+    return constant.value;
+}
+
+static Map map_of(const Call *call, const Expression *expression) {
+    aclDataType dtype = call_dtype(call, expression->dtype);
+    Map map = {.loop = formula_loop(expression->formula, dtype),
+               .variant = expression->formula,
+               .takes = TAKES_REPEATS,
+               .dtype = dtype};
+    for (const Source *source = expression->sources; map.input_count < MAX_MAP_INPUTS && source->given; source++)
+        map.inputs[map.input_count++] = source->tensor
+                                            ? (MapInput){.tensor = source->tensor}
+                                            : (MapInput){.constant = converted(*source, working_dtype(dtype))};
+    return map;
+}
+
+static bool add_copy_via(Call *call, const View *source, aclDataType via, const View *out) {
+    View repeated = *source;
+    view_broadcast(&repeated, out);
+    return call_add_job(call, copy_via_job(&call->planner, &repeated, via, out));
+}
+
+bool add_map(Call *call, const Expression *expression, const View *out) {
+    if (has_nothing_to_do(call, out)) return !call->status;
+    Map map = map_of(call, expression);
+    if (!map.loop) return add_copy_via(call, map.inputs->tensor, map.dtype, out);
+    map.output_count = 1;
+    map.outputs[0] = out;
+    return call_add_job(call, map_job(&call->planner, &map));
+}
+
+bool add_copy(Call *call, const View *source, const View *out) {
+    return has_nothing_to_do(call, out) ? !call->status : add_copy_via(call, source, source->dtype, out);
+}
+
+bool add_fill(Call *call, Source constant, const View *out) {
+    if (has_nothing_to_do(call, out)) return !call->status;
+    View element = constant_view(call, constant, out->dtype);
+    return add_copy(call, &element, out);
+}
+
+static View shape_of(const Map *map) {
+    View shape = {.rank = 0};
+    for (const MapInput *input = map->inputs; input < map->inputs + map->input_count; input++) {
+        if (!input->tensor) continue;
+        while (shape.rank < input->tensor->rank) view_insert_axis(&shape, 0, 1);
+        for (int own = 0, axis = shape.rank - input->tensor->rank; axis < shape.rank; own++, axis++)
+            if (input->tensor->shape[own] != 1) shape.shape[axis] = input->tensor->shape[own];
+    }
+    return shape;
+}
+
+static bool add_divided_fold(Call *call, Fold fold, const Expression *terms, double of_nothing) {
+    if (has_nothing_to_do(call, fold.output)) return !call->status;
+    Map map = map_of(call, terms);
+    View shape = shape_of(&map);
+    double count = 1;
+    for (int axis = 0; axis < shape.rank; axis++) count *= (double)shape.shape[axis];
+    if (count == 0) return add_fill(call, of_real(of_nothing), fold.output);
+    REQUIRE(call, count <= (double)(MAX_BYTES / 8), ACLNN_ERR_PARAM_INVALID,
+            "the inputs broadcast to %s, which is past the limit of 2^57 elements", shape_text(&shape).text);
+    fold.terms = &map;
+    fold.shape = &shape;
+    return call_add_job(call, fold_job(&call->planner, &fold));
+}
+
+bool add_fold(Call *call, FoldKind kind, const Expression *terms, unsigned axes, const View *out) {
+    const double of_nothing[] = {[FOLD_SUM] = 0, [FOLD_PRODUCT] = 1, [FOLD_MAX] = -INFINITY, [FOLD_MIN] = INFINITY};
+    return add_divided_fold(call, (Fold){.kind = kind, .axes = axes, .output = out}, terms, of_nothing[kind]);
+}
+
+bool add_sum(Call *call, const Expression *terms, unsigned axes, double divisor, const View *out) {
+    Fold sum = {.kind = FOLD_SUM, .axes = axes, .divisor = divisor, .output = out};
+    return add_divided_fold(call, sum, terms, divisor == 0 ? NAN : 0);
+}
+
+bool add_lines(Call *call, Lines lines) {
+    if (call->status || lines.count == 0 || lines.inputs->length == 0) return !call->status;
+    for (int i = 0; i < MAX_LINE_INPUTS; i++) lines.inputs[i].dtype = call_dtype(call, lines.inputs[i].dtype);
+    for (int i = 0; i < MAX_LINE_OUTPUTS; i++) lines.outputs[i].dtype = call_dtype(call, lines.outputs[i].dtype);
+    return call_add_job(call, lines_job(&call->planner, &lines));
+}
+
+View reshaped_input(Call *call, const View *input, const View *shape) {
+    View reshaped = *input;
+    if (view_reshape(&reshaped, shape)) return reshaped;
+    reshaped = call_temporary(call, input, input->dtype);
+    add_copy(call, input, &reshaped);
+    view_reshape(&reshaped, shape);
+    return reshaped;
+}
+
+View reshaped_output(Call *call, const View *out, const View *shape) {
+    View reshaped = *out;
+    return view_reshape(&reshaped, shape) ? reshaped : call_temporary(call, shape, out->dtype);
+}
+
+bool add_write_back(Call *call, const View *reshaped, const View *out) {
+    if (call->status || reshaped->origin == out->origin) return !call->status;
+    View source = *reshaped;
+    view_reshape(&source, out);
+    return add_copy(call, &source, out);
+}
+
+View reduced_shape(const View *input, unsigned axes, bool keeps_axes) {
+    View shape = {.rank = 0};
+    for (int axis = 0; axis < input->rank; axis++) {
+        bool reduced = axes >> axis & 1;
+        if (keeps_axes || !reduced) shape.shape[shape.rank++] = reduced ? 1 : input->shape[axis];
+    }
+    return shape;
+}
+
+double reduced_count(const View *input, unsigned axes) {
+    double count = 1;
+    for (int axis = 0; axis < input->rank; axis++)
+        if (axes >> axis & 1) count *= (double)input->shape[axis];
+    return count;
+}
+
+View at_least_1d(const View *view) {
+    View own = *view;
+    if (own.rank == 0) view_insert_axis(&own, 0, 1);
+    return own;
+}
+
+View with_axis_last(const View *view, int axis) {
+    View own = at_least_1d(view);
+    view_move_axis(&own, axis, own.rank - 1);
+    return own;
+}
+
+View along_axis(const View *vector, int axis, int rank) {
+    View own = *vector;
+    while (own.rank < rank - axis) view_insert_axis(&own, own.rank, 1);
+    return own;
+}
+
+View constant_view(Call *call, Source constant, aclDataType dtype) {
+    Value value = converted(constant, dtype);
+    View element = {.data = arena_allocate(call->planner.arena, sizeof value), .dtype = dtype};
+    if (element.data)
+        values_store((Rectangle){.data = element.data, .rows = 1, .columns = 1, .column_stride = 1}, dtype, &value);
+    else
+        refuse_for_lack_of_memory(call);
+    return element;
+}

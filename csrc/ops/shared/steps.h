@@ -1,0 +1,74 @@
+/*
+ * The steps from which the rules of a general operator put its launch together, each a job on one of the engines. A
+ * step does nothing if its output is empty or the call is refused, so a plan may list several and heed only the last
+ * one's result. In an exact call, DOUBLE stands for each floating dtype here too.
+ */
+#pragma once
+
+#include "kernels/elementwise/formulas.h"
+#include "kernels/engine/fold.h"
+#include "kernels/engine/lines.h"
+#include "runtime/call/call.h"
+
+/* A tensor, or else a constant in the working dtype of `dtype`. */
+typedef struct {
+    bool given;
+    const View *tensor;
+    Value value;
+    aclDataType dtype;
+} Source;
+
+static inline Source of(const View *tensor) {
+    return (Source){.given = true, .tensor = tensor};
+}
+static inline Source of_value(Value value, aclDataType dtype) {
+    return (Source){.given = true, .value = value, .dtype = dtype};
+}
+static inline Source of_real(double real) {
+    return of_value((Value){.f64 = real}, ACL_DOUBLE);
+}
+static inline Source of_integer(int64_t integer) {
+    return of_value((Value){.i64 = integer}, ACL_INT64);
+}
+
+/* Tensors are converted to `dtype`, and constants only to its working dtype. The result is rounded to it. */
+typedef struct {
+    Formula formula;
+    aclDataType dtype;
+    Source sources[MAX_MAP_INPUTS];
+} Expression;
+
+#define EXPRESSION(formula, dtype, ...) (&(Expression){formula, dtype, {__VA_ARGS__}})
+
+/* The sources broadcast to the shape of `out`. */
+bool add_map(Call *call, const Expression *expression, const View *out);
+bool add_copy(Call *call, const View *source, const View *out);
+bool add_fill(Call *call, Source constant, const View *out);
+
+/* Each folds the axes whose bits are set, of the shape that the sources broadcast to. That may be empty. */
+bool add_fold(Call *call, FoldKind kind, const Expression *terms, unsigned axes, const View *out);
+bool add_sum(Call *call, const Expression *terms, unsigned axes, double divisor, const View *out);
+
+/* It does nothing if the first input's lines are empty. An operand whose dtype is floating is read as in this call. */
+bool add_lines(Call *call, Lines lines);
+
+/* The same elements in another shape. If the strides rule that out, they are first copied to the workspace. */
+View reshaped_input(Call *call, const View *input, const View *shape);
+
+/* The same for an output, which once it is written needs add_write_back. */
+View reshaped_output(Call *call, const View *out, const View *shape);
+bool add_write_back(Call *call, const View *reshaped, const View *out);
+
+/* The shape once those axes are folded, and the number of terms in each fold. */
+View reduced_shape(const View *input, unsigned axes, bool keeps_axes);
+double reduced_count(const View *input, unsigned axes);
+
+/* A tensor of rank 0 has one axis to name, as if its shape were [1]. */
+View at_least_1d(const View *view);
+View with_axis_last(const View *view, int axis);
+
+/* Makes a vector broadcast along one axis of a tensor of this rank. */
+View along_axis(const View *vector, int axis, int rank);
+
+/* An element that holds a constant, for an operand that was left out. It lives as long as the executor. */
+View constant_view(Call *call, Source constant, aclDataType dtype);

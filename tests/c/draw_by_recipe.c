@@ -1,0 +1,136 @@
+/*
+ * Cases of the operators whose arguments must fit each other. A recipe has a word for each input, in their order:
+ *
+ *   n,2c,3      a tensor or an array. A small letter is a number up to 5, and a capital one up to 70, the same
+ *               throughout the case. In a large case, n grows until the threads are reached.
+ *   .           a tensor of rank 0, or an empty array
+ *   a,b+a,b     a list of tensors
+ *   a,b/l       a tensor of INT64 (l), UINT8 (u), INT8 (c), BOOL (B) or FLOAT (f), rather than the case's dtype
+ *   2  0.5  0:3 a number, or one from a range; for a scalar, one that suits the dtype
+ *   ?word       now and then left out; and ! always
+ *   *           the case's dtype
+ *
+ * Integer data stays below k, if the recipe has that. An in-place form has the recipe of its plain one.
+ */
+#include <ctype.h>
+#include <string.h>
+
+#include "draw.h"
+#include "recipes.h"
+
+typedef struct {
+    Entropy *entropy;
+    int64_t letters[128];
+    aclDataType dtype;
+    aclFormat format;
+} Kitchen;
+
+static int64_t read_number(const Kitchen *kitchen, const char **text) {
+    char *end;
+    int64_t number = strtoll(*text, &end, 10);
+    if (end == *text) number = 1;
+    if (*end == ':') number = from(kitchen->entropy, number, strtoll(end + 1, &end, 10));
+    if (isalpha(*end)) number *= kitchen->letters[(int)*end++];
+    *text = end;
+    return number;
+}
+
+static List read_list(const Kitchen *kitchen, const char **text) {
+    List list = {.present = true};
+    if (**text == '.') return ++*text, list;
+    do append(&list, read_number(kitchen, text));
+    while (**text == ',' && ++*text);
+    return list;
+}
+
+static Spec read_tensor(const Kitchen *kitchen, const char **text) {
+    static const aclDataType dtypes[] = {ACL_INT64, ACL_UINT8, ACL_INT8, ACL_BOOL, ACL_FLOAT};
+    static const char letters[] = "lucBf";
+    List shape = read_list(kitchen, text);
+    aclDataType dtype = **text == '/' ? dtypes[strchr(letters, (*text)[1]) - letters] : kitchen->dtype;
+    *text += **text == '/' ? 2 : 0;
+    if (dtype == ACL_INT64 && dtype != kitchen->dtype && shape.length > 1 && draw(kitchen->entropy, 2))
+        dtype = ACL_INT32;
+    return any_layout(kitchen->entropy, shape, dtype, kitchen->format);
+}
+
+static void read_argument(const Kitchen *kitchen, const char *word, Kind kind, Argument *argument) {
+    if (*word == '!' || (*word == '?' && draw(kitchen->entropy, 3) == 0)) return;
+    word += *word == '?';
+    argument->list.present = true;
+    argument->dtype = dtype_is_floating(kitchen->dtype) ? ACL_DOUBLE : ACL_INT64;
+    if (kind == KIND_TENSOR || kind == KIND_TENSOR_LIST) {
+        do argument->tensors[argument->list.length++] = read_tensor(kitchen, &word);
+        while (*word++ == '+');
+    } else if (kind >= KIND_SCALAR_LIST && kind <= KIND_BOOL_ARRAY) {
+        argument->list = read_list(kitchen, &word);
+    } else if (word[strcspn(word, ". ")] == '.') {
+        argument->integer = (int64_t)(argument->real = strtod(word, NULL));
+    } else {
+        argument->real = (double)(argument->integer = *word == '*' ? kitchen->dtype : read_number(kitchen, &word));
+    }
+}
+
+/* Returns the elements of the largest input. */
+static int64_t follow(const Kitchen *kitchen, const char *words, Case *c) {
+    int64_t largest = 1;
+    int members = 1;
+    for (int i = 0; i < c->op->parameter_count; i++) {
+        const struct Formal *formal = &c->op->parameters[i];
+        Argument *argument = memset(&c->arguments[i], 0, sizeof *argument);
+        argument->list = (List){.present = formal->is_result, .length = formal->is_result ? members : 0};
+        for (int member = 0; member < argument->list.length; member++) argument->tensors[member].shape.present = true;
+        if (formal->is_result) continue;
+        EXPECT(*words);
+        read_argument(kitchen, words, formal->kind, argument);
+        words += strcspn(words, " ");
+        words += *words == ' ';
+        if (formal->kind == KIND_TENSOR_LIST) members = argument->list.length;
+        int64_t count = 1;
+        for (int axis = 0; axis < argument->tensors->shape.length; axis++) count *= argument->tensors->shape.at[axis];
+        if (count > largest) largest = count;
+    }
+    EXPECT(!*words);
+    return largest;
+}
+
+static const Recipe *recipe_of(const Signature *op) {
+    const char *name = op->name + strlen("aclnn");
+    for (int pass = 0; pass < 2; pass++, name += strncmp(name, "Inplace", 7) ? 0 : 7) {
+        size_t length = strlen(name);
+        for (const Recipe *recipe = RECIPES; recipe < RECIPES + COUNT(RECIPES); recipe++)
+            for (const char *at = recipe->names; (at = strstr(at, name)); at++)
+                if ((at == recipe->names || at[-1] == ' ') && (at[length] == ' ' || !at[length])) return recipe;
+    }
+    return NULL;
+}
+
+bool has_recipe(const Signature *op) {
+    return recipe_of(op) != NULL;
+}
+
+void draw_by_recipe(Entropy *entropy, Case *c, int scale) {
+    const Recipe *recipe = recipe_of(c->op);
+    Kitchen kitchen = {.entropy = entropy,
+                       .dtype = draw_dtype(entropy, c->op->dtypes),
+                       .format = recipe->traits & IMAGES ? ACL_FORMAT_NCHW : ACL_FORMAT_ND};
+    for (int letter = 'A'; letter <= 'z'; letter++)
+        if (isalpha(letter)) kitchen.letters[letter] = from(entropy, 1, isupper(letter) ? 70 : 5);
+    int64_t largest = follow(&kitchen, recipe->words, c);
+    if (scale > 2) {
+        int64_t enough = ENOUGH_FOR_THREADS * (recipe->traits & LARGER ? 8 : 1);
+        kitchen.letters['n'] *= enough / (largest > 1 ? largest : kitchen.letters['n']) + 1;
+        follow(&kitchen, recipe->words, c);
+    }
+    c->integer_bound = strchr(recipe->words, 'k') ? kitchen.letters['k'] : 0;
+    c->has_no_signs = recipe->traits & NO_SIGNS;
+    bool is_inferred = infer_results(c);
+    for (int i = 0; i < c->op->parameter_count; i++) {
+        bool is_result = c->op->parameters[i].is_result && is_inferred;
+        for (Spec *tensor = c->arguments[i].tensors; tensor < c->arguments[i].tensors + tensor_count(c, i); tensor++) {
+            if (is_result) *tensor = any_layout(entropy, tensor->shape, tensor->dtype, kitchen.format);
+            if (is_result ? recipe->traits & DENSE_RESULTS : recipe->traits & DENSE_INPUTS)
+                *tensor = dense(tensor->shape, tensor->dtype, kitchen.format);
+        }
+    }
+}

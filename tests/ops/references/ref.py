@@ -1,0 +1,36 @@
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+import pytest
+
+
+class Ref(NamedTuple):
+    """The oracle takes the arguments of pyaclnn.ops, as float64, int64 or uint64 arrays.
+
+    An operator with `cases` is tried on them in all its dtypes. They are made by a function of a `Maker`. One with a
+    single `example` is tried on that. Any other is elementwise, and gets its arguments by their kinds.
+    """
+
+    name: str
+    oracle: Callable
+    ulps: float = 1  # float32 roundings of the largest value, beyond the rounding of the result
+    example: Callable | None = None
+    cases: Callable | None = None
+    gives: str = "same"  # dtype, as its input has; or "bool", or "real", which is FLOAT for integers
+    values: tuple = ()  # of an elementwise operator's other arguments, in their order; else 1.5 or 3
+    roundings: int = 0  # to the input's dtype, along the way
+    extremes: bool = True  # it agrees with its oracle on Inf, NaN and the ends of the integers too
+    skips: tuple = ()  # dtypes that it takes only together with others
+    is_float: bool = False  # even its exact golden is computed in FLOAT
+
+
+def in_torch(function):
+    """An oracle that gets the torch module, and then tensors for arrays. Its tests are skipped without PyTorch."""
+
+    def oracle(*arguments):
+        torch = pytest.importorskip("torch")
+        results = function(torch, *(torch.tensor(a) if isinstance(a, np.ndarray) else a for a in arguments))
+        return tuple(r if r is None else r.numpy() for r in results) if isinstance(results, tuple) else results.numpy()
+
+    return oracle
