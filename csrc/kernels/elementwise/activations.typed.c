@@ -1,4 +1,5 @@
 /* The activation functions, and then their gradients. `y` is the result of the function. */
+#define MAPS_16_BITS true
 #include "kernels/elementwise/formulas.h"
 #include "kernels/engine/map.typed.h"
 #include "kernels/simd/math/erf.h"

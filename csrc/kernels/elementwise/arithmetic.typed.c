@@ -1,4 +1,5 @@
 /* The formulas that integers and reals share. No multiplication is fused with an addition. */
+#define MAPS_16_BITS true
 #include "kernels/elementwise/formulas.h"
 #include "kernels/engine/map.typed.h"
 

@@ -1,4 +1,5 @@
 /* The elementary functions that have a form of their own in FLOAT. */
+#define MAPS_16_BITS true
 #include "kernels/elementwise/formulas.h"
 #include "kernels/engine/map.typed.h"
 #include "kernels/simd/math/erf.h"

@@ -14,6 +14,11 @@ MapLoop *formula_loop(Formula formula, aclDataType dtype) {
     return REAL_CHOICE(statistics_loop, dtype);
 }
 
+unsigned formula_takes(Formula formula) {
+    bool is_widened = formula >= FORMULA_SIN && formula < FORMULA_SILU;
+    return is_widened || formula >= FORMULA_SQUARED_DISTANCE ? TAKES_REPEATS : TAKES_REPEATS | TAKES_16_BITS;
+}
+
 void formula_apply(Formula formula, aclDataType dtype, const void *x, void *out, int64_t count) {
     formula_loop(formula, dtype)(&(Chunk){
         .dtype = dtype, .variant = formula, .rows = 1, .columns = count, .in = {{(void *)x, 0}}, .out = {{out, 0}}});

@@ -52,5 +52,8 @@ typedef enum {
 /* The loop for a map in this dtype. It takes the formula as its variant. */
 MapLoop *formula_loop(Formula formula, aclDataType dtype);
 
+/* What that loop can do for itself. */
+unsigned formula_takes(Formula formula);
+
 /* For a kernel that has its values at hand: out[i] = formula(x[i]), in a working dtype. They may be the same. */
 void formula_apply(Formula formula, aclDataType dtype, const void *x, void *out, int64_t count);

@@ -1,4 +1,5 @@
 /* The formulas of reals that IEEE arithmetic gives by itself. */
+#define MAPS_16_BITS true
 #include "kernels/elementwise/formulas.h"
 #include "kernels/engine/map.typed.h"
 #include "kernels/simd/math/reals.h"
@@ -16,9 +17,17 @@ KERNEL_INLINE Numbers floor_quotient(Numbers a, Numbers b) {
 }
 
 /* The result is always exact, so no libm's can differ. */
-KERNEL_INLINE Numbers trunc_rest(Numbers a, Numbers b) {
+static __attribute__((noinline)) Numbers trunc_rest_by_lanes(Numbers a, Numbers b) {
     for (int lane = 0; lane < NUMBER_LANES; lane++) a[lane] = (Number)fmod((double)a[lane], (double)b[lane]);
     return a;
+}
+
+/* While the quotient is modest, rounding can only make its whole part one too large, and the rest is exact. */
+KERNEL_INLINE Numbers trunc_rest(Numbers a, Numbers b) {
+    Numbers divisor = magnitude(b), quotient = magnitude(a) / divisor;
+    if (bits_any((Bits) ~((Mask)(quotient < real(0x1p22)) & is_finite(b)))) return trunc_rest_by_lanes(a, b);
+    Numbers rest = numbers_fma(-whole_below(quotient), divisor, magnitude(a));
+    return with_sign_of(rest + only_where((Mask)(rest < 0), divisor), a);
 }
 
 KERNEL_INLINE Numbers floor_rest(Numbers a, Numbers b) {

@@ -18,6 +18,13 @@ KERNEL_INLINE void widened2(const Chunk *chunk, Function2 *function) {
     map_widened(chunk, (void (*)(void))function, 2);
 }
 
+KERNEL_INLINE void map_powers(const Chunk *chunk) {
+    if (chunk->dtype == ACL_FLOAT)
+        map_rows(chunk, (Mapping){(void (*)(void))float_pow, 2, ACL_FLOAT});
+    else
+        map2(chunk, real_pow);
+}
+
 KERNEL_INLINE Numbers magnitude_pow(Numbers x, Numbers y) {
     return real_pow(magnitude(x), y);
 }
@@ -29,7 +36,7 @@ void PER_NUMBER(widened_loop)(const Chunk *chunk) {
     case FORMULA_TAN: widened1(chunk, real_tan); break;
     case FORMULA_ATAN: widened1(chunk, real_atan); break;
     case FORMULA_ATAN2: widened2(chunk, real_atan2); break;
-    case FORMULA_POW: widened2(chunk, real_pow); break;
+    case FORMULA_POW: map_powers(chunk); break;
     case FORMULA_MAGNITUDE_POW: widened2(chunk, magnitude_pow); break;
     default: __builtin_trap();
     }

@@ -164,8 +164,17 @@ KERNEL_INLINE double real_at(const void *values, int64_t index, aclDataType dtyp
     return dtype == ACL_FLOAT ? ((const float *)values)[index] : ((const double *)values)[index];
 }
 
+/* Then none needs the special cases, and the compiler can make a vector loop. */
+KERNEL_INLINE bool all_fit_32_bits(const void *values, aclDataType dtype, int64_t count) {
+    int fit = 1;
+    for (int64_t i = 0; i < count; i++) fit &= fabs(real_at(values, i, dtype)) < 0x1p31;
+    return fit;
+}
+
 KERNEL_INLINE void retype_reals(const void *values, aclDataType from, void *results, aclDataType to, int64_t count) {
-    if (!dtype_is_floating(to))
+    if (!dtype_is_floating(to) && to != ACL_BOOL && all_fit_32_bits(values, from, count))
+        for (int64_t i = 0; i < count; i++) ((int64_t *)results)[i] = (int32_t)real_at(values, i, from);
+    else if (!dtype_is_floating(to))
         for (int64_t i = 0; i < count; i++) ((int64_t *)results)[i] = truncated(real_at(values, i, from), to);
     else if (from == ACL_FLOAT)
         for (int64_t i = 0; i < count; i++) ((double *)results)[i] = real_at(values, i, from);

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "kernels/engine/move.h"
 #include "kernels/engine/sweep.h"
 #include "kernels/engine/values.h"
 
@@ -16,34 +17,50 @@ typedef struct {
     View views[SIDES];
 } CopyJob;
 
-/* `size` is a constant for the common dtypes, which makes the memmove a plain move. */
-static inline __attribute__((always_inline)) void copy_elements(char *to, int64_t to_step, const char *from,
-                                                                int64_t from_step, int64_t count, int64_t size) {
-    if (to_step == 1 && from_step == 0 && size <= (int64_t)sizeof(Value)) {
-        Value repeated;
-        memcpy(&repeated, from, (size_t)size);
-        for (int64_t i = 0; i < count; i++) memcpy(to + i * size, &repeated, (size_t)size);
-        return;
-    }
-    for (int64_t i = 0; i < count; i++) memmove(to + i * to_step * size, from + i * from_step * size, (size_t)size);
+/* A few elements are written, and then copied along the row, which libc does with the widest moves. */
+static inline __attribute__((always_inline)) void repeat_element(char *to, const char *from, int64_t count,
+                                                                 int64_t size) {
+    enum { SEED = 128, LONGEST_COPY = 1 << 14 };
+    char element[sizeof(Value)];
+    memcpy(element, from, (size_t)size);
+    for (int64_t i = 0; i < min64(count, SEED); i++) memcpy(to + i * size, element, (size_t)size);
+    for (int64_t done = SEED * size, more; done < count * size; done += more)
+        memcpy(to + done, to, (size_t)(more = min64(min64(done, LONGEST_COPY), count * size - done)));
 }
 
-static void copy_bytes(Rectangle to, Rectangle from, int64_t size) {
+/* `size` is a constant, which makes each memmove of one element a plain move. */
+static inline __attribute__((always_inline)) void copy_rows(Rectangle to, Rectangle from, int64_t size) {
+    int64_t count = to.columns, to_step = to.column_stride * size, from_step = from.column_stride * size;
     for (int64_t row = 0; row < to.rows; row++) {
         char *target = to.data + row * to.row_stride * size;
         const char *source = from.data + row * from.row_stride * size;
-        if (to.column_stride == 1 && from.column_stride == 1)
-            memmove(target, source, (size_t)(to.columns * size));
-        else if (size == 1)
-            copy_elements(target, to.column_stride, source, from.column_stride, to.columns, 1);
-        else if (size == 8)
-            copy_elements(target, to.column_stride, source, from.column_stride, to.columns, 8);
-        else if (size == 2)
-            copy_elements(target, to.column_stride, source, from.column_stride, to.columns, 2);
-        else if (size == 4)
-            copy_elements(target, to.column_stride, source, from.column_stride, to.columns, 4);
+        if (to_step == size && from_step == size)
+            memmove(target, source, (size_t)(count * size));
+        else if (to_step == size && from_step == 0)
+            repeat_element(target, source, count, size);
+        else if (to_step == size && from_step == -size)
+            for (int64_t i = 0; i < count; i++) memmove(target + i * size, source - i * size, (size_t)size);
         else
-            copy_elements(target, to.column_stride, source, from.column_stride, to.columns, size);
+            for (int64_t i = 0; i < count; i++) memmove(target + i * to_step, source + i * from_step, (size_t)size);
+    }
+}
+
+/* Floats are moved with all their bits, so their transposing serves any dtype of that size. */
+static void copy_bytes(Rectangle to, Rectangle from, int64_t size) {
+    if (size == sizeof(float) && to.column_stride == 1 && from.row_stride == 1 && from.column_stride > 1) {
+        move_loops()->load(&(Move){.tensor = from.data,
+                                   .floats = (float *)to.data,
+                                   .dtype = ACL_FLOAT,
+                                   .planes = {.extent = 1},
+                                   .rows = {to.rows, 1, to.row_stride},
+                                   .columns = {to.columns, from.column_stride, 1}});
+        return;
+    }
+    switch (size) {
+    case 1: copy_rows(to, from, 1); break;
+    case 2: copy_rows(to, from, 2); break;
+    case 4: copy_rows(to, from, 4); break;
+    default: copy_rows(to, from, 8);
     }
 }
 

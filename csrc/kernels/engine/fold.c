@@ -70,7 +70,7 @@ static void *stage_input(const FoldJob *job, int input, Range span, Values *stag
 }
 
 static const void *stage_terms(const FoldJob *job, Range span, Values *stages) {
-    if (job->direct) return job->inputs->data + span.first * dtype_size(job->dtype);
+    if (job->direct) return job->inputs->data + span.first * dtype_size(job->inputs->dtype);
     Chunk chunk = {.dtype = working_dtype(job->dtype), .variant = job->variant, .rows = 1, .columns = span.count};
     for (int i = 0; i < job->input_count; i++)
         chunk.in[i].data = stage_input(job, i, span, &stages[i], &chunk.repeats[i]);
@@ -90,7 +90,7 @@ static int64_t terms_at_once(const FoldJob *job) {
 static void fold_part(const FoldJob *job, FoldOutputs outputs, int64_t part, Values *totals) {
     Values stages[MAX_FOLD_INPUTS];
     FoldBlock block = {.kind = job->kind,
-                       .dtype = working_dtype(job->dtype),
+                       .dtype = job->direct ? job->inputs->dtype : working_dtype(job->dtype),
                        .outers = outputs.outers.count,
                        .columns = outputs.columns.count,
                        .term_pitch = job->columns,
@@ -190,14 +190,18 @@ static void set_inputs(FoldJob *job, const Fold *fold) {
         view_broadcast(&job->inputs[i], fold->shape);
         order_axes(job, &job->inputs[i], fold->axes);
     }
-    job->direct = !job->loop && view_is_contiguous(job->inputs) && job->inputs->dtype == job->dtype &&
-                  job->dtype == working_dtype(job->dtype);
+    aclDataType own = job->inputs->dtype;
+    bool sums_narrow_rows = job->kind == FOLD_SUM && job->columns == 1 && set_has(FLOAT_DTYPES, own);
+    bool is_read_as_it_is = sums_narrow_rows ? job->dtype == own || job->dtype == ACL_FLOAT
+                                             : own == job->dtype && own == working_dtype(own);
+    job->direct = !job->loop && is_read_as_it_is && view_is_contiguous(job->inputs);
 }
 
 static void choose_tasks(FoldJob *job) {
     int64_t elements = job->outers * job->terms * job->columns;
     job->block_columns = even_block(job->columns, MAX_VALUES);
-    job->block_outers = max64(MAX_VALUES / (job->terms * job->columns), 1);
+    int64_t most = job->direct && job->terms <= FOLD_CHUNK ? STREAM_TASK_ELEMENTS : MAX_VALUES;
+    job->block_outers = max64(min64(most / (job->terms * job->columns), MAX_VALUES / job->columns), 1);
     job->blocks = ceil_div(job->outers, job->block_outers) * ceil_div(job->columns, job->block_columns);
     job->shares_parts = job->threads > 1 && job->parts > 1 && elements > STREAM_TASK_ELEMENTS &&
                         job->blocks < BLOCKS_PER_THREAD * job->threads;

@@ -3,7 +3,7 @@
 #include "kernels/engine/fold.h"
 
 KERNEL_INLINE Vec add_values(Vec totals, const void *row, int64_t x, int64_t count, aclDataType dtype) {
-    enum { FLOATS_AHEAD = 512 }; /* the hardware's own prefetching stops at the end of each page */
+    enum { FLOATS_AHEAD = 1024 }; /* the hardware's own prefetching stops at the end of each page */
     prefetch(row, x + FLOATS_AHEAD, dtype);
     return totals + vec_read(row, x, count, dtype);
 }
@@ -30,17 +30,45 @@ static int64_t sum_integers(const int64_t *row, int64_t length) {
     return total;
 }
 
-static void sum_rows(const FoldBlock *block) {
+KERNEL_INLINE void sum_rows_of(const FoldBlock *block, aclDataType dtype) {
     int64_t length = block->terms;
-    for (int64_t row = 0; row < block->outers; row++) {
-        Value *total = (Value *)block->totals + row;
-        if (block->dtype == ACL_FLOAT)
-            total->f64 += fold_in_lanes(add_values, (const float *)block->values + row * length, length, ACL_FLOAT);
-        else if (block->dtype == ACL_DOUBLE)
-            total->f64 += sum_doubles((const double *)block->values + row * length, length);
+    for (int64_t r = 0; r < block->outers; r++) {
+        Value *total = (Value *)block->totals + r;
+        const void *row = row_at((Rows){(void *)block->values, length}, r, dtype);
+        if (dtype == ACL_INT64)
+            total->i64 = add_wrapping(total->i64, sum_integers(row, length));
         else
-            total->i64 = add_wrapping(total->i64, sum_integers((const int64_t *)block->values + row * length, length));
+            total->f64 +=
+                dtype == ACL_DOUBLE ? sum_doubles(row, length) : fold_in_lanes(add_values, row, length, dtype);
     }
+}
+
+static void sum_rows(const FoldBlock *block) {
+    switch (block->dtype) {
+    case ACL_FLOAT: sum_rows_of(block, ACL_FLOAT); break;
+    case ACL_FLOAT16: sum_rows_of(block, ACL_FLOAT16); break;
+    case ACL_BF16: sum_rows_of(block, ACL_BF16); break;
+    case ACL_DOUBLE: sum_rows_of(block, ACL_DOUBLE); break;
+    default: sum_rows_of(block, ACL_INT64);
+    }
+}
+
+/* Takes whole vectors of floats, while the next terms are fetched. Returns the columns that it has done. */
+KERNEL_INLINE int64_t add_floats_to_columns(const FoldBlock *block, int64_t first, int terms, double *totals) {
+    typedef double Wide __attribute__((vector_size(LANES * sizeof(double))));
+    const float *values = (const float *)block->values + first * block->term_pitch;
+    int64_t x = 0;
+    for (int64_t columns = block->columns, pitch = block->term_pitch; x + LANES <= columns; x += LANES) {
+        Wide sums;
+        memcpy(&sums, totals + x, sizeof sums);
+        UNROLL
+        for (int t = 0; t < terms; t++) {
+            prefetch(values, (t + terms) * pitch + x, ACL_FLOAT);
+            sums += __builtin_convertvector(vec_load(values + t * pitch + x), Wide);
+        }
+        memcpy(totals + x, &sums, sizeof sums);
+    }
+    return x;
 }
 
 /* Adds a constant number of terms to each total, which is then loaded and stored only once for all of them. */
@@ -48,7 +76,8 @@ KERNEL_INLINE void add_to_columns(const FoldBlock *block, int64_t first, int ter
                                   aclDataType dtype) {
     const void *values = block->values;
     int64_t columns = block->columns, pitch = block->term_pitch;
-    for (int64_t x = 0; x < columns; x++) {
+    for (int64_t x = dtype == ACL_FLOAT ? add_floats_to_columns(block, first, terms, &totals->f64) : 0; x < columns;
+         x++) {
         UNROLL
         for (int t = 0; t < terms; t++) {
             int64_t at = (first + t) * pitch + x;

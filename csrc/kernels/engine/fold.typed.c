@@ -34,19 +34,40 @@ KERNEL_INLINE Numbers extreme(Numbers a, Numbers b, FoldKind kind) {
                                       : (Mask)smaller(a, b) | (equal & (Mask)b));
 }
 
-KERNEL_INLINE Number extreme_of_row(const Number *row, int64_t length, Number so_far, FoldKind kind) {
-    enum { CHAINS = 4, AHEAD = 512 };
-    Numbers best[CHAINS] = {splat(so_far), splat(so_far), splat(so_far), splat(so_far)};
-    int64_t x = 0;
-    for (; x + CHAINS * NUMBER_LANES <= length; x += CHAINS * NUMBER_LANES) {
+/*
+ * Takes whole groups of vectors without a care for NaN or the sign of 0, and returns how many values those are. If
+ * their sum is NaN, or an extreme is 0, it returns 0 instead. A minimum is found as the maximum of the negated values.
+ */
+KERNEL_INLINE int64_t quick_extremes(const Number *row, int64_t length, Numbers *all, FoldKind kind) {
+    enum { CHAINS = 4, AHEAD = 1024 };
+    int64_t whole = length - length % (CHAINS * NUMBER_LANES);
+    if (NUMBER_DTYPE != ACL_FLOAT || whole == 0) return 0;
+    Numbers best[CHAINS], sums[CHAINS] = {0}, first = numbers_read(row, 0, NUMBER_LANES);
+    UNROLL
+    for (int v = 0; v < CHAINS; v++) best[v] = kind == FOLD_MAX ? first : -first;
+    for (int64_t x = 0; x < whole; x += CHAINS * NUMBER_LANES) {
         UNROLL
         for (int v = 0; v < CHAINS; v++) {
             prefetch(row, x + v * NUMBER_LANES + AHEAD, NUMBER_DTYPE);
-            best[v] = extreme(best[v], numbers_read(row, x + v * NUMBER_LANES, NUMBER_LANES), kind);
+            Numbers values = numbers_read(row, x + v * NUMBER_LANES, NUMBER_LANES);
+            best[v] = above(best[v], kind == FOLD_MAX ? values : -values);
+            sums[v] += values;
         }
     }
-    Numbers all = extreme(extreme(best[0], best[1], kind), extreme(best[2], best[3], kind), kind);
-    for (; x < length; x += NUMBER_LANES)
+    Numbers top = above(above(best[0], best[1]), above(best[2], best[3]));
+    if (bits_any((Bits)(is_nan(sums[0] + sums[1] + sums[2] + sums[3]) | (Mask)(top == 0)))) return 0;
+    *all = extreme(*all, kind == FOLD_MAX ? top : -top, kind);
+    return whole;
+}
+
+KERNEL_INLINE Number extreme_of_row(const Number *row, int64_t length, Number so_far, FoldKind kind) {
+    Numbers all = splat(so_far), other = all;
+    int64_t x = quick_extremes(row, length, &all, kind);
+    for (; x + 2 * NUMBER_LANES <= length; x += 2 * NUMBER_LANES) {
+        all = extreme(all, numbers_read(row, x, NUMBER_LANES), kind);
+        other = extreme(other, numbers_read(row, x + NUMBER_LANES, NUMBER_LANES), kind);
+    }
+    for (all = extreme(all, other, kind); x < length; x += NUMBER_LANES)
         all = extreme(all, choose(lanes_below(length - x), numbers_read(row, x, length - x), all), kind);
     UNROLL
     for (int halving = 1; halving <= __builtin_ctz(NUMBER_LANES); halving++)

@@ -39,9 +39,14 @@ static uintptr_t lay_out(const LinesJob *job, uintptr_t cursor, Slot *slot) {
     return cursor;
 }
 
-static Rows rows_of(const Placed *operand, Range lines, void *stage) {
-    if (!operand->direct) return (Rows){stage, operand->shared ? 0 : operand->length};
-    return (Rows){operand->view.data + lines.first * operand->pitch * dtype_size(operand->dtype), operand->pitch};
+static Rows rows_of(const Placed *operand, Range own, void *stage) {
+    char *first =
+        operand->direct ? operand->view.data + own.first * operand->pitch * dtype_size(operand->dtype) : stage;
+    return (Rows){first, operand->shared ? 0 : operand->direct ? operand->pitch : operand->length};
+}
+
+static Range output_lines(const Placed *output, Range lines) {
+    return output->shared ? (Range){lines.first / SHARING_LINES, 1} : lines;
 }
 
 static void run_block(const LinesJob *job, const Slot *slot, Range lines, bool is_first) {
@@ -53,17 +58,19 @@ static void run_block(const LinesJob *job, const Slot *slot, Range lines, bool i
         if (!input->direct)
             span_load_as(&input->view, own.first * input->length, own.count * input->length, input->dtype,
                          slot->stages[i]);
-        block.in[i] = rows_of(input, lines, slot->stages[i]);
+        block.in[i] = rows_of(input, own, slot->stages[i]);
     }
     for (int i = MAX_LINE_INPUTS; i < MAX_OPERANDS && job->operands[i].length; i++)
-        block.out[i - MAX_LINE_INPUTS] = rows_of(&job->operands[i], lines, slot->stages[i]);
+        block.out[i - MAX_LINE_INPUTS] =
+            rows_of(&job->operands[i], output_lines(&job->operands[i], lines), slot->stages[i]);
     job->loop(&block);
     for (int i = MAX_LINE_INPUTS; i < MAX_OPERANDS; i++) {
         const Placed *output = &job->operands[i];
         if (!output->has_view || output->direct) continue;
-        int64_t count = lines.count * output->length;
+        Range own = output_lines(output, lines);
+        int64_t count = own.count * output->length;
         if (output->dtype != output->view.dtype) values_narrow(slot->stages[i], count, output->dtype);
-        span_store_from(&output->view, lines.first * output->length, count, output->dtype, slot->stages[i]);
+        span_store_from(&output->view, own.first * output->length, count, output->dtype, slot->stages[i]);
     }
 }
 
@@ -91,7 +98,7 @@ static Placed place(const LineOperand *operand) {
     View *view = &placed.view;
     views_merge_axes(view, 1);
     bool has_rows = view->rank == 2 && view->shape[1] == operand->length;
-    placed.pitch = operand->shared ? 0 : has_rows ? view->stride[0] : operand->length;
+    placed.pitch = has_rows ? view->stride[0] : operand->length;
     placed.direct = (view->rank == 1 || has_rows) && view->stride[view->rank - 1] == 1 &&
                     view->dtype == operand->dtype && view->dtype == working_dtype(view->dtype);
     return placed;
@@ -109,11 +116,13 @@ static void choose_blocks(LinesJob *job) {
         if (lies_across(operand)) fewest_lines = LINES_ACROSS;
     }
     job->block_lines = max64(BLOCK_ELEMENTS / longest, longest > LONGEST_ACROSS ? 1 : fewest_lines);
+    for (int i = MAX_LINE_INPUTS; i < MAX_OPERANDS; i++)
+        if (job->operands[i].shared) job->block_lines = SHARING_LINES;
     job->block_lines = min64(job->block_lines, job->count);
     job->task_lines = job->block_lines * ceil_div(STREAM_TASK_ELEMENTS, job->block_lines * longest);
     job->threads = (int)min64(job->threads, ceil_div(job->count, job->task_lines));
     Slot slot;
-    bool is_vast = max64(longest, job->scratch_values) > MAX_BYTES / MAX_THREADS / 128;
+    bool is_vast = max64(longest, job->scratch_values) > MAX_BYTES / MAX_THREADS / 4096;
     job->slot_bytes = is_vast ? 0 : (int64_t)lay_out(job, 0, &slot);
     job->job.scratch_bytes = is_vast ? MAX_BYTES : job->slot_bytes * job->threads;
 }

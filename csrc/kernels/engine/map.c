@@ -98,7 +98,7 @@ static void set_views(MapJob *job, const Map *map) {
     for (int i = map->output_count; i < job->operand_count; i++) view_broadcast(&job->views[i], map->outputs[0]);
 }
 
-/* Decides how a loop over `dtype` gets each operand, and returns whether it can use them all where they lie. */
+/* Decides how a loop over `dtype` gets each operand, and returns whether a chunk may then be a whole task. */
 static bool choose_handling(MapJob *job, aclDataType dtype, unsigned takes) {
     bool all_direct = true;
     for (int i = 0; i < job->operand_count; i++) {
@@ -106,9 +106,13 @@ static bool choose_handling(MapJob *job, aclDataType dtype, unsigned takes) {
         Handling *handling = &job->handling[i];
         int64_t step = view->stride[view->rank - 1];
         handling->repeats = step == 0 && (takes & TAKES_REPEATS);
+        aclDataType taken = handling->repeats ? working_dtype(dtype) : dtype;
         handling->staged =
-            !(step == 1 || handling->repeats) || view->dtype != dtype || (dtype != job->dtype && !handling->constant);
-        all_direct &= !handling->staged;
+            !(step == 1 || handling->repeats) || view->dtype != taken || (taken != job->dtype && !handling->constant);
+        /* Such rows are so few in a chunk that a value for each fits a buffer. */
+        bool is_few_values =
+            handling->repeats && view->shape[view->rank - 1] >= STREAM_TASK_ELEMENTS / (MAX_VALUES / 2);
+        all_direct &= !handling->staged || is_few_values;
     }
     job->loop_dtype = dtype;
     return all_direct;

@@ -1,11 +1,15 @@
 /*
  * Turns a formula into a map's loop: map1 takes a function of one Numbers, map2 one of two, and so on. The loop
- * TAKES_REPEATS.
+ * TAKES_REPEATS. If the file defines MAPS_16_BITS first, it also TAKES_16_BITS, for three times the code.
  */
 #pragma once
 
 #include "kernels/engine/map.h"
 #include "kernels/simd/numbers.h"
+
+#ifndef MAPS_16_BITS
+#define MAPS_16_BITS false
+#endif
 
 typedef Numbers Function1(Numbers);
 typedef Numbers Function2(Numbers, Numbers);
@@ -66,11 +70,16 @@ KERNEL_INLINE InputRow input_row(const Chunk *chunk, int input, int64_t r, aclDa
     return (InputRow){repeated, 0};
 }
 
+/* The first inputs are asked for early, since the hardware's own prefetching stops at the end of each page. */
+enum { STREAMS = 2, AHEAD = 512 };
+
 KERNEL_INLINE void map_vector(Mapping mapping, const InputRow *rows, void *out, int64_t x, int64_t count) {
     Numbers inputs[MAX_MAP_INPUTS];
     UNROLL
-    for (int i = 0; i < mapping.inputs; i++)
+    for (int i = 0; i < mapping.inputs; i++) {
+        if (i < STREAMS) prefetch(rows[i].values, (x + AHEAD) & rows[i].mask, mapping.stored);
         inputs[i] = read_stored(rows[i].values, x & rows[i].mask, count, mapping.stored);
+    }
     write_stored(out, x, count, mapping.stored, apply(mapping, inputs));
 }
 
@@ -87,21 +96,64 @@ KERNEL_INLINE void map_rows(const Chunk *chunk, Mapping mapping) {
     }
 }
 
+/* An input that repeats is a FLOAT here too. Only a lone vector may be partial. */
+KERNEL_INLINE void map_narrow_vectors(Mapping mapping, const InputRow *rows, void *out, int64_t x, int64_t count,
+                                      int vectors) {
+    Numbers inputs[PAIR][MAX_MAP_INPUTS];
+    Vec values[PAIR];
+    UNROLL
+    for (int i = 0; i < mapping.inputs; i++) {
+        if (rows[i].mask) {
+            prefetch(rows[i].values, x + 2 * AHEAD, mapping.stored);
+            vecs_read(values, vectors, rows[i].values, x, count, mapping.stored);
+        }
+        UNROLL
+        for (int v = 0; v < vectors; v++) inputs[v][i] = (Numbers)(rows[i].mask ? values[v] : vec_load(rows[i].values));
+    }
+    UNROLL
+    for (int v = 0; v < vectors; v++) values[v] = (Vec)apply(mapping, inputs[v]);
+    vecs_write(out, x, count, mapping.stored, values, vectors);
+}
+
+KERNEL_INLINE void map_narrow_rows(const Chunk *chunk, Mapping mapping) {
+    for (int64_t r = 0, width = chunk->columns; r < chunk->rows; r++) {
+        Vec repeated[MAX_MAP_INPUTS];
+        InputRow rows[MAX_MAP_INPUTS];
+        UNROLL
+        for (int i = 0; i < mapping.inputs; i++)
+            rows[i] = input_row(chunk, i, r, chunk->repeats[i] ? ACL_FLOAT : mapping.stored, &repeated[i]);
+        void *out = row_at(chunk->out[0], r, mapping.stored);
+        int64_t x = 0;
+        for (; mapping.stored == ACL_BF16 && x + PAIR * LANES <= width; x += PAIR * LANES)
+            map_narrow_vectors(mapping, rows, out, x, LANES, PAIR);
+        for (; x < width; x += LANES) map_narrow_vectors(mapping, rows, out, x, width - x, 1);
+    }
+}
+
+KERNEL_INLINE void map_chunk(const Chunk *chunk, void (*function)(void), int inputs) {
+    if (MAPS_16_BITS && NUMBER_DTYPE == ACL_FLOAT && chunk->dtype == ACL_BF16)
+        map_narrow_rows(chunk, (Mapping){function, inputs, ACL_BF16});
+    else if (MAPS_16_BITS && NUMBER_DTYPE == ACL_FLOAT && chunk->dtype == ACL_FLOAT16)
+        map_narrow_rows(chunk, (Mapping){function, inputs, ACL_FLOAT16});
+    else
+        map_rows(chunk, (Mapping){function, inputs, NUMBER_DTYPE});
+}
+
 KERNEL_INLINE void map1(const Chunk *chunk, Function1 *function) {
-    map_rows(chunk, (Mapping){(void (*)(void))function, 1, NUMBER_DTYPE});
+    map_chunk(chunk, (void (*)(void))function, 1);
 }
 KERNEL_INLINE void map2(const Chunk *chunk, Function2 *function) {
-    map_rows(chunk, (Mapping){(void (*)(void))function, 2, NUMBER_DTYPE});
+    map_chunk(chunk, (void (*)(void))function, 2);
 }
 KERNEL_INLINE void map3(const Chunk *chunk, Function3 *function) {
-    map_rows(chunk, (Mapping){(void (*)(void))function, 3, NUMBER_DTYPE});
+    map_chunk(chunk, (void (*)(void))function, 3);
 }
 KERNEL_INLINE void map4(const Chunk *chunk, Function4 *function) {
-    map_rows(chunk, (Mapping){(void (*)(void))function, 4, NUMBER_DTYPE});
+    map_chunk(chunk, (void (*)(void))function, 4);
 }
 KERNEL_INLINE void map5(const Chunk *chunk, Function5 *function) {
-    map_rows(chunk, (Mapping){(void (*)(void))function, 5, NUMBER_DTYPE});
+    map_chunk(chunk, (void (*)(void))function, 5);
 }
 KERNEL_INLINE void map7(const Chunk *chunk, Function7 *function) {
-    map_rows(chunk, (Mapping){(void (*)(void))function, 7, NUMBER_DTYPE});
+    map_chunk(chunk, (void (*)(void))function, 7);
 }

@@ -21,6 +21,7 @@ typedef struct {
     float *floats;
     aclDataType dtype; /* FLOAT or a narrower float; values.h moves every dtype */
     MoveAxis planes, rows, columns;
+    bool streams;           /* the tensor's next elements will be moved soon, so they are asked for meanwhile */
     const Pattern *pattern; /* if not NULL, it takes the place of the columns */
 } Move;
 

@@ -34,7 +34,7 @@ typedef struct {
     MoveAxis rows, columns;
     const Pattern *pattern;
     aclDataType dtype;
-    bool storing;
+    bool storing, streams;
 } Plane;
 
 KERNEL_INLINE void move_vector(Plane p, int64_t tensor_index, int64_t float_index, int64_t count) {
@@ -46,6 +46,7 @@ KERNEL_INLINE void move_vector(Plane p, int64_t tensor_index, int64_t float_inde
 
 /* Both sides are consecutive. A row's last vector overlaps the one before it, which is cheaper than a partial move. */
 KERNEL_INLINE void move_runs(Plane p) {
+    enum { STREAM_AHEAD = 1024 };
     int64_t last = p.columns.extent - LANES;
     for (int64_t row = 0; row < p.rows.extent; row++) {
         int64_t t = row * p.rows.tensor_step, f = row * p.rows.float_step;
@@ -53,7 +54,11 @@ KERNEL_INLINE void move_runs(Plane p) {
             move_vector(p, t, f, p.columns.extent);
             continue;
         }
-        for (int64_t x = 0; x < last; x += LANES) move_vector(p, t + x, f + x, LANES);
+        for (int64_t x = 0; x < last && !p.streams; x += LANES) move_vector(p, t + x, f + x, LANES);
+        for (int64_t x = 0; x < last && p.streams; x += LANES) {
+            prefetch(p.tensor, t + x + STREAM_AHEAD, p.dtype);
+            move_vector(p, t + x, f + x, LANES);
+        }
         move_vector(p, t + last, f + last, LANES);
     }
 }
@@ -188,8 +193,12 @@ KERNEL_INLINE void move_elements(Plane p) {
 }
 
 KERNEL_INLINE void move_planes(const Move *move, aclDataType dtype, bool storing, MoveMethod method) {
-    Plane p = {
-        .rows = move->rows, .columns = move->columns, .pattern = move->pattern, .dtype = dtype, .storing = storing};
+    Plane p = {.rows = move->rows,
+               .columns = move->columns,
+               .pattern = move->pattern,
+               .dtype = dtype,
+               .storing = storing,
+               .streams = move->streams};
     MoveAxis planes = move->planes;
     int64_t size = dtype_size(dtype);
     for (int64_t plane = 0; plane < planes.extent; plane++) {

@@ -62,6 +62,9 @@ static inline const MultiplyLoops *multiply_loops(void) {
 typedef void MultiplyRow(const Multiply *block, Rows right, aclDataType dtype);
 MultiplyRow EACH_ISA(multiply_row);
 
+/* The same for a right matrix that is not transposed: term k chooses its row. It has no bias. */
+MultiplyRow EACH_ISA(multiply_row_along);
+
 /* A tile is the sums that are held in registers together. Each row takes a general register too. */
 enum { WIDE_TILE_ROWS = 6, MAX_TILE_ROWS = 10, MAX_TILE_VECTORS = 8 };
 

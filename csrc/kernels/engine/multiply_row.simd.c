@@ -1,4 +1,4 @@
-/* The product of one row with a matrix, which is transposed in registers as it streams by. */
+/* The product of one row with a matrix, which streams by once, and is transposed in registers if it must be. */
 #include "kernels/engine/multiply.h"
 #include "kernels/simd/simd.h"
 
@@ -7,18 +7,32 @@ enum { ROW_SUMS = 16 };
 
 enum { LINE_TERMS = CACHE_LINE / sizeof(float) };
 
-/* Adds a cache line's worth of terms to a vector of sums, whose right factors begin at `starts`. */
+KERNEL_INLINE Vec term_of(Vec lanes, bool is_second, aclDataType dtype) {
+    if (dtype == ACL_FLOAT) return lanes;
+    if (dtype == ACL_BF16) return (Vec)(is_second ? (Bits)lanes & 0xFFFF0000U : (Bits)lanes << 16);
+    return vec_from_half(bits_narrow(is_second ? (Bits)lanes >> 16 : (Bits)lanes & 0xFFFF));
+}
+
+/* Adds a line's worth of terms to a vector of sums, whose right factors begin at `starts`. */
 KERNEL_INLINE Vec add_line(Vec sums, const float *left, const Term *terms, const void *right, const int64_t *starts,
                            aclDataType dtype) {
+    const int per_lane = dtype == ACL_FLOAT ? 1 : 2; /* two 16-bit terms are transposed as one float */
     UNROLL
-    for (int k = 0; k < LINE_TERMS; k += 4) {
+    for (int k = 0; k < LINE_TERMS; k += 4 * per_lane) {
         const void *quad = opaque_address(row_at((Rows){(void *)right, 1}, k, dtype));
         Vec factors[4];
         UNROLL
-        for (int i = 0; i < 4; i++) factors[i] = quads_read(quad, starts + i, dtype);
+        for (int i = 0; i < 4; i++) {
+            const float *sources[QUADS];
+            UNROLL
+            for (int q = 0; q < QUADS; q++) sources[q] = row_at((Rows){(void *)quad, 1}, starts[4 * q + i], dtype);
+            factors[i] = quads_load(sources);
+        }
         quads_transpose(factors);
         UNROLL
-        for (int i = 0; i < 4; i++) sums = vec_accumulate(vec_splat(left[terms[k + i].left]), factors[i], sums);
+        for (int i = 0; i < 4 * per_lane; i++)
+            sums =
+                vec_accumulate(vec_splat(left[terms[k + i].left]), term_of(factors[i / per_lane], i % 2, dtype), sums);
     }
     return sums;
 }
@@ -59,5 +73,36 @@ void PER_ISA(multiply_row)(const Multiply *block, Rows right, aclDataType dtype)
         case ACL_BF16: multiply_row_from(block, right, x, ACL_BF16); break;
         default: multiply_row_from(block, right, x, ACL_FLOAT);
         }
+    }
+}
+
+/* Adds a constant number of terms to each sum, which is then loaded and stored only once for all of them. */
+KERNEL_INLINE void add_rows(const Multiply *block, Rows right, int64_t first, int terms, aclDataType dtype) {
+    const float *left = block->left + block->rows->left;
+    float *sums = block->sums + block->rows->sums;
+    const void *rows = row_at(right, first, dtype);
+    for (int64_t x = 0, width = block->width; x < width; x += LANES) {
+        Vec sum = first > 0 || block->resume ? vec_load(sums + x) : vec_splat(0);
+        UNROLL
+        for (int t = 0; t < terms; t++) {
+            prefetch(rows, (t + terms) * right.pitch + x, dtype);
+            sum = vec_fma(vec_splat(left[block->terms[first + t].left]),
+                          vec_read(rows, t * right.pitch + x, width - x, dtype), sum);
+        }
+        vec_store(sums + x, sum);
+    }
+}
+
+KERNEL_INLINE void multiply_row_along_in(const Multiply *block, Rows right, aclDataType dtype) {
+    int64_t k = 0;
+    for (; k + TERMS_AT_ONCE <= block->term_count; k += TERMS_AT_ONCE) add_rows(block, right, k, TERMS_AT_ONCE, dtype);
+    for (; k < block->term_count; k++) add_rows(block, right, k, 1, dtype);
+}
+
+void PER_ISA(multiply_row_along)(const Multiply *block, Rows right, aclDataType dtype) {
+    switch (dtype) {
+    case ACL_FLOAT16: multiply_row_along_in(block, right, ACL_FLOAT16); break;
+    case ACL_BF16: multiply_row_along_in(block, right, ACL_BF16); break;
+    default: multiply_row_along_in(block, right, ACL_FLOAT);
     }
 }

@@ -8,6 +8,7 @@ static Move move_of(Rectangle part, aclDataType dtype, const void *floats) {
     return (Move){.tensor = part.data,
                   .floats = (float *)floats,
                   .dtype = dtype,
+                  .streams = part.rows == 1 || part.row_stride == part.columns,
                   .planes = {.extent = 1},
                   .rows = {.extent = part.rows, .tensor_step = part.row_stride, .float_step = part.columns},
                   .columns = {.extent = part.columns, .tensor_step = part.column_stride, .float_step = 1}};

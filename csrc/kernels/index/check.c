@@ -11,21 +11,27 @@ typedef struct {
     _Atomic int64_t first_bad;
 } CheckJob;
 
+/* The sign bits tell whether any index is outside, which needs no comparison of 64 bits, and so makes a vector loop. */
+static int64_t count_inside(const Index *index, const int64_t *values, int64_t count) {
+    uint64_t lowest = index->wraps ? -(uint64_t)index->bound : 0, highest = (uint64_t)index->bound - 1, signs = 0;
+    for (int64_t i = 0; i < count; i++) signs |= ((uint64_t)values[i] - lowest) | (highest - (uint64_t)values[i]);
+    int64_t inside = signs >> 63 ? 0 : count;
+    while (inside < count && ((uint64_t)values[inside] - lowest < highest + 1 - lowest ||
+                              (index->skips && values[inside] == index->skipped)))
+        inside++;
+    return inside;
+}
+
 static void check_task(void *context, int64_t task, int slot) {
     (void)slot;
     CheckJob *job = context;
-    const Index *index = &job->index;
     Range share = take_block(&task, view_count(&job->merged), STREAM_TASK_ELEMENTS);
-    int64_t lowest = index->wraps ? -index->bound : 0, bound = index->bound;
     for (int64_t first = share.first; first < range_end(share) && first < job->first_bad; first += MAX_VALUES) {
-        Values values;
-        int64_t count = min64(MAX_VALUES, range_end(share) - first), i = 0;
-        span_load_as(&job->merged, first, count, ACL_INT64, &values);
-        while (i < count && ((uint64_t)values.i64[i] - (uint64_t)lowest < (uint64_t)(bound - lowest) ||
-                             (index->skips && values.i64[i] == index->skipped)))
-            i++;
+        int64_t staged[MAX_VALUES], count = min64(MAX_VALUES, range_end(share) - first);
+        int64_t inside = count_inside(&job->index, indices_at(&job->merged, (Range){first, count}, staged), count);
         int64_t known = job->first_bad;
-        while (i < count && first + i < known && !atomic_compare_exchange_weak(&job->first_bad, &known, first + i))
+        while (inside < count && first + inside < known &&
+               !atomic_compare_exchange_weak(&job->first_bad, &known, first + inside))
             continue;
     }
 }

@@ -54,12 +54,12 @@ static void list_offsets(const View *view, Range positions, int64_t *offsets) {
 
 /* The indices have been checked, but an output that overlaps them may have changed them since. */
 static void follow_index(const Index *index, Range positions, int64_t *offsets) {
-    int64_t values[MAX_RUNS], bound = index->bound, step = index->step, wrap = index->wraps ? bound : 0;
+    int64_t staged[MAX_RUNS], bound = index->bound, step = index->step, wrap = index->wraps ? bound : 0;
     int64_t skipped = index->skips ? index->skipped : INT64_MAX;
-    span_load_as(&index->view, positions.first, positions.count, ACL_INT64, values);
+    const int64_t *values = indices_at(&index->view, positions, staged);
     for (int64_t i = 0; i < positions.count; i++) {
-        int64_t place = values[i] + (values[i] < 0 ? wrap : 0);
-        bool is_inside = (uint64_t)place < (uint64_t)bound && values[i] != skipped && offsets[i] != NOWHERE;
+        int64_t value = values[i], place = value + (value < 0 ? wrap : 0);
+        bool is_inside = (uint64_t)place < (uint64_t)bound && value != skipped && offsets[i] != NOWHERE;
         offsets[i] = is_inside ? offsets[i] + place * step : NOWHERE;
     }
 }

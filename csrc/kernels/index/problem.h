@@ -28,3 +28,11 @@ typedef struct {
     int index_count;
     Index indices[MAX_RANK];
 } Indexing;
+
+/* Some of the indices of a view with merged axes: where they lie if they can be used there, or else in the buffer. */
+static inline const int64_t *indices_at(const View *view, Range positions, int64_t *buffer) {
+    if (view->dtype == ACL_INT64 && view->rank == 1 && view->stride[0] == 1)
+        return (const int64_t *)view->data + positions.first;
+    span_load_as(view, positions.first, positions.count, ACL_INT64, buffer);
+    return buffer;
+}

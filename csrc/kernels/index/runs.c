@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "kernels/elementwise/formulas.h"
+
 /* `size` is a constant for the common dtypes, which makes each memmove of one element a plain move. */
 static inline __attribute__((always_inline)) void copy_sized(const Indexing *indexing, const Runs *runs, bool gathers,
                                                              int64_t size) {
@@ -87,6 +89,7 @@ static void combine_piece(const Indexing *indexing, Rectangle target, aclDataTyp
 static void add_floats(const Indexing *indexing, const Runs *runs) {
     float scale = indexing->is_scaled ? indexing->scale.f32 : 1;
     int64_t length = runs->length, table_step = runs->table_step, dense_step = runs->dense_step;
+    MapLoop *add = formula_loop(FORMULA_ADD, ACL_FLOAT);
     for (int64_t i = 0; i < runs->count; i++) {
         if (runs->in_table[i] == NOWHERE) continue;
         float *totals = (float *)indexing->table.data + runs->in_table[i];
@@ -94,7 +97,13 @@ static void add_floats(const Indexing *indexing, const Runs *runs) {
         if (length == 1)
             *totals += scale * *values;
         else if (table_step == 1 && dense_step == 1)
-            for (int64_t x = 0; x < length; x++) totals[x] += scale * values[x];
+            add(&(Chunk){.dtype = ACL_FLOAT,
+                         .variant = FORMULA_ADD,
+                         .rows = 1,
+                         .columns = length,
+                         .in = {{totals, 0}, {(void *)values, 0}, {&scale, 0}},
+                         .out = {{totals, 0}},
+                         .repeats[2] = true});
         else
             for (int64_t x = 0; x < length; x++) totals[x * table_step] += scale * values[x * dense_step];
     }

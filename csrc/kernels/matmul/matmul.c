@@ -16,13 +16,11 @@ static uintptr_t lay_out(const MatmulJob *job, uintptr_t cursor, Buffers *buffer
     size_t size = job->method == IN_DOUBLES ? sizeof(double) : sizeof(float);
     int64_t left = job->block_rows * job->left_pitch, panel = job->part_terms * job->panel_columns + SLACK;
     int64_t sums = job->sums_in_output ? 0 : job->block_rows * job->sums_pitch;
-    bool has_pairs = job->method == IN_PAIRS, is_plain = job->matmul.right_form == PLAIN_MATRIX;
+    bool is_plain = job->matmul.right_form == PLAIN_MATRIX;
     buffers->left = scratch_take(&cursor, left + SLACK, size);
     buffers->panel = scratch_take(&cursor, job->method == BY_ROWS ? 0 : panel, size);
     buffers->expanded = scratch_take(&cursor, is_plain ? 0 : panel, size);
     buffers->sums = scratch_take(&cursor, sums, size);
-    buffers->left_pairs = scratch_take(&cursor, has_pairs ? left / 2 + SLACK : 0, size);
-    buffers->panel_pairs = scratch_take(&cursor, has_pairs ? panel / 2 : 0, size);
     buffers->totals = scratch_take(&cursor, job->chain_terms < job->terms ? sums : 0, sizeof(double));
     return cursor;
 }
@@ -80,29 +78,31 @@ static bool right_runs_along_terms(const Matmul *matmul) {
 }
 
 static Method choose_method(const MatmulJob *job) {
-    enum { ROWS_FOR_PAIRS = 24, TERMS_FOR_PAIRS = 32 };
+    enum { ROWS_FOR_PAIRS = 6, TERMS_FOR_PAIRS = 32 };
     const Matmul *matmul = &job->matmul;
     if (matmul->out.dtype == ACL_DOUBLE) return IN_DOUBLES;
-    bool is_rounded = matmul->right_rounding != ROUND_NOTHING && matmul->right_form < QUANTISED_BYTES;
-    if (job->rows <= FEW_ROWS && right_runs_along_terms(matmul) && !is_rounded) return BY_ROWS;
-    bool is_bf16 = matmul->left.dtype == ACL_BF16 && matmul->left_rounding == ROUND_NOTHING &&
-                   (matmul->right.dtype == ACL_BF16 ? !is_rounded : matmul->right_rounding == ROUND_BF16);
+    bool is_plain = matmul->right_form == PLAIN_MATRIX,
+         is_rounded = matmul->right_rounding && matmul->right_form < QUANTISED_BYTES;
+    bool has_runs = !is_plain || right_runs_along_terms(matmul) || matmul->right.stride[matmul->right.rank - 1] == 1;
+    if (job->rows <= FEW_ROWS && has_runs && !is_rounded) return BY_ROWS;
+    bool is_bf16 =
+        matmul->left.dtype == ACL_BF16 && matmul->right.dtype == ACL_BF16 && !matmul->left_rounding && !is_rounded;
     bool is_large = job->rows >= ROWS_FOR_PAIRS && job->terms >= TERMS_FOR_PAIRS && job->columns > PAIR_COLUMNS / 2;
     return is_bf16 && is_large && pair_loops() ? IN_PAIRS : BY_PANELS;
 }
 
 /* With few rows the time goes into reading the right matrix, so its parts are long in the direction of its memory. */
 static void choose_parts(MatmulJob *job) {
-    enum { LONG_TERMS = 4096, EXPANDED_TERMS = 512, ROW_COLUMNS = 16, LONG_COLUMNS = 1024, SHORT_TERMS = 8 };
-    int64_t terms = PART_TERMS, columns = PANEL_COLUMNS;
+    enum { LONG_TERMS = 4096, EXPANDED_TERMS = 512, ROW_COLUMNS = 16, LONG_COLUMNS = 1024, SHORT_TERMS = 32 };
+    int64_t terms = job->method == IN_PAIRS ? 2 * PART_TERMS : PART_TERMS, columns = PANEL_COLUMNS;
     if (job->method == IN_DOUBLES) {
         terms = DOUBLE_CHAIN;
-    } else if (job->method == BY_ROWS) {
-        terms = job->matmul.right_form == PLAIN_MATRIX ? LONG_TERMS : EXPANDED_TERMS;
-        columns = ROW_COLUMNS;
     } else if (job->rows <= FEW_ROWS && !right_runs_along_terms(&job->matmul)) {
         terms = SHORT_TERMS;
         columns = LONG_COLUMNS;
+    } else if (job->method == BY_ROWS) {
+        terms = job->matmul.right_form == PLAIN_MATRIX ? LONG_TERMS : EXPANDED_TERMS;
+        columns = ROW_COLUMNS;
     }
     job->chain_terms = job->terms <= LONGEST_CHAIN || job->method == IN_DOUBLES ? job->terms : LONGEST_CUT_CHAIN;
     job->part_terms = min64(terms, job->terms);
@@ -130,11 +130,10 @@ static void choose_blocks(MatmulJob *job) {
 }
 
 static void place_sums(MatmulJob *job) {
-    const Finish *finish = &job->matmul.finish;
     const int64_t *stride = job->matmul.out.stride + job->matmul.out.rank - 2;
-    bool is_finished = !finish->addend.rank && finish->alpha == 1 && !finish->sum_rounding && !finish->result_rounding;
-    job->sums_in_output = job->method == BY_PANELS && job->matmul.out.dtype == ACL_FLOAT && is_finished &&
-                          job->chain_terms == job->terms && stride[1] == 1 && stride[0] < INT32_MAX / BLOCK_ROWS;
+    job->sums_in_output = job->method == BY_PANELS && job->matmul.out.dtype == ACL_FLOAT &&
+                          only_stores(&job->matmul.finish) && job->chain_terms == job->terms && stride[1] == 1 &&
+                          stride[0] < INT32_MAX / BLOCK_ROWS;
     job->sums_pitch = job->sums_in_output         ? stride[0]
                       : job->method == IN_DOUBLES ? job->panel_columns
                                                   : job->block_columns + NZ_BLOCK;

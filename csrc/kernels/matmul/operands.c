@@ -1,6 +1,7 @@
 /* Reads the right matrix of a product in whichever form it has, and writes the output. */
 #include <string.h>
 
+#include "kernels/engine/move.h"
 #include "kernels/matmul/ends.h"
 #include "kernels/matmul/plan.h"
 
@@ -21,7 +22,7 @@ static Rectangle unblocked(const Block *block, Range rows, Range columns) {
             matrix + ((j / NZ_BLOCK * matmul->stored_rows + rows.first) * NZ_BLOCK + j % NZ_BLOCK) * size;
         char *to = part.data + (j - columns.first) * size;
         for (int64_t i = 0; i < rows.count; i++, from += NZ_BLOCK * size, to += columns.count * size)
-            count * size == USUAL_BYTES ? memcpy(to, from, USUAL_BYTES) : memcpy(to, from, (size_t)(count * size));
+            count *size == USUAL_BYTES ? memcpy(to, from, USUAL_BYTES) : memcpy(to, from, (size_t)(count * size));
     }
     return part;
 }
@@ -93,11 +94,19 @@ void finish_sums(const Block *block) {
     aclDataType working = working_dtype(matmul->out.dtype);
     Rectangle out = matrix_part(&matmul->out, block->matrix, block->rows, block->columns);
     Rectangle added = addend->rank ? matrix_part(addend, block->matrix, block->rows, block->columns) : (Rectangle){0};
-    for (int64_t r = 0; r < block->rows.count; r++) {
+    bool goes_at_once = working == ACL_FLOAT && (only_stores(&matmul->finish) || out.column_stride != 1);
+    for (int64_t r = 0; r < block->rows.count && !(goes_at_once && only_stores(&matmul->finish)); r++) {
         Values addends;
         void *sums = (char *)block->buffers.sums + r * block->job->sums_pitch * dtype_size(working);
         if (addend->rank) values_load(row_of(added, r, addend->dtype), addend->dtype, &addends);
         REAL_CHOICE(end_loops, working)->finish(&matmul->finish, sums, &addends, out.columns);
-        values_store(row_of(out, r, matmul->out.dtype), matmul->out.dtype, sums);
+        if (!goes_at_once) values_store(row_of(out, r, matmul->out.dtype), matmul->out.dtype, sums);
     }
+    if (!goes_at_once) return;
+    move_loops()->store(&(Move){.tensor = out.data,
+                                .floats = block->buffers.sums,
+                                .dtype = matmul->out.dtype,
+                                .planes = {.extent = 1},
+                                .rows = {out.rows, out.row_stride, block->job->sums_pitch},
+                                .columns = {out.columns, out.column_stride, 1}});
 }

@@ -5,39 +5,76 @@
 enum { VECTORS = PAIR_COLUMNS / LANES, TILE_ROWS = 6 };
 
 /* Subtracting 1 takes zero to the top, so that the least of these tells whether any value is tiny. */
-KERNEL_INLINE __m512i least_size(__m512i so_far, Vec values) {
-    return _mm512_min_epu32(so_far, (__m512i)(((Bits)values << 1) - 1));
+KERNEL_INLINE __m512i least_size(__m512i so_far, Bits pairs) {
+    return _mm512_min_epu16(so_far, _mm512_sub_epi16(_mm512_slli_epi16((__m512i)pairs, 1), _mm512_set1_epi16(1)));
 }
 
 KERNEL_INLINE bool none_is_tiny(__m512i least) {
-    return !bits_any((Bits)((Bits)least < ((Bits)vec_splat(0x1p-55F) << 1) - 1));
+    enum { SMALLEST = (127 - 55) << 7 };
+    return !_mm512_cmplt_epu16_mask(least, _mm512_set1_epi16(2 * SMALLEST - 1));
 }
 
-static bool pair_rows(Rows floats, int64_t rows, int64_t terms, uint32_t *pairs) {
+/* Pairs of neighbours along a line, from `first` on. Memory has the earlier one in the lower half. */
+KERNEL_INLINE Bits pairs_along(const uint16_t *line, int64_t first, int64_t count) {
+    return (Bits)_mm512_rol_epi32(_mm512_maskz_loadu_epi32(first_lanes(min64(count, LANES)), line + 2 * first), 16);
+}
+
+/* A pair from each of `count` lines that are `step` apart, whose second element is `next` after the first. */
+KERNEL_INLINE Bits pairs_across(const uint16_t *first, int64_t next, int64_t step, int64_t count) {
+    count = min64(count, LANES);
+    if (step == 1)
+        return bits_widen(halves_load_part(first, count)) << 16 | bits_widen(halves_load_part(first + next, count));
+    Bits pairs = {0};
+    for (int lane = 0; lane < count; lane++)
+        pairs[lane] = (uint32_t)first[lane * step] << 16 | first[lane * step + next];
+    return pairs;
+}
+
+/* Gives 16 by 16 pairs from that row and column of them on. Those beyond the part are 0. */
+KERNEL_INLINE void pair_square(Rectangle part, bool terms_are_rows, int64_t row, int64_t column, Vec square[LANES]) {
+    int64_t term_step = terms_are_rows ? part.row_stride : part.column_stride;
+    int64_t line_step = terms_are_rows ? part.column_stride : part.row_stride;
+    int64_t pair = terms_are_rows ? row : column, line = terms_are_rows ? column : row;
+    int64_t pairs = (terms_are_rows ? part.rows : part.columns) / 2 - pair,
+            lines = (terms_are_rows ? part.columns : part.rows) - line;
+    const uint16_t *first = (const uint16_t *)part.data;
+    UNROLL
+    for (int i = 0; i < LANES; i++) {
+        if (term_step == 1)
+            square[i] = i < lines ? (Vec)pairs_along(first + (line + i) * line_step, pair, pairs) : (Vec){0};
+        else
+            square[i] = i < pairs && lines > 0
+                            ? (Vec)pairs_across(first + 2 * (pair + i) * term_step + line * line_step, term_step,
+                                                line_step, lines)
+                            : (Vec){0};
+    }
+    if ((term_step == 1) == terms_are_rows) vec_transpose(square);
+}
+
+KERNEL_INLINE bool pair_up(Rectangle part, bool terms_are_rows, Rows pairs) {
     __m512i least = _mm512_set1_epi32(-1);
-    for (int64_t r = 0; r < rows; r++) {
-        for (int64_t k = 0; k < terms; k += LANES) {
-            Vec values = vec_read(row_at(floats, r, ACL_FLOAT), k, terms - k, ACL_FLOAT);
-            least = least_size(least, values);
-            __m256i paired = _mm512_cvtepi64_epi32((__m512i)((Longs)values | (Longs)values >> 48));
-            memcpy(pairs + (r * floats.pitch + k) / 2, &paired, sizeof paired);
+    int64_t rows = terms_are_rows ? part.rows / 2 : part.rows,
+            columns = terms_are_rows ? PAIR_COLUMNS : part.columns / 2;
+    for (int64_t row = 0; row < rows; row += LANES) {
+        for (int64_t column = 0; column < columns; column += LANES) {
+            Vec square[LANES];
+            pair_square(part, terms_are_rows, row, column, square);
+            UNROLL
+            for (int i = 0; i < LANES; i++) {
+                least = least_size(least, (Bits)square[i]);
+                if (row + i < rows) vec_store((float *)row_at(pairs, row + i, ACL_FLOAT) + column, square[i]);
+            }
         }
     }
     return none_is_tiny(least);
 }
 
-static bool pair_panel(const float *panel, int64_t terms, uint32_t *pairs) {
-    __m512i least = _mm512_set1_epi32(-1);
-    for (int64_t k = 0; k < terms; k += 2, panel += 2 * PAIR_COLUMNS) {
-        UNROLL
-        for (int v = 0; v < VECTORS; v++, pairs += LANES) {
-            Vec earlier = vec_load(panel + v * LANES), later = vec_load(panel + PAIR_COLUMNS + v * LANES);
-            least = least_size(least_size(least, earlier), later);
-            Bits paired = (Bits)earlier | (Bits)later >> 16;
-            memcpy(pairs, &paired, sizeof paired);
-        }
-    }
-    return none_is_tiny(least);
+static bool pair_rows(Rectangle left, Rows pairs) {
+    return pair_up(left, false, pairs);
+}
+
+static bool pair_panel(Rectangle right, uint32_t *pairs) {
+    return pair_up(right, true, (Rows){pairs, PAIR_COLUMNS});
 }
 
 KERNEL_INLINE void multiply_tile(const PairProduct *product, int64_t first, int rows) {

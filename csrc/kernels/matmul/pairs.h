@@ -17,10 +17,10 @@ typedef struct {
     bool resume; /* the chains go on from what `sums` holds */
 } PairProduct;
 
-/* The floats are BF16 values, and the number of terms is even. Rows of pairs have half the pitch of theirs. */
+/* The first two take BF16 matrices with an even number of terms. Rows of pairs have room for whole vectors. */
 typedef struct {
-    bool (*pair_rows)(Rows floats, int64_t rows, int64_t terms, uint32_t *pairs);
-    bool (*pair_panel)(const float *panel, int64_t terms, uint32_t *pairs);
+    bool (*pair_rows)(Rectangle left, Rows pairs);
+    bool (*pair_panel)(Rectangle right, uint32_t *pairs);
     void (*multiply)(const PairProduct *product);
 } PairLoops;
 

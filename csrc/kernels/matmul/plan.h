@@ -7,7 +7,7 @@
 typedef enum {
     BY_PANELS, /* the right matrix is copied a panel at a time, which all the rows of a block then use */
     IN_PAIRS,  /* the same, with two BF16 terms in each lane where that gives the same bits */
-    BY_ROWS,   /* a few rows meet a transposed right matrix where it lies */
+    BY_ROWS,   /* a few rows meet the right matrix where it lies */
     IN_DOUBLES,
 } Method;
 
@@ -30,7 +30,6 @@ typedef struct {
 /* A thread's buffers. */
 typedef struct {
     void *left, *panel, *expanded, *sums;
-    uint32_t *left_pairs, *panel_pairs;
     double *totals; /* of the chains so far */
 } Buffers;
 
@@ -48,6 +47,10 @@ static inline Rectangle matrix_part(const View *view, int64_t matrix, Range rows
     const int64_t *stride = view->stride + view->rank - 2;
     int64_t offset = view_offset(&batch, matrix) + rows.first * stride[0] + columns.first * stride[1];
     return (Rectangle){view->data + offset * dtype_size(view->dtype), rows.count, columns.count, stride[0], stride[1]};
+}
+
+static inline bool only_stores(const Finish *finish) {
+    return !finish->addend.rank && finish->alpha == 1 && !finish->sum_rounding && !finish->result_rounding;
 }
 
 /* Part of the right matrix as plain elements of `*dtype`, which are put in the block's buffer if they must be. */

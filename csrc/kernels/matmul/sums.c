@@ -38,34 +38,42 @@ static void pack_panel(const Block *block, Range terms, Range columns) {
     aclDataType dtype;
     Rectangle part = right_part(block, terms, columns, &dtype);
     Rounding rounding = job->matmul.right_form < QUANTISED_BYTES ? job->matmul.right_rounding : ROUND_NOTHING;
-    pack(part, dtype, rounding, block->buffers.panel, job->panel_columns,
-         job->method == IN_PAIRS ? PAIR_COLUMNS : round_up(columns.count, NZ_BLOCK));
+    pack(part, dtype, rounding, block->buffers.panel, job->panel_columns, round_up(columns.count, NZ_BLOCK));
 }
 
 static void multiply_by_rows(const Block *block, Multiply product, Range terms, Range columns) {
     aclDataType dtype;
     Rectangle part = right_part(block, terms, columns, &dtype);
+    bool is_along = part.column_stride == 1;
+    MultiplyRow *multiply = is_along ? ISA_CHOICE(multiply_row_along) : ISA_CHOICE(multiply_row);
     for (int64_t r = 0; r < block->rows.count; r++, product.rows++)
-        ISA_CHOICE(multiply_row)(&product, (Rows){part.data, part.column_stride}, dtype);
+        multiply(&product, (Rows){part.data, is_along ? part.row_stride : part.column_stride}, dtype);
 }
 
-/* Returns false if the panel has a value that rules pairs out. */
-static bool multiply_by_pairs(const Block *block, const Multiply *product) {
-    const Buffers *buffers = &block->buffers;
-    if (!pair_loops()->pair_panel(buffers->panel, product->term_count, buffers->panel_pairs)) return false;
-    pair_loops()->multiply(&(PairProduct){.left = buffers->left_pairs,
-                                          .panel = buffers->panel_pairs,
-                                          .sums = product->sums,
-                                          .rows = product->row_count,
-                                          .pairs = product->term_count / 2,
-                                          .left_pitch = block->job->left_pitch / 2,
-                                          .sums_pitch = block->job->sums_pitch,
-                                          .resume = product->resume});
-    return true;
+/* Returns how many columns it has done. It stops at the first value that rules pairs out. */
+static int64_t add_part_in_pairs(const Block *block, Range terms, bool resume) {
+    const MatmulJob *job = block->job;
+    PairProduct product = {.left = block->buffers.left,
+                           .panel = block->buffers.panel,
+                           .rows = block->rows.count,
+                           .pairs = terms.count / 2,
+                           .left_pitch = job->left_pitch / 2,
+                           .sums_pitch = job->sums_pitch,
+                           .resume = resume};
+    Rectangle left = matrix_part(&job->matmul.left, block->matrix, block->rows, terms);
+    if (terms.count % 2 || !pair_loops()->pair_rows(left, (Rows){block->buffers.left, product.left_pitch})) return 0;
+    for (int64_t x = 0; x < block->columns.count; x += PAIR_COLUMNS) {
+        aclDataType dtype;
+        Range columns = {block->columns.first + x, min64(PAIR_COLUMNS, block->columns.count - x)};
+        if (!pair_loops()->pair_panel(right_part(block, terms, columns, &dtype), block->buffers.panel)) return x;
+        product.sums = (float *)block->buffers.sums + x;
+        pair_loops()->multiply(&product);
+    }
+    return block->columns.count;
 }
 
-/* Once a sum has met a tiny value it may be subnormal, so `*takes_pairs` then stays false. */
-static void add_part(const Block *block, Range terms, bool resume, float *sums, bool *takes_pairs) {
+/* It takes the block's columns from `first` on. */
+static void add_part(const Block *block, Range terms, bool resume, int64_t first, float *sums) {
     const MatmulJob *job = block->job;
     Lookahead nothing = {0};
     Multiply product = {.left = block->buffers.left,
@@ -79,10 +87,7 @@ static void add_part(const Block *block, Range terms, bool resume, float *sums, 
                         .resume = resume,
                         .sums_are_cold = job->sums_in_output};
     pack_left(block, terms);
-    *takes_pairs = *takes_pairs && terms.count % 2 == 0 &&
-                   pair_loops()->pair_rows((Rows){block->buffers.left, job->left_pitch}, block->rows.count, terms.count,
-                                           block->buffers.left_pairs);
-    for (int64_t x = 0; x < block->columns.count; x += job->panel_columns) {
+    for (int64_t x = first; x < block->columns.count; x += job->panel_columns) {
         Range columns = {block->columns.first + x, min64(job->panel_columns, block->columns.count - x)};
         product.sums = sums + x;
         product.width = columns.count;
@@ -91,8 +96,7 @@ static void add_part(const Block *block, Range terms, bool resume, float *sums, 
             continue;
         }
         pack_panel(block, terms, columns);
-        *takes_pairs = *takes_pairs && multiply_by_pairs(block, &product);
-        if (!*takes_pairs) multiply_loops()->multiply(&product);
+        multiply_loops()->multiply(&product);
     }
 }
 
@@ -114,8 +118,12 @@ void sum_floats(const Block *block) {
     for (int64_t chain = 0; chain < job->terms; chain += job->chain_terms) {
         int64_t end = min64(chain + job->chain_terms, job->terms);
         bool takes_pairs = job->method == IN_PAIRS;
-        for (int64_t first = chain; first < end; first += job->part_terms)
-            add_part(block, (Range){first, min64(job->part_terms, end - first)}, first > chain, sums, &takes_pairs);
+        for (int64_t first = chain; first < end; first += job->part_terms) {
+            Range terms = {first, min64(job->part_terms, end - first)};
+            int64_t done = takes_pairs ? add_part_in_pairs(block, terms, first > chain) : 0;
+            takes_pairs = done == block->columns.count; /* a sum that has met a tiny value may be subnormal */
+            if (!takes_pairs) add_part(block, terms, first > chain, done, sums);
+        }
         if (job->chain_terms < job->terms) add_chain(block, chain == 0, end == job->terms);
     }
 }

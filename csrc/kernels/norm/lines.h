@@ -21,5 +21,6 @@ typedef struct {
 /* x, weight, bias; y, mean (one), rstd (one) */
 LineLoop EACH_REAL(standardise_loop);
 
-/* grad, x, weight, mean (one), rstd (one); grad_x, and in the second, the line's part of grad_weight and grad_bias */
+/* grad, x, weight, mean (one), rstd (one); grad_x, and the parts of grad_weight and grad_bias: a block's, or a line's
+ */
 LineLoop EACH_REAL(layer_norm_gradient_loop), EACH_REAL(group_norm_gradient_loop);

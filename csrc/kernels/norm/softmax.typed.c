@@ -19,10 +19,6 @@ KERNEL_INLINE Line line_of(const LineBlock *block, int64_t r, int inputs) {
 }
 
 /* A NaN need not win here, since it spoils the whole line through the sum. */
-KERNEL_INLINE Numbers above(Numbers a, Numbers b) {
-    return choose((Mask)(a < b), b, a);
-}
-
 KERNEL_INLINE Numbers top_of(const Number *x, int64_t length) {
     Numbers even = real(-INFINITY), odd = even;
     int64_t i = 0;

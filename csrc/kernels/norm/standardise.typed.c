@@ -4,7 +4,8 @@
 
 typedef struct {
     const Number *x, *grad, *weights, *biases;
-    const Number *next_x, *next_out; /* fetched while this line is worked on */
+    const Number *next_x, *next_grad, *next_out; /* fetched while this line is worked on */
+    Number *weight_sums, *bias_sums;
     Numbers mean, rstd;
     Numbers weight, bias; /* of a run */
     Numbers shift, slope; /* the means of grad * weight, and of that times rstd^2 * (x - mean) */
@@ -79,19 +80,34 @@ KERNEL_INLINE Numbers weighted_grads(const void *context, int64_t x, int64_t cou
 }
 
 KERNEL_INLINE Numbers weighted_moments(const void *context, int64_t x, int64_t count) {
+    prefetch(((const Line *)context)->next_out, x, NUMBER_DTYPE);
     return weighted_grads(context, x, count) * deviations(context, x, count);
 }
 
 KERNEL_INLINE Numbers layer_gradient(const void *context, int64_t x, int64_t count) {
-    return gradient_from(context, weighted_grads(context, x, count), x, count);
+    const Line *line = context;
+    Numbers grad = numbers_read(line->grad, x, count), moment = grad * (deviations(line, x, count) * line->rstd);
+    prefetch(line->next_x, x, NUMBER_DTYPE);
+    prefetch(line->next_grad, x, NUMBER_DTYPE);
+    numbers_write(line->weight_sums, x, count, numbers_read(line->weight_sums, x, count) + moment);
+    numbers_write(line->bias_sums, x, count, numbers_read(line->bias_sums, x, count) + grad);
+    return gradient_from(line, grad * numbers_read(line->weights, x, count), x, count);
 }
 
 void PER_NUMBER(layer_norm_gradient_loop)(const LineBlock *block) {
     int64_t length = block->length;
+    Number *weight_sums = memset(block->out[1].data, 0, (size_t)length * sizeof(Number));
+    Number *bias_sums = memset(block->out[2].data, 0, (size_t)length * sizeof(Number));
     for (int64_t r = 0; r < block->lines.count; r++) {
+        Number *out = numbers_row(block->out[0], r);
         Line line = gradient_line(block, r);
+        line.weight_sums = weight_sums;
+        line.bias_sums = bias_sums;
+        line.next_x = line.x + length;
+        line.next_grad = line.grad + length;
+        line.next_out = out + length;
         set_means(&line, line_sum(weighted_grads, &line, length), line_sum(weighted_moments, &line, length), length);
-        line_write(numbers_row(block->out[0], r), layer_gradient, &line, length);
+        line_write(out, layer_gradient, &line, length);
     }
 }
 

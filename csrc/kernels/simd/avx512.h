@@ -37,6 +37,10 @@ KERNEL_INLINE Vec vec_accumulate(Vec a, Vec b, Vec sum) {
     return sum;
 }
 
+KERNEL_INLINE Vec vec_above(Vec a, Vec b) {
+    return _mm512_max_ps(b, a);
+}
+
 KERNEL_INLINE Vec vec_clamp(Vec v, float low, float high) {
     return _mm512_min_ps(vec_splat(high), _mm512_max_ps(vec_splat(low), v));
 }

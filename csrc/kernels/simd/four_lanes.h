@@ -15,6 +15,10 @@ KERNEL_INLINE Longs longs_multiply_halves(Longs a, Longs b) {
 KERNEL_INLINE Vec vec_splat(float value) {
     return (Vec){value, value, value, value};
 }
+KERNEL_INLINE Vec vec_above(Vec a, Vec b) {
+    Bits takes_b = (Bits)(b > a);
+    return (Vec)((takes_b & (Bits)b) | (~takes_b & (Bits)a));
+}
 KERNEL_INLINE float vec_sum(Vec v) {
     return (v[0] + v[2]) + (v[1] + v[3]);
 }

@@ -39,6 +39,11 @@ KERNEL_INLINE Mask is_nan(Numbers x) {
     return (Mask)(x != same);
 }
 
+/* The quickest maximum. It gives `a` if the two are equal, or if either is NaN. */
+KERNEL_INLINE Numbers above(Numbers a, Numbers b) {
+    return NUMBER_DTYPE == ACL_FLOAT ? (Numbers)vec_above((Vec)a, (Vec)b) : choose((Mask)(b > a), b, a);
+}
+
 /* A NaN wins, and otherwise the first of equals. */
 KERNEL_INLINE Numbers larger(Numbers a, Numbers b) {
     return choose((Mask)(a < b) | is_nan(b), b, a);

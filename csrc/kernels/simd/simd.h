@@ -7,6 +7,7 @@
  *   bits_any                          whether a comparison holds in any lane
  *   longs_multiply_halves             the whole products of the lanes' low halves
  *   vec_accumulate                    vec_fma for a sum that is to stay in its register
+ *   vec_above                         b > a ? b : a
  *   vec_clamp                         a NaN stays a NaN
  *   vec_sum                           by halving: lane i + lane (i + n / 2)
  *   vec_load_part, vec_store_part     the first count < LANES lanes; other lanes load as 0 and are never touched

@@ -64,6 +64,19 @@ static void sort_entries(Entry **entries, Entry **spare, int64_t count) {
     }
 }
 
+enum { GROUP = 16 };
+
+/* Passes over whole groups of floats that are all on the wrong side of the worst value kept, in a vector loop. */
+static int64_t skip_losers(const float *line, int64_t index, int64_t length, float worst, bool descending) {
+    float sign = descending ? -1 : 1;
+    for (; index + GROUP <= length; index += GROUP) {
+        int losers = 0;
+        for (int i = 0; i < GROUP; i++) losers += line[index + i] * sign >= worst * sign;
+        if (losers < GROUP) break;
+    }
+    return index;
+}
+
 /* Once there are enough candidates, only a value that beats the last one kept can become another. */
 static inline __attribute__((always_inline)) Entry *best_entries(const Sorting *sorting, const void *line,
                                                                  int64_t length, Entry *entries, aclDataType dtype) {
@@ -75,6 +88,9 @@ static inline __attribute__((always_inline)) Entry *best_entries(const Sorting *
     while (index < length) {
         count = sorting->kept;
         for (uint64_t worst = entries[count - 1].key; index < length && count < sorting->room; index++) {
+            if (dtype == ACL_FLOAT && index % GROUP == 0)
+                index = skip_losers(line, index, length - 1, ((const float *)line)[entries[sorting->kept - 1].index],
+                                    sorting->flip);
             uint64_t key = key_of(line, index, dtype) ^ sorting->flip;
             if (key < worst) entries[count++] = (Entry){key, index};
         }

@@ -72,11 +72,6 @@ static bool check_gradients(Call *call, const GroupNormBackwardArguments *a) {
            check_count_like(call, a->grad_beta_out, input, SHAPE(a->c), "for C");
 }
 
-static bool add_sum_of_samples(Call *call, const View *parts, const Operand *out) {
-    return out->given ? add_fold(call, FOLD_SUM, EXPRESSION(NO_FORMULA, ACL_FLOAT, of(parts)), 1, &out->view)
-                      : !call->status;
-}
-
 bool plan_group_norm_backward(Call *call, const GroupNormBackwardArguments *a) {
     if (!check_gradients(call, a)) return false;
     if (is_empty(a->input))
@@ -97,5 +92,5 @@ bool plan_group_norm_backward(Call *call, const GroupNormBackwardArguments *a) {
                             .outputs = {{view_if_given(a->grad_input), length, ACL_FLOAT},
                                         {&moments, runs, ACL_FLOAT},
                                         {&sums, runs, ACL_FLOAT}}});
-    return add_sum_of_samples(call, &moments, a->grad_gamma_out) && add_sum_of_samples(call, &sums, a->grad_beta_out);
+    return add_sum_of_parts(call, &moments, a->grad_gamma_out) && add_sum_of_parts(call, &sums, a->grad_beta_out);
 }

@@ -4,8 +4,7 @@
 #include "ops/norm/rules.h"
 
 typedef struct {
-    unsigned axes;          /* those that are normalised, */
-    View shape, statistics; /* their shape, and that of the input with 1 in their place */
+    View shape, statistics; /* of the axes that are normalised, and of the input with 1 in their place */
     int64_t lines, length;
 } Layer;
 
@@ -19,8 +18,7 @@ static bool check_layer(Call *call, const Operand *input, const Ints *normalized
         REQUIRE(call, x->shape[axis] == normalized->at[axis - first], INVALID,
                 "normalizedShape is %s; it must be the end of input's shape, %s", ints_text(normalized).text,
                 shape_text(x).text);
-    *layer = (Layer){.axes = ~0U << first,
-                     .shape = view_axes(x, first, x->rank),
+    *layer = (Layer){.shape = view_axes(x, first, x->rank),
                      .statistics = reduced_shape(x, ~0U << first, true),
                      .lines = view_count_axes(x, 0, first),
                      .length = view_count_axes(x, first, x->rank)};
@@ -71,25 +69,24 @@ static bool check_gradients(Call *call, const LayerNormBackwardArguments *a, con
            check_per_element(call, a->grad_bias_out, of_weight, layer);
 }
 
-/* The input's gradient comes last, since it may be exactly an input. */
 bool plan_layer_norm_backward(Call *call, const LayerNormBackwardArguments *a) {
-    const View *grad = &a->grad_out->view, *x = &a->input->view, *mean = &a->mean->view, *rstd = &a->rstd->view;
     Layer layer;
     if (!check_layer(call, a->input, &a->normalized_shape, &layer) || !check_gradients(call, a, &layer)) return false;
-    if (a->grad_weight_out->given)
-        add_fold(call, FOLD_SUM, EXPRESSION(FORMULA_SCALED_DISTANCE, ACL_FLOAT, of(x), of(mean), of(rstd), of(grad)),
-                 ~layer.axes, &a->grad_weight_out->view);
-    if (a->grad_bias_out->given)
-        add_fold(call, FOLD_SUM, EXPRESSION(NO_FORMULA, ACL_FLOAT, of(grad)), ~layer.axes, &a->grad_bias_out->view);
-    if (!a->grad_input_out->given || is_empty(a->input)) return !call->status;
-    View weights = given_or(call, a->weight_optional, 1, &layer.shape);
+    if (is_empty(a->input))
+        return add_fill_if_given(call, 0, a->grad_weight_out) && add_fill_if_given(call, 0, a->grad_bias_out);
     int64_t length = layer.length;
-    return add_lines(call, (Lines){.loop = REAL_CHOICE(layer_norm_gradient_loop, x->dtype),
-                                   .count = layer.lines,
-                                   .inputs = {{grad, length, ACL_FLOAT},
-                                              {x, length, ACL_FLOAT},
-                                              {&weights, length, ACL_FLOAT, true},
-                                              {mean, 1, ACL_FLOAT},
-                                              {rstd, 1, ACL_FLOAT}},
-                                   .outputs = {{&a->grad_input_out->view, length, ACL_FLOAT}}});
+    const View *parts = SHAPE(ceil_div(layer.lines, SHARING_LINES), length);
+    View weights = given_or(call, a->weight_optional, 1, &layer.shape);
+    View moments = call_temporary(call, parts, ACL_FLOAT), sums = call_temporary(call, parts, ACL_FLOAT);
+    add_lines(call, (Lines){.loop = REAL_CHOICE(layer_norm_gradient_loop, dtype_of(a->input)),
+                            .count = layer.lines,
+                            .inputs = {{&a->grad_out->view, length, ACL_FLOAT},
+                                       {&a->input->view, length, ACL_FLOAT},
+                                       {&weights, length, ACL_FLOAT, true},
+                                       {&a->mean->view, 1, ACL_FLOAT},
+                                       {&a->rstd->view, 1, ACL_FLOAT}},
+                            .outputs = {{view_if_given(a->grad_input_out), length, ACL_FLOAT},
+                                        {&moments, length, ACL_FLOAT, true},
+                                        {&sums, length, ACL_FLOAT, true}}});
+    return add_sum_of_parts(call, &moments, a->grad_weight_out) && add_sum_of_parts(call, &sums, a->grad_bias_out);
 }

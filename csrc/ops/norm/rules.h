@@ -23,6 +23,12 @@ static inline bool add_fill_if_given(Call *call, double constant, const Operand 
     return out->given ? add_fill(call, of_real(constant), &out->view) : !call->status;
 }
 
+/* Adds up the rows of `parts`, if `out` is given. */
+static inline bool add_sum_of_parts(Call *call, const View *parts, const Operand *out) {
+    return out->given ? add_fold(call, FOLD_SUM, EXPRESSION(NO_FORMULA, ACL_FLOAT, of(parts)), 1, &out->view)
+                      : !call->status;
+}
+
 static inline bool check_output_mask(Call *call, const Bools *mask) {
     REQUIRE(call, mask->length == 3, INVALID, "outputMask has length %" PRId64 "; it must have length 3", mask->length);
     return true;

@@ -21,8 +21,14 @@ static bool add_means(Call *call, const Pool *pool, LineLoop *loop, const Operan
 }
 
 static bool add_forward(Call *call, const Pool *pool, const Operand *out, aclDataType dtype) {
-    return check_same_dtype(call, out, pool->self) && check_pooled(call, out, pool) &&
-           add_means(call, pool, REAL_CHOICE(mean_pool_loop, dtype), pool->self, out, dtype);
+    if (!check_same_dtype(call, out, pool->self) || !check_pooled(call, out, pool)) return false;
+    const PoolAxis *down = &pool->pooling.axes[1], *across = down + 1;
+    if (down->kernel || down->outputs != 1 || across->outputs != 1)
+        return add_means(call, pool, REAL_CHOICE(mean_pool_loop, dtype), pool->self, out, dtype);
+    /* Global pooling is a plain mean, which the fold engine is quicker at. */
+    View planes = planes_of(pool->self, pool);
+    return add_sum(call, EXPRESSION(NO_FORMULA, dtype, of(&planes)), 3U << (planes.rank - 2),
+                   (double)(down->inputs * across->inputs), &out->view);
 }
 
 static bool add_backward(Call *call, const Pool *pool, const Operand *grad, const Operand *out, aclDataType dtype) {

@@ -18,7 +18,7 @@ static Map map_of(const Call *call, const Expression *expression) {
     aclDataType dtype = call_dtype(call, expression->dtype);
     Map map = {.loop = formula_loop(expression->formula, dtype),
                .variant = expression->formula,
-               .takes = TAKES_REPEATS,
+               .takes = formula_takes(expression->formula),
                .dtype = dtype};
     for (const Source *source = expression->sources; map.input_count < MAX_MAP_INPUTS && source->given; source++)
         map.inputs[map.input_count++] = source->tensor

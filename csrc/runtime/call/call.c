@@ -79,7 +79,8 @@ void call_resize_at_launch(Call *call, const Operand *output, const View *shape)
 bool call_take_as_blocks(Call *call, const Operand *tensor, const View *blocks, bool converted) {
     Binding *binding = binding_of(tensor);
     View *view = &binding->operand.view;
-    binding->is_padded = view_count(blocks) != view_count(view) || view_offset(view, view_count(view) - 1) < view_count(view) - 1;
+    binding->is_padded =
+        view_count(blocks) != view_count(view) || view_offset(view, view_count(view) - 1) < view_count(view) - 1;
     binding->is_blocked = converted;
     *view = view_dense(blocks, view->dtype);
     view->origin = &view->data;

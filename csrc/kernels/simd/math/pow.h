@@ -28,14 +28,27 @@ KERNEL_INLINE Extended extended_log(Numbers x) {
                         numbers_fma(s * square, POLYNOMIAL(LOG, square), s_rest + s_rest) + (head.low + whole_rest));
 }
 
+/* Gives pow(|x|, y) the sign and the special cases of pow(x, y). */
+KERNEL_INLINE Numbers signed_power(Numbers x, Numbers y, Numbers power) {
+    power = choose((Mask)(magnitude(x) == 1) & ~is_nan(y), real(1), power);
+    Mask is_whole = (Mask)(nearest_whole(y) == y), is_odd = is_whole & (Mask)(2 * nearest_whole(0.5 * y) != y);
+    power = choose((Mask)(x < 0) & is_finite(x) & ~is_whole, real(NAN), negated_where(is_odd & (Mask)x, power));
+    return choose((Mask)(x == 1) | (Mask)(y == 0), real(1), power);
+}
+
+/* For a result that is to be a FLOAT, one double is enough, and so are the shorter polynomial and range of that. */
+KERNEL_INLINE Numbers float_pow(Numbers x, Numbers y) {
+    Numbers size = magnitude(x), product = numbers_limit(y * real_log(size), -110, 110);
+    Numbers shifted = numbers_fma(product, real(LOG2_E), shifter());
+    Numbers r = numbers_fma(shifted - shifter(), real(-LN_2), product);
+    Numbers power = numbers_fma(r * r, horner(r, EXP_FLOAT, COUNT_OF(EXP_FLOAT)), 1 + r) * two_to_the((Mask)shifted);
+    return bits_any((Bits)(~((Mask)(x > 0) & is_finite(y) & (Mask)(y != 0)))) ? signed_power(x, y, power) : power;
+}
+
 KERNEL_INLINE Numbers real_pow(Numbers x, Numbers y) {
     Numbers size = magnitude(x);
     Extended logarithm = extended_log(size);
     Numbers product = y * with_log_limits(size, logarithm.high);
     Numbers rest = numbers_fma(y, logarithm.low, numbers_fma(y, logarithm.high, -product));
-    Numbers power = exp_of_sum(product, only_where((Mask)(magnitude(product) < 1000), rest));
-    power = choose((Mask)(size == 1) & ~is_nan(y), real(1), power);
-    Mask is_whole = (Mask)(nearest_whole(y) == y), is_odd = is_whole & (Mask)(2 * nearest_whole(0.5 * y) != y);
-    power = choose((Mask)(x < 0) & is_finite(x) & ~is_whole, real(NAN), negated_where(is_odd & (Mask)x, power));
-    return choose((Mask)(x == 1) | (Mask)(y == 0), real(1), power);
+    return signed_power(x, y, exp_of_sum(product, only_where((Mask)(magnitude(product) < 1000), rest)));
 }

@@ -64,11 +64,16 @@ KERNEL_INLINE Numbers whole_part(Numbers x) {
     return with_sign_of(whole_below(magnitude(x)), x);
 }
 
+/* A long one is split into its even and odd powers, which halves the time that its operations wait for each other. */
 KERNEL_INLINE Numbers horner(Numbers x, const double *coefficients, int count) {
-    Numbers sum = real(coefficients[0]);
+    enum { LONG = 8 };
+    int chains = count < LONG ? 1 : 2;
+    Numbers sums[] = {real(coefficients[0]), real(coefficients[1])}, step = count < LONG ? x : x * x;
     UNROLL
-    for (int i = 1; i < count; i++) sum = numbers_fma(sum, x, real(coefficients[i]));
-    return sum;
+    for (int i = chains; i < count - 1; i++)
+        sums[i % chains] = numbers_fma(sums[i % chains], step, real(coefficients[i]));
+    Numbers rest = count < LONG ? sums[0] : numbers_fma(sums[(count - 1) % 2], x, sums[count % 2]);
+    return numbers_fma(rest, x, real(coefficients[count - 1]));
 }
 
 /* One of the pairs in coefficients.h. */
