@@ -9,8 +9,12 @@
 #include "core/float_mode.h"
 #include "core/settings.h"
 
-/* Long enough to bridge the gap between two calls from Python, short enough not to starve another library. */
-enum { SPIN_NANOSECONDS = 80000 };
+/*
+ * A spin is long enough to bridge the gap between two calls from Python, and short enough not to starve another
+ * library. A long job pushes the caller out of the caches, which widens that gap. So a worker may spin for half of what
+ * it worked.
+ */
+enum { SPIN_NANOSECONDS = 80000, LONGEST_SPIN_NANOSECONDS = 400000 };
 
 typedef struct {
     Task *task;
@@ -43,8 +47,8 @@ static void run_tasks(Job *job, int slot) {
 }
 
 /* Spins for a moment while (*value == expected) is `equal`. */
-static void spin_while(const atomic_uint *value, unsigned expected, bool equal) {
-    int64_t deadline = now_nanoseconds() + SPIN_NANOSECONDS;
+static void spin_while(const atomic_uint *value, unsigned expected, bool equal, int64_t nanoseconds) {
+    int64_t deadline = now_nanoseconds() + clamp64(nanoseconds, SPIN_NANOSECONDS, LONGEST_SPIN_NANOSECONDS);
     while ((*value == expected) == equal && now_nanoseconds() < deadline) continue;
 }
 
@@ -71,9 +75,10 @@ static void *work(void *unused) {
     for (;;) {
         unsigned seen = pool.jobs_posted;
         if (pool.open_job && pool.open_job->joined < pool.open_job->threads) {
+            int64_t start = now_nanoseconds();
             help_with(pool.open_job);
             pthread_mutex_unlock(&pool.lock);
-            spin_while(&pool.jobs_posted, seen, true);
+            spin_while(&pool.jobs_posted, seen, true, (now_nanoseconds() - start) / 2);
             lock_eagerly();
         }
         while (pool.jobs_posted == seen) pthread_cond_wait(&pool.posted, &pool.lock);
@@ -112,7 +117,7 @@ static bool post(Job *job) {
 
 /* Waits only for the workers that joined: one that wakes late finds the job closed. */
 static void finish(void) {
-    spin_while(&pool.working, 0, false);
+    spin_while(&pool.working, 0, false, SPIN_NANOSECONDS);
     lock_eagerly();
     pool.open_job = NULL;
     while (pool.working) pthread_cond_wait(&pool.finished, &pool.lock);

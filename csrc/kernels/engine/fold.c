@@ -19,7 +19,8 @@ typedef struct {
     double divisor;
     View inputs[MAX_FOLD_INPUTS], output; /* a constant has rank 0 */
     Value constants[MAX_FOLD_INPUTS];
-    bool direct; /* the terms can be read where they lie */
+    bool direct;           /* the terms can be read where they lie */
+    bool takes_whole_rows; /* the loop gets all the parts of its rows at once */
     int64_t outers, terms, columns;
     int64_t parts, part_terms;
     int64_t block_outers, block_columns, blocks;
@@ -82,6 +83,7 @@ static const void *stage_terms(const FoldJob *job, Range span, Values *stages) {
 
 /* Terms are staged as one span, so several go together only if the block has whole rows of columns. */
 static int64_t terms_at_once(const FoldJob *job) {
+    if (job->takes_whole_rows) return job->terms;
     if (job->columns == 1) return FOLD_CHUNK;
     if (job->direct) return job->part_terms;
     return job->block_columns < job->columns ? 1 : MAX_VALUES / job->columns;
@@ -94,10 +96,12 @@ static void fold_part(const FoldJob *job, FoldOutputs outputs, int64_t part, Val
                        .outers = outputs.outers.count,
                        .columns = outputs.columns.count,
                        .term_pitch = job->columns,
+                       .part_terms = job->part_terms,
                        .totals = totals};
-    const FoldLoops *loops = loops_for(job->kind, block.dtype);
+    bool only_reads = job->kind == FOLD_SUM && job->direct && job->columns == 1 && block.dtype == ACL_FLOAT;
+    const FoldLoops *loops = only_reads ? READING_CHOICE(sum_loops) : loops_for(job->kind, block.dtype);
     start_totals(job, totals, outputs.outputs.count);
-    int64_t end = min64((part + 1) * job->part_terms, job->terms), most = terms_at_once(job);
+    int64_t most = terms_at_once(job), end = min64(part * job->part_terms + max64(job->part_terms, most), job->terms);
     for (int64_t term = part * job->part_terms; term < end; term += block.terms) {
         block.terms = min64(most, end - term);
         int64_t position = (outputs.outers.first * job->terms + term) * job->columns + outputs.columns.first;
@@ -200,7 +204,11 @@ static void set_inputs(FoldJob *job, const Fold *fold) {
 static void choose_tasks(FoldJob *job) {
     int64_t elements = job->outers * job->terms * job->columns;
     job->block_columns = even_block(job->columns, MAX_VALUES);
-    int64_t most = job->direct && job->terms <= FOLD_CHUNK ? STREAM_TASK_ELEMENTS : MAX_VALUES;
+    job->takes_whole_rows =
+        job->direct && job->columns == 1 && job->kind != FOLD_PRODUCT && job->terms <= STREAM_TASK_ELEMENTS;
+    if (job->takes_whole_rows) job->parts = 1;
+    int64_t most =
+        job->takes_whole_rows || (job->direct && job->terms <= FOLD_CHUNK) ? STREAM_TASK_ELEMENTS : MAX_VALUES;
     job->block_outers = max64(min64(most / (job->terms * job->columns), MAX_VALUES / job->columns), 1);
     job->blocks = ceil_div(job->outers, job->block_outers) * ceil_div(job->columns, job->block_columns);
     job->shares_parts = job->threads > 1 && job->parts > 1 && elements > STREAM_TASK_ELEMENTS &&

@@ -24,10 +24,11 @@ typedef struct {
     aclDataType dtype;
     const void *values;
     int64_t outers, terms, columns, term_pitch;
+    int64_t part_terms; /* or 0 if a row is one chunk, however long */
     void *totals;
 } FoldBlock;
 
-/* Both fold into totals[outer][column]. The first is for one column and one chunk, and works on that in lanes. */
+/* Both fold into totals[outer][column]. The first is for one column, and works on each chunk in lanes. */
 typedef struct {
     void (*rows)(const FoldBlock *block);
     void (*columns)(const FoldBlock *block);

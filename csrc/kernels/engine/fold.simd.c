@@ -3,8 +3,6 @@
 #include "kernels/engine/fold.h"
 
 KERNEL_INLINE Vec add_values(Vec totals, const void *row, int64_t x, int64_t count, aclDataType dtype) {
-    enum { FLOATS_AHEAD = 1024 }; /* the hardware's own prefetching stops at the end of each page */
-    prefetch(row, x + FLOATS_AHEAD, dtype);
     return totals + vec_read(row, x, count, dtype);
 }
 
@@ -30,16 +28,25 @@ static int64_t sum_integers(const int64_t *row, int64_t length) {
     return total;
 }
 
+KERNEL_INLINE double sum_part(const void *row, int64_t first, int64_t end, int64_t chunk_terms, aclDataType dtype) {
+    double total = 0;
+    for (int64_t x = first; x < end; x += chunk_terms) {
+        const void *chunk = (const char *)row + x * element_size(dtype);
+        int64_t length = min64(chunk_terms, end - x);
+        total += dtype == ACL_DOUBLE ? sum_doubles(chunk, length) : fold_in_lanes(add_values, chunk, length, dtype);
+    }
+    return total;
+}
+
 KERNEL_INLINE void sum_rows_of(const FoldBlock *block, aclDataType dtype) {
-    int64_t length = block->terms;
+    int64_t length = block->terms, part_terms = block->part_terms ? block->part_terms : length;
+    int64_t chunk_terms = block->part_terms ? FOLD_CHUNK : length;
     for (int64_t r = 0; r < block->outers; r++) {
         Value *total = (Value *)block->totals + r;
         const void *row = row_at((Rows){(void *)block->values, length}, r, dtype);
-        if (dtype == ACL_INT64)
-            total->i64 = add_wrapping(total->i64, sum_integers(row, length));
-        else
-            total->f64 +=
-                dtype == ACL_DOUBLE ? sum_doubles(row, length) : fold_in_lanes(add_values, row, length, dtype);
+        if (dtype == ACL_INT64) total->i64 = add_wrapping(total->i64, sum_integers(row, length));
+        for (int64_t x = 0; dtype != ACL_INT64 && x < length; x += part_terms)
+            total->f64 += sum_part(row, x, min64(x + part_terms, length), chunk_terms, dtype);
     }
 }
 

@@ -111,7 +111,8 @@ static void choose_parts(MatmulJob *job) {
 }
 
 static void choose_blocks(MatmulJob *job) {
-    job->block_rows = min64(round_up(even_block(job->rows, BLOCK_ROWS), WIDE_TILE_ROWS), job->rows);
+    int64_t most_rows = job->method == IN_PAIRS ? 2 * BLOCK_ROWS : BLOCK_ROWS;
+    job->block_rows = min64(round_up(even_block(job->rows, most_rows), WIDE_TILE_ROWS), job->rows);
     job->block_columns =
         round_up(even_block(job->columns, max64(BLOCK_COLUMNS, job->panel_columns)), job->panel_columns);
     double products = (double)max64(job->block_rows, 8) * (double)job->block_columns * (double)job->terms;

@@ -18,6 +18,14 @@
 #define ISA_CHOICE(name) (&name##_portable)
 #endif
 
+/* For a loop that does little but read memory. Zen 4 does that a tenth faster with 256-bit loads than with wider ones.
+ */
+#if defined(__x86_64__)
+#define READING_CHOICE(name) (settings()->isa == ISA_AVX512 ? &name##_avx2 : ISA_CHOICE(name))
+#else
+#define READING_CHOICE(name) ISA_CHOICE(name)
+#endif
+
 /* The build defines ISA_NAME. The preprocessor needs two more levels to paste its value. */
 #define PER_ISA(name) WITH_SUFFIX(name, ISA_NAME)
 #define WITH_SUFFIX(name, suffix) PASTE_SUFFIX(name, suffix)
