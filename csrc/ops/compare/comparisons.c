@@ -9,10 +9,6 @@ enum {
 
 enum { SELF, OTHER };
 
-static int kind_of(aclDataType dtype) {
-    return dtype_is_floating(dtype) ? 2 : dtype != ACL_BOOL;
-}
-
 static bool check_two_tensors(Call *call, Elementwise *e) {
     const Operand *self = e->inputs[SELF].tensor, *other = e->inputs[OTHER].tensor;
     const View *single = self->view.rank ? &other->view : &self->view,

@@ -6,8 +6,7 @@ aclDataType common_dtype(aclDataType a, aclDataType b) {
     const EnumSet mixing = FLOAT_DTYPES | BIT(ACL_DOUBLE) | SIGNED_DTYPES | BIT(ACL_UINT8) | BIT(ACL_BOOL);
     if (a == b) return a;
     if (!set_has(mixing, a) || !set_has(mixing, b)) return ACL_DT_UNDEFINED;
-    if (a == ACL_BOOL || b == ACL_BOOL) return a == ACL_BOOL ? b : a;
-    if (dtype_is_floating(a) != dtype_is_floating(b)) return dtype_is_floating(a) ? a : b;
+    if (kind_of(a) != kind_of(b)) return kind_of(a) > kind_of(b) ? a : b;
     if (dtype_size(a) != dtype_size(b)) return dtype_size(a) > dtype_size(b) ? a : b;
     return dtype_is_floating(a) ? ACL_FLOAT : ACL_INT16; /* FLOAT16 with BF16, or INT8 with UINT8 */
 }

@@ -3,6 +3,11 @@
 
 #include "runtime/call/call.h"
 
+/* BOOL yields to integers, and those to floats. Compare these: GCC 12 miscompiles a comparison of two bit tests. */
+static inline int kind_of(aclDataType dtype) {
+    return dtype_is_floating(dtype) ? 2 : dtype != ACL_BOOL;
+}
+
 /* Returns ACL_DT_UNDEFINED for a pair without one. The wider unsigned types and the 8-bit floats mix with no other. */
 aclDataType common_dtype(aclDataType a, aclDataType b);
 

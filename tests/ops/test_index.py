@@ -1,0 +1,119 @@
+"""Bad indices, duplicates, masks, and the outputs whose shape depends on data."""
+
+import numpy as np
+import pytest
+from device import ffi, launch, lib, message, ok, tensor
+from support import BF16, assert_same, normal, refused
+
+import pyaclnn
+from pyaclnn import ops
+
+X, ROWS, FIVE = normal((5, 3)), normal((4, 3), seed=1), np.ones(5, np.float32)
+IMAGE = np.ones((1, 1, 5), np.float32)
+
+
+def wide(index):
+    return np.repeat(index[:, None], 3, 1)
+
+
+# Each takes four indices below 5, and has an output of this shape.
+INDEXED = {
+    "embedding": (lambda i, out: ops.embedding(X, i, out=out), (4, 3)),
+    "embedding_dense_backward": (lambda i, out: ops.embedding_dense_backward(ROWS, i, 5, 0, True, out=out), (5, 3)),
+    "index_select": (lambda i, out: ops.index_select(X, 0, i, out=out), (4, 3)),
+    "gather_v2": (lambda i, out: ops.gather_v2(X, 0, i, out=out), (4, 3)),
+    "gather": (lambda i, out: ops.gather(X, 0, wide(i), out=out), (4, 3)),
+    "index": (lambda i, out: ops.index(X, [i], out=out), (4, 3)),
+    "index_put_impl": (lambda i, out: ops.index_put_impl(out, [i], ROWS, True, True), (5, 3)),
+    "scatter": (lambda i, out: ops.scatter(X, 0, wide(i), ROWS, 0, out=out), (5, 3)),
+    "scatter_value": (lambda i, out: ops.scatter_value(X, 0, wide(i), 1, 0, out=out), (5, 3)),
+    "scatter_add": (lambda i, out: ops.scatter_add(X, 0, wide(i), ROWS, out=out), (5, 3)),
+    "index_add": (lambda i, out: ops.index_add(X, 0, i, ROWS, 1, out=out), (5, 3)),
+    "index_copy": (lambda i, out: ops.inplace_index_copy(out, 0, i, ROWS), (5, 3)),
+    "index_fill_tensor": (lambda i, out: ops.index_fill_tensor(X, 0, i.tolist(), 1, out=out), (5, 3)),
+    "nll_loss": (lambda i, out: ops.nll_loss(normal((4, 5)), i, FIVE, 0, -100, out=(out, None)), (4,)),
+    "nll_loss_backward": (
+        lambda i, out: ops.nll_loss_backward(FIVE[:1], normal((4, 5)), i, FIVE, 2, -100, FIVE[:1], out=out),
+        (4, 5),
+    ),
+    "adaptive_max_pool2d_backward": (
+        lambda i, out: ops.adaptive_max_pool2d_backward(IMAGE[..., :4], IMAGE, i.reshape(1, 1, 4), out=out),
+        (1, 1, 5),
+    ),
+}
+
+
+@pytest.mark.parametrize("bad", [5, -6, 2**32, 2**63 - 1, -(2**63)])
+@pytest.mark.parametrize("name", INDEXED)
+def test_a_bad_index_is_named_before_anything_is_written(name, bad):
+    call, shape = INDEXED[name]
+    memory = np.full((3, *shape), 7, np.float32)
+    with refused(161002, rf"\[.*2.*\] is {bad}; it must be "):
+        call(np.array([1, 4, bad, bad]), memory[1])
+    assert (memory == 7).all()
+    call(np.array([1, 4, 0, 2]), memory[1])
+    assert (memory[::2] == 7).all() and (memory[1] != 7).any()
+
+
+@pytest.mark.parametrize("threads", [1, 4])
+def test_duplicates_take_effect_in_their_order(threads):
+    pyaclnn.set_threads(threads)
+    index, rows = np.random.default_rng(0).integers(0, 7, 3000), normal((3000, 100))
+    added, replaced = np.zeros((7, 100), np.float32), np.zeros((7, 100), np.float32)
+    found = ops.index_add(added, 0, index, rows, 1), ops.index_copy(replaced, 0, index, rows)
+    elements = np.repeat(index[:, None], 100, 1)
+    found += ops.scatter_add(added, 0, elements, rows), ops.scatter(replaced, 0, elements, rows, 0)
+    for place, row in zip(index, rows, strict=True):
+        added[place] += row
+        replaced[place] = row
+    for result, expected in zip(found, [added, replaced] * 2, strict=True):
+        assert_same(result, expected)
+
+
+def test_16_bit_sums_are_rounded_once():
+    assert ops.scatter_add(np.zeros(1, BF16), 0, np.zeros(1024, int), np.ones(1024, BF16)).item() == 1024
+
+
+def test_masks_among_the_indices():
+    x, mask, whole = normal((4, 5, 6)), normal((5, 6)) > 0, np.zeros(0, int)
+    picked = x[:, mask]
+    assert_same(ops.index(x, [whole, mask], out=np.empty_like(picked, order="C")), picked)
+    with refused(161002, "depends on a mask's values"):
+        ops.index(x, [whole, mask])
+    with refused(161002, rf"indices\[1\].* {mask.sum()} "):
+        ops.index(x, [whole, mask], out=np.empty((4, mask.sum() - 1), np.float32))
+    assert_same(ops.index_put_impl(x.copy(), [whole, mask], -picked, False, False), np.where(mask, -x, x))
+    assert_same(ops.index_put_impl(x.copy(), [whole, mask], np.float32([2]), True, False), x + np.float32(2) * mask)
+
+
+def view_shape(handle):
+    shape, rank = ffi.new("int64_t **"), ffi.new("uint64_t *")
+    ok(lib.aclGetViewShape(handle, shape, rank))
+    return ffi.unpack(shape[0], rank[0])
+
+
+def test_the_launch_writes_the_shape_into_the_descriptor():
+    x, places, workspace = np.float32([[0, 3, -0.0], [np.nan, 0, 1]]), np.full(12, -1), ffi.new("char[]", 4096)
+    self, out = tensor([2, 3], ffi.from_buffer(x)), tensor([6, 2], ffi.from_buffer(places), dtype="INT64")
+    ok(launch("Nonzero", self, out, workspace=workspace))
+    assert view_shape(out) == [3, 2] and places.tolist() == [0, 1, 1, 0, 1, 2] + [-1] * 6
+    x[:], places[:] = 1, -1
+    assert launch("Nonzero", self, out, workspace=workspace) == 161002 and "out is shaped for 3" in message()
+    assert (places == -1).all()
+
+
+@pytest.mark.parametrize("share", [0, 0.001, 0.5, 1])
+def test_selections_across_many_tasks(share):
+    pyaclnn.set_threads(3)
+    x = normal((70, 5001))
+    mask = np.random.default_rng(1).random(x.shape) < share
+    assert_same(ops.masked_select(x, mask), x[mask])
+    assert_same(ops.nonzero(mask), np.argwhere(mask))
+    assert_same(ops.nonzero_v2(mask), np.argwhere(mask).T)
+
+
+def test_the_cost_follows_the_indices_and_not_the_table():
+    """The table has 2^50 elements, all in one row's memory."""
+    table = np.broadcast_to(normal(1024), (2**40, 1024))
+    assert_same(ops.embedding(table, np.array([2**40 - 1, 5])), table[:2])
+    assert ops.gather(table, 0, np.array([[2**39]])).item() == table[0, 0]
