@@ -1,5 +1,7 @@
 """What callers pass, as arrays that C can describe."""
 
+import bisect
+import itertools
 import operator
 from collections.abc import Iterable
 from contextvars import ContextVar
@@ -17,6 +19,7 @@ TensorLike: TypeAlias = Any  # an array, a DLPack CPU tensor, a HiFloat8Array, o
 Ints: TypeAlias = SupportsIndex | Iterable[SupportsIndex]
 
 _OVERLAP_SEARCH_STEPS = 100_000
+_FEW_ARRAYS = 12
 _EXTRA_FLOATS = (ml_dtypes.bfloat16, ml_dtypes.float8_e4m3fn, ml_dtypes.float8_e5m2, HIFLOAT8)
 
 IS_EXACT: ContextVar[bool] = ContextVar("is_exact", default=False)  # exact calls take their floats as float64
@@ -89,6 +92,20 @@ def _overlap(a: Array, b: Array) -> bool:
         return bool(np.shares_memory(a, b, max_work=_OVERLAP_SEARCH_STEPS))  # type: ignore[arg-type,call-overload,unused-ignore]
     except np.exceptions.TooHardError:
         return True
+
+
+def pairs_that_may_overlap(arrays: list[Array]) -> Iterable[tuple[int, int]]:
+    """Their places, both ways round. Sorting by address spares long lists a test of every pair."""
+    if len(arrays) <= _FEW_ARRAYS:
+        return itertools.permutations(range(len(arrays)), 2)
+    starts = sorted((array.ctypes.data, place) for place, array in enumerate(arrays))
+    pairs = []
+    for turn, (start, place) in enumerate(starts):
+        array = arrays[place]
+        reach = sum(stride * (extent - 1) for stride, extent in zip(array.strides, array.shape, strict=True))
+        for _, other in starts[turn + 1 : bisect.bisect_left(starts, (start + reach + array.itemsize, 0))]:
+            pairs += [(place, other), (other, place)]
+    return pairs
 
 
 def is_same_view(a: Array, b: Array) -> bool:

@@ -17,6 +17,7 @@ from pyaclnn._arrays import (
     as_ints,
     as_output,
     is_same_view,
+    pairs_that_may_overlap,
     refuse_overlap,
     result_of,
 )
@@ -55,10 +56,8 @@ def _as_string(name: str, value: Any) -> bytes:
 
 
 def _as_unsigned(name: str, value: Any) -> int:
-    number = as_int(name, value, 65)
-    if number < 0:
-        raise OverflowError(f"{name} is {number}, but it has no sign")
-    return number
+    """A negative number wraps as in C, where programs pass -1 for no paddingIdx."""
+    return as_int(name, value, 64 + (as_int(name, value, 65) > 0)) % 2**64
 
 
 def _members(name: str, values: Any, convert: Callable[[str, Any], Any]) -> list[Any]:
@@ -192,11 +191,11 @@ class Operator:
             for p, argument in zip(self.parameters, arguments, strict=True)
             for name, array in _arrays_in(p.name, argument)
         ]
-        for output, name, array in (entry for entry in arrays if entry[0].role != "input"):
-            for other, other_name, other_array in arrays:
-                may_coincide = output.may_be_an_input and other.role == "input"
-                if other_name != name and not (may_coincide and is_same_view(array, other_array)):
-                    refuse_overlap(name, array, **{other_name: other_array})
+        for first, second in pairs_that_may_overlap([array for _, _, array in arrays]):
+            (output, name, array), (other, other_name, other_array) = arrays[first], arrays[second]
+            may_coincide = output.may_be_an_input and other.role == "input"
+            if output.role != "input" and not (may_coincide and is_same_view(array, other_array)):
+                refuse_overlap(name, array, **{other_name: other_array})
 
 
 def _returned(passed: Any, argument: Any) -> TensorLike:

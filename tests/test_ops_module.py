@@ -115,3 +115,20 @@ def test_a_blank_tensor_from_c():
     twice = lib.aclrefCreateBlankTensor()
     assert plan("RmsNorm", tensor([2, 3]), tensor([3]), 0, twice, twice)[0] == 161002 and "has taken" in message()
     ok(lib.aclDestroyTensor(twice))
+
+
+def test_overlaps_in_long_lists():
+    rows = np.full((1001, 4), 4, np.float32)
+    ops.foreach_sqrt(list(rows[:1000]), out=list(rows[:1000]))
+    assert (rows[:1000] == 2).all()
+    shifted = [*rows[:999], rows.ravel()[3999:4003]]
+    with pytest.raises(ValueError, match=r"out\[999\] overlaps x\[999\]"):
+        ops.foreach_sqrt(list(rows[:1000]), out=shifted)
+
+
+def test_an_unsigned_argument_wraps_as_in_c():
+    grad, indices = np.ones((2, 1), np.float32), np.array([0, 1])
+    for none in -1, 2**64 - 1:
+        assert ops.embedding_dense_backward(grad, indices, 2, none, False).tolist() == [[1], [1]]
+    with pytest.raises(OverflowError, match="padding_idx"):
+        ops.embedding_dense_backward(grad, indices, 2, -(2**63) - 1, False)

@@ -4,7 +4,7 @@ import numpy as np
 import oracles
 import pytest
 from device import ffi, ints, launch, lib, ok, plan, tensor
-from support import A2, A5, BF16, assert_near, assert_same, f32, normal, refused, run_python
+from support import A2, A5, BF16, ROOT, assert_near, assert_same, f32, normal, refused, run_python
 
 import pyaclnn
 
@@ -141,3 +141,14 @@ def test_a2_backward_keeps_the_scale_of_an_axis_whose_size_stays():
     g = normal((1, 1, 5, 2))
     dx = on(A2, pyaclnn.upsample_bilinear2d_backward, g, (1, 1, 5, 1), False, 1.1, 2.0)
     assert_near(dx.ravel(), oracles.bilinear_matrix(5, 5, False, 1.1).T @ g.sum(3).ravel())
+
+
+def test_info_lists_the_operators_and_tells_whether_a_product_has_one(command):
+    status, text = command("info --operators")
+    released = (ROOT / "tests/released_prototypes.txt").read_text()
+    assert status == 0 and text.count("\n") == released.count("\n") and "absent" not in text
+    assert command("info aclnnMm --soc Ascend310P3") == (0, "aclnnMm: FLOAT, FLOAT16\n")
+    assert command("info glu --soc Ascend310B1") == (1, "aclnnGlu: absent on Ascend310B1\n")
+    status, text = command("info aclnnMmm")
+    assert status == 2 and "aclnnMm" in text.replace("aclnnMmm", "")
+    assert command("info --soc 910B3")[0] == 2

@@ -35,8 +35,12 @@ class Reply(NamedTuple):
     memories: Memories  # after a launch that succeeded
 
 
-def _on_the_wire(value: Any) -> Any:
-    """JSON for a NumPy scalar."""
+def _on_the_wire(kind: str, value: Any) -> Any:
+    """JSON has no scalars that keep their dtype."""
+    if value is None or not kind.startswith("scalar"):
+        return value
+    if kind == "scalar_list":
+        return [_on_the_wire("scalar", member) for member in value]
     return {"bytes": value.tobytes().hex(), "dtype": DTYPE_CODES[value.dtype]}
 
 
@@ -109,7 +113,7 @@ class Toolkit:
     def _ask(self, request: dict[str, Any], timeout: float) -> Any:
         """Both messages are files, and the pipes carry one byte each way, so that nothing blocks but the wait."""
         assert self._child and self._child.stdin and self._child.stdout
-        (self._files / ".request").write_text(json.dumps(request, default=_on_the_wire), "utf-8")
+        (self._files / ".request").write_text(json.dumps(request), "utf-8")
         with suppress(BrokenPipeError):
             os.write(self._child.stdin.fileno(), b"\n")
         if not select.select([self._child.stdout], [], [], timeout)[0]:
@@ -131,7 +135,7 @@ class Toolkit:
         if self._child is None:
             self._start()
         values = case.map_tensors(_tensor_on_the_wire)
-        arguments = [(p.kind, values[p.c_name]) for p in case.operator.parameters]
+        arguments = [(p.kind, _on_the_wire(p.kind, values[p.c_name])) for p in case.operator.parameters]
         request = {"op": case.operator.name, "arguments": arguments, "launches": bool(memories)}
         try:
             for label, memory in memories.items():

@@ -11,7 +11,8 @@ from pyaclnn import ops
 from pyaclnn.testing import golden
 
 FUNCTIONS = {
-    **{name: getattr(np, name) for name in "exp expm1 log log2 log10 log1p sin cos tan tanh sqrt".split()},
+    **{f.__name__: f for f in (np.exp, np.expm1, np.log, np.log2, np.log10, np.log1p)},
+    **{f.__name__: f for f in (np.sin, np.cos, np.tan, np.tanh, np.sqrt)},
     "atan": np.arctan,
     "erf": np.vectorize(math.erf, otypes=[float]),
     "rsqrt": lambda x: 1 / np.sqrt(x),

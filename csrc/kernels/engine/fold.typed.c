@@ -41,7 +41,7 @@ KERNEL_INLINE Numbers extreme(Numbers a, Numbers b, FoldKind kind) {
 KERNEL_INLINE int64_t quick_extremes(const Number *row, int64_t length, Numbers *all, FoldKind kind) {
     enum { CHAINS = 4, AHEAD = 1024 };
     int64_t whole = length - length % (CHAINS * NUMBER_LANES);
-    if (NUMBER_DTYPE != ACL_FLOAT || whole == 0) return 0;
+    if (whole == 0 || !IS_FLOAT) return 0;
     Numbers best[CHAINS], sums[CHAINS] = {0}, first = numbers_read(row, 0, NUMBER_LANES);
     UNROLL
     for (int v = 0; v < CHAINS; v++) best[v] = kind == FOLD_MAX ? first : -first;

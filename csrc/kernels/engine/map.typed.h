@@ -131,9 +131,9 @@ KERNEL_INLINE void map_narrow_rows(const Chunk *chunk, Mapping mapping) {
 }
 
 KERNEL_INLINE void map_chunk(const Chunk *chunk, void (*function)(void), int inputs) {
-    if (MAPS_16_BITS && NUMBER_DTYPE == ACL_FLOAT && chunk->dtype == ACL_BF16)
+    if (MAPS_16_BITS && IS_FLOAT && chunk->dtype == ACL_BF16)
         map_narrow_rows(chunk, (Mapping){function, inputs, ACL_BF16});
-    else if (MAPS_16_BITS && NUMBER_DTYPE == ACL_FLOAT && chunk->dtype == ACL_FLOAT16)
+    else if (MAPS_16_BITS && IS_FLOAT && chunk->dtype == ACL_FLOAT16)
         map_narrow_rows(chunk, (Mapping){function, inputs, ACL_FLOAT16});
     else
         map_rows(chunk, (Mapping){function, inputs, NUMBER_DTYPE});

@@ -38,7 +38,8 @@ static void check_task(void *context, int64_t task, int slot) {
 
 static void run_check(Job *base, Launch *launch) {
     CheckJob *job = (CheckJob *)base;
-    int64_t count = job->first_bad = view_count(&job->merged);
+    int64_t count = view_count(&job->merged);
+    job->first_bad = count;
     view_bind(&job->merged);
     parallel_for(job->threads, ceil_div(count, STREAM_TASK_ELEMENTS), check_task, job);
     if (job->first_bad == count) return;

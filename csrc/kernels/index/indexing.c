@@ -59,6 +59,7 @@ static void follow_index(const Index *index, Range positions, int64_t *offsets) 
     const int64_t *values = indices_at(&index->view, positions, staged);
     for (int64_t i = 0; i < positions.count; i++) {
         int64_t value = values[i], place = value + (value < 0 ? wrap : 0);
+        /* NOLINTNEXTLINE(clang-analyzer-core.UndefinedBinaryOperatorResult): list_offsets has set them all. */
         bool is_inside = (uint64_t)place < (uint64_t)bound && value != skipped && offsets[i] != NOWHERE;
         offsets[i] = is_inside ? offsets[i] + place * step : NOWHERE;
     }

@@ -109,6 +109,39 @@ static void add_floats(const Indexing *indexing, const Runs *runs) {
     }
 }
 
+/* Runs of one element are converted all at once. Those that lead nowhere are left out. */
+static void move_elements(char *data, aclDataType dtype, const Runs *runs, const int64_t *offsets, Values *values,
+                          bool stores) {
+    Values bytes = {0};
+    Rectangle packed = piece_of((char *)&bytes, dtype, 0, 1, (Range){0, runs->count});
+    if (stores) values_store(packed, dtype, values);
+    for (int64_t i = 0, size = dtype_size(dtype); i < runs->count; i++) {
+        if (runs->in_table[i] == NOWHERE) continue;
+        char *own = packed.data + i * size, *place = data + offsets[i] * size;
+        memcpy(stores ? place : own, stores ? own : place, (size_t)size);
+    }
+    if (!stores) values_load(packed, dtype, values);
+}
+
+/* `totals` has a working dtype, or INT32. */
+static void combine_elements(const Indexing *indexing, const Runs *runs, void *totals, aclDataType dtype) {
+    Values values;
+    IndexMode mode = indexing->mode;
+    move_elements(indexing->dense.data, indexing->dense.dtype, runs, runs->in_dense, &values, false);
+    for (int64_t i = 0; i < runs->count; i++) {
+        int64_t at = runs->in_table[i];
+        if (at == NOWHERE) continue;
+        if (dtype == ACL_FLOAT)
+            ((float *)totals)[at] = (float)combined_reals(mode, ((float *)totals)[at], values.f32[i]);
+        else if (dtype == ACL_DOUBLE)
+            ((double *)totals)[at] = combined_reals(mode, ((double *)totals)[at], values.f64[i]);
+        else if (dtype == ACL_INT64)
+            ((int64_t *)totals)[at] = combined_integers(mode, ((int64_t *)totals)[at], values.i64[i]);
+        else
+            ((int32_t *)totals)[at] = (int32_t)combined_integers(mode, ((int32_t *)totals)[at], values.i64[i]);
+    }
+}
+
 void runs_combine(const Indexing *indexing, const Runs *runs, float *shadow) {
     const View *table = &indexing->table, *dense = &indexing->dense;
     if (indexing->mode == SCATTER_ADD && table->dtype == ACL_FLOAT && dense->dtype == ACL_FLOAT) {
@@ -116,6 +149,11 @@ void runs_combine(const Indexing *indexing, const Runs *runs, float *shadow) {
         return;
     }
     aclDataType dtype = shadow ? ACL_FLOAT : table->dtype;
+    bool is_plain = !indexing->is_scaled && dense->dtype == table->dtype;
+    if (runs->length == 1 && is_plain && (dtype == working_dtype(dtype) || dtype == ACL_INT32)) {
+        combine_elements(indexing, runs, shadow ? (char *)shadow : table->data, dtype);
+        return;
+    }
     for (int64_t i = 0; i < runs->count; i++) {
         for (int64_t first = 0; first < runs->length && runs->in_table[i] != NOWHERE; first += MAX_VALUES) {
             Range piece = {first, min64(MAX_VALUES, runs->length - first)};
@@ -129,12 +167,19 @@ void runs_combine(const Indexing *indexing, const Runs *runs, float *shadow) {
 
 void runs_shadow(const Indexing *indexing, const Runs *runs, float *shadow, bool back) {
     const View *table = &indexing->table;
+    Values values;
+    if (runs->length == 1) {
+        move_elements(back ? (char *)shadow : table->data, back ? ACL_FLOAT : table->dtype, runs, runs->in_table,
+                      &values, false);
+        move_elements(back ? table->data : (char *)shadow, back ? table->dtype : ACL_FLOAT, runs, runs->in_table,
+                      &values, true);
+        return;
+    }
     for (int64_t i = 0; i < runs->count; i++) {
         for (int64_t first = 0; first < runs->length && runs->in_table[i] != NOWHERE; first += MAX_VALUES) {
             Range piece = {first, min64(MAX_VALUES, runs->length - first)};
             Rectangle narrow = piece_of(table->data, table->dtype, runs->in_table[i], runs->table_step, piece);
             Rectangle wide = piece_of((char *)shadow, ACL_FLOAT, runs->in_table[i], runs->table_step, piece);
-            Values values;
             values_load(back ? wide : narrow, back ? ACL_FLOAT : table->dtype, &values);
             values_store(back ? narrow : wide, back ? table->dtype : ACL_FLOAT, &values);
         }

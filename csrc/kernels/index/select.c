@@ -31,7 +31,7 @@ static int64_t pick(const View *mask, Range positions, int16_t *picked) {
 static void count_task(void *context, int64_t part, int slot) {
     (void)slot;
     SelectJob *job = context;
-    int16_t picked[MAX_VALUES];
+    int16_t picked[MAX_VALUES] = {0};
     int64_t count = 0, end = min64((part + 1) * job->part_elements, view_count(&job->shape));
     for (int64_t first = part * job->part_elements; first < end; first += MAX_VALUES)
         count += pick(&job->selection.mask, (Range){first, min64(MAX_VALUES, end - first)}, picked);
@@ -72,7 +72,7 @@ static void write_coordinates(const SelectJob *job, Range positions, const int16
 static void write_task(void *context, int64_t part, int slot) {
     (void)slot;
     const SelectJob *job = context;
-    int16_t picked[MAX_VALUES];
+    int16_t picked[MAX_VALUES] = {0};
     Range places = {job->starts[part], 0};
     int64_t end = min64((part + 1) * job->part_elements, view_count(&job->shape));
     for (int64_t first = part * job->part_elements; first < end; first += MAX_VALUES) {

@@ -37,7 +37,7 @@ static void expand(const QuantisedRun *run, void *out) {
 }
 
 static void round_numbers(Number *values, int64_t count, Rounding rounding) {
-    if (NUMBER_DTYPE == ACL_FLOAT) round_floats((float *)values, count, rounding);
+    if (IS_FLOAT) round_floats((float *)values, count, rounding);
 }
 
 static void scale_numbers(Number *values, int64_t count, Number factor) {

@@ -68,13 +68,14 @@ static void choose_classes(const LineBlock *block) {
 
 Job *choose_classes_job(const Planner *planner, const View *weights, const View *uniform, const View *classes) {
     int64_t length = weights->shape[weights->rank - 1], samples = classes->shape[classes->rank - 1];
-    return lines_job(planner, &(Lines){.loop = choose_classes,
-                                       .settings = &samples,
-                                       .settings_size = sizeof samples,
-                                       .count = view_count(weights) / length,
-                                       .scratch_values = length,
-                                       .inputs = {{weights, length, ACL_DOUBLE}, {uniform, samples, ACL_DOUBLE}},
-                                       .outputs = {{classes, samples, ACL_INT64}}});
+    return lines_job(
+        planner, &(Lines){.loop = choose_classes,
+                          .settings = &samples,
+                          .settings_size = sizeof samples,
+                          .count = view_count(weights) / length,
+                          .scratch_values = length,
+                          .inputs = {{weights, length, .dtype = ACL_DOUBLE}, {uniform, samples, .dtype = ACL_DOUBLE}},
+                          .outputs = {{classes, samples, .dtype = ACL_INT64}}});
 }
 
 typedef struct {

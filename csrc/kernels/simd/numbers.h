@@ -41,7 +41,7 @@ KERNEL_INLINE Mask is_nan(Numbers x) {
 
 /* The quickest maximum. It gives `a` if the two are equal, or if either is NaN. */
 KERNEL_INLINE Numbers above(Numbers a, Numbers b) {
-    return NUMBER_DTYPE == ACL_FLOAT ? (Numbers)vec_above((Vec)a, (Vec)b) : choose((Mask)(b > a), b, a);
+    return IS_FLOAT ? (Numbers)vec_above((Vec)a, (Vec)b) : choose((Mask)(b > a), b, a);
 }
 
 /* A NaN wins, and otherwise the first of equals. */

@@ -134,11 +134,12 @@ Job *sort_job(const Planner *planner, const View *input, bool descending, const 
                        .flip = descending ? UINT64_MAX : 0,
                        .kept = kept,
                        .room = min64(length, max64(2 * kept, FEWEST_CANDIDATES))};
-    return lines_job(planner, &(Lines){.loop = sort_loop,
-                                       .settings = &sorting,
-                                       .settings_size = sizeof sorting,
-                                       .count = view_count(input) / length,
-                                       .scratch_values = sorting.room * VALUES_PER_CANDIDATE,
-                                       .inputs = {{input, length, input->dtype}},
-                                       .outputs = {{values, kept, input->dtype}, {indices, kept, ACL_INT64}}});
+    return lines_job(planner,
+                     &(Lines){.loop = sort_loop,
+                              .settings = &sorting,
+                              .settings_size = sizeof sorting,
+                              .count = view_count(input) / length,
+                              .scratch_values = sorting.room * VALUES_PER_CANDIDATE,
+                              .inputs = {{input, length, .dtype = input->dtype}},
+                              .outputs = {{values, kept, .dtype = input->dtype}, {indices, kept, .dtype = ACL_INT64}}});
 }

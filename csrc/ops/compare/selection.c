@@ -36,10 +36,14 @@ bool clamp_rules(Call *call, Elementwise *e) {
     return is_empty(self) ? finish_any(call, e, e->dtype) : finish_cast(call, e);
 }
 
+static bool is_given(ElementwiseInput bound) {
+    return (bound.tensor && bound.tensor->given) || (bound.scalar && bound.scalar->given);
+}
+
 static bool plan_open_clamp(Call *call, const Operand *self, ElementwiseInput low, ElementwiseInput high,
                             const Operand *out) {
-    bool has_low = low.tensor ? low.tensor->given : low.scalar->given;
-    bool has_high = high.tensor ? high.tensor->given : high.scalar->given;
+    bool has_low = is_given(low);
+    bool has_high = is_given(high);
     REQUIRE(call, has_low || has_high, ACLNN_ERR_PARAM_NULLPTR,
             "clipValueMin and clipValueMax are both NULL; give one");
     Formula formula = !has_high ? FORMULA_MAXIMUM : has_low ? FORMULA_CLAMP : FORMULA_MINIMUM;

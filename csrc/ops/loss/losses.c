@@ -31,9 +31,10 @@ bool plan_softmax_cross_entropy_with_logits(Call *call, const SoftmaxCrossEntrop
         !check_same_dtype(call, a->backprop, a->features) || !check_same_shape(call, INVALID, a->backprop, a->features))
         return false;
     if (is_empty(a->features)) return add_fill(call, of_real(0), &a->loss->view);
-    return add_lines(
-        call, (Lines){.loop = REAL_CHOICE(cross_entropy_loop, x->dtype),
-                      .count = x->shape[0],
-                      .inputs = {{x, x->shape[1], ACL_FLOAT}, {&a->labels->view, x->shape[1], ACL_FLOAT}},
-                      .outputs = {{&a->loss->view, 1, ACL_FLOAT}, {&a->backprop->view, x->shape[1], ACL_FLOAT}}});
+    return add_lines(call, (Lines){.loop = REAL_CHOICE(cross_entropy_loop, x->dtype),
+                                   .count = x->shape[0],
+                                   .inputs = {{x, x->shape[1], .dtype = ACL_FLOAT},
+                                              {&a->labels->view, x->shape[1], .dtype = ACL_FLOAT}},
+                                   .outputs = {{&a->loss->view, 1, .dtype = ACL_FLOAT},
+                                               {&a->backprop->view, x->shape[1], .dtype = ACL_FLOAT}}});
 }

@@ -35,7 +35,7 @@ bool plan_triangular_solve(Call *call, const TriangularSolveArguments *a) {
                              add_copy(call, &matrix, &a->m_out->view)))
         return false;
     if (is_empty(a->x_out)) return true;
-    REQUIRE(call, reduced_count(&m_shape, ~0U) <= (double)(MAX_BYTES / 8), INVALID,
+    REQUIRE(call, reduced_count(&m_shape, ~0U) <= 0x1p57, INVALID,
             "A broadcasts to %s, which is past the limit of 2^57 elements", shape_text(&m_shape).text);
     view_broadcast(&b, &x_shape);
     view_broadcast(&matrix, &m_shape);
@@ -44,6 +44,7 @@ bool plan_triangular_solve(Call *call, const TriangularSolveArguments *a) {
     int64_t length = triangle.order * triangle.columns;
     return add_lines(call,
                      (Lines){REAL_CHOICE(solve_loop, b.dtype), &triangle, sizeof triangle, view_count(&b) / length,
-                             .inputs = {{&b, length, b.dtype}, {&matrix, triangle.order * triangle.order, b.dtype}},
-                             .outputs = {{&a->x_out->view, length, b.dtype}}});
+                             .inputs = {{&b, length, .dtype = b.dtype},
+                                        {&matrix, triangle.order * triangle.order, .dtype = b.dtype}},
+                             .outputs = {{&a->x_out->view, length, .dtype = b.dtype}}});
 }

@@ -41,13 +41,14 @@ bool plan_group_norm(Call *call, const GroupNormArguments *a) {
     View weights = given_or(call, a->gamma, 1, per_channel), biases = given_or(call, a->beta, -0.0, per_channel);
     Standardising standardising = {.run = a->hx_w, .epsilon = a->eps};
     int64_t runs = a->c / a->group, length = runs * a->hx_w;
-    return add_lines(
-        call,
-        (Lines){REAL_CHOICE(standardise_loop, dtype_of(self)), &standardising, sizeof standardising, a->n * a->group,
-                .inputs = {{&self->view, length, ACL_FLOAT}, {&weights, runs, ACL_FLOAT}, {&biases, runs, ACL_FLOAT}},
-                .outputs = {{&a->out->view, length, ACL_FLOAT},
-                            {&a->mean_out->view, 1, ACL_FLOAT},
-                            {&a->rstd_out->view, 1, ACL_FLOAT}}});
+    return add_lines(call, (Lines){REAL_CHOICE(standardise_loop, dtype_of(self)), &standardising, sizeof standardising,
+                                   a->n * a->group,
+                                   .inputs = {{&self->view, length, .dtype = ACL_FLOAT},
+                                              {&weights, runs, .dtype = ACL_FLOAT},
+                                              {&biases, runs, .dtype = ACL_FLOAT}},
+                                   .outputs = {{&a->out->view, length, .dtype = ACL_FLOAT},
+                                               {&a->mean_out->view, 1, .dtype = ACL_FLOAT},
+                                               {&a->rstd_out->view, 1, .dtype = ACL_FLOAT}}});
 }
 
 /* The gradient heeds only the number of elements. */
@@ -84,13 +85,13 @@ bool plan_group_norm_backward(Call *call, const GroupNormBackwardArguments *a) {
     int64_t runs = a->c / a->group, length = runs * a->hx_w;
     add_lines(call, (Lines){REAL_CHOICE(group_norm_gradient_loop, dtype_of(a->input)), &standardising,
                             sizeof standardising, a->n * a->group,
-                            .inputs = {{&a->grad_out->view, length, ACL_FLOAT},
-                                       {&a->input->view, length, ACL_FLOAT},
-                                       {&weights, runs, ACL_FLOAT},
-                                       {&a->mean->view, 1, ACL_FLOAT},
-                                       {&a->rstd->view, 1, ACL_FLOAT}},
-                            .outputs = {{view_if_given(a->grad_input), length, ACL_FLOAT},
-                                        {&moments, runs, ACL_FLOAT},
-                                        {&sums, runs, ACL_FLOAT}}});
+                            .inputs = {{&a->grad_out->view, length, .dtype = ACL_FLOAT},
+                                       {&a->input->view, length, .dtype = ACL_FLOAT},
+                                       {&weights, runs, .dtype = ACL_FLOAT},
+                                       {&a->mean->view, 1, .dtype = ACL_FLOAT},
+                                       {&a->rstd->view, 1, .dtype = ACL_FLOAT}},
+                            .outputs = {{view_if_given(a->grad_input), length, .dtype = ACL_FLOAT},
+                                        {&moments, runs, .dtype = ACL_FLOAT},
+                                        {&sums, runs, .dtype = ACL_FLOAT}}});
     return add_sum_of_parts(call, &moments, a->grad_gamma_out) && add_sum_of_parts(call, &sums, a->grad_beta_out);
 }

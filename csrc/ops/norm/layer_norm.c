@@ -49,12 +49,12 @@ bool plan_layer_norm(Call *call, const LayerNormArguments *a) {
     int64_t length = layer.length;
     return add_lines(call, (Lines){REAL_CHOICE(standardise_loop, dtype_of(a->input)), &standardising,
                                    sizeof standardising, layer.lines,
-                                   .inputs = {{&a->input->view, length, ACL_FLOAT},
+                                   .inputs = {{&a->input->view, length, .dtype = ACL_FLOAT},
                                               {&weights, length, ACL_FLOAT, true},
                                               {&biases, length, ACL_FLOAT, true}},
-                                   .outputs = {{&a->out->view, length, ACL_FLOAT},
-                                               {view_if_given(mean), 1, ACL_FLOAT},
-                                               {view_if_given(rstd), 1, ACL_FLOAT}}});
+                                   .outputs = {{&a->out->view, length, .dtype = ACL_FLOAT},
+                                               {view_if_given(mean), 1, .dtype = ACL_FLOAT},
+                                               {view_if_given(rstd), 1, .dtype = ACL_FLOAT}}});
 }
 
 static bool check_gradients(Call *call, const LayerNormBackwardArguments *a, const Layer *layer) {
@@ -80,12 +80,12 @@ bool plan_layer_norm_backward(Call *call, const LayerNormBackwardArguments *a) {
     View moments = call_temporary(call, parts, ACL_FLOAT), sums = call_temporary(call, parts, ACL_FLOAT);
     add_lines(call, (Lines){.loop = REAL_CHOICE(layer_norm_gradient_loop, dtype_of(a->input)),
                             .count = layer.lines,
-                            .inputs = {{&a->grad_out->view, length, ACL_FLOAT},
-                                       {&a->input->view, length, ACL_FLOAT},
+                            .inputs = {{&a->grad_out->view, length, .dtype = ACL_FLOAT},
+                                       {&a->input->view, length, .dtype = ACL_FLOAT},
                                        {&weights, length, ACL_FLOAT, true},
-                                       {&a->mean->view, 1, ACL_FLOAT},
-                                       {&a->rstd->view, 1, ACL_FLOAT}},
-                            .outputs = {{view_if_given(a->grad_input_out), length, ACL_FLOAT},
+                                       {&a->mean->view, 1, .dtype = ACL_FLOAT},
+                                       {&a->rstd->view, 1, .dtype = ACL_FLOAT}},
+                            .outputs = {{view_if_given(a->grad_input_out), length, .dtype = ACL_FLOAT},
                                         {&moments, length, ACL_FLOAT, true},
                                         {&sums, length, ACL_FLOAT, true}}});
     return add_sum_of_parts(call, &moments, a->grad_weight_out) && add_sum_of_parts(call, &sums, a->grad_bias_out);

@@ -13,8 +13,9 @@ static bool plan_along_dim(Call *call, LineLoop *loop, aclDataType dtype, const 
     int64_t length = x.shape[x.rank - 1];
     return add_lines(call, (Lines){.loop = loop,
                                    .count = view_count(&x) / length,
-                                   .inputs = {{&x, length, dtype}, {&other, second ? length : 0, working_dtype(dtype)}},
-                                   .outputs = {{&y, length, dtype}}});
+                                   .inputs = {{&x, length, .dtype = dtype},
+                                              {&other, second ? length : 0, .dtype = working_dtype(dtype)}},
+                                   .outputs = {{&y, length, .dtype = dtype}}});
 }
 
 bool plan_softmax(Call *call, const SoftmaxArguments *a) {

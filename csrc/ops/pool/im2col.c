@@ -31,5 +31,5 @@ bool plan_im2col(Call *call, const Im2colArguments *a) {
     return is_empty(a->out) || add_pooling(call, &pool,
                                            (Lines){.loop = NUMBER_CHOICE(im2col_loop, dtype),
                                                    .inputs = {plane_lines(&self.view, &pool, dtype)},
-                                                   .outputs = {{&a->out->view, taps * windows, dtype}}});
+                                                   .outputs = {{&a->out->view, taps * windows, .dtype = dtype}}});
 }

@@ -43,8 +43,8 @@ static bool add_resizing(Call *call, const Resizing *resizing, LineLoop *loop, V
     }
     return view_count(&out) == 0 ||
            add_lines(call, (Lines){loop, &nearest, sizeof nearest, view_count_axes(&in, 0, 2), nearest.across.resized,
-                                   .inputs = {{&in, view_count_axes(&in, 2, 4), dtype}},
-                                   .outputs = {{&out, view_count_axes(&out, 2, 4), dtype}}});
+                                   .inputs = {{&in, view_count_axes(&in, 2, 4), .dtype = dtype}},
+                                   .outputs = {{&out, view_count_axes(&out, 2, 4), .dtype = dtype}}});
 }
 
 bool plan_upsample_nearest2d_v2(Call *call, const UpsampleNearest2dV2Arguments *a) {

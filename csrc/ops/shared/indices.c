@@ -46,8 +46,8 @@ Indexing pick_elements(const View *table, int axis, Index index) {
 bool add_indexing(Call *call, Indexing *indexing, IndexMode mode, const View *dense) {
     double count = reduced_count(&indexing->table, ~0U);
     if (call->status || count == 0) return !call->status;
-    REQUIRE(call, count <= (double)(MAX_BYTES / 8), INVALID,
-            "the indices pick %s, which is past the limit of 2^57 elements", shape_text(&indexing->table).text);
+    REQUIRE(call, count <= 0x1p57, INVALID, "the indices pick %s, which is past the limit of 2^57 elements",
+            shape_text(&indexing->table).text);
     indexing->mode = mode;
     indexing->dense = *dense;
     view_broadcast(&indexing->dense, &indexing->table);

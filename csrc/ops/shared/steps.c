@@ -70,7 +70,7 @@ static bool add_divided_fold(Call *call, Fold fold, const Expression *terms, dou
     double count = 1;
     for (int axis = 0; axis < shape.rank; axis++) count *= (double)shape.shape[axis];
     if (count == 0) return add_fill(call, of_real(of_nothing), fold.output);
-    REQUIRE(call, count <= (double)(MAX_BYTES / 8), ACLNN_ERR_PARAM_INVALID,
+    REQUIRE(call, count <= 0x1p57, ACLNN_ERR_PARAM_INVALID,
             "the inputs broadcast to %s, which is past the limit of 2^57 elements", shape_text(&shape).text);
     fold.terms = &map;
     fold.shape = &shape;

@@ -65,7 +65,7 @@ View call_temporary(Call *call, const View *shape, aclDataType dtype) {
         return view;
     }
     view.origin = &executor->temporaries;
-    view.offset = executor->temporary_bytes / size;
+    view.offset = executor->temporary_bytes / max64(size, 1);
     executor->temporary_bytes += round_up(bytes, SCRATCH_ALIGNMENT);
     return view;
 }

@@ -6,8 +6,6 @@
 #include "kernels/simd/math/coefficients.h"
 #include "kernels/simd/numbers.h"
 
-enum { IS_DOUBLE = NUMBER_DTYPE == ACL_DOUBLE };
-
 /* The nearest Number in every lane. */
 KERNEL_INLINE Numbers real(double value) {
     return splat((Number)value);

@@ -10,6 +10,7 @@ typedef int32_t Mask __attribute__((vector_size(LANES * 4)));
 typedef Bits NumberBits;
 
 #define NUMBER_DTYPE ACL_FLOAT
+enum { IS_FLOAT = true, IS_DOUBLE = false };
 enum { NUMBER_LANES = LANES, FRACTION_BITS = 23, EXPONENT_BIAS = 127 };
 
 KERNEL_INLINE Numbers numbers_fma(Numbers a, Numbers b, Numbers c) {

@@ -10,6 +10,7 @@ typedef int64_t Mask __attribute__((vector_size(LANES * 4)));
 typedef Longs NumberBits;
 
 #define NUMBER_DTYPE ACL_DOUBLE
+enum { IS_FLOAT = false, IS_DOUBLE = true };
 enum { NUMBER_LANES = WIDE_LANES, FRACTION_BITS = 52, EXPONENT_BIAS = 1023 };
 
 KERNEL_INLINE Numbers numbers_fma(Numbers a, Numbers b, Numbers c) {

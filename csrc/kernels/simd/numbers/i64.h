@@ -10,4 +10,5 @@ typedef Numbers Mask;
 typedef Longs NumberBits;
 
 #define NUMBER_DTYPE ACL_INT64
+enum { IS_FLOAT = false, IS_DOUBLE = false };
 enum { NUMBER_LANES = WIDE_LANES };
