@@ -104,7 +104,7 @@ def test_the_manuals_way_of_adding_an_operator(tmp_path):
     tree, python = tmp_path / "tree", tmp_path / "env/bin/python"
     shutil.copytree(ROOT, tree, ignore=shutil.ignore_patterns(".*", "build", "__pycache__"))
     steps = re.findall(r"\]\(\.\./([^)]+)\):\n\n```diff\n(.*?)```", (ROOT / "docs/architecture.md").read_text(), re.S)
-    assert len(steps) == 3 and sum(diff.count("\n+") for _, diff in steps) < 20
+    assert len(steps) == 5 and sum(diff.count("\n+") for _, diff in steps) < 20
     for file, diff in steps:
         lines = diff.splitlines(keepends=True)
         old, new = ("".join(line[1:] for line in lines if line[0] in marks) for marks in (" ", " +"))
@@ -121,7 +121,7 @@ def test_the_manuals_way_of_adding_an_operator(tmp_path):
     assert "`square(self)`" in (tree / "docs/families/elementwise.md").read_text()
     run("ninja", "-C", "build", "tests/c/hashes", "tests/c/fuzz_operators_replay", cwd=tree)
     assert run(tree / "build/tests/c/hashes", tree / "tests/c/expected_hashes.txt", "--missing").stdout.startswith(
-        "aclnnSquare:"
+        "aclnnSquare brief:"
     )
     run(tree / "build/tests/c/fuzz_operators_replay")
 
