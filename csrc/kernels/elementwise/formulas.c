@@ -16,7 +16,7 @@ MapLoop *formula_loop(Formula formula, aclDataType dtype) {
 
 unsigned formula_takes(Formula formula) {
     bool is_widened = formula >= FORMULA_SIN && formula < FORMULA_SILU;
-    return is_widened || formula >= FORMULA_SQUARED_DISTANCE ? TAKES_REPEATS : TAKES_REPEATS | TAKES_16_BITS;
+    return is_widened || formula >= FORMULA_SQUARED_DISTANCE ? TAKES_REPEATS : TAKES_REPEATS | TAKES_16_BIT_GROUPS;
 }
 
 void formula_apply(Formula formula, aclDataType dtype, const void *x, void *out, int64_t count) {

@@ -55,5 +55,8 @@ MapLoop *formula_loop(Formula formula, aclDataType dtype);
 /* What that loop can do for itself. */
 unsigned formula_takes(Formula formula);
 
+/* The quicker loop for tensors that are all BOOL, or NULL. */
+MapLoop *formula_bool_loop(Formula formula);
+
 /* For a kernel that has its values at hand: out[i] = formula(x[i]), in a working dtype. They may be the same. */
 void formula_apply(Formula formula, aclDataType dtype, const void *x, void *out, int64_t count);

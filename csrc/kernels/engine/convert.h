@@ -35,12 +35,19 @@ static inline aclDataType working_dtype(aclDataType dtype) {
     return dtype == ACL_DOUBLE ? ACL_DOUBLE : dtype_is_floating(dtype) ? ACL_FLOAT : ACL_INT64;
 }
 
+/* Whether FLOAT is on the way from an integer or BOOL to `as`, without a second rounding. */
+static inline bool loads_as_float(aclDataType dtype, aclDataType as) {
+    return working_dtype(dtype) == ACL_INT64 && working_dtype(as) == ACL_FLOAT &&
+           (dtype_size(dtype) <= 2 || (dtype == ACL_INT32 && as == ACL_FLOAT));
+}
+
 /* "Wide" values are those of DOUBLE, the integers and BOOL, which are worked on as 8 bytes. */
 typedef struct {
     void (*load_wide)(Rectangle from, aclDataType dtype, void *values);
     void (*store_wide)(Rectangle to, aclDataType dtype, const void *values);
-    void (*load_truths)(Rectangle from, float *values); /* these two spare a BOOL the way through INT64 */
-    void (*store_truths)(Rectangle to, const float *values);
+    /* These two spare an integer of at most 32 bits, or a BOOL, the way through INT64. The second may decline. */
+    void (*load_as_floats)(Rectangle from, aclDataType dtype, float *values);
+    bool (*store_floats)(Rectangle to, aclDataType dtype, const float *values);
     void (*retype)(const void *values, aclDataType from, void *results, aclDataType to, int64_t count);
     void (*wrap)(int64_t *values, int64_t count, aclDataType dtype);
     void (*round)(float *values, int64_t count, Rounding rounding);

@@ -81,32 +81,39 @@ static void store_wide(Rectangle to, aclDataType dtype, const void *values) {
     move_wide(to, (char *)values, dtype, true);
 }
 
-KERNEL_INLINE void move_truths(uint8_t *restrict row, int64_t step, float *restrict values, int64_t count,
-                               bool storing) {
+/* It stores only values that fit 32 bits. */
+KERNEL_INLINE void move_floats(char *row, int64_t step, float *values, int64_t count, aclDataType dtype, bool storing) {
     for (int64_t x = 0; x < count; x++) {
         if (storing)
-            row[x * step] = values[x] != 0;
+            wide_write(row, x * step, dtype, dtype == ACL_BOOL ? values[x] != 0 : (int32_t)values[x]);
         else
-            values[x] = (float)(row[x * step] != 0);
+            values[x] = (float)(int32_t)wide_read(row, x * step, dtype);
     }
 }
 
-KERNEL_INLINE void move_truth_rows(Rectangle part, float *values, bool storing) {
-    for (int64_t r = 0; r < part.rows; r++, values += part.columns) {
-        uint8_t *row = (uint8_t *)part.data + r * part.row_stride;
+KERNEL_INLINE void move_float_rows(Rectangle part, float *values, aclDataType dtype, bool storing) {
+    for (int64_t r = 0, size = dtype_size(dtype); r < part.rows; r++, values += part.columns) {
+        char *row = part.data + r * part.row_stride * size;
         if (part.column_stride == 1)
-            move_truths(row, 1, values, part.columns, storing);
+            move_floats(row, 1, values, part.columns, dtype, storing);
         else
-            move_truths(row, part.column_stride, values, part.columns, storing);
+            move_floats(row, part.column_stride, values, part.columns, dtype, storing);
     }
 }
 
-static void load_truths(Rectangle from, float *values) {
-    move_truth_rows(from, values, false);
+KERNEL_INLINE void move_as_floats(Rectangle part, float *values, aclDataType dtype, bool storing) {
+    switch (dtype) {
+    case ACL_BOOL: move_float_rows(part, values, ACL_BOOL, storing); break;
+    case ACL_INT8: move_float_rows(part, values, ACL_INT8, storing); break;
+    case ACL_UINT8: move_float_rows(part, values, ACL_UINT8, storing); break;
+    case ACL_INT16: move_float_rows(part, values, ACL_INT16, storing); break;
+    case ACL_UINT16: move_float_rows(part, values, ACL_UINT16, storing); break;
+    default: move_float_rows(part, values, ACL_INT32, storing);
+    }
 }
 
-static void store_truths(Rectangle to, const float *values) {
-    move_truth_rows(to, (float *)values, true);
+static void load_as_floats(Rectangle from, aclDataType dtype, float *values) {
+    move_as_floats(from, values, dtype, false);
 }
 
 static void wrap(int64_t *values, int64_t count, aclDataType dtype) {
@@ -167,7 +174,15 @@ KERNEL_INLINE double real_at(const void *values, int64_t index, aclDataType dtyp
 /* Then none needs the special cases, and the compiler can make a vector loop. */
 KERNEL_INLINE bool all_fit_32_bits(const void *values, aclDataType dtype, int64_t count) {
     int fit = 1;
-    for (int64_t i = 0; i < count; i++) fit &= fabs(real_at(values, i, dtype)) < 0x1p31;
+    for (int64_t i = 0; i < count; i++)
+        fit &=
+            dtype == ACL_FLOAT ? fabsf(((const float *)values)[i]) < 0x1p31F : fabs(real_at(values, i, dtype)) < 0x1p31;
+    return fit;
+}
+
+static bool store_floats(Rectangle to, aclDataType dtype, const float *values) {
+    bool fit = dtype == ACL_BOOL || all_fit_32_bits(values, ACL_FLOAT, to.rows * to.columns);
+    if (fit) move_as_floats(to, (float *)values, dtype, true);
     return fit;
 }
 
@@ -238,8 +253,8 @@ static void round_values(float *values, int64_t count, Rounding rounding) {
 
 const ConvertLoops PER_ISA(convert_loops) = {.load_wide = load_wide,
                                              .store_wide = store_wide,
-                                             .load_truths = load_truths,
-                                             .store_truths = store_truths,
+                                             .load_as_floats = load_as_floats,
+                                             .store_floats = store_floats,
                                              .retype = retype,
                                              .wrap = wrap,
                                              .round = round_values};

@@ -17,15 +17,14 @@ typedef struct {
     View views[SIDES];
 } CopyJob;
 
-/* A few elements are written, and then copied along the row, which libc does with the widest moves. */
+/* Rows are written a cache line at a time, which the compiler does with vector moves. */
 static inline __attribute__((always_inline)) void repeat_element(char *to, const char *from, int64_t count,
                                                                  int64_t size) {
-    enum { SEED = 128, LONGEST_COPY = 1 << 14 };
-    char element[sizeof(Value)];
-    memcpy(element, from, (size_t)size);
-    for (int64_t i = 0; i < min64(count, SEED); i++) memcpy(to + i * size, element, (size_t)size);
-    for (int64_t done = SEED * size, more; done < count * size; done += more)
-        memcpy(to + done, to, (size_t)(more = min64(min64(done, LONGEST_COPY), count * size - done)));
+    char line[CACHE_LINE];
+    int64_t done = 0;
+    for (int64_t i = 0; i < CACHE_LINE; i += size) memcpy(line + i, from, (size_t)size);
+    for (; done + CACHE_LINE <= count * size; done += CACHE_LINE) memcpy(to + done, line, CACHE_LINE);
+    for (; done < count * size; done += size) memcpy(to + done, line, (size_t)size);
 }
 
 /* `size` is a constant, which makes each memmove of one element a plain move. */
@@ -76,10 +75,11 @@ static void convert_values(const CopyJob *job, Rectangle to, Rectangle from) {
         values_store(to, target, from.data);
     } else if (job->via == source && is_buffer_for(to, target, source)) {
         values_load(from, source, to.data);
+    } else if (job->via == source && loads_as_float(source, target) && is_buffer_for(to, target, ACL_FLOAT)) {
+        values_load_as(from, source, ACL_FLOAT, to.data);
     } else {
         Values values;
-        aclDataType via =
-            job->via == ACL_BOOL && source == ACL_BOOL && dtype_is_floating(target) ? ACL_FLOAT : job->via;
+        aclDataType via = job->via == source && loads_as_float(source, target) ? ACL_FLOAT : job->via;
         values_load_as(from, source, via, &values);
         values_store_from(to, target, via, &values);
     }
@@ -108,6 +108,16 @@ static void run_copy(Job *base, Launch *launch) {
     parallel_for(job->threads, job->sweep.tasks, copy_task, job);
 }
 
+/* Dense floats are their own buffer, so a conversion to or from them takes patches of any size. */
+static bool needs_buffer(const CopyJob *job) {
+    const View *to = &job->views[TARGET], *from = &job->views[SOURCE];
+    if (!job->converts) return false;
+    if (job->via != from->dtype || to->rank > 1 || to->stride[0] != 1 || from->stride[0] != 1) return true;
+    if (to->dtype == ACL_FLOAT)
+        return working_dtype(from->dtype) != ACL_FLOAT && !loads_as_float(from->dtype, ACL_FLOAT);
+    return from->dtype != ACL_FLOAT || working_dtype(to->dtype) != ACL_FLOAT;
+}
+
 Job *copy_via_job(const Planner *planner, const View *source, aclDataType via, const View *target) {
     CopyJob job = {.job.run = run_copy,
                    .threads = planner->threads,
@@ -115,7 +125,7 @@ Job *copy_via_job(const Planner *planner, const View *source, aclDataType via, c
                    .converts = source->dtype != via || via != target->dtype,
                    .views = {[TARGET] = *target, [SOURCE] = *source}};
     bool in_tiles = sweep_order(job.views, SIDES);
-    job.sweep = sweep_plan(job.views, in_tiles, job.converts ? MAX_VALUES : STREAM_TASK_ELEMENTS);
+    job.sweep = sweep_plan(job.views, in_tiles, needs_buffer(&job) ? MAX_VALUES : STREAM_TASK_ELEMENTS);
     return job_keep(planner, &job, sizeof job);
 }
 

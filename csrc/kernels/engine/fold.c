@@ -195,9 +195,9 @@ static void set_inputs(FoldJob *job, const Fold *fold) {
         order_axes(job, &job->inputs[i], fold->axes);
     }
     aclDataType own = job->inputs->dtype;
-    bool sums_narrow_rows = job->kind == FOLD_SUM && job->columns == 1 && set_has(FLOAT_DTYPES, own);
-    bool is_read_as_it_is = sums_narrow_rows ? job->dtype == own || job->dtype == ACL_FLOAT
-                                             : own == job->dtype && own == working_dtype(own);
+    bool sums_floats = job->kind == FOLD_SUM && set_has(FLOAT_DTYPES, own);
+    bool is_read_as_it_is =
+        sums_floats ? job->dtype == own || job->dtype == ACL_FLOAT : own == job->dtype && own == working_dtype(own);
     job->direct = !job->loop && is_read_as_it_is && view_is_contiguous(job->inputs);
 }
 

@@ -16,7 +16,7 @@ enum { FOLD_CHUNK = 1024, MAX_FOLD_INPUTS = 4 };
 typedef enum { FOLD_SUM, FOLD_PRODUCT, FOLD_MAX, FOLD_MIN } FoldKind;
 
 /*
- * values[outer][term][column], in a working dtype; the rows of a sum may be FLOAT16 or BF16 too. The totals of an
+ * values[outer][term][column], in a working dtype; the terms of a sum may be FLOAT16 or BF16 too. The totals of an
  * extreme have that too. Any others are doubles or, for INT64, integers.
  */
 typedef struct {

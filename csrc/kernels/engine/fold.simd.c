@@ -61,21 +61,27 @@ static void sum_rows(const FoldBlock *block) {
 }
 
 /* Takes whole vectors of floats, while the next terms are fetched. Returns the columns that it has done. */
-KERNEL_INLINE int64_t add_floats_to_columns(const FoldBlock *block, int64_t first, int terms, double *totals) {
+KERNEL_INLINE int64_t add_floats_to_columns(const FoldBlock *block, int64_t first, int terms, double *totals,
+                                            aclDataType dtype) {
     typedef double Wide __attribute__((vector_size(LANES * sizeof(double))));
-    const float *values = (const float *)block->values + first * block->term_pitch;
+    const void *values = row_at((Rows){(void *)block->values, block->term_pitch}, first, dtype);
     int64_t x = 0;
     for (int64_t columns = block->columns, pitch = block->term_pitch; x + LANES <= columns; x += LANES) {
         Wide sums;
         memcpy(&sums, totals + x, sizeof sums);
         UNROLL
         for (int t = 0; t < terms; t++) {
-            prefetch(values, (t + terms) * pitch + x, ACL_FLOAT);
-            sums += __builtin_convertvector(vec_load(values + t * pitch + x), Wide);
+            prefetch(values, (t + terms) * pitch + x, dtype);
+            sums += __builtin_convertvector(vec_read(values, t * pitch + x, LANES, dtype), Wide);
         }
         memcpy(totals + x, &sums, sizeof sums);
     }
     return x;
+}
+
+KERNEL_INLINE double real_at(const void *values, int64_t at, aclDataType dtype) {
+    if (dtype == ACL_DOUBLE) return ((const double *)values)[at];
+    return dtype == ACL_FLOAT ? ((const float *)values)[at] : vec_read(values, at, 1, dtype)[0];
 }
 
 /* Adds a constant number of terms to each total, which is then loaded and stored only once for all of them. */
@@ -83,15 +89,15 @@ KERNEL_INLINE void add_to_columns(const FoldBlock *block, int64_t first, int ter
                                   aclDataType dtype) {
     const void *values = block->values;
     int64_t columns = block->columns, pitch = block->term_pitch;
-    for (int64_t x = dtype == ACL_FLOAT ? add_floats_to_columns(block, first, terms, &totals->f64) : 0; x < columns;
-         x++) {
+    int64_t x = element_size(dtype) <= 4 ? add_floats_to_columns(block, first, terms, &totals->f64, dtype) : 0;
+    for (; x < columns; x++) {
         UNROLL
         for (int t = 0; t < terms; t++) {
             int64_t at = (first + t) * pitch + x;
             if (dtype == ACL_INT64)
                 totals[x].i64 = add_wrapping(totals[x].i64, ((const int64_t *)values)[at]);
             else
-                totals[x].f64 += dtype == ACL_FLOAT ? ((const float *)values)[at] : ((const double *)values)[at];
+                totals[x].f64 += real_at(values, at, dtype);
         }
     }
 }
@@ -110,6 +116,8 @@ KERNEL_INLINE void sum_columns_of(const FoldBlock *block, aclDataType dtype) {
 static void sum_columns(const FoldBlock *block) {
     switch (block->dtype) {
     case ACL_FLOAT: sum_columns_of(block, ACL_FLOAT); break;
+    case ACL_FLOAT16: sum_columns_of(block, ACL_FLOAT16); break;
+    case ACL_BF16: sum_columns_of(block, ACL_BF16); break;
     case ACL_DOUBLE: sum_columns_of(block, ACL_DOUBLE); break;
     default: sum_columns_of(block, ACL_INT64);
     }

@@ -16,15 +16,22 @@ typedef struct {
     bool repeats;  /* the loop gets one value per row */
 } Handling;
 
+/* How the operands reach the loop. */
+typedef struct {
+    aclDataType dtype;
+    bool joins_rows; /* every operand is staged whole, so a chunk's rows follow each other as one */
+    Handling handling[MAX_OPERANDS];
+} Route;
+
 /* The operands are the outputs and then the inputs, as equally shaped views with sorted and merged axes. */
 typedef struct {
     Job job;
     MapLoop *loop;
     int variant, threads, output_count, operand_count;
-    aclDataType dtype, loop_dtype;
-    bool joins_rows; /* every operand is staged whole, so a chunk's rows follow each other as one */
+    aclDataType dtype;
     Sweep sweep;
-    Handling handling[MAX_OPERANDS];
+    bool has_ends; /* the columns after a row's last whole group take a route of their own */
+    Route route, route_of_ends;
     Value constants[MAX_MAP_INPUTS];
     View views[];
 } MapJob;
@@ -34,12 +41,12 @@ typedef struct {
     _Alignas(64) char values[STAGE_BYTES], gap[320];
 } Stage;
 
-static Rows stage_input(const MapJob *job, int operand, Rectangle part, Stage *stage) {
+static Rows stage_input(const MapJob *job, const Route *route, int operand, Rectangle part, Stage *stage) {
     aclDataType dtype = job->views[operand].dtype;
-    bool repeats_a_row = part.row_stride == 0 && !job->joins_rows;
+    bool repeats_a_row = part.row_stride == 0 && !route->joins_rows;
     if (repeats_a_row) part.rows = 1;
-    if (job->handling[operand].repeats) part.columns = 1;
-    values_load_as(part, dtype, job->handling[operand].constant ? dtype : job->dtype, stage->values);
+    if (route->handling[operand].repeats) part.columns = 1;
+    values_load_as(part, dtype, route->handling[operand].constant ? dtype : job->dtype, stage->values);
     return (Rows){stage->values, repeats_a_row ? 0 : part.columns};
 }
 
@@ -48,35 +55,44 @@ static void store_output(const MapJob *job, aclDataType dtype, Rectangle part, S
     values_store_from(part, dtype, job->dtype, stage->values);
 }
 
-static void run_chunk(const void *context, Patch patch) {
-    const MapJob *job = context;
+static void run_chunk(const MapJob *job, const Route *route, Patch patch) {
     Stage stages[MAX_OPERANDS];
     Rectangle parts[MAX_MAP_OUTPUTS] = {{0}};
     Chunk chunk;
     for (int i = 0; i < job->output_count; i++) {
         Rectangle part = parts[i] = patch_in(&job->views[i], patch);
         chunk.out[i] =
-            job->handling[i].staged ? (Rows){stages[i].values, part.columns} : (Rows){part.data, part.row_stride};
+            route->handling[i].staged ? (Rows){stages[i].values, part.columns} : (Rows){part.data, part.row_stride};
     }
     for (int i = job->output_count, input = 0; i < job->operand_count; i++, input++) {
         Rectangle part = patch_in(&job->views[i], patch);
-        chunk.in[input] =
-            job->handling[i].staged ? stage_input(job, i, part, &stages[i]) : (Rows){part.data, part.row_stride};
-        chunk.repeats[input] = job->handling[i].repeats;
+        chunk.in[input] = route->handling[i].staged ? stage_input(job, route, i, part, &stages[i])
+                                                    : (Rows){part.data, part.row_stride};
+        chunk.repeats[input] = route->handling[i].repeats;
     }
-    chunk.dtype = job->loop_dtype;
+    chunk.dtype = route->dtype;
     chunk.variant = job->variant;
-    chunk.rows = job->joins_rows ? 1 : parts->rows;
-    chunk.columns = job->joins_rows ? parts->rows * parts->columns : parts->columns;
+    chunk.rows = route->joins_rows ? 1 : parts->rows;
+    chunk.columns = route->joins_rows ? parts->rows * parts->columns : parts->columns;
     job->loop(&chunk);
     for (int i = 0; i < job->output_count; i++)
-        if (job->handling[i].staged) store_output(job, job->views[i].dtype, parts[i], &stages[i]);
+        if (route->handling[i].staged) store_output(job, job->views[i].dtype, parts[i], &stages[i]);
+}
+
+static void run_patch(const void *context, Patch patch) {
+    const MapJob *job = context;
+    int64_t rest = job->has_ends ? patch.columns % GROUP_COLUMNS : 0, width = job->views->shape[job->views->rank - 1];
+    patch.columns -= rest;
+    if (patch.columns > 0) run_chunk(job, &job->route, patch);
+    for (int64_t row = 0, most = MAX_VALUES / GROUP_COLUMNS; rest > 0 && row < patch.rows; row += most)
+        run_chunk(job, &job->route_of_ends,
+                  (Patch){patch.position + row * width + patch.columns, min64(most, patch.rows - row), rest});
 }
 
 static void map_task(void *context, int64_t task, int slot) {
     (void)slot;
     const MapJob *job = context;
-    sweep_task(&job->sweep, job->views, task, run_chunk, job);
+    sweep_task(&job->sweep, job->views, task, run_patch, job);
 }
 
 static void run_map(Job *base, Launch *launch) {
@@ -90,7 +106,7 @@ static void set_views(MapJob *job, const Map *map) {
     for (int i = 0; i < map->output_count; i++) job->views[i] = *map->outputs[i];
     for (int i = 0, operand = map->output_count; i < map->input_count; i++, operand++) {
         const View *tensor = map->inputs[i].tensor;
-        job->handling[operand].constant = !tensor;
+        job->route.handling[operand].constant = !tensor;
         job->constants[i] = map->inputs[i].constant;
         job->views[operand] =
             tensor ? *tensor : (View){.data = (char *)&job->constants[i], .dtype = working_dtype(map->dtype)};
@@ -99,11 +115,11 @@ static void set_views(MapJob *job, const Map *map) {
 }
 
 /* Decides how a loop over `dtype` gets each operand, and returns whether a chunk may then be a whole task. */
-static bool choose_handling(MapJob *job, aclDataType dtype, unsigned takes) {
+static bool choose_route(const MapJob *job, aclDataType dtype, unsigned takes, Route *route) {
     bool all_direct = true;
     for (int i = 0; i < job->operand_count; i++) {
         const View *view = &job->views[i];
-        Handling *handling = &job->handling[i];
+        Handling *handling = &route->handling[i];
         int64_t step = view->stride[view->rank - 1];
         handling->repeats = step == 0 && (takes & TAKES_REPEATS);
         aclDataType taken = handling->repeats ? working_dtype(dtype) : dtype;
@@ -114,20 +130,41 @@ static bool choose_handling(MapJob *job, aclDataType dtype, unsigned takes) {
             handling->repeats && view->shape[view->rank - 1] >= STREAM_TASK_ELEMENTS / (MAX_VALUES / 2);
         all_direct &= !handling->staged || is_few_values;
     }
-    job->loop_dtype = dtype;
+    route->dtype = dtype;
     return all_direct;
+}
+
+static bool takes_bools(MapJob *job, const Map *map) {
+    for (const View *view = job->views; view < job->views + job->operand_count; view++)
+        if (!map->bool_loop || view->dtype != ACL_BOOL || view->stride[view->rank - 1] != 1) return false;
+    job->loop = map->bool_loop;
+    job->route.dtype = ACL_BOOL;
+    return true;
+}
+
+static bool takes_16_bits(MapJob *job, const Map *map) {
+    int64_t width = job->views->shape[job->views->rank - 1];
+    bool in_groups = (map->takes & TAKES_16_BIT_GROUPS) && width >= GROUP_COLUMNS;
+    if (!(in_groups || (map->takes & TAKES_16_BITS)) || (map->dtype != ACL_FLOAT16 && map->dtype != ACL_BF16) ||
+        !choose_route(job, map->dtype, map->takes, &job->route))
+        return false;
+    job->has_ends = in_groups;
+    job->route_of_ends = job->route;
+    choose_route(job, ACL_FLOAT, map->takes, &job->route_of_ends);
+    return true;
 }
 
 /* Returns the most elements that a chunk may have. */
 static int64_t choose_staging(MapJob *job, const Map *map) {
-    bool has_own_form = (map->takes & TAKES_16_BITS) && set_has(FLOAT_DTYPES, map->dtype);
-    if (has_own_form && choose_handling(job, map->dtype, map->takes)) return STREAM_TASK_ELEMENTS;
-    if (choose_handling(job, working_dtype(map->dtype), map->takes)) return STREAM_TASK_ELEMENTS;
-    bool has_wide_values = job->loop_dtype != ACL_FLOAT;
-    job->joins_rows = job->views->rank > 1 && job->views->shape[job->views->rank - 1] < SHORT_ROW;
+    Route *route = &job->route;
+    if (takes_bools(job, map) || takes_16_bits(job, map) ||
+        choose_route(job, working_dtype(map->dtype), map->takes, route))
+        return STREAM_TASK_ELEMENTS;
+    bool has_wide_values = route->dtype != ACL_FLOAT;
+    route->joins_rows = job->views->rank > 1 && job->views->shape[job->views->rank - 1] < SHORT_ROW;
     for (int i = 0; i < job->operand_count; i++) {
         has_wide_values |= job->views[i].dtype != ACL_BOOL && working_dtype(job->views[i].dtype) != ACL_FLOAT;
-        if (job->joins_rows) job->handling[i] = (Handling){.staged = true, .constant = job->handling[i].constant};
+        if (route->joins_rows) route->handling[i] = (Handling){.staged = true, .constant = route->handling[i].constant};
     }
     return has_wide_values ? MAX_VALUES / 2 : MAX_VALUES;
 }

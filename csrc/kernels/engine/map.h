@@ -11,7 +11,7 @@ enum { MAX_MAP_INPUTS = 7, MAX_MAP_OUTPUTS = 2 };
 
 /* What a loop gets. An output may lie exactly where an input does, so no element may be computed twice. */
 typedef struct {
-    aclDataType dtype; /* FLOAT, DOUBLE or INT64; for a loop that TAKES_16_BITS, also FLOAT16 or BF16 */
+    aclDataType dtype; /* FLOAT, DOUBLE or INT64; for a loop that takes them, also FLOAT16 or BF16 */
     int variant;
     int64_t rows, columns;
     Rows in[MAX_MAP_INPUTS], out[MAX_MAP_OUTPUTS];
@@ -21,8 +21,12 @@ typedef struct {
 
 typedef void MapLoop(const Chunk *chunk);
 
-/* What a loop can do for itself, which spares its operands a pass through a buffer. */
-enum { TAKES_16_BITS = 1, TAKES_REPEATS = 2 };
+/*
+ * What a loop can do for itself, which spares its operands a pass through a buffer. With the last, it gets 16-bit rows
+ * only in whole groups, and their ends as FLOAT. Partial vectors of 16 bits take long to compile.
+ */
+enum { TAKES_16_BITS = 1, TAKES_REPEATS = 2, TAKES_16_BIT_GROUPS = 4 };
+enum { GROUP_COLUMNS = 32 };
 
 /* A tensor or, if that is NULL, a constant of the working dtype, which is not rounded any further. */
 typedef struct {
@@ -32,7 +36,8 @@ typedef struct {
 
 typedef struct {
     MapLoop *loop;
-    int variant; /* handed on to a loop that has several formulas */
+    MapLoop *bool_loop; /* or NULL; it serves instead if all the operands are consecutive BOOL elements */
+    int variant;        /* handed on to a loop that has several formulas */
     unsigned takes;
     aclDataType dtype; /* tensors are converted to it, and results are rounded to it before they become outputs */
     int input_count, output_count;

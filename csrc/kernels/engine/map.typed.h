@@ -1,6 +1,6 @@
 /*
  * Turns a formula into a map's loop: map1 takes a function of one Numbers, map2 one of two, and so on. The loop
- * TAKES_REPEATS. If the file defines MAPS_16_BITS first, it also TAKES_16_BITS, for three times the code.
+ * TAKES_REPEATS. If the file defines MAPS_16_BITS first, it also TAKES_16_BIT_GROUPS, for three times the code.
  */
 #pragma once
 
@@ -96,23 +96,22 @@ KERNEL_INLINE void map_rows(const Chunk *chunk, Mapping mapping) {
     }
 }
 
-/* An input that repeats is a FLOAT here too. Only a lone vector may be partial. */
-KERNEL_INLINE void map_narrow_vectors(Mapping mapping, const InputRow *rows, void *out, int64_t x, int64_t count,
-                                      int vectors) {
+/* An input that repeats is a FLOAT here too. */
+KERNEL_INLINE void map_narrow_pair(Mapping mapping, const InputRow *rows, void *out, int64_t x) {
     Numbers inputs[PAIR][MAX_MAP_INPUTS];
     Vec values[PAIR];
     UNROLL
     for (int i = 0; i < mapping.inputs; i++) {
         if (rows[i].mask) {
             prefetch(rows[i].values, x + 2 * AHEAD, mapping.stored);
-            vecs_read(values, vectors, rows[i].values, x, count, mapping.stored);
+            vecs_read(values, PAIR, rows[i].values, x, LANES, mapping.stored);
         }
         UNROLL
-        for (int v = 0; v < vectors; v++) inputs[v][i] = (Numbers)(rows[i].mask ? values[v] : vec_load(rows[i].values));
+        for (int v = 0; v < PAIR; v++) inputs[v][i] = (Numbers)(rows[i].mask ? values[v] : vec_load(rows[i].values));
     }
     UNROLL
-    for (int v = 0; v < vectors; v++) values[v] = (Vec)apply(mapping, inputs[v]);
-    vecs_write(out, x, count, mapping.stored, values, vectors);
+    for (int v = 0; v < PAIR; v++) values[v] = (Vec)apply(mapping, inputs[v]);
+    vecs_write(out, x, LANES, mapping.stored, values, PAIR);
 }
 
 KERNEL_INLINE void map_narrow_rows(const Chunk *chunk, Mapping mapping) {
@@ -123,10 +122,7 @@ KERNEL_INLINE void map_narrow_rows(const Chunk *chunk, Mapping mapping) {
         for (int i = 0; i < mapping.inputs; i++)
             rows[i] = input_row(chunk, i, r, chunk->repeats[i] ? ACL_FLOAT : mapping.stored, &repeated[i]);
         void *out = row_at(chunk->out[0], r, mapping.stored);
-        int64_t x = 0;
-        for (; mapping.stored == ACL_BF16 && x + PAIR * LANES <= width; x += PAIR * LANES)
-            map_narrow_vectors(mapping, rows, out, x, LANES, PAIR);
-        for (; x < width; x += LANES) map_narrow_vectors(mapping, rows, out, x, width - x, 1);
+        for (int64_t x = 0; x < width; x += PAIR * LANES) map_narrow_pair(mapping, rows, out, x);
     }
 }
 

@@ -33,8 +33,9 @@ void values_store(Rectangle to, aclDataType dtype, const void *values) {
 }
 
 void values_load_as(Rectangle from, aclDataType dtype, aclDataType as, void *values) {
-    if (dtype == ACL_BOOL && working_dtype(as) == ACL_FLOAT) {
-        convert_loops()->load_truths(from, values);
+    if (loads_as_float(dtype, as)) {
+        convert_loops()->load_as_floats(from, dtype, values);
+        if (dtype != ACL_BOOL) values_narrow(values, from.rows * from.columns, as);
         return;
     }
     values_load(from, dtype, values);
@@ -42,10 +43,8 @@ void values_load_as(Rectangle from, aclDataType dtype, aclDataType as, void *val
 }
 
 void values_store_from(Rectangle to, aclDataType dtype, aclDataType from, void *values) {
-    if (dtype == ACL_BOOL && working_dtype(from) == ACL_FLOAT) {
-        convert_loops()->store_truths(to, values);
-        return;
-    }
+    bool may_be_direct = working_dtype(from) == ACL_FLOAT && !dtype_is_floating(dtype) && dtype_size(dtype) <= 4;
+    if (may_be_direct && convert_loops()->store_floats(to, dtype, values)) return;
     values_retype(values, to.rows * to.columns, from, dtype);
     values_store(to, dtype, values);
 }

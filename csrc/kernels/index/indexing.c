@@ -1,5 +1,6 @@
 #include "kernels/index/indexing.h"
 
+#include "kernels/index/elements.h"
 #include "kernels/index/runs.h"
 
 /*
@@ -93,6 +94,10 @@ static void indexing_task(void *context, int64_t task, int slot) {
         if (axis < 0) continue;
         view->data += share.first * view->stride[axis] * dtype_size(view->dtype);
         view->shape[axis] = share.count;
+    }
+    if (gathers_elements(&own)) {
+        gather_elements(&own, share);
+        return;
     }
     Runs runs;
     take_runs(&own, &runs);

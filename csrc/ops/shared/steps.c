@@ -17,6 +17,7 @@ static Value converted(Source constant, aclDataType dtype) {
 static Map map_of(const Call *call, const Expression *expression) {
     aclDataType dtype = call_dtype(call, expression->dtype);
     Map map = {.loop = formula_loop(expression->formula, dtype),
+               .bool_loop = formula_bool_loop(expression->formula),
                .variant = expression->formula,
                .takes = formula_takes(expression->formula),
                .dtype = dtype};
