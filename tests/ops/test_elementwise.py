@@ -8,7 +8,21 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from support import A2, A5, BF16, E4M3, NUMBERS, any_values, assert_same, f32, generators, refused, scattered, shapes
+from support import (
+    A2,
+    A5,
+    BF16,
+    E4M3,
+    NUMBERS,
+    any_values,
+    assert_same,
+    f32,
+    generators,
+    normal,
+    refused,
+    scattered,
+    shapes,
+)
 
 import pyaclnn
 from pyaclnn import ops
@@ -56,6 +70,32 @@ def test_the_output_may_be_an_input(rng, shape, dtype):
     expected, doubled = ops.add(a, b, 3), ops.add(a, a, 1)
     assert_same(ops.add(a, b, 3, out=b), expected)
     assert_same(ops.inplace_add(a, a, 1), doubled)
+
+
+@pytest.mark.parametrize("dtype", [np.float16, BF16])
+@pytest.mark.parametrize("shape", [(40_001,), (70, 33), (3, 50, 95), (500, 96), (600, 131)])
+def test_16_bit_rows_with_ends(shape, dtype):
+    """The columns after a row's last group of 32 take another route, and in place none may be computed twice."""
+    a = normal(shape).astype(dtype)
+    for b in normal(shape[-1:], seed=1).astype(dtype), normal((*shape[:-1], 1), seed=2).astype(dtype):
+        expected = (a.astype(np.float32) * b.astype(np.float32)).astype(dtype)
+        assert_same(ops.inplace_mul(a.copy(), b), expected)
+
+
+@pytest.mark.parametrize("name", ["logical_and", "logical_or", "logical_xor"])
+def test_logic_on_any_bytes(name):
+    a, b = np.random.default_rng(0).choice(np.uint8([0, 1, 2, 128]), (2, 5, 37))
+    assert_same(getattr(ops, name)(a.view(bool), b[0].view(bool)), getattr(np, name)(a, b[0]))
+    assert ops.logical_not(a.view(bool)).tobytes() == (a == 0).tobytes()
+
+
+@pytest.mark.parametrize("source", INTEGERS)
+def test_long_casts_between_integers_and_floats(source):
+    x = any_values(np.random.default_rng(0), (40_001,), source)
+    assert_same(ops.cast(x, np.float32), x.astype(np.float32))
+    assert_same(ops.cast(x, np.float16), converted(x, np.float16))
+    small = normal((40_001,)) * 1000
+    assert_same(ops.cast(small, source), small.astype(np.int64).astype(source))
 
 
 def test_alpha_is_not_fused_nor_rounded_but_in_bf16_on_a2():

@@ -70,6 +70,17 @@ def test_duplicates_take_effect_in_their_order(threads):
         assert_same(result, expected)
 
 
+@pytest.mark.parametrize("dtype", [np.int8, np.float16, np.float32, np.float64])
+@pytest.mark.parametrize("index_dtype", [np.int32, np.int64])
+def test_gathers_of_long_rows(dtype, index_dtype):
+    x = (normal((1500, 30)) * 30).astype(dtype).T
+    for axis in 0, 1:
+        index = np.random.default_rng(0).integers(-x.shape[axis], x.shape[axis], x.shape).astype(index_dtype)
+        assert_same(ops.gather(x, axis, index), np.take_along_axis(x, index, axis))
+    columns = index[0] % 1500
+    assert_same(ops.index_select(x, 1, columns), x[:, columns])
+
+
 def test_16_bit_sums_are_rounded_once():
     assert ops.scatter_add(np.zeros(1, BF16), 0, np.zeros(1024, int), np.ones(1024, BF16)).item() == 1024
 
