@@ -98,6 +98,11 @@ def test_long_casts_between_integers_and_floats(source):
     assert_same(ops.cast(small, source), small.astype(np.int64).astype(source))
 
 
+def test_int32_rounds_once_to_bf16():
+    """As a FLOAT, this would be a tie."""
+    assert ops.cast(np.int32([2**24 + 2**16 + 1]), BF16).item() == 2**24 + 2**17
+
+
 def test_alpha_is_not_fused_nor_rounded_but_in_bf16_on_a2():
     assert ops.add(f32(-1), f32(1 + 2**-12), 1 - 2**-12 + 2**-24).tolist() == [0]
     one, alpha = np.ones(1, BF16), 1 + 2**-8
