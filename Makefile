@@ -19,7 +19,7 @@ demo: $(VENV)/built
 
 test: $(VENV)/with-test
 	meson test -C $(BUILD) --print-errorlogs
-	pytest -m 'not installs'
+	pytest -m 'not installs' --numprocesses auto --maxprocesses 4 --dist worksteal
 
 test-installs: $(VENV)/with-test
 	pytest -m installs

@@ -1,7 +1,7 @@
 /* The arithmetic at the two ends of a matrix product, on values of its working dtype. */
 #pragma once
 
-#include "kernels/matmul/matmul.h"
+#include "kernels/matmul/problem.h"
 
 enum { SMALLEST_GROUP = 32 };
 

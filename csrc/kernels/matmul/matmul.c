@@ -1,4 +1,6 @@
 /* Chooses a matrix product's method and blocks, none of which shows in the bits, and runs its tasks. */
+#include "kernels/matmul/matmul.h"
+
 #include "kernels/engine/multiply_doubles.h"
 #include "kernels/matmul/pairs.h"
 #include "kernels/matmul/plan.h"

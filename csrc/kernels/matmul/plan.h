@@ -1,8 +1,9 @@
 /* How a matrix product is cut up, and what its files share. */
 #pragma once
 
+#include "kernels/engine/job.h"
 #include "kernels/engine/multiply.h"
-#include "kernels/matmul/matmul.h"
+#include "kernels/matmul/problem.h"
 
 typedef enum {
     BY_PANELS, /* the right matrix is copied a panel at a time, which all the rows of a block then use */
