@@ -10,6 +10,7 @@ from torch.nn import functional
 
 from pyaclnn import ops
 
+# Each use of `aten` names its overload, since PyTorch can take longer to find that than to run it.
 aten, random = torch.ops.aten, torch.randn
 BF16, ALL = torch.bfloat16, [True] * 3
 
@@ -36,7 +37,7 @@ def layer_norm_backward() -> Pair:
     x, weight = random(8192, 768), random(768)
     _, mean, rstd = torch.native_layer_norm(x, [768], weight, weight, 1e-5)
     arguments = random(8192, 768), x, [768], mean, rstd, weight, weight, ALL
-    return same(ops.layer_norm_backward, aten.native_layer_norm_backward, *arguments)
+    return same(ops.layer_norm_backward, aten.native_layer_norm_backward.default, *arguments)
 
 
 def batch_norm() -> Pair:
@@ -45,8 +46,9 @@ def batch_norm() -> Pair:
 
 
 def foreach_addition() -> Pair:
-    lists = [[random(512, 512) for _ in range(40)] for _ in range(2)]
-    return same(ops.foreach_add_list_v2, aten._foreach_add, *lists, extra=(1.0,))
+    """In place, as optimizers call it."""
+    a, b = ([random(512, 512) for _ in range(40)] for _ in range(2))
+    return partial(ops.foreach_add_list_v2, a, b, 1.0, out=a), partial(torch._foreach_add_, a, b)
 
 
 def normal_values() -> Pair:
@@ -82,7 +84,7 @@ ROWS: dict[str, Callable[[], Pair]] = {
     "norm: Softmax": lambda: same(ops.softmax, torch.softmax, random(8192, 1024), -1),
     "norm: LayerNormBackward": layer_norm_backward,
     "norm: BatchNorm, training": batch_norm,
-    "loss: MseLoss": lambda: same(ops.mse_loss, aten.mse_loss, _matrix(), _matrix(), 1),
+    "loss: MseLoss": lambda: same(ops.mse_loss, aten.mse_loss.default, _matrix(), _matrix(), 1),
     "matmul: Addmm 256x768x3072": linear_layer,
     "matmul: Mm BF16 512x1024x2048": lambda: product(
         ops.mm, random(512, 1024, dtype=BF16), random(2048, 1024, dtype=BF16).t()
@@ -94,10 +96,17 @@ ROWS: dict[str, Callable[[], Pair]] = {
         ops.scatter_add, torch.scatter_add, _matrix(), 1, _indices(2048, 4096, 512), _matrix()
     ),
     "pool: MaxPool2dWithIndices": lambda: same(
-        ops.max_pool2d_with_indices, aten.max_pool2d_with_indices, _images(), [3, 3], [2, 2], [1, 1], [1, 1], False
+        ops.max_pool2d_with_indices,
+        aten.max_pool2d_with_indices.default,
+        _images(),
+        [3, 3],
+        [2, 2],
+        [1, 1],
+        [1, 1],
+        False,
     ),
     "resize: UpsampleNearest2d": lambda: same(
-        ops.upsample_nearest2d, aten.upsample_nearest2d, random(8, 64, 56, 56), [112, 112]
+        ops.upsample_nearest2d, aten.upsample_nearest2d.default, random(8, 64, 56, 56), [112, 112]
     ),
     "random: InplaceNormal": normal_values,
 }

@@ -72,11 +72,15 @@ def test_duplicates_take_effect_in_their_order(threads):
 
 @pytest.mark.parametrize("dtype", [np.int8, np.float16, np.float32, np.float64])
 @pytest.mark.parametrize("index_dtype", [np.int32, np.int64])
-def test_gathers_of_long_rows(dtype, index_dtype):
+def test_long_rows_of_indices(dtype, index_dtype):
     x = (normal((1500, 30)) * 30).astype(dtype).T
     for axis in 0, 1:
         index = np.random.default_rng(0).integers(-x.shape[axis], x.shape[axis], x.shape).astype(index_dtype)
         assert_same(ops.gather(x, axis, index), np.take_along_axis(x, index, axis))
+    sums, ones = np.zeros_like(x), np.ones_like(x)
+    np.add.at(sums, (np.arange(len(x))[:, None], index), 1)
+    assert_same(ops.scatter_add(0 * ones, 1, index, ones), sums)
+    assert_same(ops.scatter(0 * ones, 1, index, ones, 0), np.minimum(sums, 1))
     columns = index[0] % 1500
     assert_same(ops.index_select(x, 1, columns), x[:, columns])
 

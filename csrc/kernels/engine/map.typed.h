@@ -96,6 +96,8 @@ KERNEL_INLINE void map_rows(const Chunk *chunk, Mapping mapping) {
     }
 }
 
+_Static_assert(GROUP_COLUMNS % (PAIR * LANES) == 0, "a group must be whole pairs of vectors");
+
 /* An input that repeats is a FLOAT here too. */
 KERNEL_INLINE void map_narrow_pair(Mapping mapping, const InputRow *rows, void *out, int64_t x) {
     Numbers inputs[PAIR][MAX_MAP_INPUTS];

@@ -1,29 +1,35 @@
-/* Gathering one element for each index, which is quicker without the lists of offsets that runs need. */
 #include "kernels/index/elements.h"
 
 #include <string.h>
 
-bool gathers_elements(const Indexing *indexing) {
+bool goes_by_elements(const Indexing *indexing) {
     enum { SHORTEST_ROW = 16 };
     const Index *index = indexing->indices;
-    int last = indexing->table.rank - 1;
-    return indexing->mode == GATHER && indexing->index_count == 1 && !index->skips && index->view.stride[last] != 0 &&
-           indexing->table.shape[last] >= SHORTEST_ROW;
+    const View *table = &indexing->table;
+    bool adds_floats = indexing->mode == SCATTER_ADD && table->dtype == ACL_FLOAT && indexing->dense.dtype == ACL_FLOAT;
+    return (indexing->mode <= SCATTER_REPLACE || (adds_floats && !indexing->is_scaled)) && indexing->index_count == 1 &&
+           !index->skips && index->view.stride[table->rank - 1] != 0 && table->shape[table->rank - 1] >= SHORTEST_ROW;
 }
 
 /* The indices have been checked, but an output that overlaps them may have changed them since. */
-static inline __attribute__((always_inline)) void gather_row(const Index *index, const int64_t *values, Rectangle table,
-                                                             Rectangle dense, int64_t size) {
-    int64_t bound = index->bound, step = index->step * size, wrap = index->wraps ? bound : 0;
+static inline __attribute__((always_inline)) void index_row(const Indexing *indexing, const int64_t *values,
+                                                            Rectangle table, Rectangle dense, int64_t size) {
+    const Index *index = indexing->indices;
+    IndexMode mode = indexing->mode;
+    int64_t bound = index->bound, step = index->step, wrap = index->wraps ? bound : 0;
     for (int64_t x = 0; x < dense.columns; x++) {
-        int64_t place = values[x] + (values[x] < 0 ? wrap : 0);
-        if ((uint64_t)place >= (uint64_t)bound) continue;
-        memmove(dense.data + x * dense.column_stride * size, table.data + x * table.column_stride * size + place * step,
-                (size_t)size);
+        int64_t at = values[x] + (values[x] < 0 ? wrap : 0);
+        if ((uint64_t)at >= (uint64_t)bound) continue;
+        char *own = dense.data + x * dense.column_stride * size;
+        char *place = table.data + (x * table.column_stride + at * step) * size;
+        if (mode == SCATTER_ADD && size == sizeof(float))
+            *(float *)place += *(float *)own;
+        else
+            memmove(mode == GATHER ? own : place, mode == GATHER ? place : own, (size_t)size);
     }
 }
 
-void gather_elements(const Indexing *indexing, Range positions) {
+void index_elements(const Indexing *indexing, Range positions) {
     const Index *index = indexing->indices;
     int64_t width = indexing->table.shape[indexing->table.rank - 1], staged[MAX_VALUES];
     for (int64_t at = positions.first, count; at < range_end(positions); at += count) {
@@ -34,10 +40,10 @@ void gather_elements(const Indexing *indexing, Range positions) {
         if (!is_direct) values_load_as(own, index->view.dtype, ACL_INT64, staged);
         const int64_t *values = is_direct ? (const int64_t *)own.data : staged;
         switch (dtype_size(indexing->table.dtype)) {
-        case 1: gather_row(index, values, table, dense, 1); break;
-        case 2: gather_row(index, values, table, dense, 2); break;
-        case 4: gather_row(index, values, table, dense, 4); break;
-        default: gather_row(index, values, table, dense, 8);
+        case 1: index_row(indexing, values, table, dense, 1); break;
+        case 2: index_row(indexing, values, table, dense, 2); break;
+        case 4: index_row(indexing, values, table, dense, 4); break;
+        default: index_row(indexing, values, table, dense, 8);
         }
     }
 }

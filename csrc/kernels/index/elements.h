@@ -1,8 +1,9 @@
-/* The inner loop of a gather whose one index changes along the rows. The views have merged axes. */
+/* The inner loop for one index that changes along the rows. It needs no lists of offsets, as runs do. */
 #pragma once
 
 #include "kernels/index/problem.h"
 
-bool gathers_elements(const Indexing *indexing);
+/* It takes moves, and plain sums of FLOAT. The views have merged axes. */
+bool goes_by_elements(const Indexing *indexing);
 
-void gather_elements(const Indexing *indexing, Range positions);
+void index_elements(const Indexing *indexing, Range positions);

@@ -95,8 +95,8 @@ static void indexing_task(void *context, int64_t task, int slot) {
         view->data += share.first * view->stride[axis] * dtype_size(view->dtype);
         view->shape[axis] = share.count;
     }
-    if (gathers_elements(&own)) {
-        gather_elements(&own, share);
+    if (goes_by_elements(&own)) {
+        index_elements(&own, own.mode == GATHER ? share : (Range){0, view_count(&own.table)});
         return;
     }
     Runs runs;
