@@ -12,9 +12,8 @@ system_libraries = [compiler.find_library('m', required: false), dependency('thr
 library_args = ['-D_GNU_SOURCE', '-DACLNN_REF_BUILDING', '-DACLNN_REF_VERSION="@0@"'.format(meson.project_version()),
   '-ffp-contract=off', '-fno-fast-math', '-fno-math-errno']
 
-# The portable kernels spend their time in libm, and at -O1 build in half the time. GCC then warns falsely of vectors
-# that are set lane by lane.
-instruction_sets = {'portable': ['-O1'] + (compiler.get_id() == 'gcc' ? ['-Wno-maybe-uninitialized'] : [])}
+# The portable kernels spend their time in libm, and at -O1 build in half the time.
+instruction_sets = {'portable': ['-O1']}
 if host_machine.cpu_family() == 'x86_64'
   avx2 = ['-mavx2', '-mfma', '-mf16c']
   instruction_sets += {'avx2': avx2, 'avx512': avx2 + ['-mavx512f', '-mavx512bw', '-mavx512dq', '-mavx512vl']}

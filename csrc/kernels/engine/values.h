@@ -29,8 +29,8 @@ void values_load(Rectangle from, aclDataType dtype, void *values);
 void values_store(Rectangle to, aclDataType dtype, const void *values);
 
 /*
- * The same for at most MAX_VALUES values of another dtype. The buffer needs room for either working dtype, unless the
- * tensor's is BOOL, and a store may change it.
+ * The same for at most MAX_VALUES values of another dtype. The buffer needs room for either working dtype, and a store
+ * may change it. Where loads_as_float holds, it needs room for the floats alone, of which there may be any number.
  */
 void values_load_as(Rectangle from, aclDataType dtype, aclDataType as, void *values);
 void values_store_from(Rectangle to, aclDataType dtype, aclDataType from, void *values);

@@ -5,6 +5,11 @@
 
 #include "core/minifloat.h"
 
+/* At -O1, GCC warns falsely of vectors that are set lane by lane. The other instruction sets check the same code. */
+#ifndef __clang__
+#pragma GCC diagnostic ignored "-Wmaybe-uninitialized"
+#endif
+
 enum { LANES = 4, REGISTERS = 16 };
 
 #include "kernels/simd/four_lanes.h"
