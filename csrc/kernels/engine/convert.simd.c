@@ -167,10 +167,6 @@ KERNEL_INLINE int64_t truncated(double value, aclDataType to) {
     return to == ACL_INT32 ? clamp64(whole, INT32_MIN, INT32_MAX) : whole;
 }
 
-KERNEL_INLINE double real_at(const void *values, int64_t index, aclDataType dtype) {
-    return dtype == ACL_FLOAT ? ((const float *)values)[index] : ((const double *)values)[index];
-}
-
 /* Then none needs the special cases, and the compiler can make a vector loop. */
 KERNEL_INLINE bool all_fit_32_bits(const void *values, aclDataType dtype, int64_t count) {
     int fit = 1;

@@ -79,11 +79,6 @@ KERNEL_INLINE int64_t add_floats_to_columns(const FoldBlock *block, int64_t firs
     return x;
 }
 
-KERNEL_INLINE double real_at(const void *values, int64_t at, aclDataType dtype) {
-    if (dtype == ACL_DOUBLE) return ((const double *)values)[at];
-    return dtype == ACL_FLOAT ? ((const float *)values)[at] : vec_read(values, at, 1, dtype)[0];
-}
-
 /* Adds a constant number of terms to each total, which is then loaded and stored only once for all of them. */
 KERNEL_INLINE void add_to_columns(const FoldBlock *block, int64_t first, int terms, Value *restrict totals,
                                   aclDataType dtype) {

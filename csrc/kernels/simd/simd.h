@@ -134,6 +134,12 @@ KERNEL_INLINE void doubles_write(void *array, int64_t index, int64_t count, Doub
     vec_write(array, 2 * index, 2 * count, ACL_FLOAT, (Vec)value);
 }
 
+/* One element of a FLOAT, FLOAT16, BF16 or DOUBLE array. */
+KERNEL_INLINE double real_at(const void *array, int64_t index, aclDataType dtype) {
+    if (dtype == ACL_DOUBLE) return ((const double *)array)[index];
+    return dtype == ACL_FLOAT ? ((const float *)array)[index] : vec_read(array, index, 1, dtype)[0];
+}
+
 /* Of FLOAT16, BF16 or a working dtype. */
 KERNEL_INLINE int64_t element_size(aclDataType dtype) {
     return dtype == ACL_FLOAT16 || dtype == ACL_BF16 ? 2 : dtype == ACL_FLOAT ? 4 : 8;
