@@ -11,8 +11,8 @@ lib_dir = wheel ? package_dir / 'lib' : get_option('libdir')
 include_dir = wheel ? package_dir / 'include' : get_option('includedir') / 'aclnn_ref'
 
 # Each is a folder of csrc/ops, with a declare.py.
-families = ['activation', 'compare', 'conv', 'elementwise', 'fill', 'foreach', 'index', 'loss', 'matmul', 'norm', 'pool',
-  'random', 'reduce', 'resize', 'shape', 'sort']
+families = ['activation', 'attention', 'compare', 'conv', 'elementwise', 'fill', 'foreach', 'index', 'loss', 'matmul',
+  'norm', 'pool', 'random', 'reduce', 'resize', 'shape', 'sort']
 
 subdir('codegen')
 subdir('include')

@@ -1,13 +1,10 @@
 """Times the library beside its peers. Tables go to standard output as Markdown, and progress to standard error."""
 
 import argparse
-import ctypes
-import math
 import os
 import statistics
 import subprocess
 import sys
-import time
 import timeit
 from collections.abc import Callable
 from functools import partial
@@ -17,12 +14,12 @@ import general
 import numpy as np
 import torch
 from matplotlib.figure import Figure
-from workloads import LAYERS, SUITES, Layer, Race, Run
+from timing import Run, keep_freed_pages, print_table, race
+from workloads import LAYERS, SUITES, Layer, Race
 
 import pyaclnn
 from pyaclnn.testing import golden
 
-ROUNDS, TURN_SECONDS, PAUSE_SECONDS = 6, 0.05, 0.015
 PROBE_ROUNDS = 25
 
 # The calls of probes.c in its order, each with the decimals to show.
@@ -32,28 +29,6 @@ PROBED_CALLS = {
     "the same, on eight streams": 2,
     "4 million elements, from C": 0,
 }
-
-
-def race(title: str, contenders: dict[str, Run]) -> dict[str, float]:
-    """Each contender's best time. They take turns, so that all meet the same noise."""
-    print(f"  {title} ...", file=sys.stderr, flush=True)
-    best = dict.fromkeys(contenders, math.inf)
-    for _ in range(ROUNDS):
-        for name, run in contenders.items():
-            time.sleep(PAUSE_SECONDS)  # the last contender's threads stop spinning
-            stop = time.perf_counter() + TURN_SECONDS
-            while (start := time.perf_counter()) < stop:
-                run()
-                best[name] = min(best[name], time.perf_counter() - start)
-    return best
-
-
-def print_table(title: str, header: list[str], rows: list[list[str]], closing: str = "") -> None:
-    lines = [header, ["---", *["--:"] * (len(header) - 1)], *rows]
-    print(
-        f"\n### {title}\n\n" + "".join(f"| {' | '.join(line)} |\n" for line in lines) + (closing and f"\n{closing}"),
-        flush=True,
-    )
 
 
 def measure(name: str, workload: Race, peak: float) -> tuple[list[str], float, float]:
@@ -183,9 +158,7 @@ def main() -> None:
     parser.add_argument("--only", nargs="+", choices=parts, default=parts)
     arguments = parser.parse_args()
 
-    # malloc keeps its pages (M_MMAP_MAX, M_TRIM_THRESHOLD), so that no contender pays for page faults.
-    for option, value in ((-4, 0), (-1, 2**31 - 1)):
-        ctypes.CDLL(None).mallopt(option, value)
+    keep_freed_pages()
     torch.set_num_threads(pyaclnn.get_threads())
     peak = run_probes(arguments.probes)
     results = {suite: run_suite(suite, peak) for suite in SUITES if suite in arguments.only}

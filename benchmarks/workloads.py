@@ -10,12 +10,12 @@ from typing import Any, NamedTuple
 import onnx
 import onnxruntime
 import torch
+from timing import Run
 from torch import Tensor
 
 import pyaclnn
 
 aten = torch.ops.aten
-Run = Callable[[], object]
 HALF, BF16 = torch.float16, torch.bfloat16
 
 

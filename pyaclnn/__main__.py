@@ -1,4 +1,4 @@
-"""The pyaclnn command: build flags, the settings in use, the toolkit folder, golden values and verdicts."""
+"""The pyaclnn command: build flags, the settings in use, running programs, the toolkit folder, golden values and verdicts."""
 
 import argparse
 import shlex
@@ -6,7 +6,7 @@ import sys
 from collections.abc import Sequence
 
 import pyaclnn
-from pyaclnn import _commands, _info, _toolkit
+from pyaclnn import _commands, _info, _run, _toolkit
 from pyaclnn._library import package_file
 
 _UNUSABLE, _INTERRUPTED = 2, 130
@@ -39,6 +39,7 @@ def _parser() -> argparse.ArgumentParser:
         parser.add_argument(f"--{name}", dest="asked", action="append_const", const=name, help=f"print {meaning}")
     commands = parser.add_subparsers(dest="command")
     _info.add_info(commands.add_parser("info", help="show the settings in use, or the operators of a product"))
+    _run.add_run(commands.add_parser("run", help="run a command, such as a torch_npu program, on the library"))
     toolkit = commands.add_parser("toolkit", help="lay out a folder shaped like the vendor's toolkit")
     toolkit.add_argument("folder", metavar="DIR", help="a new or empty folder, or one that this command made")
     toolkit.set_defaults(run=_make_toolkit)

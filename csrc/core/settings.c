@@ -6,6 +6,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <strings.h>
 #include <unistd.h>
 
 #include "core/arith.h"
@@ -16,11 +17,11 @@
 #include <cpuid.h>
 #endif
 
-typedef enum { SOC, THREADS, ISA, DEVICES, CHECK, TRACE, PROTECT, VARIABLE_COUNT } Variable;
+typedef enum { SOC, THREADS, ISA, DEVICES, CHECK, TRACE, PROTECT, IGNORE, VARIABLE_COUNT } Variable;
 
 static const char *const variable_names[VARIABLE_COUNT] = {"ACLNN_REF_SOC",     "ACLNN_REF_THREADS", "ACLNN_REF_ISA",
                                                            "ACLNN_REF_DEVICES", "ACLNN_REF_CHECK",   "ACLNN_REF_TRACE",
-                                                           "ACLNN_REF_PROTECT"};
+                                                           "ACLNN_REF_PROTECT", "ACLNN_REF_IGNORE"};
 static const char *const isa_names[ISA_COUNT] = {"portable", "avx2", "avx512", "neon"};
 
 static pthread_once_t once = PTHREAD_ONCE_INIT;
@@ -118,6 +119,28 @@ static const Target *read_target(void) {
     return target_find(NULL);
 }
 
+static bool ignore_kind(const char *name, size_t length) {
+    for (FindingKind kind = 0; kind < FINDING_KINDS; kind++)
+        if (strlen(finding_name(kind)) == length && !strncasecmp(name, finding_name(kind), length))
+            return fixed.ignores[kind] = true;
+    return false;
+}
+
+static void read_ignored(void) {
+    static const char separators[] = ", ;";
+    const char *item = value_of(IGNORE);
+    while (item && *(item += strspn(item, separators))) {
+        size_t length = strcspn(item, separators);
+        if (!ignore_kind(item, length)) break;
+        item += length;
+    }
+    if (!item || !*item) return;
+    memset(fixed.ignores, 0, sizeof fixed.ignores);
+    char *complaint = complain(IGNORE);
+    for (FindingKind kind = 0; kind < FINDING_KINDS; kind++)
+        text_append(complaint, MESSAGE_CAPACITY, "%s%s", kind ? ", " : "a list of some of ", finding_name(kind));
+}
+
 /* The list ends at its first unusable item, and is void unless it ascends. */
 static int count_visible(int devices) {
     const char *item = getenv("ASCEND_RT_VISIBLE_DEVICES");
@@ -141,6 +164,7 @@ static void load(void) {
     fixed.isa = read_isa();
     fixed.devices = count_visible(read_count(DEVICES, 1, MAX_DEVICES));
     fixed.check = (CheckMode)read_choice(CHECK, (const char *const[]){"0", "1", "abort"}, 3, CHECK_OFF);
+    read_ignored();
     fixed.trace = read_switch(TRACE);
     fixed.protect = read_switch(PROTECT);
     /* Most programs print only the status of a failed call, and no status says that the environment is at fault. */

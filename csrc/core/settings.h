@@ -1,6 +1,7 @@
 /* The environment variables, read once, and the two settings that a program may change later. */
 #pragma once
 
+#include "core/finding_kind.h"
 #include "core/product.h"
 
 enum { MAX_THREADS = 1024, MAX_DEVICES = 64 };
@@ -13,6 +14,7 @@ typedef struct {
     Isa isa;
     int devices; /* the visible ones, perhaps 0 */
     CheckMode check;
+    bool ignores[FINDING_KINDS];
     bool trace, protect;
 } Settings;
 

@@ -39,6 +39,10 @@ typedef struct {
     int64_t rows, columns, row_stride, column_stride;
 } Rectangle;
 
+static inline Rectangle rectangle_transposed(Rectangle part) {
+    return (Rectangle){part.data, part.columns, part.rows, part.column_stride, part.row_stride};
+}
+
 /* The number of elements in axes [first, last). */
 int64_t view_count_axes(const View *view, int first, int last);
 int64_t view_count(const View *view);

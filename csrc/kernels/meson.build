@@ -18,6 +18,7 @@ for_numbers = files(
   'reduce/scan.typed.c',
 )
 for_reals = for_numbers + files(
+  'attention/passes.typed.c',
   'elementwise/activations.typed.c', 'elementwise/elementary.typed.c', 'elementwise/fractions.typed.c',
   'elementwise/statistics.typed.c',
   'matmul/ends.typed.c', 'matmul/solve.typed.c',
@@ -35,6 +36,7 @@ sources += files(
   'engine/box.c', 'engine/copy.c', 'engine/fold.c', 'engine/generate.c', 'engine/lines.c', 'engine/lookahead.c',
   'engine/map.c', 'engine/sweep.c', 'engine/values.c',
   'activation/glu.c',
+  'attention/attention.c', 'attention/tiles.c',
   'conv/band.c', 'conv/bias_gradient.c', 'conv/block.c', 'conv/blocking.c', 'conv/conv.c', 'conv/doubles.c',
   'conv/estimate.c', 'conv/fetches.c', 'conv/layout.c', 'conv/padding.c', 'conv/pieces.c', 'conv/products.c',
   'conv/schedule.c', 'conv/search.c', 'conv/strip.c', 'conv/tables.c', 'conv/tasks.c',

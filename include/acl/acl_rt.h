@@ -114,6 +114,44 @@ typedef enum aclrtEventRecordedStatus {
 /** The scope of aclrtGetLastError. */
 typedef enum aclrtLastErrLevel { ACL_RT_THREAD_LEVEL = 0 } aclrtLastErrLevel;
 
+/** The parts of a toolkit. */
+typedef enum aclCANNPackageName {
+    ACL_PKG_NAME_CANN = 0,
+    ACL_PKG_NAME_RUNTIME = 1,
+    ACL_PKG_NAME_COMPILER = 2,
+    ACL_PKG_NAME_HCCL = 3,
+    ACL_PKG_NAME_TOOLKIT = 4,
+    ACL_PKG_NAME_OPP = 5,
+    ACL_PKG_NAME_OPP_KERNEL = 6,
+    ACL_PKG_NAME_DRIVER = 7
+} aclCANNPackageName;
+
+typedef struct aclCANNPackageVersion {
+    char version[128], majorVersion[64], minorVersion[64], releaseVersion[64], patchVersion[64], reserved[128];
+} aclCANNPackageVersion;
+
+/** Switches, each 0 or 1. */
+typedef enum aclSysParamOpt {
+    ACL_OPT_DETERMINISTIC = 0,
+    ACL_OPT_ENABLE_DEBUG_KERNEL = 1,
+    ACL_OPT_STRONG_CONSISTENCY = 2
+} aclSysParamOpt;
+
+/** What a float's overflow gives. */
+typedef enum aclrtFloatOverflowMode {
+    ACL_RT_OVERFLOW_MODE_SATURATION = 0,
+    ACL_RT_OVERFLOW_MODE_INFNAN = 1,
+    ACL_RT_OVERFLOW_MODE_UNDEF = 2
+} aclrtFloatOverflowMode;
+
+/** The questions of aclGetDeviceCapability. */
+typedef enum aclDeviceInfo {
+    ACL_DEVICE_INFO_UNDEFINED = -1,
+    ACL_DEVICE_INFO_AI_CORE_NUM = 0,
+    ACL_DEVICE_INFO_VECTOR_CORE_NUM = 1,
+    ACL_DEVICE_INFO_L2_SIZE = 2
+} aclDeviceInfo;
+
 /* The types of the virtual-memory interface. Its functions are not provided. */
 typedef void *aclrtDrvMemHandle;
 
@@ -166,6 +204,9 @@ ACL_FUNC_VISIBILITY aclError aclFinalizeReference(uint64_t *refCount);
 /** The version of the interface that is modelled: 1.17.0. */
 ACL_FUNC_VISIBILITY aclError aclrtGetVersion(int32_t *majorVersion, int32_t *minorVersion, int32_t *patchVersion);
 
+/** The version that is modelled, 9.0.0. There is no driver, so asking for it gives 207000 and leaves no message. */
+ACL_FUNC_VISIBILITY aclError aclsysGetCANNVersion(aclCANNPackageName name, aclCANNPackageVersion *version);
+
 /** Always ACL_HOST. */
 ACL_FUNC_VISIBILITY aclError aclrtGetRunMode(aclrtRunMode *runMode);
 
@@ -177,6 +218,23 @@ ACL_FUNC_VISIBILITY aclError aclrtGetLastError(aclrtLastErrLevel level);
 
 /** Returns this thread's latest ACL_ERROR_RT_* code and keeps it. */
 ACL_FUNC_VISIBILITY aclError aclrtPeekAtLastError(aclrtLastErrLevel level);
+
+/* ---- Options: none changes a result ---- */
+
+/** Keeps the value for the process. Results are deterministic whatever it is. Debug kernels give 207000. */
+ACL_FUNC_VISIBILITY aclError aclrtSetSysParamOpt(aclSysParamOpt opt, int64_t value);
+
+/** What aclrtSetSysParamOpt was given, or else 0. */
+ACL_FUNC_VISIBILITY aclError aclrtGetSysParamOpt(aclSysParamOpt opt, int64_t *value);
+
+/** Checks its arguments as aclrtSetSysParamOpt does. Needs a context. */
+ACL_FUNC_VISIBILITY aclError aclrtCtxSetSysParamOpt(aclSysParamOpt opt, int64_t value);
+
+/** Saturation gives 207000, except on the products before Atlas A2, whose matrix unit always saturates. */
+ACL_FUNC_VISIBILITY aclError aclrtSetDeviceSatMode(aclrtFloatOverflowMode mode);
+
+/** Accepts any number of seconds. No operator is ever cut short, since its time here says nothing about a device. */
+ACL_FUNC_VISIBILITY aclError aclrtSetOpExecuteTimeOut(uint32_t timeout);
 
 /* ---- Devices and contexts ---- */
 
@@ -195,8 +253,14 @@ ACL_FUNC_VISIBILITY aclError aclrtResetDevice(int32_t deviceId);
 /** As aclrtResetDevice, but drops every reference. */
 ACL_FUNC_VISIBILITY aclError aclrtResetDeviceForce(int32_t deviceId);
 
-/** The current context's device. Needs a context. */
+/** The current context's device. Without one, 107002 is an answer and no error: it leaves no message or last error. */
 ACL_FUNC_VISIBILITY aclError aclrtGetDevice(int32_t *deviceId);
+
+/** Whether the device is set, and so has its default context. flags may be NULL, and otherwise gets 0. */
+ACL_FUNC_VISIBILITY aclError aclrtGetPrimaryCtxState(int32_t deviceId, uint32_t *flags, int32_t *active);
+
+/** Nominal figures, the same on every target: 20 AI cores, 40 vector cores, and 192 MiB of L2 cache in bytes. */
+ACL_FUNC_VISIBILITY aclError aclGetDeviceCapability(uint32_t deviceId, aclDeviceInfo deviceInfo, int64_t *value);
 
 /** Waits for every stream of the current context. Needs a context. */
 ACL_FUNC_VISIBILITY aclError aclrtSynchronizeDevice(void);

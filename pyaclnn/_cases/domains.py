@@ -13,7 +13,7 @@ class Indices(NamedTuple):
     distinct_along: int | None = None
 
 
-_POSITIVE = {"rstd", "runningVar", "saveInvstd", "totalWeight"}
+_POSITIVE = {"rstd", "runningVar", "saveInvstd", "totalWeight", "softmaxSumOptional"}
 
 
 def range_of(case: Case, slot: Slot) -> tuple[float, float] | None:
@@ -44,7 +44,7 @@ def indices_of(case: Case, slot: Slot) -> Indices | None:
         axis = _axis_of_entry(args["indices"], int(slot.label.removeprefix("indices.")))
         return Indices(_extent(table, axis), -1 if args.get("accumulate") is False else None)
     if op.startswith("aclnnEmbedding") and name == "indices":
-        return Indices(args["weight"].shape[0] if "weight" in args else args["numWeights"])
+        return Indices(args["numWeights"] if "numWeights" in args else (table or args["weight"]).shape[0])
     return None
 
 

@@ -17,7 +17,7 @@ int64_t draw(Entropy *entropy, int64_t count);
 /* A value at or near some limit. */
 int64_t draw_extreme(Entropy *entropy);
 
-enum { MAX_PARAMETERS = 32, MAX_MEMBERS = 4, MAX_DIMS = 10 };
+enum { MAX_PARAMETERS = 48, MAX_MEMBERS = 4, MAX_DIMS = 10 };
 
 typedef struct {
     bool present;
@@ -59,6 +59,7 @@ typedef struct {
     aclDataType dtype; /* of scalars */
     int64_t integer;
     double real;
+    char text[8]; /* or else a string is one of GELU's two */
 } Argument;
 
 typedef enum {

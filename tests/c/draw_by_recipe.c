@@ -6,6 +6,8 @@
  *   .           a tensor of rank 0, or an empty array
  *   a,b+a,b     a list of tensors
  *   a,b/l       a tensor of INT64 (l), UINT8 (u), INT8 (c), BOOL (B) or FLOAT (f), rather than the case's dtype
+ *   ~a,b        a tensor that repeats one element
+ *   BSH         a string
  *   2  0.5  0:3 a number, or one from a range; for a scalar, one that suits the dtype
  *   ?word       now and then left out; and ! always
  *   *           the case's dtype
@@ -46,11 +48,14 @@ static List read_list(const Kitchen *kitchen, const char **text) {
 static Spec read_tensor(const Kitchen *kitchen, const char **text) {
     static const aclDataType dtypes[] = {ACL_INT64, ACL_UINT8, ACL_INT8, ACL_BOOL, ACL_FLOAT};
     static const char letters[] = "lucBf";
+    bool repeats = **text == '~';
+    *text += repeats;
     List shape = read_list(kitchen, text);
     aclDataType dtype = **text == '/' ? dtypes[strchr(letters, (*text)[1]) - letters] : kitchen->dtype;
     *text += **text == '/' ? 2 : 0;
     if (dtype == ACL_INT64 && dtype != kitchen->dtype && shape.length > 1 && draw(kitchen->entropy, 2))
         dtype = ACL_INT32;
+    if (repeats) return (Spec){.shape = shape, .dtype = dtype, .format = kitchen->format};
     return any_layout(kitchen->entropy, shape, dtype, kitchen->format);
 }
 
@@ -64,6 +69,8 @@ static void read_argument(const Kitchen *kitchen, const char *word, Kind kind, A
         while (*word++ == '+');
     } else if (kind >= KIND_SCALAR_LIST && kind <= KIND_BOOL_ARRAY) {
         argument->list = read_list(kitchen, &word);
+    } else if (kind == KIND_STRING) {
+        memcpy(argument->text, word, strcspn(word, " "));
     } else if (word[strcspn(word, ". ")] == '.') {
         argument->integer = (int64_t)(argument->real = strtod(word, NULL));
     } else {

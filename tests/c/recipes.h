@@ -30,6 +30,7 @@ static const Recipe RECIPES[] = {
     {"ForeachAddcmulScalarV2", "n,A+b n,A+b n,A+b 2.5", 0},
     {"ForeachDivScalarList", "n,A+b 3,a", 0},
     {"ForeachSqrt", "n,A+b", 0},
+    {"ForeachNonFiniteCheckAndUnscale", "n,A+b 1/f ./f", 0},
     {"ForeachNorm", "n,A+b 1:2", 0},
 
     {"Mean", "a,n,A 0:2 0:1 *", 0},
@@ -64,6 +65,21 @@ static const Recipe RECIPES[] = {
     {"TransMatmulWeight", "16n,32a", DENSE_INPUTS},
     {"TriangularSolve", "n,3a,b 3a,3a 0:1 0:1 0", 0},
 
+    {"FlashAttentionScore",
+     "2,4,n,8a 2,2,2B,8a 2,2,2B,3a ?1,4,n,2B 4,n,4B/u ! ?2,1,n,2B/B ! 0.3 0.75 0 0 4 BNSD 0:2 0:1", 0},
+    {"FlashAttentionScoreGrad",
+     "n,2,15a 2B,2,5a 2B,2,5a n,2,15a ?2,3,1,2B 4,n,4B/u ! ?n,2B/B 2,3,n,8/f 2,3,n,8/f ! n,2,15a ?0:2,1 0.3 0.75 0 0 3 "
+     "SBH 0 5",
+     0},
+    {"FlashAttentionScoreV4",
+     "b,9n,2,7a b,3B,1,7a b,3B,1,7a ?1,2,1,3B ! ! ?~2048,2048/B ! ! ! ! ! ! ! ! ! ! ! 0.3 0.9 C -1:9 2 BSND 0 2:4 0 0:1 "
+     "! c D",
+     0},
+    {"FlashAttentionScoreGradV4",
+     "2,9n,40 2,3B,40 2,3B,34 2,9n,34 ?1,2,1,3B ! ! ?~2048,2048/B 2,2,9n,8/f 2,2,9n,8/f ! 2,9n,34 ! ! ! ! ! ! ! ! ! ! ! ! "
+     "! 0.3 0.9 C -1:9 2 BSH ! 0 2:4 0:1 c D 0",
+     0},
+
     {"Stack", "n,A+n,A+n,A -3:2", 0},
     {"Slice", "n,a,4A 2 0:2 -2:-1 1:2", 0},
     {"Permute", "n,a,A 2,0,1", 0},
@@ -76,6 +92,7 @@ static const Recipe RECIPES[] = {
 
     {"Embedding", "k,8A n,8/l", 0},
     {"EmbeddingDenseBackward", "n,2,40a n,2/l k -1:2 0:1", 0},
+    {"EmbeddingRenorm", "k,8A n,8/l 3.5 1:3", 0},
     {"IndexSelect", "n,k,A 1 2k/l", 0},
     {"GatherV2", "n,k,A 1 2,k/l", 0},
     {"Gather", "n,k,A 1 n,a,A/l", 0},

@@ -101,7 +101,7 @@ static Passed create_argument(Live *live, int parameter) {
     case KIND_TENSOR_LIST: return (Passed){create_tensor_list(live, parameter)};
     case KIND_SCALAR: return (Passed){create_scalar(live, argument->dtype, argument->integer, argument->real)};
     case KIND_SCALAR_LIST: return (Passed){create_scalar_list(live, argument)};
-    case KIND_STRING: return (Passed){argument->integer % 2 ? "tanh" : "none"};
+    case KIND_STRING: return (Passed){argument->text[0] ? argument->text : argument->integer % 2 ? "tanh" : "none"};
     default: return (Passed){create_array(live, formal->kind, &argument->list)};
     }
 }

@@ -32,6 +32,29 @@ void values_store(Rectangle to, aclDataType dtype, const void *values) {
     move_loops()->store(&move);
 }
 
+static void move_rows(Rectangle part, aclDataType dtype, Rows values, bool storing) {
+    if (dtype != ACL_DOUBLE) {
+        Move move = move_of(part, dtype, values.data);
+        move.streams = false;
+        move.rows.float_step = values.pitch;
+        (storing ? move_loops()->store : move_loops()->load)(&move);
+        return;
+    }
+    for (int64_t r = 0; r < part.rows; r++) {
+        Rectangle row = {(char *)((double *)part.data + r * part.row_stride), 1, part.columns, 0, part.column_stride};
+        double *own = (double *)values.data + r * values.pitch;
+        storing ? values_store(row, dtype, own) : values_load(row, dtype, own);
+    }
+}
+
+void rows_load(Rectangle from, aclDataType dtype, Rows values) {
+    move_rows(from, dtype, values, false);
+}
+
+void rows_store(Rectangle to, aclDataType dtype, Rows values) {
+    move_rows(to, dtype, values, true);
+}
+
 void values_load_as(Rectangle from, aclDataType dtype, aclDataType as, void *values) {
     if (loads_as_float(dtype, as)) {
         convert_loops()->load_as_floats(from, dtype, values);

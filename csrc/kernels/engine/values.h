@@ -28,6 +28,10 @@ typedef union {
 void values_load(Rectangle from, aclDataType dtype, void *values);
 void values_store(Rectangle to, aclDataType dtype, const void *values);
 
+/* The same for a floating dtype and a buffer whose rows have a pitch of their own. */
+void rows_load(Rectangle from, aclDataType dtype, Rows values);
+void rows_store(Rectangle to, aclDataType dtype, Rows values);
+
 /*
  * The same for at most MAX_VALUES values of another dtype. The buffer needs room for either working dtype, and a store
  * may change it. Where loads_as_float holds, it needs room for the floats alone, of which there may be any number.

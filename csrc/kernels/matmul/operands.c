@@ -1,13 +1,8 @@
 /* Reads the right matrix of a product in whichever form it has, and writes the output. */
 #include <string.h>
 
-#include "kernels/engine/move.h"
 #include "kernels/matmul/ends.h"
 #include "kernels/matmul/plan.h"
-
-static Rectangle transposed(Rectangle part) {
-    return (Rectangle){part.data, part.columns, part.rows, part.column_stride, part.row_stride};
-}
 
 /* Gathers part of the stored matrix from its blocks. */
 static Rectangle unblocked(const Block *block, Range rows, Range columns) {
@@ -35,7 +30,7 @@ static void load_factors(const Matmul *matmul, const View *factors, Range terms,
         memset(values, 0, (size_t)(count * size));
     } else if (terms.count == 1 || matmul->group == SMALLEST_GROUP) {
         Rectangle part = matrix_part(factors, 0, (Range){first, ceil_div(terms.count, SMALLEST_GROUP)}, columns);
-        values_load(terms.count == 1 ? part : transposed(part), factors->dtype, values);
+        values_load(terms.count == 1 ? part : rectangle_transposed(part), factors->dtype, values);
     } else {
         for (int64_t i = 0; i < count; i++) {
             Range group = {(terms.first + i * SMALLEST_GROUP) / matmul->group, 1};
@@ -69,7 +64,7 @@ static Rectangle dequantised(const Block *block, Range terms, Range columns, acl
         REAL_CHOICE(end_loops, dtype)->expand(&run, part.data + i * run.count * dtype_size(dtype));
     }
     round_floats((float *)part.data, part.rows * part.columns, matmul->right_rounding);
-    return by_columns ? transposed(part) : part;
+    return by_columns ? rectangle_transposed(part) : part;
 }
 
 Rectangle right_part(const Block *block, Range terms, Range columns, aclDataType *dtype) {
@@ -78,7 +73,7 @@ Rectangle right_part(const Block *block, Range terms, Range columns, aclDataType
     switch (matmul->right_form) {
     case PLAIN_MATRIX: return matrix_part(&matmul->right, block->matrix, terms, columns);
     case BLOCKED_MATRIX: return unblocked(block, terms, columns);
-    case BLOCKED_TRANSPOSE: return transposed(unblocked(block, columns, terms));
+    case BLOCKED_TRANSPOSE: return rectangle_transposed(unblocked(block, columns, terms));
     default: return dequantised(block, terms, columns, *dtype);
     }
 }
@@ -102,11 +97,5 @@ void finish_sums(const Block *block) {
         REAL_CHOICE(end_loops, working)->finish(&matmul->finish, sums, &addends, out.columns);
         if (!goes_at_once) values_store(row_of(out, r, matmul->out.dtype), matmul->out.dtype, sums);
     }
-    if (!goes_at_once) return;
-    move_loops()->store(&(Move){.tensor = out.data,
-                                .floats = block->buffers.sums,
-                                .dtype = matmul->out.dtype,
-                                .planes = {.extent = 1},
-                                .rows = {out.rows, out.row_stride, block->job->sums_pitch},
-                                .columns = {out.columns, out.column_stride, 1}});
+    if (goes_at_once) rows_store(out, matmul->out.dtype, (Rows){block->buffers.sums, block->job->sums_pitch});
 }

@@ -1,7 +1,6 @@
 /* Forms the sums of one block of a matrix product. */
 #include <string.h>
 
-#include "kernels/engine/move.h"
 #include "kernels/engine/multiply_doubles.h"
 #include "kernels/matmul/pairs.h"
 #include "kernels/matmul/plan.h"
@@ -9,18 +8,9 @@
 /* Copies a rectangle to rows of values that are `pitch` apart, and clears what is left of each up to `width`. */
 static void pack(Rectangle part, aclDataType dtype, Rounding rounding, void *values, int64_t pitch, int64_t width) {
     int64_t size = dtype == ACL_DOUBLE ? sizeof(double) : sizeof(float);
-    if (dtype != ACL_DOUBLE)
-        move_loops()->load(&(Move){.tensor = part.data,
-                                   .floats = values,
-                                   .dtype = dtype,
-                                   .planes = {.extent = 1},
-                                   .rows = {part.rows, part.row_stride, pitch},
-                                   .columns = {part.columns, part.column_stride, 1}});
-    for (int64_t r = 0; r < part.rows && (dtype == ACL_DOUBLE || rounding || width > part.columns); r++) {
+    rows_load(part, dtype, (Rows){values, pitch});
+    for (int64_t r = 0; r < part.rows && (rounding || width > part.columns); r++) {
         char *row = (char *)values + r * pitch * size;
-        if (dtype == ACL_DOUBLE)
-            values_load((Rectangle){part.data + r * part.row_stride * size, 1, part.columns, 0, part.column_stride},
-                        dtype, row);
         round_floats((float *)row, part.columns, rounding);
         memset(row + part.columns * size, 0, (size_t)((width - part.columns) * size));
     }

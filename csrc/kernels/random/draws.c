@@ -17,8 +17,8 @@ static uint64_t first_element(View tensor) {
 }
 
 static void draw_words(const Draw *draw, uint64_t first, int64_t count, uint32_t *words) {
-    Philox stream = {draw->stream.seed + first_element(draw->seed_tensor),
-                     draw->stream.offset + first_element(draw->offset_tensor)};
+    Philox stream = {.seed = draw->stream.seed + first_element(draw->seed_tensor),
+                     .offset = draw->stream.offset + first_element(draw->offset_tensor)};
     ISA_CHOICE(philox_words)(stream, first, count, words);
 }
 

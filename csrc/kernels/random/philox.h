@@ -6,6 +6,7 @@
 /* The key is the seed, and the counter is (block, offset). Word i of a stream is word i % 4 of block i / 4. */
 typedef struct {
     uint64_t seed, offset;
+    bool has_7_rounds; /* as attention's dropout has */
 } Philox;
 
 /* MAX_VALUES words from one that starts a block, or at least `count` of them. */

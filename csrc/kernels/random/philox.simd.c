@@ -13,15 +13,16 @@ KERNEL_INLINE void philox_round(Longs *words, uint32_t key_low, uint32_t key_hig
 }
 
 void PER_ISA(philox_words)(Philox stream, uint64_t first, int64_t count, uint32_t *words) {
-    enum { ROUNDS = 10 };
+    enum { ROUNDS = 10, FEWER_ROUNDS = 7 };
     Longs blocks;
     for (int lane = 0; lane < WIDE_LANES; lane++) blocks[lane] = first / 4 + (uint64_t)lane;
     for (int64_t done = 0; done < count; done += 4 * WIDE_LANES, blocks += WIDE_LANES) {
         Longs state[4] = {blocks, blocks >> 32, (Longs){0} + stream.offset, (Longs){0} + (stream.offset >> 32)};
         UNROLL
         for (uint32_t round = 0; round < ROUNDS; round++)
-            philox_round(state, (uint32_t)stream.seed + round * 0x9E3779B9U,
-                         (uint32_t)(stream.seed >> 32) + round * 0xBB67AE85U);
+            if (round < FEWER_ROUNDS || !stream.has_7_rounds)
+                philox_round(state, (uint32_t)stream.seed + round * 0x9E3779B9U,
+                             (uint32_t)(stream.seed >> 32) + round * 0xBB67AE85U);
         Longs low = (state[0] & UINT32_MAX) | state[1] << 32, high = (state[2] & UINT32_MAX) | state[3] << 32;
         UNROLL
         for (int lane = 0; lane < WIDE_LANES; lane++)

@@ -1,4 +1,6 @@
 /* Comparisons and tests of values. Their results are 0 or 1, in whichever dtype `out` has. */
+#include <math.h>
+
 #include "ops/compare.generated.h"
 
 enum {
@@ -77,6 +79,13 @@ bool finiteness_rules(Call *call, Elementwise *e) {
 void precheck_is_inf(Call *call, const IsInfArguments *a) {
     (void)a;
     call->rank_status = ACLNN_ERR_INNER_TILING_ERROR;
+}
+
+bool plan_is_neg_inf(Call *call, const IsNegInfArguments *a) {
+    aclDataType dtype = dtype_is_floating(dtype_of(a->self)) ? dtype_of(a->self) : ACL_FLOAT;
+    return check_dtype(call, a->self) && check_result_dtype(call, a->out, ACL_BOOL) &&
+           check_same_shape(call, INVALID, a->out, a->self) &&
+           add_map(call, EXPRESSION(FORMULA_EQ, dtype, of(&a->self->view), of_real(-INFINITY)), &a->out->view);
 }
 
 bool plan_is_close(Call *call, const IsCloseArguments *a) {

@@ -73,6 +73,8 @@ OPERATORS = [
     Op("aclnnIsInf", "const aclTensor *x, const aclTensor *out", header="aclnn_is_inf.h", library="math",
        doc="whether x is infinite", dtypes=COMMON, results=BOOL, formula="IS_INF", rules="finiteness_rules",
        precheck=True),
+    Op("aclnnIsNegInf", UNARY, header="aclnn_isneginf.h", library="math", doc="whether self is -Inf", dtypes=COMMON,
+       results=BOOL, may_be_an_input="out"),
     Op("aclnnLogicalNot", UNARY, header="aclnn_logical_not.h", library="math", doc="whether self is 0", dtypes=COMMON,
        formula="NOT", rules="logical_rules"),
     InPlace("aclnnInplaceLogicalNot", UNARY_IN_PLACE, "aclnnLogicalNot"),

@@ -30,4 +30,9 @@ OPERATORS = [
     Op("aclnnForeachNorm", "const aclTensorList *x, const aclScalar *scalar, const aclTensorList *out",
        header="aclnn_foreach_norm.h", library="nn", doc="the L1 or L2 norm of each x", dtypes=FLOATS,
        public_formats=True, precheck=True),
+    Op("aclnnForeachNonFiniteCheckAndUnscale",
+       "const aclTensorList *scaledGrads, const aclTensor *foundInf, const aclTensor *invScale",
+       header="aclnn_foreach_non_finite_check_and_unscale.h", library="nn",
+       doc="scaledGrads * invScale into scaledGrads, and 1 into foundInf if any of them was Inf or NaN", dtypes=FLOATS,
+       updates="scaledGrads foundInf", public_formats=True),
 ]  # fmt: skip

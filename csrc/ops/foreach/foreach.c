@@ -157,3 +157,24 @@ bool plan_foreach_norm(Call *call, const ForeachNormArguments *a) {
     }
     return !call->status;
 }
+
+static bool check_one_float(Call *call, const Operand *tensor, View *element) {
+    REQUIRE(call, view_count(&tensor->view) == 1, INVALID, "%s has shape %s; it must have one element", tensor->name,
+            shape_text(&tensor->view).text);
+    *element = view_axes(&tensor->view, 0, 0);
+    return check_exact_dtype(call, tensor, ACL_FLOAT);
+}
+
+bool plan_foreach_non_finite_check_and_unscale(Call *call, const ForeachNonFiniteCheckAndUnscaleArguments *a) {
+    View found, factor, is_finite = call_temporary(call, NO_AXES, ACL_FLOAT);
+    if (!check_list(call, INVALID, &a->scaled_grads, &a->scaled_grads) ||
+        !check_one_float(call, a->found_inf, &found) || !check_one_float(call, a->inv_scale, &factor))
+        return false;
+    for (int64_t i = 0; i < a->scaled_grads.length; i++) {
+        const View *gradient = &a->scaled_grads.at[i]->view;
+        add_fold(call, FOLD_MIN, EXPRESSION(FORMULA_IS_FINITE, ACL_FLOAT, of(gradient)), ~0U, &is_finite);
+        add_map(call, EXPRESSION(FORMULA_WHERE, ACL_FLOAT, of(&is_finite), of(&found), of_real(1)), &found);
+        add_map(call, EXPRESSION(FORMULA_MUL, ACL_FLOAT, of(gradient), of(&factor)), gradient);
+    }
+    return !call->status;
+}

@@ -18,6 +18,10 @@ from declaration import (
 OPERATORS = [
     Op("aclnnEmbedding", "const aclTensor *weight, const aclTensor *indices, const aclTensor *out",
        header="aclnn_embedding.h", library="nn", doc="the rows of weight that indices name", dtypes=COMMON),
+    Op("aclnnEmbeddingRenorm", "aclTensor *selfRef, const aclTensor *indices, double maxNorm, double normType",
+       header="aclnn_embedding_renorm.h", library="nn",
+       doc="the rows at indices, each scaled down to a norm of maxNorm at most, into selfRef", dtypes=FLOATS,
+       updates="selfRef"),
     Op("aclnnEmbeddingDenseBackward",
        "const aclTensor *grad, const aclTensor *indices, uint64_t numWeights, uint64_t paddingIdx, "
        "bool scaleGradByFreq, const aclTensor *out",

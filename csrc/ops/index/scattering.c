@@ -1,5 +1,6 @@
 /* The operators that write at indices along one axis. Of duplicates that replace, the last one wins. */
 #include "ops/index/rules.h"
+#include "ops/shared/statistics.h"
 
 enum {
     INDEX_ADD_KEEPS_FLOAT_ALPHA = BEFORE_ASCEND950, /* for BF16, and for FLOAT16 along axis 0 */
@@ -134,4 +135,27 @@ bool plan_embedding_dense_backward(Call *call, const EmbeddingDenseBackwardArgum
     add_rows(call, &counts, a, &one, &indices);
     add_map(call, EXPRESSION(FORMULA_MAXIMUM, ACL_FLOAT, of(&counts), of_real(1)), &counts);
     return add_map(call, EXPRESSION(FORMULA_DIV, ACL_FLOAT, of(out), of(&counts)), out);
+}
+
+/* A row that is named twice is read both times before it is written, so it is scaled once. */
+bool plan_embedding_renorm(Call *call, const EmbeddingRenormArguments *a) {
+    const View *table = &a->self_ref->view;
+    Indexing indexing;
+    int axis;
+    if (!check_rank(call, INVALID, a->self_ref, 2, 2) ||
+        !check_index_along(call, a->self_ref, 0, a->indices, true, &axis))
+        return false;
+    View indices = reshaped_input(call, &a->indices->view, SHAPE(view_count(&a->indices->view)));
+    if (!pick_along(call, table, axis, &indices, &indexing) || view_count(&indexing.table) == 0) return !call->status;
+    View rows = call_temporary(call, &indexing.table, table->dtype);
+    View factors = call_temporary(call, SHAPE(indices.shape[0], 1), ACL_FLOAT);
+    View is_long = call_temporary(call, &factors, ACL_FLOAT);
+    add_indexing(call, &indexing, GATHER, &rows);
+    add_vector_norm(call, &rows, a->norm_type, 1U << 1, &factors);
+    add_map(call, EXPRESSION(FORMULA_GT, ACL_FLOAT, of(&factors), of_real(a->max_norm)), &is_long);
+    add_map(call, EXPRESSION(FORMULA_ADD, ACL_FLOAT, of(&factors), of_real(1e-7), of_real(1)), &factors);
+    add_map(call, EXPRESSION(FORMULA_DIV, ACL_FLOAT, of_real(a->max_norm), of(&factors)), &factors);
+    add_map(call, EXPRESSION(FORMULA_WHERE, ACL_FLOAT, of(&is_long), of(&factors), of_real(1)), &factors);
+    add_map(call, EXPRESSION(FORMULA_MUL, ACL_FLOAT, of(&rows), of(&factors)), &rows);
+    return add_indexing(call, &indexing, SCATTER_REPLACE, &rows);
 }

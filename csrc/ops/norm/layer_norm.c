@@ -29,8 +29,10 @@ static bool check_per_element(Call *call, const Operand *tensor, aclDataType usu
     return check_optional(call, tensor, usual, &layer->shape, "normalizedShape");
 }
 
+/* Where there are no lines, torch_npu passes statistics of shape [0]. */
 static bool check_per_line(Call *call, const Operand *tensor, const Layer *layer) {
-    return check_optional(call, tensor, ACL_FLOAT, &layer->statistics, "that of input with 1 on the normalised axes");
+    const View *shape = layer->lines == 0 && !tensor->inferred && is_empty(tensor) ? &tensor->view : &layer->statistics;
+    return check_optional(call, tensor, ACL_FLOAT, shape, "that of input with 1 on the normalised axes");
 }
 
 bool plan_layer_norm(Call *call, const LayerNormArguments *a) {

@@ -5,7 +5,7 @@
 #include "ops/random.generated.h"
 
 static inline Draw draw_from(int64_t seed, int64_t offset) {
-    return (Draw){.stream = {(uint64_t)seed, (uint64_t)offset}};
+    return (Draw){.stream = {.seed = (uint64_t)seed, .offset = (uint64_t)offset}};
 }
 
 /* The launch reads the seed, and more of the offset, from two tensors. */

@@ -1,5 +1,6 @@
 /* The API of devices and contexts. */
 #include "runtime/state/context.h"
+#include "core/arith.h"
 #include "core/require.h"
 #include "core/settings.h"
 #include "runtime/state/handles.h"
@@ -44,9 +45,31 @@ aclError aclrtResetDeviceForce(int32_t deviceId) {
 aclError aclrtGetDevice(int32_t *deviceId) {
     FAIL_IF_NULL(deviceId, ACL_ERROR_INVALID_PARAM, __func__);
     HOLD_RUNTIME_LOCK;
-    Context *context;
-    TRY(context_require(__func__, &context));
+    const Context *context = context_current();
+    /* Frameworks ask this way whether a device is set. A message would turn up in their next, unrelated error. */
+    if (!context) return ACL_ERROR_RT_CONTEXT_NULL;
     *deviceId = context->device;
+    return ACL_SUCCESS;
+}
+
+aclError aclrtGetPrimaryCtxState(int32_t deviceId, uint32_t *flags, int32_t *active) {
+    FAIL_IF_NULL(active, ACL_ERROR_INVALID_PARAM, __func__);
+    TRY(check_device(__func__, "deviceId", deviceId));
+    HOLD_RUNTIME_LOCK;
+    if (flags) *flags = 0;
+    *active = device_is_set(deviceId);
+    return ACL_SUCCESS;
+}
+
+aclError aclGetDeviceCapability(uint32_t deviceId, aclDeviceInfo deviceInfo, int64_t *value) {
+    static const int64_t nominal[] = {[ACL_DEVICE_INFO_AI_CORE_NUM] = 20,
+                                      [ACL_DEVICE_INFO_VECTOR_CORE_NUM] = 40,
+                                      [ACL_DEVICE_INFO_L2_SIZE] = 192 << 20};
+    FAIL_IF_NULL(value, ACL_ERROR_INVALID_PARAM, __func__);
+    TRY(check_device(__func__, "deviceId", (int32_t)deviceId));
+    FAIL_UNLESS(deviceInfo >= 0 && deviceInfo < COUNT_OF(nominal), ACL_ERROR_INVALID_PARAM, __func__,
+                "deviceInfo is %d; it must be from 0 to 2", (int)deviceInfo);
+    *value = nominal[deviceInfo];
     return ACL_SUCCESS;
 }
 

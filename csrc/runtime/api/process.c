@@ -71,6 +71,20 @@ aclError aclrtGetVersion(int32_t *majorVersion, int32_t *minorVersion, int32_t *
     return ACL_SUCCESS;
 }
 
+aclError aclsysGetCANNVersion(aclCANNPackageName name, aclCANNPackageVersion *version) {
+    FAIL_IF_NULL(version, ACL_ERROR_INVALID_PARAM, __func__);
+    FAIL_UNLESS((unsigned)name <= ACL_PKG_NAME_DRIVER, ACL_ERROR_INVALID_PARAM, __func__,
+                "name is %d; it must be from 0 to 7", (int)name);
+    /* Frameworks ask this way whether to use a driver's features, so it leaves no message. */
+    if (name == ACL_PKG_NAME_DRIVER) return ACL_ERROR_RT_FEATURE_NOT_SUPPORT;
+    *version = (aclCANNPackageVersion){"9.0.0", "9", "0", "0", "", ""};
+    return ACL_SUCCESS;
+}
+
+void aclAppLog(aclLogLevel logLevel, const char *func, const char *file, uint32_t line, const char *fmt, ...) {
+    (void)logLevel, (void)func, (void)file, (void)line, (void)fmt;
+}
+
 const char *aclrtGetSocName(void) {
     return settings_verify(ACL_ERROR_INVALID_PARAM, __func__) ? NULL : settings_target()->name;
 }

@@ -6,10 +6,6 @@
 
 enum { MAX_DISTINCT = 1024, LINE_CAPACITY = 768 };
 
-static const char *const kind_names[FINDING_KINDS] = {
-    "missing-sync",  "stream-race",  "out-of-bounds", "use-after-free", "double-free",     "host-pointer",
-    "uninitialized", "stale-handle", "no-context",    "overlap",        "wrong-direction", "leak"};
-
 static uint64_t counts[FINDING_KINDS], fingerprints[MAX_DISTINCT];
 static int distinct;
 
@@ -35,9 +31,9 @@ static bool is_new(const char *line) {
 }
 
 void report_finding(FindingKind kind, const char *function, const char *format, ...) {
-    if (!checking()) return;
+    if (!checking() || settings()->ignores[kind]) return;
     char line[LINE_CAPACITY] = "";
-    text_append(line, sizeof line, "aclnn_ref: %s: %s: ", kind_names[kind], function);
+    text_append(line, sizeof line, "aclnn_ref: %s: %s: ", finding_name(kind), function);
     va_list arguments;
     va_start(arguments, format);
     text_vappend(line, sizeof line, format, arguments);
@@ -73,7 +69,8 @@ void report_summary(void) {
     char kinds[LINE_CAPACITY] = "";
     for (int kind = 0; kind < FINDING_KINDS; kind++)
         if (counts[kind])
-            text_append(kinds, sizeof kinds, "%s%" PRIu64 " %s", kinds[0] ? ", " : "", counts[kind], kind_names[kind]);
+            text_append(kinds, sizeof kinds, "%s%" PRIu64 " %s", kinds[0] ? ", " : "", counts[kind],
+                        finding_name((FindingKind)kind));
     fprintf(stderr, "aclnn_ref: %" PRIu64 " finding%s in summary, %d shown (%s)\n", total, total == 1 ? "" : "s",
             distinct, kinds);
 }

@@ -4,27 +4,14 @@
 #include "core/error.h"
 #include "core/settings.h"
 
-typedef enum {
-    MISSING_SYNC,
-    STREAM_RACE,
-    OUT_OF_BOUNDS,
-    USE_AFTER_FREE,
-    DOUBLE_FREE,
-    HOST_POINTER,
-    UNINITIALIZED,
-    STALE_HANDLE,
-    NO_CONTEXT,
-    OVERLAP,
-    WRONG_DIRECTION,
-    LEAK,
-    FINDING_KINDS,
-} FindingKind;
-
 static inline bool checking(void) {
     return settings()->check != CHECK_OFF;
 }
 
-/* Does nothing unless the checker is on. A finding that differs from an earlier one only in numbers is just counted. */
+/*
+ * Does nothing if the checker is off, or ignores this kind. A finding that differs from an earlier one only in numbers
+ * is just counted.
+ */
 void report_finding(FindingKind kind, const char *function, const char *format, ...) PRINTF_LIKE(3)
     __attribute__((cold));
 

@@ -53,6 +53,10 @@ void context_destroy(const char *function, Context *context) {
     handle_destroy(function, context->handle);
 }
 
+bool device_is_set(int32_t device) {
+    return devices[device].context;
+}
+
 aclError device_set(const char *function, int32_t device) {
     if (!devices[device].context) devices[device].context = context_create(function, device);
     if (!devices[device].context) return ACL_ERROR_RT_MEMORY_ALLOCATION;

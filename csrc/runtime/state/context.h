@@ -29,6 +29,7 @@ aclError context_require(const char *function, Context **context);
 void context_set_default_device(int32_t device);
 
 /* Each takes a valid id. A device has its default context until it has been reset as often as it was set. */
+bool device_is_set(int32_t device);
 aclError device_set(const char *function, int32_t device);
 aclError device_reset(const char *function, int32_t device, bool force);
 

@@ -145,6 +145,7 @@ REFERENCES = [
     Ref("aclnnIsClose", lambda a, b, *how: np.isclose(real(a), real(b), *how), gives="bool", values=(0.25, 0.5, True)),
     Ref("aclnnIsFinite", np.isfinite, gives="bool"),
     Ref("aclnnIsInf", np.isinf, gives="bool"),
+    Ref("aclnnIsNegInf", np.isneginf, gives="bool"),
     Ref("aclnnLogicalNot", np.logical_not, gives="bool"),
     Ref("aclnnLogicalAnd", np.logical_and, gives="bool"),
     Ref("aclnnLogicalOr", np.logical_or, gives="bool"),

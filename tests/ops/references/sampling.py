@@ -5,10 +5,10 @@ import numpy as np
 from .ref import Ref
 
 
-def philox(counters, key):
-    """Philox4x32-10 of each row of four words."""
+def philox(counters, key, rounds=10):
+    """Philox4x32 of each row of four words."""
     a, b, c, d = np.array(counters, np.uint64).T
-    for turn in range(10):
+    for turn in range(rounds):
         first, second = a * np.uint64(0xD2511F53), c * np.uint64(0xCD9E8D57)
         low, high = (key + turn * 0x9E3779B9) % 2**32, ((key >> 32) + turn * 0xBB67AE85) % 2**32
         a, b, c, d = second >> 32 ^ b ^ low, second % 2**32, first >> 32 ^ d ^ high, first % 2**32

@@ -3,7 +3,7 @@
 import numpy as np
 
 from .elementwise import lerp
-from .ref import Ref
+from .ref import Ref, in_torch
 
 
 def each(oracle):
@@ -119,6 +119,17 @@ WHOLE_AXIS = np.zeros(0, np.float32)
 EXACT = {"ulps": 0}
 TAME = {"extremes": False}
 
+
+def unscaled(gradients, found, factor):
+    is_finite = all(np.isfinite(gradient).all() for gradient in gradients)
+    return [*(gradient * factor for gradient in gradients), np.where(is_finite, found, 1)]
+
+
+@in_torch
+def renormed(torch, table, indices, largest, order):
+    return torch.embedding_renorm_(table, indices % len(table), largest, order)
+
+
 REFERENCES = [
     Ref("aclnnInplaceZero", np.zeros_like, cases=lambda t: [(t(5, 70),), (t(),)]),
     Ref("aclnnInplaceOne", np.ones_like, cases=lambda t: [(t(5, 70),), (t(0),)]),
@@ -136,6 +147,8 @@ REFERENCES = [
     Ref("aclnnForeachAddcmulScalarV2", each(lambda x, a, b, value: x + value * a * b), ulps=4, cases=lists(3, number)),
     Ref("aclnnForeachLerpScalar", each(lerp), ulps=8, cases=lists(2, number)),
     Ref("aclnnForeachSqrt", each(np.sqrt), cases=lists(1)),
+    Ref("aclnnForeachNonFiniteCheckAndUnscale", unscaled,
+        cases=lambda t: [([t(3, 70), t(0), t(40)], np.float32([found]), np.array(0.3, "f4")) for found in (0, 2)]),
     Ref("aclnnForeachNorm", each(lambda x, order: norm(x, order, [], False)), ulps=4, cases=lists(1, lambda _: 2)),
 
     Ref("aclnnReduceSum", over(np.sum), ulps=64, cases=by_dims(own_dtype)),
@@ -197,6 +210,8 @@ REFERENCES = [
 
     Ref("aclnnEmbedding", lambda table, indices: table[indices],
         cases=lambda t: [(t(9, 70), t.index(9, 4, 5)), (t(9, 1), t.index(9))], **EXACT),
+    Ref("aclnnEmbeddingRenorm", renormed, ulps=4, extremes=False,
+        cases=lambda t: [(t(9, 20), t.index(7, 2, 5), 13.0, 2.0), (t(4, 3), t.index(4, 6) - 2, 5.0, 1.0)]),
     Ref("aclnnEmbeddingDenseBackward", embedding_gradient, ulps=8, roundings=1,
         cases=lambda t: [(t(4, 30, 70), t.index(9, 4, 30), 11, 2, True),
                          (t(40, 1), t.index(9, 40), 9, 2**64 - 1, False)]),

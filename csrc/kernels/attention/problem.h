@@ -1,0 +1,40 @@
+/* What scaled dot-product attention is: its tensors, which keys each query sees, and its dropout. */
+#pragma once
+
+#include "core/view.h"
+#include "kernels/random/philox.h"
+
+enum { MAX_FEATURES = 768 };
+
+/* Each row's largest score and sum are repeated this often. */
+enum { STATISTIC_COPIES = 8 };
+
+/* The axes of every view, whatever the tensor's layout. Those of the scores' shape have the keys as their features. */
+enum { BATCH, HEAD, POSITION, FEATURE, ATTENTION_RANK };
+
+/* Query i sees key j if i + first <= j <= i + last, or if j is below its batch's prefix. */
+typedef struct {
+    int64_t first, last;
+    const int64_t *prefix; /* or NULL; with one, the band has no lower edge */
+} Band;
+
+typedef struct {
+    double keep;          /* the chance; 1 for no dropout */
+    View bits;            /* a vector of bytes with a bit per score; rank 0 to draw a byte per score instead */
+    Philox stream;        /* for that draw, */
+    uint64_t first_block; /* which starts here */
+} ScoreDropout;
+
+/* No view is empty. A run of query heads shares each head of key and value. */
+typedef struct {
+    View query, key, value;
+    View out, maxima, sums; /* the backward pass reads these */
+    View out_gradient, query_gradient, key_gradient, value_gradient;
+    View shift, hidden; /* of the scores' shape; rank 0 for none */
+    double scale;
+    bool shifts_after_scaling;
+    Band band;
+    bool zeroes_hidden_rows; /* or else a query that sees nothing averages the values, and the band must be whole */
+    bool rounds_away;        /* the exponentials and the result go to the tensors' dtype with ties away from zero */
+    ScoreDropout dropout;
+} Attention;

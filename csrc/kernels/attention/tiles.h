@@ -1,0 +1,85 @@
+/*
+ * The tiles that attention works in. A row is one query of one head, and the rows that share a key head are numbered
+ * head by head. Most tiles lie "across": a line per key or feature, with the rows in its lanes. So no sum runs across
+ * lanes, and neither keys nor values are ever transposed.
+ */
+#pragma once
+
+#include "kernels/attention/problem.h"
+#include "kernels/engine/job.h"
+
+/* A sum over rows or keys is one fused chain per tile, and the tiles are added in turn. This is in the results' bits.
+ */
+enum { TILE_ROWS = 64, TILE_KEYS = 128 };
+
+/* Every line of a tile is padded to a multiple of this. */
+enum { TILE_LANES = 16 };
+
+/* A thread's buffers, in the working dtype. */
+typedef struct {
+    void *queries, *scores, *factors, *results; /* across; the forward pass keeps the scores of all the keys */
+    void *keys, *values;                        /* a line per key */
+    /* The rest is for the backward pass. */
+    void *out_gradients, *score_gradients;  /* across */
+    void *query_lines, *out_gradient_lines; /* a line per row */
+    void *key_gradients, *value_gradients;  /* a line for each of the task's keys */
+} TileBuffers;
+
+/* Where a task is. */
+typedef struct {
+    const Attention *attention;
+    TileBuffers buffers;
+    int64_t pitch; /* of a tile that lies across */
+    int64_t batch, key_head;
+    Range rows, keys;
+} Tile;
+
+static inline int64_t line_pitch(const View *view) {
+    return round_up(view->shape[FEATURE], TILE_LANES);
+}
+
+/* The part of `whole` from `first` to the next multiple of `size`. */
+static inline Range tile_from(int64_t first, Range whole, int64_t size) {
+    return (Range){first, min64(size - first % size, range_end(whole) - first)};
+}
+
+/* One of the tile's rows. `number` counts the rows of the whole batch. */
+typedef struct {
+    int64_t head, position, number;
+} QueryRow;
+
+QueryRow tile_row(const Tile *tile, int64_t lane);
+
+/* The keys that the band lets this row see, and those that it lets any of the tile's rows see. */
+Range keys_of_row(const Tile *tile, int64_t position);
+Range keys_of_tile(const Tile *tile);
+
+/* These move some features of the tile's rows, or all of its keys'. A load clears the lanes that it does not fill. */
+void load_across(const Tile *tile, const View *view, Range features, void *values);
+void store_across(const Tile *tile, const View *view, Rows values);
+void load_row_lines(const Tile *tile, const View *view, void *values);
+void load_key_lines(const Tile *tile, const View *view, void *values);
+void store_key_lines(const Tile *tile, const View *view, void *values);
+
+/* Says for each of the tile's keys whether dropout keeps its score in this row. */
+void draw_kept(const Tile *tile, QueryRow row, bool kept[TILE_KEYS]);
+
+/* sums[r][x] = the chain of left[r * row_step + k * term_step] * right[k][x], plus what was there if it `adds`. */
+typedef struct {
+    const void *left, *right;
+    void *sums;
+    int64_t rows, terms, width;
+    int64_t row_step, term_step, pitch; /* the last is that of both `right` and `sums` */
+    bool adds;
+} TileProduct;
+
+void multiply_tiles(const TileProduct *product, aclDataType working);
+
+/* The first takes a tile's rows. The second takes any rows and keys, and must have all of the one side to give the
+ * other's gradients. */
+typedef struct {
+    void (*attend)(Tile tile);
+    void (*differentiate)(Tile task, bool gives_queries, bool gives_keys);
+} AttentionLoops;
+
+extern const AttentionLoops EACH_REAL(attention_loops);

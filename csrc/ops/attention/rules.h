@@ -1,0 +1,35 @@
+/* What the forms of attention share: their layouts, and the tensors that have a value for each score. */
+#pragma once
+
+#include "kernels/attention/problem.h"
+#include "ops/shared/checks.h"
+
+/* A name such as "BSND" has a letter for each axis: batch, position, head and feature. H is the last two in one. */
+typedef struct {
+    const char *name;
+    int64_t heads; /* of the query */
+} HeadLayout;
+
+/* Fills in the views of query, key and value. `heads_name` is the argument that gave their number. */
+bool check_attention_inputs(Call *call, HeadLayout layout, const char *heads_name, const Operand *query,
+                            const Operand *key, const Operand *value, Attention *attention);
+
+/* For a tensor of the result's shape and dtype, and one of an input's, whose view is `model_view`. */
+bool check_like_result(Call *call, HeadLayout layout, const Operand *tensor, const Operand *query,
+                       const Attention *attention, View *view);
+bool check_like_input(Call *call, HeadLayout layout, const Operand *tensor, const Operand *model,
+                      const View *model_view, View *view);
+
+/* [batch, heads, queries, last] */
+View shape_per_query(const Attention *attention, int64_t last);
+
+/* Frameworks leave an optional argument out by passing an empty one too. */
+static inline bool has_elements(const Operand *tensor) {
+    return tensor->given && !is_empty(tensor);
+}
+
+/* Repeats a tensor to the shape of the scores. It must have an element for each key. */
+bool check_per_score(Call *call, const Operand *tensor, const Attention *attention, View *view);
+
+/* The band that hides nothing. */
+Band whole_band(const Attention *attention);
