@@ -15,6 +15,11 @@ static bool is_runtime_code(int status) {
     return status / 1000 % 100 == 7;
 }
 
+/* The operators' are 161xxx, 361xxx and 561xxx. */
+static bool is_operator_code(int status) {
+    return status / 1000 % 100 == 61;
+}
+
 int fail(int status, const char *function, const char *format, ...) {
     char *message = errors.messages[errors.current];
     snprintf(message, MESSAGE_CAPACITY, "%s: ", function);
@@ -25,6 +30,8 @@ int fail(int status, const char *function, const char *format, ...) {
     /* Scripts search a device's logs for this tag. */
     if (status == ACLNN_ERR_PARAM_NULLPTR || status == ACLNN_ERR_PARAM_INVALID)
         text_append(message, MESSAGE_CAPACITY, " [AclNN_Parameter_Error(EZ1001)]");
+    /* torch_npu reports this code in place of an operator's, so one from an earlier failure would mislead. */
+    if (is_operator_code(status)) errors.runtime_code = 0;
     if (is_runtime_code(status)) errors.runtime_code = status;
     errors.pending = true;
     return status;

@@ -17,5 +17,5 @@ int fail(int status, const char *function, const char *format, ...) PRINTF_LIKE(
 const char *error_take_message(void);
 const char *error_peek_message(void);
 
-/* The latest ACL_ERROR_RT_* code. */
+/* The latest ACL_ERROR_RT_* code, unless an operator has been refused since. */
 int error_runtime_code(bool clear);

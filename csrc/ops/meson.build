@@ -9,7 +9,7 @@ sources += files(
   'fill/fill.c',
   'foreach/foreach.c',
   'index/finding.c', 'index/gathering.c', 'index/lists.c', 'index/rules.c', 'index/scattering.c',
-  'loss/likelihood.c', 'loss/losses.c',
+  'loss/likelihood.c', 'loss/losses.c', 'loss/scaling.c',
   'matmul/addition.c', 'matmul/products.c', 'matmul/rules.c', 'matmul/solve.c', 'matmul/weights.c',
   'norm/batch_norm.c', 'norm/group_norm.c', 'norm/layer_norm.c', 'norm/rms_norm.c', 'norm/softmax.c',
   'pool/im2col.c', 'pool/max_unpool3d.c', 'pool/maxima.c', 'pool/means.c', 'pool/rules.c',

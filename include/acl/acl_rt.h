@@ -213,7 +213,7 @@ ACL_FUNC_VISIBILITY aclError aclrtGetRunMode(aclrtRunMode *runMode);
 /** Takes this thread's latest failure message, or NULL. The text lasts until the thread calls this again. */
 ACL_FUNC_VISIBILITY const char *aclGetRecentErrMsg(void);
 
-/** Returns and clears this thread's latest ACL_ERROR_RT_* code. */
+/** Returns and clears this thread's latest ACL_ERROR_RT_* code. A later ACLNN_ERR_* failure clears it too. */
 ACL_FUNC_VISIBILITY aclError aclrtGetLastError(aclrtLastErrLevel level);
 
 /** Returns this thread's latest ACL_ERROR_RT_* code and keeps it. */

@@ -5,7 +5,7 @@
  *               throughout the case. In a large case, n grows until the threads are reached.
  *   .           a tensor of rank 0, or an empty array
  *   a,b+a,b     a list of tensors
- *   a,b/l       a tensor of INT64 (l), UINT8 (u), INT8 (c), BOOL (B) or FLOAT (f), rather than the case's dtype
+ *   a,b/l       a tensor of INT64 (l), INT32 (i), UINT8 (u), INT8 (c), BOOL (B) or FLOAT (f), not the case's dtype
  *   ~a,b        a tensor that repeats one element
  *   BSH         a string
  *   2  0.5  0:3 a number, or one from a range; for a scalar, one that suits the dtype
@@ -46,8 +46,8 @@ static List read_list(const Kitchen *kitchen, const char **text) {
 }
 
 static Spec read_tensor(const Kitchen *kitchen, const char **text) {
-    static const aclDataType dtypes[] = {ACL_INT64, ACL_UINT8, ACL_INT8, ACL_BOOL, ACL_FLOAT};
-    static const char letters[] = "lucBf";
+    static const aclDataType dtypes[] = {ACL_INT64, ACL_UINT8, ACL_INT8, ACL_BOOL, ACL_FLOAT, ACL_INT32};
+    static const char letters[] = "lucBfi";
     bool repeats = **text == '~';
     *text += repeats;
     List shape = read_list(kitchen, text);

@@ -52,6 +52,7 @@ static const Recipe RECIPES[] = {
     {"NLLLoss2d", "n,k,a,A n,a,A/l k 0:2 0:3", 0},
     {"NLLLossBackward", ". n,k n/l k 1:2 0:3 1", 0},
     {"NLLLoss2dBackward", "n,a,A n,k,a,A n,a,A/l k 0 0:3 1", 0},
+    {"AmpUpdateScale", "n,A/f n,A/i n,A/f 2.5 0.5 1:3", 0},
     {"SoftmaxCrossEntropyWithLogits", "n,A n,A", 0},
 
     {"Mm", "n,5A 5A,B 0:4", 0},

@@ -1,6 +1,6 @@
 """Losses and their gradients."""
 
-from declaration import FLOATS, Op
+from declaration import FLOAT, FLOATS, Op
 
 OPERATORS = [
     Op("aclnnMseLoss", "const aclTensor *self, const aclTensor *target, int64_t reduction, aclTensor *out",
@@ -37,4 +37,11 @@ OPERATORS = [
        header="aclnn_softmax_cross_entropy_with_logits.h", library="nn",
        doc="each row's cross entropy with its labels, and the gradient of that", dtypes=FLOATS, writes="loss backprop",
        may_be_an_input="backprop"),
+    Op("aclnnAmpUpdateScale",
+       "const aclTensor *currentScale, const aclTensor *growthTracker, const aclTensor *foundInf, "
+       "double growthFactor, double backoffFactor, int64_t growthInterval, aclTensor *updatedScale, "
+       "aclTensor *updatedGrowthTracker",
+       header="aclnn_amp_update_scale.h", library="nn",
+       doc="the next scale of a mixed-precision loss, and the number of steps since it last changed", dtypes=FLOAT,
+       writes="updatedScale updatedGrowthTracker", may_be_an_input="updatedScale updatedGrowthTracker"),
 ]  # fmt: skip

@@ -210,6 +210,11 @@ ADAPTIVE = pooling([([4, 7],), ([1, 1],), ([13, 2],)], 9, 20)
 AVERAGED = pooling([(*setting, 0) for setting in MEANS], 9, 20)
 TAME = {"extremes": False}
 
+def updated_scale(scale, steps, found, growth, backoff, interval):
+    is_due = steps + 1 == interval
+    return scale * np.where(found, backoff, np.where(is_due, growth, 1)), np.where(is_due | (found != 0), 0, steps + 1)
+
+
 REFERENCES = [
     Ref("aclnnSoftmax", lambda x, dim: np.exp(log_softmax(x, dim)), cases=lines(1)),
     Ref("aclnnLogSoftmax", log_softmax, ulps=4, cases=lines(1)),
@@ -227,6 +232,8 @@ REFERENCES = [
     Ref("aclnnBatchNorm", batch_norm, ulps=32, cases=batch_norms, **TAME),
     Ref("aclnnBatchNormBackward", aten("native_batch_norm_backward"), ulps=16, cases=batch_norm_gradients, **TAME),
 
+    Ref("aclnnAmpUpdateScale", updated_scale,
+        cases=lambda t: [(t.positive(40), t.index(4, 40).astype("i4"), t.mask(40).astype("f4"), 2.5, 0.3, 3)]),
     Ref("aclnnMseLoss", lambda x, target, reduction: reduced((x - target) ** 2, reduction), ulps=4,
         cases=lambda t: [(t(9, 1), t(70), reduction) for reduction in range(3)]),
     Ref("aclnnMseLossBackward", lambda grad, x, target,
