@@ -1,14 +1,18 @@
 PYTHON ?= python3
 VENV := .venv
 BUILD := build/editable
+CLIENTS := build/clients
 export PATH := $(CURDIR)/$(VENV)/bin:$(PATH)
-PIP := $(VENV)/bin/python -m pip install --disable-pip-version-check
+INSTALL := -m pip install --disable-pip-version-check
+PIP := $(VENV)/bin/python $(INSTALL)
+# PyTorch installs in half the time with --no-compile, as long as Python keeps what it does compile.
+unexport PYTHONDONTWRITEBYTECODE
 C_FILES = $(shell git ls-files '*.c' '*.h')
 
 SHELL := bash
 .SHELLFLAGS := -o pipefail -c
 
-.PHONY: demo test test-installs records lint sanitize cross fuzz bench clean
+.PHONY: demo test test-installs clients records lint sanitize cross fuzz bench bench-operators bench-torch-npu clean
 
 demo: $(VENV)/built
 	pyaclnn info
@@ -19,10 +23,17 @@ demo: $(VENV)/built
 
 test: $(VENV)/with-test
 	meson test -C $(BUILD) --print-errorlogs
-	pytest -m 'not installs' --numprocesses auto --maxprocesses 4 --dist worksteal
+	pytest -m 'not installs and not clients' --numprocesses auto --maxprocesses 4 --dist worksteal
 
 test-installs: $(VENV)/with-test
 	pytest -m installs
+
+clients: $(VENV)/with-test $(CLIENTS)/ready
+	for product in Ascend910B3 Ascend950PR_9599; do \
+	    ACLNN_REF_CHECK=abort ACLNN_REF_IGNORE=leak pyaclnn run --soc $$product -- \
+	        $(CLIENTS)/bin/python -m pytest tests/clients || exit; \
+	done
+	pytest -m clients
 
 records: $(VENV)/built
 	python codegen/records.py
@@ -47,9 +58,15 @@ cross: $(VENV)/built
 fuzz: $(VENV)/built
 	tests/c/fuzz.sh
 
-bench: $(VENV)/with-bench
+bench: bench-operators $(if $(BENCH),,bench-torch-npu)
+
+bench-operators: $(VENV)/with-bench
 	ninja --quiet -C $(BUILD) benchmarks/probes
 	python benchmarks/run.py --probes $(BUILD)/benchmarks/probes --chart build/benchmark.png $(BENCH)
+
+bench-torch-npu: $(CLIENTS)/ready $(VENV)/built
+	pyaclnn run --soc Ascend910B3 -- $(CLIENTS)/bin/python benchmarks/through_torch_npu.py
+	pyaclnn run --soc Ascend950PR_9599 -- $(CLIENTS)/bin/python benchmarks/through_torch_npu.py
 
 clean:
 	rm -rf build $(VENV)
@@ -68,5 +85,12 @@ $(VENV)/built: pyproject.toml requirements/build.txt
 	touch $@
 
 $(VENV)/with-%: requirements/%.txt $(VENV)/built
-	$(PIP) --quiet -r $<
+	$(PIP) --quiet --no-compile -r $<
+	touch $@
+
+# Once it is installed, torch_npu loads on every `import torch`, so it gets an environment of its own.
+$(CLIENTS)/ready: requirements/clients.txt
+	$(PYTHON) -m venv $(CLIENTS)
+	$(CLIENTS)/bin/python $(INSTALL) --quiet --no-compile torch==2.13.0
+	$(CLIENTS)/bin/python $(INSTALL) --quiet --no-compile -r $<
 	touch $@

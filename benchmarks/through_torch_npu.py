@@ -46,7 +46,9 @@ def main() -> None:
     model = auto.AutoModelForCausalLM.from_pretrained(LANGUAGE_MODEL, dtype=torch.float32)
     name = "SmolLM2-135M, tokens per second"
     best = race(name, {device: generation(model, device) for device in DEVICES})
-    rows.append([name, *(f"{NEW_TOKENS / best[device]:.1f}" for device in DEVICES), f"{best['cpu'] / best['npu']:.2f}x"])
+    rows.append(
+        [name, *(f"{NEW_TOKENS / best[device]:.1f}" for device in DEVICES), f"{best['cpu'] / best['npu']:.2f}x"]
+    )
     print_table("torch_npu", [os.environ["ACLNN_REF_SOC"], *DEVICES, "speed-up"], rows)
 
 

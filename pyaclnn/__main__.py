@@ -1,4 +1,4 @@
-"""The pyaclnn command: build flags, the settings in use, running programs, the toolkit folder, golden values and verdicts."""
+"""The pyaclnn command: running programs, build flags, settings, the toolkit folder, golden values and verdicts."""
 
 import argparse
 import shlex

@@ -19,7 +19,7 @@ _VENDOR_LIBRARIES = (
 )
 _EMPTY_FOLDERS = ("opp/lib64", "runtime", "compiler")
 
-# The caller's own value wins. After one failure on its queue's thread, torch_npu drops operators silently, and may hang.
+# After one failure on its queue's thread, torch_npu drops operators silently, and may hang. A user's own value wins.
 _DEFAULTS = {"TASK_QUEUE_ENABLE": "0"}
 
 

@@ -21,6 +21,7 @@ BF16, E4M3 = ml_dtypes.bfloat16, ml_dtypes.float8_e4m3fn
 FLOATS = [np.float32, np.float16, BF16]
 NUMBERS = [*FLOATS, np.float64, np.int8, np.uint8, np.int16, np.int32, np.int64, np.bool_]
 A2, A5 = "Ascend910B3", "Ascend950PR_9599"
+LOAD_ONLY = re.findall(r"^ACL_FUNC_VISIBILITY .*?(\w+)\(", (ROOT / "csrc/runtime/api/load_only.c").read_text(), re.M)
 generators = st.integers(0, 2**32).map(np.random.default_rng)
 floats = st.sampled_from(FLOATS)
 shapes = st.tuples(st.lists(st.integers(1, 3), max_size=5), st.sampled_from([1, 3, 16, 31, 65, 1030])).map(
@@ -112,7 +113,7 @@ def run_code_blocks(page, folder, python=sys.executable):
             assert doctest.OutputChecker().check_output(code, output, flags), output
         elif language == "python":
             output = run(python, "-c", code, cwd=folder).stdout
-        elif language not in ("meson", "diff"):  # the tests of installs build those
+        elif language not in ("meson", "diff", "console"):  # the tests of installs and clients stand for those
             assert language == "sh"
             # The tests are one of make's targets, so here make only checks that it knows them.
             prelude = f'exec 2>&1; make() {{ command make --dry-run -C "{ROOT}" "$@"; }}\n'

@@ -214,6 +214,30 @@ def test_abort_and_silence():
     assert run_python(mistake).stderr == ""
 
 
+@pytest.mark.parametrize(
+    ("ignored", "left"),
+    [
+        ("", {"missing-sync", "leak"}),
+        ("leak", {"missing-sync"}),
+        ("overlap,missing-sync", {"leak"}),
+        (" Leak; MISSING-SYNC, ", set()),
+    ],
+)
+def test_ignored_kinds_are_neither_shown_nor_counted(ignored, left):
+    source = SET_UP + WRITE + "download(y, 2); print(lib.aclrefGetFindingCount())"
+    done = run_python(source, ACLNN_REF_CHECK="1" if left else "abort", ACLNN_REF_IGNORE=ignored)
+    assert set(re.findall(r"^aclnn_ref: ([a-z-]+): ", done.stderr, re.M)) == left
+    assert int(done.stdout) == ("missing-sync" in left) and bool(done.stderr) == bool(left)
+
+
+def test_an_ignored_mistake_still_touches_no_invalid_memory():
+    source = SET_UP + "lib.aclrtFree(y); assert glu(x, y) == 161002"
+    assert (
+        "use-after-free:"
+        not in run_python(source, ACLNN_REF_CHECK="abort", ACLNN_REF_IGNORE="use-after-free,leak").stderr
+    )
+
+
 def test_the_trace_has_a_line_per_call():
     lines = run_python(
         SET_UP + WRITE + "status_of('Glu', tensor([3]), 0, NULL)", ACLNN_REF_TRACE="1"

@@ -5,11 +5,12 @@ import re
 import shutil
 
 import pytest
-from support import ROOT, run_code_blocks
+from support import LOAD_ONLY, ROOT, run_code_blocks
 
 from pyaclnn import lib
 
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md"))]
+NEEDS_THE_CLIENT = ROOT / "docs/torch-npu.md"
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
@@ -17,10 +18,18 @@ def test_code_blocks_and_links(page, tmp_path):
     text = page.read_text()
     for target in re.findall(r"\]\((?!http)([^)#]+)", text):
         assert (page.parent / target).exists(), target
+    if page == NEEDS_THE_CLIENT:
+        return
     if "import torch" in text and not importlib.util.find_spec("torch"):
         pytest.skip("needs PyTorch")
     shutil.copytree(ROOT / "examples", tmp_path / "examples")
     run_code_blocks(text, tmp_path)
+
+
+@pytest.mark.clients
+def test_the_guide_to_torch_npu(tmp_path):
+    shutil.copytree(ROOT / "examples", tmp_path / "examples")
+    run_code_blocks(NEEDS_THE_CLIENT.read_text(), tmp_path, ROOT / "build/clients/bin/python")
 
 
 def test_the_table_of_statuses_is_that_of_the_source():
@@ -31,5 +40,7 @@ def test_the_table_of_statuses_is_that_of_the_source():
 
 
 def test_what_is_listed_as_absent_is_absent():
-    listed = re.findall(r"`(acl\w+)`", (ROOT / "docs/absent.md").read_text().split("## Runtime functions")[1])
-    assert len(listed) > 30 and not [name for name in listed if hasattr(lib, name)]
+    _, _, absent, load_only = (ROOT / "docs/absent.md").read_text().split("\n## ")
+    listed, exported = re.findall(r"`(acl\w+)`", absent), (ROOT / "tests/exported_symbols.txt").read_text().split()
+    assert len(listed) > 10 and not set(listed) & set(exported)
+    assert set(re.findall(r"`((?:acl|rt|Msprof|Hccl)\w+)`", load_only)) == set(LOAD_ONLY)

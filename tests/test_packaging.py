@@ -8,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from support import ROOT, run, run_code_blocks
+from support import LOAD_ONLY, ROOT, run, run_code_blocks
 
 import pyaclnn
 from pyaclnn.__main__ import main
@@ -110,7 +110,7 @@ def test_the_exported_symbols_are_the_listed_ones():
     operators = re.findall(r"^\w+", (ROOT / "tests/released_prototypes.txt").read_text(), re.M)
     listed = (ROOT / "tests/exported_symbols.txt").read_text().split()
     assert sorted(exported) == sorted(listed + operators + [name + "GetWorkspaceSize" for name in operators])
-    assert all(callable(getattr(pyaclnn.lib, name)) for name in exported)
+    assert {name for name in exported if not hasattr(pyaclnn.lib, name)} == set(LOAD_ONLY)
 
 
 def test_the_flags_of_this_install_find_the_generated_headers(tmp_path):

@@ -22,7 +22,7 @@ def test_names():
         pyaclnn.set_soc("Ascend911")
 
 
-@pytest.mark.parametrize("variable", ["SOC", "THREADS", "ISA", "DEVICES", "CHECK", "TRACE", "PROTECT"])
+@pytest.mark.parametrize("variable", ["SOC", "THREADS", "ISA", "DEVICES", "CHECK", "TRACE", "PROTECT", "IGNORE"])
 def test_a_bad_setting_is_named(variable):
     source = f"""
         assert lib.aclInit(NULL) == 100000 and 'ACLNN_REF_{variable} is "-2"' in message()

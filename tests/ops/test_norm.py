@@ -1,8 +1,8 @@
-"""RMS normalisation and its gradient, against their definitions."""
+"""RMS normalisation and its gradient, against their definitions, and the corners of the other norms."""
 
 import numpy as np
 import oracles
-from device import ffi, launch, ok, tensor
+from device import NULL, ffi, ints, launch, ok, status_of, tensor
 from hypothesis import given
 from support import (
     A5,
@@ -78,3 +78,11 @@ def test_a_larger_rstd_has_the_rows_in_its_first_elements():
     assert_near(rstd.ravel()[:3], exact.ravel())
     assert (rstd.ravel()[3:] == 7).all()
     assert_near(pyaclnn.rms_norm_grad(y, x, rstd, gamma)[0], oracles.rms_norm_grad(y, x, exact, gamma)[0], ulps=32)
+
+
+def test_layer_norm_takes_empty_statistics_only_where_there_are_no_lines():
+    def status(lines):
+        x, y, mean, rstd = (tensor(shape) for shape in ([lines, 4], [lines, 4], [0], [0]))
+        return status_of("LayerNorm", x, ints(4), NULL, NULL, 1e-5, y, mean, rstd)
+
+    assert [status(0), status(2)] == [0, 161002]

@@ -76,3 +76,8 @@ def test_batch_norm_reads_back_the_statistic_that_it_saved():
         *_, mean, saved = ops.batch_norm(x, None, None, None, None, True, 0.1, 0.5)
         gradients.append(ops.batch_norm_backward(grad, x, None, None, None, mean, saved, True, 0.5, [True] * 3)[0])
     np.testing.assert_array_equal(*gradients)
+
+
+def test_a_loss_scale_does_not_grow_to_infinity():
+    scale, steps = ops.amp_update_scale(f32(2**126, 2**127), np.int32([1, 1]), f32(0, 0), 2, 0.5, 2)
+    assert (scale.tolist(), steps.tolist()) == ([2**127, 2**127], [0, 0])

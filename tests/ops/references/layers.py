@@ -210,6 +210,7 @@ ADAPTIVE = pooling([([4, 7],), ([1, 1],), ([13, 2],)], 9, 20)
 AVERAGED = pooling([(*setting, 0) for setting in MEANS], 9, 20)
 TAME = {"extremes": False}
 
+
 def updated_scale(scale, steps, found, growth, backoff, interval):
     is_due = steps + 1 == interval
     return scale * np.where(found, backoff, np.where(is_due, growth, 1)), np.where(is_due | (found != 0), 0, steps + 1)
