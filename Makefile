@@ -8,6 +8,7 @@ PIP := $(VENV)/bin/python $(INSTALL)
 # PyTorch installs in half the time with --no-compile, as long as Python keeps what it does compile.
 unexport PYTHONDONTWRITEBYTECODE
 C_FILES = $(shell git ls-files '*.c' '*.h')
+on_each_product = for soc in Ascend910B3 Ascend950PR_9599; do pyaclnn run --soc $$soc -- $(CLIENTS)/bin/python $(1) || exit; done
 
 SHELL := bash
 .SHELLFLAGS := -o pipefail -c
@@ -29,10 +30,7 @@ test-installs: $(VENV)/with-test
 	pytest -m installs
 
 clients: $(VENV)/with-test $(CLIENTS)/ready
-	for product in Ascend910B3 Ascend950PR_9599; do \
-	    ACLNN_REF_CHECK=abort ACLNN_REF_IGNORE=leak pyaclnn run --soc $$product -- \
-	        $(CLIENTS)/bin/python -m pytest tests/clients || exit; \
-	done
+	export ACLNN_REF_CHECK=abort ACLNN_REF_IGNORE=leak; $(call on_each_product,-m pytest tests/clients)
 	pytest -m clients
 
 records: $(VENV)/built
@@ -65,8 +63,7 @@ bench-operators: $(VENV)/with-bench
 	python benchmarks/run.py --probes $(BUILD)/benchmarks/probes --chart build/benchmark.png $(BENCH)
 
 bench-torch-npu: $(CLIENTS)/ready $(VENV)/built
-	pyaclnn run --soc Ascend910B3 -- $(CLIENTS)/bin/python benchmarks/through_torch_npu.py
-	pyaclnn run --soc Ascend950PR_9599 -- $(CLIENTS)/bin/python benchmarks/through_torch_npu.py
+	$(call on_each_product,benchmarks/through_torch_npu.py)
 
 clean:
 	rm -rf build $(VENV)

@@ -51,23 +51,6 @@ def foreach_addition() -> Pair:
     return partial(ops.foreach_add_list_v2, a, b, 1.0, out=a), partial(torch._foreach_add_, a, b)
 
 
-def causal_attention(backward: bool) -> Pair:
-    query, key, value, gradient = (random(2, 8, 1024, 64) for _ in range(4))
-    masks = None, None, None, torch.ones(2048, 2048, dtype=torch.bool).triu(1)
-    settings = None, 0.125, 1.0, 0, 0, 8, "BNSD", 0, 2
-    ours = partial(ops.flash_attention_score, query, key, value, *masks, *settings)
-    theirs = partial(aten._scaled_dot_product_flash_attention_for_cpu.default, query, key, value, 0.0, True)
-    if not backward:
-        return ours, theirs
-    maxima, sums, _, out = ours()
-    saved = maxima, sums, None, out
-    their_backward = aten._scaled_dot_product_flash_attention_for_cpu_backward.default
-    return (
-        partial(ops.flash_attention_score_grad, query, key, value, gradient, *masks, *saved, *settings),
-        partial(their_backward, gradient, query, key, value, *theirs(), 0.0, True),
-    )
-
-
 def normal_values() -> Pair:
     x = torch.empty(4096, 1024)
     return partial(ops.inplace_normal, x, 0, 1, 7, 0), x.normal_
@@ -107,8 +90,6 @@ ROWS: dict[str, Callable[[], Pair]] = {
         ops.mm, random(512, 1024, dtype=BF16), random(2048, 1024, dtype=BF16).t()
     ),
     "matmul: Mm, one token": lambda: product(ops.mm, random(1, 4096), random(4096, 4096).t()),
-    "attention: causal, 2x8x1024x64": partial(causal_attention, backward=False),
-    "attention: its gradient": partial(causal_attention, backward=True),
     "shape: Permute": lambda: same(ops.permute, lambda x, dims: x.permute(dims).contiguous(), _images(), [0, 2, 3, 1]),
     "index: Embedding": lambda: same(ops.embedding, torch.embedding, random(32000, 768), _indices(32000, 16, 512)),
     "index: ScatterAdd": lambda: same(

@@ -10,6 +10,7 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
+import attention
 import general
 import numpy as np
 import torch
@@ -21,6 +22,7 @@ import pyaclnn
 from pyaclnn.testing import golden
 
 PROBE_ROUNDS = 25
+BESIDE_PYTORCH = {"general": general.ROWS, "attention": attention.ROWS}
 
 # The calls of probes.c in its order, each with the decimals to show.
 PROBED_CALLS = {
@@ -63,14 +65,14 @@ def run_suite(suite: str, peak: float) -> dict[str, float]:
     return speedups
 
 
-def run_general() -> dict[str, float]:
+def run_beside_pytorch(suite: str) -> dict[str, float]:
     rows, speedups = [], {}
-    for name, build in general.ROWS.items():
+    for name, build in BESIDE_PYTORCH[suite].items():
         best = race(name, dict(zip(("ours", "PyTorch"), build(), strict=True)))
         speedups[name] = best["PyTorch"] / best["ours"]
         rows.append([name, f"{best['ours'] * 1e3:.2f}", f"{speedups[name]:.2f}x"])
     mean = statistics.geometric_mean(speedups.values())
-    print_table("general", ["general", "ours, ms", "speed-up"], rows, f"Geometric mean: {mean:.2f}x PyTorch.")
+    print_table(suite, [suite, "ours, ms", "speed-up"], rows, f"Geometric mean: {mean:.2f}x PyTorch.")
     return speedups
 
 
@@ -154,7 +156,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--probes", required=True, help="the program built from probes.c")
     parser.add_argument("--chart", type=Path, required=True)
-    parts = [*SUITES, "general", "variants"]
+    parts = [*SUITES, *BESIDE_PYTORCH, "variants"]
     parser.add_argument("--only", nargs="+", choices=parts, default=parts)
     arguments = parser.parse_args()
 
@@ -162,8 +164,7 @@ def main() -> None:
     torch.set_num_threads(pyaclnn.get_threads())
     peak = run_probes(arguments.probes)
     results = {suite: run_suite(suite, peak) for suite in SUITES if suite in arguments.only}
-    if "general" in arguments.only:
-        results["general"] = run_general()
+    results |= {suite: run_beside_pytorch(suite) for suite in BESIDE_PYTORCH if suite in arguments.only}
     if "variants" in arguments.only:
         run_variants()
     if results:

@@ -14,10 +14,10 @@ images = torch.where(labels.view(-1, 1, 1, 1) == 0, stripes, stripes.mT)
 
 model = nn.Sequential(nn.Conv2d(1, 8, 3), nn.ReLU(), nn.AdaptiveAvgPool2d(1), nn.Flatten(), nn.Linear(8, 2)).to("npu")
 images, labels = images.to("npu"), labels.to("npu")
-optimizer = torch.optim.AdamW(model.parameters(), lr=0.05)
+criterion, optimizer = nn.CrossEntropyLoss(), torch.optim.AdamW(model.parameters(), lr=0.05)
 for _ in range(40):
     optimizer.zero_grad()
-    nn.functional.cross_entropy(model(images), labels).backward()
+    criterion(model(images), labels).backward()
     optimizer.step()
 
 right = (model(images).argmax(1) == labels).sum().item()
