@@ -44,8 +44,7 @@ lint: $(VENV)/with-lint
 	ruff format --check .
 	mypy
 	clang-format --dry-run --Werror $(C_FILES)
-	ninja --quiet -C $(BUILD) build.ninja
-	run-clang-tidy -quiet -p $(BUILD) '/csrc/' > build/tidy.log 2>&1 || { grep -A3 -E 'error|warning:' build/tidy.log; exit 1; }
+	tests/c/tidy.sh $(BUILD)
 
 sanitize: $(VENV)/built
 	tests/c/sanitize.sh

@@ -91,7 +91,8 @@ def test_a_meson_subproject(tmp_path):
     (tmp_path / "meson.build").write_text(
         re.search("```meson\n(.*?)```", (ROOT / "docs/porting.md").read_text(), re.S)[1]
     )
-    run("meson", "setup", "build", "--force-fallback-for=aclnn_ref", cwd=tmp_path)
+    # CFLAGS come last, so this builds quickly whatever meson chooses.
+    run("meson", "setup", "build", "--force-fallback-for=aclnn_ref", cwd=tmp_path, CFLAGS="-O0")
     run("meson", "compile", "-C", "build", cwd=tmp_path)
     run(tmp_path / "build/program")
     commands = json.loads((tmp_path / "build/compile_commands.json").read_text())

@@ -10,7 +10,7 @@
 #include "aclnnop/aclnn_reduce_sum.h"
 #include "cases.h"
 
-enum { CASES_PER_OPERATOR = 3, THREADS = 8, FORKS = 40 };
+enum { CASES_PER_OPERATOR = 3, THREADS = 8, FORKS = 40, LARGE_ATTEMPTS = 20, MOST_ATTEMPTS = 10000 };
 
 static int case_count;
 static Case *cases;
@@ -179,10 +179,14 @@ static void draw_cases(void) {
     for (int i = 0; i < case_count; i++) {
         /* The general operators share their engines, so it is enough that some of them reach the threads. */
         bool is_small = !is_drawn_by_hand(&signatures[i % signature_count]) && i % 7 != 0;
-        do {
-            cases[i] = draw_case(&entropy, &signatures[i % signature_count], is_small ? 1 : 5);
+        /* Some large cases are never accepted, such as Multinomial's with extreme weights, so small ones follow. */
+        for (int attempt = 0;; attempt++) {
+            EXPECT(attempt < MOST_ATTEMPTS);
+            cases[i] =
+                draw_case(&entropy, &signatures[i % signature_count], is_small || attempt >= LARGE_ATTEMPTS ? 1 : 5);
             cases[i].data = kinds_of_data[i / signature_count];
-        } while (run_case(&cases[i], &on_heap, &expected[i]) != 0);
+            if (run_case(&cases[i], &on_heap, &expected[i]) == 0) break;
+        }
     }
 }
 
