@@ -117,4 +117,4 @@ def run_code_blocks(page, folder, python=sys.executable):
             assert language == "sh"
             # The tests are one of make's targets, so here make only checks that it knows them.
             prelude = f'exec 2>&1; make() {{ command make --dry-run -C "{ROOT}" "$@"; }}\n'
-            output = run("bash", "-ec", prelude + code, cwd=folder, python=python).stdout
+            output = run("bash", "-ec", prelude + code, cwd=folder, python=python, XDG_CACHE_HOME=str(folder)).stdout
