@@ -5,7 +5,7 @@ CLIENTS := build/clients
 export PATH := $(CURDIR)/$(VENV)/bin:$(PATH)
 INSTALL := -m pip install --disable-pip-version-check
 PIP := $(VENV)/bin/python $(INSTALL)
-# PyTorch installs in half the time with --no-compile, as long as Python keeps what it does compile.
+# --no-compile spares the many modules that are never imported. Python must then keep those that it does compile.
 unexport PYTHONDONTWRITEBYTECODE
 C_FILES = $(shell git ls-files '*.c' '*.h')
 on_each_product = for soc in Ascend910B3 Ascend950PR_9599; do pyaclnn run --soc $$soc -- $(CLIENTS)/bin/python $(1) || exit; done

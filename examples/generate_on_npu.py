@@ -22,10 +22,8 @@ def answer(model: Any, tokenizer: Any, question: str, device: str) -> str:
 
 def main() -> None:
     question = " ".join(sys.argv[1:]) or "Why is the sky blue?"
-    model, tokenizer = (
-        AutoModelForCausalLM.from_pretrained(MODEL, dtype=torch.float32),
-        AutoTokenizer.from_pretrained(MODEL),
-    )
+    model = AutoModelForCausalLM.from_pretrained(MODEL, dtype=torch.float32)
+    tokenizer = AutoTokenizer.from_pretrained(MODEL)
     on_npu, on_cpu = (answer(model, tokenizer, question, device) for device in ("npu", "cpu"))
     print(on_npu)
     if on_npu != on_cpu:
