@@ -37,6 +37,21 @@ KERNEL_INLINE Vec add_line(Vec sums, const float *left, const Term *terms, const
     return sums;
 }
 
+/*
+ * The hardware is slow to follow many short rows, above all those that share a page. Past the end of a row, this goes
+ * on in the row that will take its place.
+ */
+KERNEL_INLINE void prefetch_rows(Rows right, const int64_t *starts, int64_t k, int64_t terms, aclDataType dtype) {
+    enum { BYTES_AHEAD = 512 };
+    if (k * element_size(dtype) % CACHE_LINE) return;
+    int64_t ahead = k + BYTES_AHEAD / element_size(dtype);
+    if (ahead >= terms) ahead += ROW_SUMS * right.pitch - terms;
+    const void *lines =
+        opaque_address((const void *)((uintptr_t)right.data + (uintptr_t)(ahead * element_size(dtype))));
+    UNROLL
+    for (int i = 0; i < LANES; i++) prefetch(lines, starts[i], dtype);
+}
+
 /* Each vector lags behind the one before it, since rows are often a multiple of a page apart and share a cache set. */
 KERNEL_INLINE void multiply_row_from(const Multiply *block, Rows right, int64_t x, aclDataType dtype) {
     enum { VECTORS = ROW_SUMS / LANES, LAG = 4 * LINE_TERMS };
@@ -52,6 +67,7 @@ KERNEL_INLINE void multiply_row_from(const Multiply *block, Rows right, int64_t 
         for (int v = 0; v < VECTORS; v++) {
             int64_t k = lead - v * LAG;
             if (k < 0 || k >= in_lines) continue;
+            prefetch_rows(right, starts + v * LANES, k, in_lines, dtype);
             const void *line = row_at((Rows){right.data, 1}, k, dtype);
             sums[v] = add_line(sums[v], left, block->terms + k, line, starts + v * LANES, dtype);
         }
