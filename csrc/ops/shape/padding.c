@@ -91,6 +91,9 @@ static bool plan_triangle(Call *call, const TrilArguments *a, bool is_upper) {
     view_slice(&mask, 0, rows - 1, columns);
     view_insert_axis(&mask, 0, rows);
     mask.stride[0] = -1;
+    /* Attention masks are large, and this formula takes their bytes as they are. */
+    if (self->dtype == ACL_BOOL)
+        return add_map(call, EXPRESSION(FORMULA_AND, ACL_BOOL, of(&mask), of(self)), &a->out->view);
     return add_map(call, EXPRESSION(FORMULA_WHERE, self->dtype, of(&mask), of(self), of_integer(0)), &a->out->view);
 }
 
