@@ -1,7 +1,5 @@
 #include "data.h"
 
-#include <string.h>
-
 typedef struct {
     uint64_t sign, infinity; /* the bits of -0 and of Inf; without an Inf, the code below the NaN */
     uint64_t near_one, varying;
@@ -23,13 +21,16 @@ static FloatCodes codes_of(aclDataType dtype) {
     }
 }
 
+static uint64_t extreme_bits(FloatCodes codes, uint64_t choice) {
+    const uint64_t extremes[] = {codes.infinity, codes.infinity + 1, codes.infinity - 1, 0, 0, 1, codes.varying >> 2};
+    return extremes[choice % COUNT(extremes)];
+}
+
 static uint64_t float_bits(FloatCodes codes, Data data, int ordinal, uint64_t random) {
     enum { ONE_EXTREME_IN = 64 };
     uint64_t sign = random & codes.sign, rare = (random * 0x9E3779B97F4A7C15) >> 40;
     if (data == FIRST_IS_TINY && ordinal == 0) return sign | (random & codes.varying) >> 1;
-    const uint64_t extremes[] = {codes.infinity, codes.infinity + 1, codes.infinity - 1, 0, 0, 1, codes.varying >> 2};
-    if (data == WITH_EXTREMES && rare % ONE_EXTREME_IN == 0)
-        return sign | extremes[rare / ONE_EXTREME_IN % COUNT(extremes)];
+    if (data == WITH_EXTREMES && rare % ONE_EXTREME_IN == 0) return sign | extreme_bits(codes, rare / ONE_EXTREME_IN);
     return sign | ((random & codes.varying) + codes.near_one);
 }
 
@@ -38,27 +39,47 @@ static uint64_t integer_bits(const Case *c, aclDataType dtype, uint64_t random) 
     return dtype == ACL_BOOL ? random >> 63 : c->data == WITH_EXTREMES ? random : random % 19 - 9;
 }
 
+/* The sizes are spelled out because a copy of unknown size is a call, which is slow under sanitizers and qemu. */
+static void store_element(void *to, uint64_t bits, size_t size) {
+    switch (size) {
+    case 1: *(uint8_t *)to = (uint8_t)bits; break;
+    case 2: *(uint16_t *)to = (uint16_t)bits; break;
+    case 4: *(uint32_t *)to = (uint32_t)bits; break;
+    default: *(uint64_t *)to = bits;
+    }
+    if (size > sizeof bits) ((uint64_t *)to)[1] = 0;
+}
+
+static uint64_t load_piece(const void *from, size_t size) {
+    switch (size) {
+    case 1: return *(const uint8_t *)from;
+    case 2: return *(const uint16_t *)from;
+    case 4: return *(const uint32_t *)from;
+    default: return *(const uint64_t *)from;
+    }
+}
+
 void fill_tensor(const Case *c, int ordinal, aclDataType dtype, char *data, size_t bytes) {
     size_t size = aclDataTypeSize(dtype);
     FloatCodes codes = codes_of(dtype);
-    uint64_t seed = (uint64_t)ordinal;
+    Data kind = c->data;
+    uint64_t seed = (uint64_t)ordinal, kept = c->has_no_signs ? ~codes.sign : UINT64_MAX;
     for (size_t at = 0; at < bytes; at += size) {
         seed = seed * 6364136223846793005U + 1442695040888963407U;
         uint64_t random = seed ^ seed >> 32;
-        uint64_t bits[2] = {codes.sign ? float_bits(codes, c->data, ordinal, random) : integer_bits(c, dtype, random)};
-        if (c->has_no_signs) bits[0] &= ~codes.sign;
-        memcpy(data + at, bits, size);
+        uint64_t bits = codes.sign ? float_bits(codes, kind, ordinal, random) : integer_bits(c, dtype, random);
+        store_element(data + at, bits & kept, size);
     }
 }
 
 uint64_t hash_tensor(const Case *c, uint64_t hash, aclDataType dtype, const char *data, size_t bytes) {
-    size_t size = aclDataTypeSize(dtype);
+    size_t size = aclDataTypeSize(dtype), piece = size < sizeof hash ? size : sizeof hash;
     FloatCodes codes = codes_of(dtype);
-    for (size_t at = 0; at < bytes; at += size) {
-        uint64_t bits[2] = {0};
-        memcpy(bits, data + at, size);
-        if (codes.sign && !c->hashes_nan_bits && (bits[0] & ~codes.sign) > codes.infinity) bits[0] = codes.infinity + 1;
-        for (size_t i = 0; i < size; i++) hash = (hash ^ ((const uint8_t *)bits)[i]) * 0x100000001B3;
+    bool unifies_nans = codes.sign && !c->hashes_nan_bits;
+    for (size_t at = 0; at < bytes; at += piece) {
+        uint64_t bits = load_piece(data + at, piece);
+        if (unifies_nans && (bits & ~codes.sign) > codes.infinity) bits = codes.infinity + 1;
+        for (size_t i = 0; i < piece; i++, bits >>= 8) hash = (hash ^ (bits & 0xFF)) * 0x100000001B3;
     }
     return hash;
 }
