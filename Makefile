@@ -7,6 +7,7 @@ INSTALL := -m pip install --disable-pip-version-check
 PIP := $(VENV)/bin/python $(INSTALL)
 # --no-compile spares the many modules that are never imported. Python must then keep those that it does compile.
 unexport PYTHONDONTWRITEBYTECODE
+IN_PARALLEL := --numprocesses auto --maxprocesses 4 --dist worksteal
 C_FILES = $(shell git ls-files '*.c' '*.h')
 on_each_product = for soc in Ascend910B3 Ascend950PR_9599; do pyaclnn run --soc $$soc -- $(CLIENTS)/bin/python $(1) || exit; done
 
@@ -24,10 +25,10 @@ demo: $(VENV)/built
 
 test: $(VENV)/with-test
 	meson test -C $(BUILD) --print-errorlogs
-	pytest -m 'not installs and not clients' --numprocesses auto --maxprocesses 4 --dist worksteal
+	pytest -m 'not installs and not clients' $(IN_PARALLEL)
 
 test-installs: $(VENV)/with-test
-	pytest -m installs
+	pytest -m installs $(IN_PARALLEL)
 
 clients: $(VENV)/with-test $(CLIENTS)/ready
 	export ACLNN_REF_CHECK=abort ACLNN_REF_IGNORE=leak; $(call on_each_product,-m pytest tests/clients)

@@ -21,6 +21,7 @@ meson setup --reconfigure build/cross --cross-file build/cross.ini -Dtests=true 
 ninja --quiet -C build/cross tests/c/hashes tests/c/concurrency
 
 emulated() { "qemu-$other" -L "/usr/$other-linux-gnu" "$@"; }
+emulated build/cross/tests/c/concurrency modes &
 emulated build/cross/tests/c/hashes tests/c/expected_hashes.txt
-emulated build/cross/tests/c/concurrency modes
+wait $!
 echo "$other gives the pinned hashes"

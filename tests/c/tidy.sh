@@ -11,4 +11,8 @@ import json, sys
 commands = json.load(open(sys.argv[1]))
 json.dump([c for c in commands if not c["file"].endswith(".typed.c") or "_portable_" in c["output"]], sys.stdout)
 END
-run-clang-tidy -quiet -p build/tidy '/csrc/' > build/tidy/log 2>&1 || { grep -A3 -E 'error|warning:' build/tidy/log; exit 1; }
+
+# The analyzer follows a function's paths until its budget is spent, and the default budget takes three times as long.
+budget=(-extra-arg={-Xclang,-analyzer-config,-Xclang,max-nodes=50000})
+run-clang-tidy -quiet -p build/tidy "${budget[@]}" '/csrc/' > build/tidy/log 2>&1 ||
+    { grep -A3 -E 'error|warning:' build/tidy/log; exit 1; }
