@@ -29,6 +29,7 @@ static Map map_of(const Call *call, const Expression *expression) {
 }
 
 static bool add_copy_via(Call *call, const View *source, aclDataType via, const View *out) {
+    /* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): an expression without a formula names a tensor. */
     View repeated = *source;
     view_broadcast(&repeated, out);
     return call_add_job(call, copy_via_job(&call->planner, &repeated, via, out));
