@@ -26,6 +26,15 @@ extern "C" {{
 """
 
 
+# llama.cpp includes these headers, but calls nothing in them.
+_ONLY_INCLUDED = ("aclnn_ger.h", "aclnn_grouped_matmul_v3.h", "aclnn_recurrent_gated_delta_rule.h", "aclnn_sum.h")
+
+_EMPTY_HEADER = """\
+/* libaclnn_ref lacks this header's operator, so it declares none. It is here for programs that only include it. */
+#include "aclnn/aclnn_base.h"
+"""
+
+
 def _declaration(prototype: str) -> str:
     parameters_together = f"ACLNN_API {prototype};".replace(" ", "~").replace(",~", ", ")
     return textwrap.fill(parameters_together, 120, subsequent_indent=" " * 4).replace("~", " ")
@@ -63,11 +72,11 @@ def operator_headers(operators: list[Operator]) -> dict[str, str]:
 
 
 def forwarding_headers(operators: list[Operator]) -> dict[str, str]:
-    """The umbrella headers and those of level2, by their paths in aclnnop."""
+    """The umbrella headers, those of level2 and those that are only included, by their paths in aclnnop."""
     headers = {
         f"level2/{op.declared.header}": _forwarding_header([f"aclnnop/{op.declared.header}"]) for op in operators
     }
     for library in LIBRARIES:
         own = sorted({f"aclnnop/{op.declared.header}" for op in operators if op.declared.library == library})
         headers[f"aclnn_ops_{library}.h"] = _forwarding_header(["aclnn/aclnn_base.h", *own])
-    return headers
+    return headers | dict.fromkeys(_ONLY_INCLUDED, _EMPTY_HEADER)

@@ -2,7 +2,7 @@ sources += files(
   'shared/catalogue.c', 'shared/checks.c', 'shared/cube.c', 'shared/elementwise.c', 'shared/indices.c',
   'shared/promotion.c', 'shared/scalars.c', 'shared/statistics.c', 'shared/steps.c',
   'activation/functions.c', 'activation/glu.c', 'activation/gradients.c',
-  'attention/rules.c', 'attention/training.c',
+  'attention/inference.c', 'attention/rotary.c', 'attention/rules.c', 'attention/training.c',
   'compare/comparisons.c', 'compare/logic.c', 'compare/selection.c',
   'conv/backward.c', 'conv/forward.c', 'conv/rules.c',
   'elementwise/arithmetic.c', 'elementwise/conversion.c', 'elementwise/division.c', 'elementwise/unary.c',

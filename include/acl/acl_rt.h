@@ -152,7 +152,7 @@ typedef enum aclDeviceInfo {
     ACL_DEVICE_INFO_L2_SIZE = 2
 } aclDeviceInfo;
 
-/* The types of the virtual-memory interface. Its functions are not provided. */
+/** Memory from aclrtMallocPhysical. */
 typedef void *aclrtDrvMemHandle;
 
 /** Where memory lives. */
@@ -414,6 +414,33 @@ ACL_FUNC_VISIBILITY aclError aclrtMemcpy2dAsync(void *dst, size_t dpitch, const 
 
 /** total is the host's physical memory, and free what this process's device allocations leave of it. */
 ACL_FUNC_VISIBILITY aclError aclrtGetMemInfo(aclrtMemAttr attr, size_t *free, size_t *total);
+
+/* ---- Virtual memory. None of these needs a context. ---- */
+
+/** The unit of physical memory: 1 GiB for the HUGE1G kinds, and otherwise 2 MiB. Both options give the same. */
+ACL_FUNC_VISIBILITY aclError aclrtMemGetAllocationGranularity(aclrtPhysicalMemProp *prop,
+                                                              aclrtMemGranularityOptions option, size_t *granularity);
+
+/** Takes addresses, but no memory, in units of 2 MiB. alignment may be 0, expectPtr is a hint, and flags is 0 or 1. */
+ACL_FUNC_VISIBILITY aclError aclrtReserveMemAddress(void **virPtr, size_t size, size_t alignment, void *expectPtr,
+                                                    uint64_t flags);
+
+/** Gives back a reservation in which nothing is mapped any more. */
+ACL_FUNC_VISIBILITY aclError aclrtReleaseMemAddress(void *virPtr);
+
+/** Takes memory, but no addresses. size is rounded up to the granularity, and flags must be 0. */
+ACL_FUNC_VISIBILITY aclError aclrtMallocPhysical(aclrtDrvMemHandle *handle, size_t size,
+                                                 const aclrtPhysicalMemProp *prop, uint64_t flags);
+
+/** Ends the handle. The memory lasts as long as it is mapped. */
+ACL_FUNC_VISIBILITY aclError aclrtFreePhysical(aclrtDrvMemHandle handle);
+
+/** Puts all of the handle's memory at a free place in a reservation. size must be its size; offset and flags are 0. */
+ACL_FUNC_VISIBILITY aclError aclrtMapMem(void *virPtr, size_t size, size_t offset, aclrtDrvMemHandle handle,
+                                         uint64_t flags);
+
+/** Undoes the mapping that starts at virPtr. The memory keeps its contents. */
+ACL_FUNC_VISIBILITY aclError aclrtUnmapMem(void *virPtr);
 
 #ifdef __cplusplus
 }

@@ -80,6 +80,11 @@ static const Recipe RECIPES[] = {
      "2,9n,40 2,3B,40 2,3B,34 2,9n,34 ?1,2,1,3B ! ! ?~2048,2048/B 2,2,9n,8/f 2,2,9n,8/f ! 2,9n,34 ! ! ! ! ! ! ! ! ! ! ! ! "
      "! 0.3 0.9 C -1:9 2 BSH ! 0 2:4 0:1 c D 0",
      0},
+    {"FusedInferAttentionScoreV2",
+     "2,2n,4,16a 2,3B,2,16a 2,3B,2,16a ?1,4,2n,3B ?2,1,2n,3B/B ?n,2n ?B,3B ! ! ! ! ! ! ! ! ! ! ! ! ! ! ! ! ! 4 0.3 C D BSND 2 "
+     "0:1 0:3 0 0 0:1 0 0",
+     0},
+    {"RotaryPositionEmbedding", "a,n,b,4A 1,n,1,4A 1,n,1,4A 0:3", 0},
 
     {"Stack", "n,A+n,A+n,A -3:2", 0},
     {"Slice", "n,a,4A 2 0:2 -2:-1 1:2", 0},

@@ -122,7 +122,7 @@ def test_the_layout_of_a_converted_weight(shape, dtype):
 
 @pytest.mark.parametrize("dtype", [np.float16, BF16])
 @pytest.mark.parametrize("is_transposed", [False, True])
-@pytest.mark.parametrize(("m", "k", "n"), [(1, 600, 50), (3, 17, 1100), (40, 530, 100)])
+@pytest.mark.parametrize(("m", "k", "n"), [(1, 600, 50), (3, 17, 1100), (40, 530, 100), (1, 576, 1090), (3, 8208, 21)])
 def test_a_product_with_blocks_has_the_bits_of_a_plain_one(m, k, n, is_transposed, dtype):
     a, b, out = normal((m, k), dtype), normal((k, n), dtype, 1), np.empty((m, n), dtype)
     weight, memory = converted(b.T if is_transposed else b)
@@ -154,6 +154,50 @@ def test_int4_weights_have_the_even_element_in_the_low_bits(m, is_transposed):
     arguments = described(x), packed, described(scale), NULL, NULL, NULL, NULL, 32, described(y)
     ok(launch("WeightQuantBatchMatmulV2", *arguments, workspace=ffi.new("char[]", 2**24)))
     assert_near(y, x.astype(float) @ (weight * scale.repeat(32, 0)), ulps=0)
+
+
+def packed(weight):
+    """Eight INT4 to an INT32, along the last axis."""
+    nibbles = np.ascontiguousarray(weight).view(np.uint8) & 15
+    return (nibbles[:, ::2] | nibbles[:, 1::2] << 4).view(np.int32)
+
+
+@pytest.mark.parametrize("dtype", [np.float16, BF16])
+@pytest.mark.parametrize("bits", [4, 8])
+@pytest.mark.parametrize(
+    ("m", "k", "n", "group"), [(1, 576, 1104, 32), (3, 4288, 40, 96), (2, 8320, 8, 0), (20, 608, 88, 96)]
+)
+def test_weights_that_run_along_the_terms_give_the_same_bits(m, k, n, group, bits, dtype):
+    rng, groups = np.random.default_rng(0), -(-k // (group or k))
+    x, weight = normal((m, k), dtype), rng.integers(-(2 ** (bits - 1)), 2 ** (bits - 1), (k, n), np.int8)
+    scale, offset = (normal((groups, n), seed=1) / 64).astype(dtype), normal((groups, n), dtype, 2)
+    forms = (weight, np.asfortranarray(weight)) if bits == 8 else (packed(weight), packed(weight.T).T)
+    for offsets in None, offset:
+        across, along = (
+            ops.weight_quant_batch_matmul_v2(x, form, scale, offsets, None, None, None, group) for form in forms
+        )
+        assert_same(along, across)
+
+
+@np.errstate(over="ignore", invalid="ignore")
+def test_every_integer_with_every_float16_scale_is_rounded_once():
+    scale = np.arange(2**16, dtype=np.uint16).view(np.float16)[None]
+    x, weight = np.eye(1, 32, dtype=np.float16), np.zeros((32, 2**16), np.int8, order="F")
+    for integer in range(-128, 128):
+        weight[0] = integer
+        expected = (integer * scale.astype("f4") + 0 * scale).astype(np.float16)
+        assert_same(ops.weight_quant_batch_matmul_v2(x, weight, scale, None, None, None, None, 0), expected)
+
+
+@pytest.mark.parametrize("m", [1, 512])
+@pytest.mark.parametrize("strides", [NULL, [1, 8192]], ids=["across", "along"])
+def test_the_workspace_holds_tiles_of_the_weight_alone(m, strides):
+    pyaclnn.set_threads(2)
+    x, scale, y = (tensor(shape, dtype="FLOAT16") for shape in ([m, 8192], [256, 32768], [m, 32768]))
+    weight = tensor([8192, 32768], strides=strides, dtype="INT4")
+    status, size, executor = plan("WeightQuantBatchMatmulV2", x, weight, scale, NULL, NULL, NULL, NULL, 32, y)
+    ok(status, lib.aclDestroyAclOpExecutor(executor))
+    assert size < 2**22
 
 
 def test_forms_that_are_not_computed_are_refused():

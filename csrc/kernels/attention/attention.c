@@ -81,9 +81,9 @@ static void attention_task(void *context, int64_t task, int slot) {
 static void run_attention(Job *base, Launch *launch) {
     AttentionJob *job = (AttentionJob *)base;
     Attention *a = &job->attention;
-    View *views[] = {&a->query,          &a->key,          &a->value,         &a->out,          &a->maxima,
-                     &a->sums,           &a->shift,        &a->hidden,        &a->dropout.bits, &a->out_gradient,
-                     &a->query_gradient, &a->key_gradient, &a->value_gradient};
+    View *views[] = {&a->query,          &a->key,          &a->value,          &a->out,          &a->maxima,
+                     &a->sums,           &a->shift,        &a->hidden,         &a->dropout.bits, &a->out_gradient,
+                     &a->query_gradient, &a->key_gradient, &a->value_gradient, &a->log_sums};
     for (int i = 0; i < COUNT_OF(views); i++) view_bind(views[i]);
     job->scratch = launch->scratch;
     parallel_for(job->threads, task_count(job), attention_task, job);

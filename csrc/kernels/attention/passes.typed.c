@@ -3,6 +3,7 @@
 
 #include "kernels/attention/tiles.h"
 #include "kernels/simd/math/exp.h"
+#include "kernels/simd/math/log.h"
 
 /* A hidden score, and the sum of a row that is zeroed. An exact call has the same two. */
 static const Number HIDDEN = -FLT_MAX, ZEROED_SUM = FLT_MAX;
@@ -29,8 +30,9 @@ KERNEL_INLINE Numbers exp_or_zero(Numbers x) {
 }
 
 /* Setting the lowest bit breaks a tie outwards, and moves no other value across one. */
-KERNEL_INLINE Numbers rounded_away(Numbers x, aclDataType dtype) {
-    Numbers nudged = (Numbers)((Mask)x | (is_finite(x) & 1));
+KERNEL_INLINE Numbers rounded(Numbers x, WeightRounding rounding, aclDataType dtype) {
+    if (rounding == KEEPS_WEIGHTS) return x;
+    Numbers nudged = rounding == ROUNDS_AWAY ? (Numbers)((Mask)x | (is_finite(x) & 1)) : x;
     return dtype == ACL_FLOAT16 ? numbers_narrow(nudged, ACL_FLOAT16) : numbers_narrow(nudged, ACL_BF16);
 }
 
@@ -141,7 +143,7 @@ static void raise_maxima(const Tile *tile, const Number *scores, PerRow maxima) 
 static void exponentiate(const Tile *tile, Number *scores, const PerRow maxima, PerRow sums) {
     const Number *factors = dropout_factors(tile);
     const int64_t pitch = tile->pitch, end = tile->keys.count * pitch;
-    const bool rounds = tile->attention->rounds_away;
+    const WeightRounding rounding = tile->attention->rounding;
     const aclDataType dtype = tile->attention->query.dtype;
     for (int64_t x = 0; x < lanes_of(tile); x += NUMBER_LANES) {
         Numbers top = get(maxima, x), sum = {0};
@@ -149,7 +151,7 @@ static void exponentiate(const Tile *tile, Number *scores, const PerRow maxima, 
             Numbers weight = exp_or_zero(get(scores, i) - top);
             sum += weight;
             if (factors) weight *= get(factors, i);
-            put(scores, i, rounds ? rounded_away(weight, dtype) : weight);
+            put(scores, i, rounded(weight, rounding, dtype));
         }
         put(sums, x, get(sums, x) + sum);
     }
@@ -164,9 +166,16 @@ static void normalise(const Tile *tile, const PerRow maxima, PerRow sums) {
         put(sums, x, sum);
         for (int64_t i = x; i < attention->out.shape[FEATURE] * tile->pitch; i += tile->pitch) {
             Numbers result = only_where(~is_zeroed, get(results, i) / sum);
-            put(results, i, attention->rounds_away ? rounded_away(result, attention->out.dtype) : result);
+            put(results, i, rounded(result, attention->rounding, attention->out.dtype));
         }
     }
+}
+
+static void store_log_sums(const Tile *tile, const PerRow maxima, const PerRow sums) {
+    PerRow logs;
+    for (int64_t x = 0; x < lanes_of(tile); x += NUMBER_LANES)
+        put(logs, x, get(maxima, x) + real_log(only_where((Mask)(get(maxima, x) != HIDDEN), get(sums, x))));
+    store_across(tile, &tile->attention->log_sums, (Rows){logs, 0});
 }
 
 static void clear(void *values, int64_t count) {
@@ -193,8 +202,10 @@ static void attend(Tile tile) {
         load_key_lines(&tile, &attention->value, tile.buffers.values);
         add_over_keys(&tile, &attention->value, tile.buffers.values, scores + first * tile.pitch);
     }
+    if (attention->log_sums.rank) store_log_sums(&tile, maxima, sums);
     normalise(&tile, maxima, sums);
     store_across(&tile, &attention->out, (Rows){tile.buffers.results, tile.pitch});
+    if (!attention->maxima.rank) return;
     store_across(&tile, &attention->maxima, (Rows){maxima, 0});
     store_across(&tile, &attention->sums, (Rows){sums, 0});
 }

@@ -12,11 +12,22 @@ enum { STATISTIC_COPIES = 8 };
 /* The axes of every view, whatever the tensor's layout. Those of the scores' shape have the keys as their features. */
 enum { BATCH, HEAD, POSITION, FEATURE, ATTENTION_RANK };
 
+/* How many of each batch's queries or keys count: values[batch * step]. Without values, all do. */
+typedef struct {
+    const int64_t *values;
+    int64_t step;
+} Lengths;
+
 /* Query i sees key j if i + first <= j <= i + last, or if j is below its batch's prefix. */
 typedef struct {
     int64_t first, last;
     const int64_t *prefix; /* or NULL; with one, the band has no lower edge */
+    Lengths queries, keys;
+    bool starts_at_bottom; /* i then counts so that the batch's last query has the number of its last key */
 } Band;
+
+/* Whether the exponentials go to the tensors' 16-bit dtype, and which way they and the result take ties. */
+typedef enum { KEEPS_WEIGHTS, ROUNDS_TO_EVEN, ROUNDS_AWAY } WeightRounding;
 
 typedef struct {
     double keep;          /* the chance; 1 for no dropout */
@@ -28,13 +39,14 @@ typedef struct {
 /* No view is empty. A run of query heads shares each head of key and value. */
 typedef struct {
     View query, key, value;
-    View out, maxima, sums; /* the backward pass reads these */
+    View out, maxima, sums; /* the backward pass reads these; the forward pass can do without the last two */
+    View log_sums;          /* of each row's exponentials, or rank 0 */
     View out_gradient, query_gradient, key_gradient, value_gradient;
     View shift, hidden; /* of the scores' shape; rank 0 for none */
     double scale;
     bool shifts_after_scaling;
     Band band;
     bool zeroes_hidden_rows; /* or else a query that sees nothing averages the values, and the band must be whole */
-    bool rounds_away;        /* the exponentials and the result go to the tensors' dtype with ties away from zero */
+    WeightRounding rounding;
     ScoreDropout dropout;
 } Attention;

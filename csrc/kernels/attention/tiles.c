@@ -12,19 +12,31 @@ QueryRow tile_row(const Tile *tile, int64_t lane) {
     return (QueryRow){head, position, (tile->batch * shape[HEAD] + head) * shape[POSITION] + position};
 }
 
+static int64_t length_in_batch(const Tile *tile, Lengths lengths, const View *view) {
+    return lengths.values ? lengths.values[tile->batch * lengths.step] : view->shape[POSITION];
+}
+
 Range keys_of_row(const Tile *tile, int64_t position) {
-    Band band = tile->attention->band;
-    int64_t first = position + band.first, end = position + band.last + 1;
-    if (band.prefix) end = max64(end, band.prefix[tile->batch]);
-    return range_overlap((Range){0, tile->attention->key.shape[POSITION]}, (Range){first, end - first});
+    const Band *band = &tile->attention->band;
+    int64_t queries = length_in_batch(tile, band->queries, &tile->attention->query);
+    int64_t keys = length_in_batch(tile, band->keys, &tile->attention->key);
+    if (position >= queries) return (Range){0};
+    if (band->starts_at_bottom) position += keys - queries;
+    int64_t first = position + band->first, end = position + band->last + 1;
+    if (band->prefix) end = max64(end, band->prefix[tile->batch]);
+    return range_overlap((Range){0, keys}, (Range){first, end - first});
 }
 
 Range keys_of_tile(const Tile *tile) {
     QueryRow top = tile_row(tile, 0), bottom = tile_row(tile, tile->rows.count - 1);
-    bool has_one_head = top.head == bottom.head;
-    int64_t last = has_one_head ? bottom.position : tile->attention->query.shape[POSITION] - 1;
-    int64_t first = keys_of_row(tile, has_one_head ? top.position : 0).first;
-    return (Range){first, range_end(keys_of_row(tile, last)) - first};
+    int64_t first = 0, last = length_in_batch(tile, tile->attention->band.queries, &tile->attention->query) - 1;
+    if (top.head == bottom.head) {
+        first = top.position;
+        last = min64(last, bottom.position);
+    }
+    if (last < first) return (Range){0};
+    int64_t first_key = keys_of_row(tile, first).first;
+    return (Range){first_key, range_end(keys_of_row(tile, last)) - first_key};
 }
 
 static Rectangle part_of(const Tile *tile, const View *view, int64_t head, Range positions, Range features) {

@@ -65,6 +65,12 @@ MultiplyRow EACH_ISA(multiply_row);
 /* The same for a right matrix that is not transposed: term k chooses its row. It has no bias. */
 MultiplyRow EACH_ISA(multiply_row_along);
 
+/*
+ * The same for a few rows and a 16-bit matrix in lines of 16 terms: row t of `right` has the t-th line of every x in
+ * turn, up to a multiple of 16. The terms are whole lines, and the chains always resume.
+ */
+MultiplyRow EACH_ISA(multiply_rows_by_lines);
+
 /* A tile is the sums that are held in registers together. Each row takes a general register too. */
 enum { WIDE_TILE_ROWS = 6, MAX_TILE_ROWS = 10, MAX_TILE_VECTORS = 8 };
 

@@ -92,6 +92,28 @@ void PER_ISA(multiply_row)(const Multiply *block, Rows right, aclDataType dtype)
     }
 }
 
+KERNEL_INLINE void multiply_by_lines(const Multiply *block, Rows right, aclDataType dtype) {
+    int64_t starts[LANES];
+    UNROLL
+    for (int i = 0; i < LANES; i++) starts[i] = i * LINE_TERMS;
+    for (int64_t k = 0; k < block->term_count; k += LINE_TERMS) {
+        for (const SumRow *row = block->rows; row < block->rows + block->row_count; row++) {
+            const uint16_t *lines = row_at(right, k / LINE_TERMS, dtype);
+            float *sums = block->sums + row->sums;
+            for (int64_t x = 0; x < block->width; x += LANES, lines += LANES * LINE_TERMS) {
+                UNROLL
+                for (int i = 0; i < LANES; i += 2) prefetch(lines, right.pitch + starts[i], dtype);
+                vec_store(sums + x, add_line(vec_load(sums + x), block->left + row->left, block->terms + k, lines,
+                                             starts, dtype));
+            }
+        }
+    }
+}
+
+void PER_ISA(multiply_rows_by_lines)(const Multiply *block, Rows right, aclDataType dtype) {
+    dtype == ACL_FLOAT16 ? multiply_by_lines(block, right, ACL_FLOAT16) : multiply_by_lines(block, right, ACL_BF16);
+}
+
 /* Adds a constant number of terms to each sum, which is then loaded and stored only once for all of them. */
 KERNEL_INLINE void add_rows(const Multiply *block, Rows right, int64_t first, int terms, aclDataType dtype) {
     const float *left = block->left + block->rows->left;

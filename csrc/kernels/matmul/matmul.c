@@ -4,6 +4,7 @@
 #include "kernels/engine/multiply_doubles.h"
 #include "kernels/matmul/pairs.h"
 #include "kernels/matmul/plan.h"
+#include "kernels/matmul/strips.h"
 
 /* A panel is as wide as the widest tile. With that of the left block, the part of the terms fits the second cache. */
 enum { PANEL_COLUMNS = 64, PART_TERMS = 256, BLOCK_ROWS = 288, BLOCK_COLUMNS = 512 };
@@ -18,10 +19,10 @@ static uintptr_t lay_out(const MatmulJob *job, uintptr_t cursor, Buffers *buffer
     size_t size = job->method == IN_DOUBLES ? sizeof(double) : sizeof(float);
     int64_t left = job->block_rows * job->left_pitch, panel = job->part_terms * job->panel_columns + SLACK;
     int64_t sums = job->sums_in_output ? 0 : job->block_rows * job->sums_pitch;
-    bool is_plain = job->matmul.right_form == PLAIN_MATRIX;
+    bool is_expanded = job->matmul.right_form != PLAIN_MATRIX && !job->takes_stored_form;
     buffers->left = scratch_take(&cursor, left + SLACK, size);
     buffers->panel = scratch_take(&cursor, job->method == BY_ROWS ? 0 : panel, size);
-    buffers->expanded = scratch_take(&cursor, is_plain ? 0 : panel, size);
+    buffers->expanded = scratch_take(&cursor, is_expanded ? panel : 0, size);
     buffers->sums = scratch_take(&cursor, sums, size);
     buffers->totals = scratch_take(&cursor, job->chain_terms < job->terms ? sums : 0, sizeof(double));
     return cursor;
@@ -93,6 +94,13 @@ static Method choose_method(const MatmulJob *job) {
     return is_bf16 && is_large && pair_loops() ? IN_PAIRS : BY_PANELS;
 }
 
+static bool can_take_stored_form(const MatmulJob *job) {
+    const Matmul *matmul = &job->matmul;
+    if (matmul->right_form == BLOCKED_TRANSPOSE) return job->method == BY_ROWS && job->terms % NZ_BLOCK == 0;
+    return matmul->right_form >= QUANTISED_BYTES && job->method != IN_DOUBLES && right_runs_along_terms(matmul) &&
+           job->terms % SMALLEST_GROUP == 0;
+}
+
 /* With few rows the time goes into reading the right matrix, so its parts are long in the direction of its memory. */
 static void choose_parts(MatmulJob *job) {
     enum { LONG_TERMS = 4096, EXPANDED_TERMS = 512, ROW_COLUMNS = 16, LONG_COLUMNS = 1024, SHORT_TERMS = 32 };
@@ -101,6 +109,9 @@ static void choose_parts(MatmulJob *job) {
         terms = DOUBLE_CHAIN;
     } else if (job->rows <= FEW_ROWS && !right_runs_along_terms(&job->matmul)) {
         terms = SHORT_TERMS;
+        columns = LONG_COLUMNS;
+    } else if (job->method == BY_ROWS && job->takes_stored_form) {
+        terms = MAX_STRIP_TERMS;
         columns = LONG_COLUMNS;
     } else if (job->method == BY_ROWS) {
         terms = job->matmul.right_form == PLAIN_MATRIX ? LONG_TERMS : EXPANDED_TERMS;
@@ -115,14 +126,14 @@ static void choose_parts(MatmulJob *job) {
 static void choose_blocks(MatmulJob *job) {
     int64_t most_rows = job->method == IN_PAIRS ? 2 * BLOCK_ROWS : BLOCK_ROWS;
     job->block_rows = min64(round_up(even_block(job->rows, most_rows), WIDE_TILE_ROWS), job->rows);
-    job->block_columns =
-        round_up(even_block(job->columns, max64(BLOCK_COLUMNS, job->panel_columns)), job->panel_columns);
+    job->block_columns = round_up(even_block(job->columns, max64(BLOCK_COLUMNS, job->panel_columns)),
+                                  job->method == BY_ROWS ? NZ_BLOCK : job->panel_columns);
     double products = (double)max64(job->block_rows, 8) * (double)job->block_columns * (double)job->terms;
     job->task_matrices = products < TASK_PRODUCTS ? (int64_t)(TASK_PRODUCTS / products) : 1;
     while (job->threads > 1 && products >= 2 * TASK_PRODUCTS && task_count(job) < TASKS_PER_THREAD * job->threads) {
         if (task_count(job) % job->threads == 0) break;
         if (job->block_columns > PANEL_COLUMNS && job->block_columns >= job->block_rows)
-            job->block_columns = round_up(job->block_columns / 2, PANEL_COLUMNS);
+            job->block_columns = round_up(job->block_columns / 2, job->method == BY_ROWS ? NZ_BLOCK : PANEL_COLUMNS);
         else if (job->block_rows >= 4 * WIDE_TILE_ROWS)
             job->block_rows = round_up(job->block_rows / 2, WIDE_TILE_ROWS);
         else
@@ -163,6 +174,7 @@ Job *matmul_job(const Planner *planner, const Matmul *matmul) {
     job.columns = out->shape[out->rank - 1];
     job.terms = job.matmul.left.shape[out->rank - 1];
     job.method = choose_method(&job);
+    job.takes_stored_form = can_take_stored_form(&job);
     choose_parts(&job);
     choose_blocks(&job);
     if (job.method == IN_DOUBLES) job.block_columns = job.panel_columns;

@@ -17,6 +17,7 @@ typedef struct {
     Job job;
     Matmul matmul;
     Method method;
+    bool takes_stored_form; /* a loop of its own reads the blocked or quantised matrix, without `right_part` */
     int threads;
     int64_t matrices, rows, columns, terms;
     int64_t task_matrices, block_rows, block_columns, chain_terms, part_terms, panel_columns;
@@ -56,6 +57,11 @@ static inline bool only_stores(const Finish *finish) {
 
 /* Part of the right matrix as plain elements of `*dtype`, which are put in the block's buffer if they must be. */
 Rectangle right_part(const Block *block, Range terms, Range columns, aclDataType *dtype);
+
+/* For a job that takes the stored form. The first adds to the sums of the block's rows, and the second fills its panel.
+ */
+void multiply_stored_form(const Block *block, Range terms, Range columns, float *sums);
+void expand_stored_form(const Block *block, Range terms, Range columns);
 
 /* Forms the block's sums, which end up in its buffer of them, or in the output. */
 void sum_floats(const Block *block);

@@ -25,6 +25,10 @@ static void pack_left(const Block *block, Range terms) {
 /* The lanes past the last column are cleared, since whatever lay there could be slow to multiply. */
 static void pack_panel(const Block *block, Range terms, Range columns) {
     const MatmulJob *job = block->job;
+    if (job->takes_stored_form) {
+        expand_stored_form(block, terms, columns);
+        return;
+    }
     aclDataType dtype;
     Rectangle part = right_part(block, terms, columns, &dtype);
     Rounding rounding = job->matmul.right_form < QUANTISED_BYTES ? job->matmul.right_rounding : ROUND_NOTHING;
@@ -32,6 +36,13 @@ static void pack_panel(const Block *block, Range terms, Range columns) {
 }
 
 static void multiply_by_rows(const Block *block, Multiply product, Range terms, Range columns) {
+    if (block->job->takes_stored_form) {
+        for (int64_t r = 0; r < block->rows.count && !product.resume; r++)
+            memset(product.sums + r * block->job->sums_pitch, 0,
+                   (size_t)round_up(columns.count, NZ_BLOCK) * sizeof(float));
+        multiply_stored_form(block, terms, columns, product.sums);
+        return;
+    }
     aclDataType dtype;
     Rectangle part = right_part(block, terms, columns, &dtype);
     bool is_along = part.column_stride == 1;

@@ -1,6 +1,6 @@
-"""Attention for training."""
+"""Attention for training and for inference, and rotary embedding."""
 
-from declaration import FLOATS, Op
+from declaration import ASCEND310B, ASCEND310P, ASCEND910, ASCEND950, BF16, FLOAT16, FLOATS, Op
 
 
 def _tensors(names: str) -> str:
@@ -24,6 +24,16 @@ _RESULTS = "softmaxMaxOut softmaxSumOut softmaxOutOut attentionOutOut"
 _FORWARD_V4 = f"{_ROPES_AND_SCALES} sinkOptional"
 _BACKWARD_V4 = f"sinkInOptional {_ROPES_AND_SCALES} dScaleDyOptional dScaleOOptional"
 _UNUSED_V4 = "dqRopeOut dkRopeOut dpseOut dsinkOut"
+
+_BEFORE_A2 = ASCEND910 | ASCEND310P | ASCEND310B
+_SHIFT_AND_MASK = "pseShiftOptional attenMaskOptional"
+_LENGTHS = "actualSeqLengthsOptional actualSeqLengthsKvOptional"
+_OTHER_CACHES = (
+    "deqScale1Optional quantScale1Optional deqScale2Optional quantScale2Optional quantOffset2Optional "
+    "antiquantScaleOptional antiquantOffsetOptional blockTableOptional queryPaddingSizeOptional kvPaddingSizeOptional "
+    "keyAntiquantScaleOptional keyAntiquantOffsetOptional valueAntiquantScaleOptional valueAntiquantOffsetOptional "
+    "keySharedPrefixOptional valueSharedPrefixOptional"
+)
 
 OPERATORS = [
     Op("aclnnFlashAttentionScore",
@@ -56,4 +66,20 @@ OPERATORS = [
        doc="the gradients of aclnnFlashAttentionScoreV4 for query, key and value, and nothing for the rest",
        dtypes=FLOATS, writes=f"dqOut dkOut dvOut {_UNUSED_V4}", shape_only="paddingMaskOptional softmaxInOptional",
        optional=f"pseShiftOptional {_MASKS} softmaxInOptional {_BACKWARD_V4} {_ARRAYS} softmaxInLayout {_UNUSED_V4}"),
+    Op("aclnnFusedInferAttentionScoreV2",
+       f"const aclTensor *query, const aclTensorList *key, const aclTensorList *value, {_tensors(_SHIFT_AND_MASK)}, "
+       f"{_arrays(_LENGTHS)}, {_tensors(_OTHER_CACHES)}, {_arrays('actualSharedPrefixLenOptional')}, "
+       "int64_t numHeads, double scaleValue, int64_t preTokens, int64_t nextTokens, char *inputLayout, "
+       "int64_t numKeyValueHeads, int64_t sparseMode, int64_t innerPrecise, int64_t blockSize, int64_t antiquantMode, "
+       "bool softmaxLseFlag, int64_t keyAntiquantMode, int64_t valueAntiquantMode, "
+       f"{_tensors('attentionOut softmaxLse')}",
+       header="aclnn_fused_infer_attention_score_v2.h", library="transformer",
+       doc="softmax(scaleValue * (query key^T) + shift) value, and the logarithm of each row's sum of exponentials",
+       dtypes=FLOAT16 | BF16, absent_on=_BEFORE_A2 | ASCEND950, writes="attentionOut softmaxLse",
+       optional=f"{_SHIFT_AND_MASK} {_LENGTHS} {_OTHER_CACHES} actualSharedPrefixLenOptional",
+       only_if={"softmaxLse": "softmaxLseFlag"}),
+    Op("aclnnRotaryPositionEmbedding", f"{_tensors('x cos sin')}, int64_t mode, aclTensor *out",
+       header="aclnn_rotary_position_embedding.h", library="transformer",
+       doc="x * cos + (x with each pair turned by a right angle) * sin", dtypes=FLOATS, absent_on=_BEFORE_A2,
+       may_be_an_input="out"),
 ]  # fmt: skip

@@ -26,10 +26,9 @@ static View by_heads(HeadLayout layout, const View *tensor, int64_t heads) {
     return view;
 }
 
-static bool check_heads(Call *call, HeadLayout layout, const Operand *tensor, int64_t heads, const char *whose,
-                        View *view) {
+bool check_heads(Call *call, HeadLayout layout, const Operand *tensor, int64_t heads, const char *whose, View *view) {
     int64_t extent = tensor->view.shape[axis_of(layout, "NH")];
-    REQUIRE(call, heads > 0 && (has_joined_heads(layout) ? extent % heads == 0 : extent == heads), INVALID,
+    REQUIRE(call, heads > 0 && (has_joined_heads(layout) ? extent % heads == 0 : extent == heads), layout.misfit,
             "%s has shape %s in layout %s, which does not hold the %" PRId64 " heads of %s", tensor->name,
             shape_text(&tensor->view).text, layout.name, heads, whose);
     *view = by_heads(layout, &tensor->view, heads);
@@ -39,25 +38,25 @@ static bool check_heads(Call *call, HeadLayout layout, const Operand *tensor, in
 static bool check_key_heads(Call *call, HeadLayout layout, const Operand *key, Attention *attention) {
     int64_t features = attention->query.shape[FEATURE], heads = key->view.shape[axis_of(layout, "NH")];
     if (has_joined_heads(layout)) heads = features ? heads / features : layout.heads;
-    REQUIRE(call, heads > 0 && layout.heads % heads == 0, INVALID,
+    REQUIRE(call, heads > 0 && layout.heads % heads == 0, layout.misfit,
             "%s has shape %s in layout %s, so %" PRId64 " heads; that must divide the query's %" PRId64, key->name,
             shape_text(&key->view).text, layout.name, heads, layout.heads);
     return check_heads(call, layout, key, heads, "the query's size", &attention->key);
 }
 
-static bool check_extents(Call *call, const Operand *query, const Operand *key, const Operand *value,
-                          const Attention *attention) {
+static bool check_extents(Call *call, aclnnStatus misfit, const Operand *query, const Operand *key,
+                          const Operand *value, const Attention *attention) {
     const int64_t *q = attention->query.shape, *k = attention->key.shape, *v = attention->value.shape;
-    REQUIRE(call, q[FEATURE] <= MAX_FEATURES, INVALID, "%s has heads of size %" PRId64 "; the limit is %d", query->name,
+    REQUIRE(call, q[FEATURE] <= MAX_FEATURES, misfit, "%s has heads of size %" PRId64 "; the limit is %d", query->name,
             q[FEATURE], MAX_FEATURES);
-    REQUIRE(call, k[BATCH] == q[BATCH] && k[FEATURE] == q[FEATURE], INVALID,
+    REQUIRE(call, k[BATCH] == q[BATCH] && k[FEATURE] == q[FEATURE], misfit,
             "%s has shape %s; it must have the batch and the head size of %s, %s", key->name,
             shape_text(&key->view).text, query->name, shape_text(&query->view).text);
-    REQUIRE(call, v[BATCH] == k[BATCH] && v[POSITION] == k[POSITION] && v[FEATURE] <= k[FEATURE], INVALID,
+    REQUIRE(call, v[BATCH] == k[BATCH] && v[POSITION] == k[POSITION] && v[FEATURE] <= k[FEATURE], misfit,
             "%s has shape %s; it must have the batch and the length of %s, %s, and heads that are no larger",
             value->name, shape_text(&value->view).text, key->name, shape_text(&key->view).text);
     double rows = (double)q[BATCH] * (double)q[HEAD] * (double)q[POSITION];
-    REQUIRE(call, rows * (double)k[POSITION] <= 0x1p57, INVALID,
+    REQUIRE(call, rows * (double)k[POSITION] <= 0x1p57, misfit,
             "%s has shape %s and %s has %s, which is past the limit of 2^57 scores", query->name,
             shape_text(&query->view).text, key->name, shape_text(&key->view).text);
     return true;
@@ -69,13 +68,13 @@ bool check_attention_inputs(Call *call, HeadLayout layout, const char *heads_nam
     const Operand *inputs[] = {query, key, value};
     if (!check_dtype(call, query) || !check_range(call, heads_name, layout.heads, 1, INT64_MAX)) return false;
     for (int i = 0; i < COUNT_OF(inputs); i++)
-        if (!check_same_dtype(call, inputs[i], query) || !check_rank(call, INVALID, inputs[i], rank, rank))
+        if (!check_same_dtype(call, inputs[i], query) || !check_rank(call, layout.misfit, inputs[i], rank, rank))
             return false;
     return check_public_formats(call) &&
            check_heads(call, layout, query, layout.heads, heads_name, &attention->query) &&
            check_key_heads(call, layout, key, attention) &&
            check_heads(call, layout, value, attention->key.shape[HEAD], key->name, &attention->value) &&
-           check_extents(call, query, key, value, attention);
+           check_extents(call, layout.misfit, query, key, value, attention);
 }
 
 bool check_like_result(Call *call, HeadLayout layout, const Operand *tensor, const Operand *query,

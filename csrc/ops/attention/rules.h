@@ -4,11 +4,19 @@
 #include "kernels/attention/problem.h"
 #include "ops/shared/checks.h"
 
+/* The values of sparseMode. From the third on, the mask is mostly a square pattern with this side. */
+enum { DEFAULT_MASK, WHOLE_MASK, CAUSAL_FROM_TOP, CAUSAL_FROM_BOTTOM, BAND, PREFIX, COMPRESSED_PREFIX };
+enum { PATTERN_SIDE = 2048 };
+
 /* A name such as "BSND" has a letter for each axis: batch, position, head and feature. H is the last two in one. */
 typedef struct {
     const char *name;
-    int64_t heads; /* of the query */
+    int64_t heads;      /* of the query */
+    aclnnStatus misfit; /* for a shape that does not suit it */
 } HeadLayout;
+
+/* Gives the view of a tensor whose rank is the layout's. `whose` says where the number of heads comes from. */
+bool check_heads(Call *call, HeadLayout layout, const Operand *tensor, int64_t heads, const char *whose, View *view);
 
 /* Fills in the views of query, key and value. `heads_name` is the argument that gave their number. */
 bool check_attention_inputs(Call *call, HeadLayout layout, const char *heads_name, const Operand *query,

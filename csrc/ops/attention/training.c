@@ -8,7 +8,6 @@
 
 enum { ROUNDS_HALVES_AWAY = BEFORE_ASCEND950 };
 
-enum { DEFAULT_MASK, WHOLE_MASK, CAUSAL_FROM_TOP, CAUSAL_FROM_BOTTOM, BAND, PREFIX, COMPRESSED_PREFIX };
 enum { SHIFT_AFTER_SCALING, SHIFT_BEFORE_SCALING, LAST_SHIFT_TYPE = 3 };
 
 /* The arguments that all four have, under one set of names. */
@@ -28,7 +27,7 @@ typedef struct {
     {                                                                                                                  \
         (a)->query, (a)->key_field, (a)->value, (a)->shift_field, (a)->drop_mask_optional, (a)->atten_mask_optional,   \
             &(a)->prefix_optional, (a)->scale_value, (a)->keep_prob, (a)->pre_tokens, (a)->next_tokens,                \
-            {(a)->input_layout, (a)->head_num}, (a)->inner_precise, .sparse_mode = (a)->sparse_mode                    \
+            {(a)->input_layout, (a)->head_num, INVALID}, (a)->inner_precise, .sparse_mode = (a)->sparse_mode           \
     }
 
 static bool check_layout(Call *call, const char *name) {
@@ -53,9 +52,9 @@ static bool check_prefix(Call *call, const Ints *prefix, Attention *attention) {
 
 /* In these modes the mask is a pattern that the mode implies, so only its shape is looked at. */
 static bool check_band(Call *call, const Training *t, Attention *attention) {
-    enum { PATTERN = 2048, PREFIX_PATTERN = 3072 };
+    enum { PREFIX_PATTERN = 3072 };
     int64_t queries = attention->query.shape[POSITION], keys = attention->key.shape[POSITION];
-    const View *pattern = SHAPE(t->sparse_mode == COMPRESSED_PREFIX ? PREFIX_PATTERN : PATTERN, PATTERN);
+    const View *pattern = SHAPE(t->sparse_mode == COMPRESSED_PREFIX ? PREFIX_PATTERN : PATTERN_SIDE, PATTERN_SIDE);
     View unused;
     if (t->sparse_mode == PREFIX ? !check_per_score(call, t->mask, attention, &unused)
                                  : !check_shape(call, INVALID, t->mask, pattern, "the pattern of this sparseMode"))
@@ -120,10 +119,11 @@ typedef struct {
 } Results;
 
 static bool check_training(Call *call, const Training *t, Results results, Attention *attention) {
+    bool rounds = has_quirk(call, ROUNDS_HALVES_AWAY) && dtype_size(dtype_of(t->query)) == 2;
     *attention = (Attention){.scale = t->scale,
                              .shifts_after_scaling = t->shifts_after_scaling,
                              .zeroes_hidden_rows = t->inner_precise == 2,
-                             .rounds_away = has_quirk(call, ROUNDS_HALVES_AWAY) && dtype_size(dtype_of(t->query)) == 2};
+                             .rounding = rounds ? ROUNDS_AWAY : KEEPS_WEIGHTS};
     return check_layout(call, t->layout.name) &&
            check_attention_inputs(call, t->layout, "headNum", t->query, t->key, t->value, attention) &&
            (!has_elements(t->shift) || (check_same_dtype(call, t->shift, t->query) &&

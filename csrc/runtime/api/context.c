@@ -6,14 +6,6 @@
 #include "runtime/state/handles.h"
 #include "runtime/state/lock.h"
 
-static aclError check_device(const char *function, const char *argument, int32_t device) {
-    TRY(settings_verify(ACL_ERROR_INVALID_PARAM, function));
-    FAIL_UNLESS(device >= 0 && device < settings()->devices, ACL_ERROR_RT_INVALID_DEVICEID, function,
-                "%s is %d, but the number of devices is %d (see ACLNN_REF_DEVICES and ASCEND_RT_VISIBLE_DEVICES)",
-                argument, device, settings()->devices);
-    return ACL_SUCCESS;
-}
-
 aclError aclrtGetDeviceCount(uint32_t *count) {
     FAIL_IF_NULL(count, ACL_ERROR_INVALID_PARAM, __func__);
     TRY(settings_verify(ACL_ERROR_INVALID_PARAM, __func__));
@@ -24,13 +16,13 @@ aclError aclrtGetDeviceCount(uint32_t *count) {
 }
 
 aclError aclrtSetDevice(int32_t deviceId) {
-    TRY(check_device(__func__, "deviceId", deviceId));
+    TRY(device_check_id(__func__, "deviceId", deviceId));
     HOLD_RUNTIME_LOCK;
     return device_set(__func__, deviceId);
 }
 
 static aclError reset_device(const char *function, int32_t device, bool force) {
-    TRY(check_device(function, "deviceId", device));
+    TRY(device_check_id(function, "deviceId", device));
     HOLD_RUNTIME_LOCK;
     return device_reset(function, device, force);
 }
@@ -54,7 +46,7 @@ aclError aclrtGetDevice(int32_t *deviceId) {
 
 aclError aclrtGetPrimaryCtxState(int32_t deviceId, uint32_t *flags, int32_t *active) {
     FAIL_IF_NULL(active, ACL_ERROR_INVALID_PARAM, __func__);
-    TRY(check_device(__func__, "deviceId", deviceId));
+    TRY(device_check_id(__func__, "deviceId", deviceId));
     HOLD_RUNTIME_LOCK;
     if (flags) *flags = 0;
     *active = device_is_set(deviceId);
@@ -66,7 +58,7 @@ aclError aclGetDeviceCapability(uint32_t deviceId, aclDeviceInfo deviceInfo, int
                                       [ACL_DEVICE_INFO_VECTOR_CORE_NUM] = 40,
                                       [ACL_DEVICE_INFO_L2_SIZE] = 192 << 20};
     FAIL_IF_NULL(value, ACL_ERROR_INVALID_PARAM, __func__);
-    TRY(check_device(__func__, "deviceId", (int32_t)deviceId));
+    TRY(device_check_id(__func__, "deviceId", (int32_t)deviceId));
     FAIL_UNLESS(deviceInfo >= 0 && deviceInfo < COUNT_OF(nominal), ACL_ERROR_INVALID_PARAM, __func__,
                 "deviceInfo is %d; it must be from 0 to 2", (int)deviceInfo);
     *value = nominal[deviceInfo];
@@ -83,8 +75,8 @@ aclError aclrtSynchronizeDevice(void) {
 
 static aclError check_peers(const char *function, int32_t device, int32_t peer) {
     FAIL_UNLESS(device != peer, ACL_ERROR_INVALID_PARAM, function, "peerDeviceId %d is the device itself", peer);
-    TRY(check_device(function, "deviceId", device));
-    return check_device(function, "peerDeviceId", peer);
+    TRY(device_check_id(function, "deviceId", device));
+    return device_check_id(function, "peerDeviceId", peer);
 }
 
 aclError aclrtDeviceCanAccessPeer(int32_t *canAccessPeer, int32_t deviceId, int32_t peerDeviceId) {
@@ -112,7 +104,7 @@ aclError aclrtDeviceDisablePeerAccess(int32_t peerDeviceId) {
 
 aclError aclrtCreateContext(aclrtContext *context, int32_t deviceId) {
     FAIL_IF_NULL(context, ACL_ERROR_INVALID_PARAM, __func__);
-    TRY(check_device(__func__, "deviceId", deviceId));
+    TRY(device_check_id(__func__, "deviceId", deviceId));
     HOLD_RUNTIME_LOCK;
     const Context *created = context_create(__func__, deviceId);
     if (!created) return ACL_ERROR_RT_MEMORY_ALLOCATION;

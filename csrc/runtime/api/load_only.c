@@ -5,8 +5,7 @@
 #include "core/require.h"
 
 static const char ACLOP[] = "the aclop interface", KERNELS[] = "loading and launching custom kernels",
-                  VIRTUAL_MEMORY[] = "virtual memory", SHARING[] = "sharing memory between processes",
-                  DIAGNOSTICS[] = "profiling and dumping";
+                  SHARING[] = "sharing memory between processes", DIAGNOSTICS[] = "profiling and dumping";
 
 static aclError absent(const char *function, const char *what) {
     return fail(ACL_ERROR_RT_FEATURE_NOT_SUPPORT, function, "libaclnn_ref does not provide %s", what);
@@ -157,25 +156,6 @@ ACL_FUNC_VISIBILITY aclError rtGetC2cCtrlAddr(void) {
 }
 ACL_FUNC_VISIBILITY aclError rtKernelLaunch(void) {
     return absent(__func__, KERNELS);
-}
-
-ACL_FUNC_VISIBILITY aclError aclrtReserveMemAddress(void) {
-    return absent(__func__, VIRTUAL_MEMORY);
-}
-ACL_FUNC_VISIBILITY aclError aclrtReleaseMemAddress(void) {
-    return absent(__func__, VIRTUAL_MEMORY);
-}
-ACL_FUNC_VISIBILITY aclError aclrtMallocPhysical(void) {
-    return absent(__func__, VIRTUAL_MEMORY);
-}
-ACL_FUNC_VISIBILITY aclError aclrtFreePhysical(void) {
-    return absent(__func__, VIRTUAL_MEMORY);
-}
-ACL_FUNC_VISIBILITY aclError aclrtMapMem(void) {
-    return absent(__func__, VIRTUAL_MEMORY);
-}
-ACL_FUNC_VISIBILITY aclError aclrtUnmapMem(void) {
-    return absent(__func__, VIRTUAL_MEMORY);
 }
 
 ACL_FUNC_VISIBILITY aclError aclrtDeviceGetBareTgid(void) {

@@ -41,30 +41,20 @@ aclError aclrtMallocHost(void **hostPtr, size_t size) {
     return allocate(__func__, hostPtr, size, true, false);
 }
 
-static aclError deallocate(const char *function, const char *argument, void *address, bool pinned) {
-    const int wrong = ACL_ERROR_RT_PARAM_INVALID;
-    FAIL_UNLESS(address, ACL_ERROR_INVALID_PARAM, function, "%s is NULL", argument);
+static aclError deallocate(const char *function, const char *argument, void *address) {
     HOLD_RUNTIME_LOCK;
-    Block *block = block_containing((uintptr_t)address);
-    FAIL_UNLESS(block, wrong, function, "%s %p is not a live allocation: it was freed already, or never allocated here",
-                argument, address);
-    if (block->freed)
-        return fail_with_finding(wrong, DOUBLE_FREE, function, "%s is %s, which %s has freed already; free it once",
-                                 argument, block_text(block).text, block_freer(block));
-    FAIL_UNLESS(block_start(block) == (uintptr_t)address, wrong, function, "%s %p points into %s, not at its start",
-                argument, address, block_text(block).text);
-    FAIL_UNLESS(block->pinned == pinned, wrong, function, "%s is %s, which needs %s", argument, block_text(block).text,
-                block_freer(block));
-    if (checking()) access_track_free(function, argument, block);
+    Block *block;
+    TRY(block_to_free(function, argument, address, &block));
+    if (checking()) access_track_end(function, argument, "frees", block, block_start(block), block->size);
     block_free(block);
     return ACL_SUCCESS;
 }
 
 aclError aclrtFree(void *devPtr) {
-    return deallocate(__func__, "devPtr", devPtr, false);
+    return deallocate(__func__, "devPtr", devPtr);
 }
 aclError aclrtFreeHost(void *hostPtr) {
-    return deallocate(__func__, "hostPtr", hostPtr, true);
+    return deallocate(__func__, "hostPtr", hostPtr);
 }
 
 aclError aclrtGetMemInfo(aclrtMemAttr attr, size_t *free, size_t *total) {

@@ -3,6 +3,28 @@
 #include <string.h>
 
 #include "runtime/checker/findings.h"
+#include "runtime/state/mappings.h"
+
+/* The mapping after this one that the access reaches, or its first. */
+static Mapping *next_mapping(const Access *access, const Mapping *previous) {
+    uintptr_t first = previous ? previous->addresses.last + 1 : access->region.start,
+              last = region_last(&access->region);
+    return first <= last ? mapping_find(access->block, first, last) : NULL;
+}
+
+static int check_mapped(const char *function, const Access *access, int status) {
+    uintptr_t next = access->region.start;
+    const Mapping *mapping = NULL;
+    while ((mapping = next_mapping(access, mapping)) && mapping->addresses.first <= next && mapping->physical)
+        next = mapping->addresses.last + 1;
+    if (next > region_last(&access->region)) return 0;
+    bool was_mapped = mapping && mapping->addresses.first <= next;
+    return fail_with_finding(
+        status, was_mapped ? USE_AFTER_FREE : OUT_OF_BOUNDS, function, "%s reaches byte %" PRIuPTR " of %s, %s",
+        access->argument, next - block_start(access->block), block_text(access->block).text,
+        was_mapped ? "which aclrtUnmapMem has unmapped; unmap it only after its last use"
+                   : "where nothing is mapped; call aclrtMapMem, or correct its size, strides or offset");
+}
 
 int access_locate(const char *function, Access *access, int status) {
     Block *block = block_containing((uintptr_t)access->base);
@@ -16,7 +38,7 @@ int access_locate(const char *function, Access *access, int status) {
     uint64_t first = access->region.start - block_start(block), end = first + (uint64_t)access->region.span;
     if (first <= block->size && end <= block->size) {
         access->data = block->memory + first;
-        return 0;
+        return block->reserved ? check_mapped(function, access, status) : 0;
     }
     return fail_with_finding(status, OUT_OF_BOUNDS, function,
                              "%s covers bytes %" PRIu64 " to %" PRIu64
@@ -24,14 +46,29 @@ int access_locate(const char *function, Access *access, int status) {
                              access->argument, first, end, block_text(block).text);
 }
 
+/* In a reservation, each piece of physical memory counts as an allocation, and keeps its state when it moves. */
+static bool reads_unwritten_memory(const Access *access) {
+    if (!access->block->reserved) return !access->block->written;
+    for (const Mapping *mapping = NULL; (mapping = next_mapping(access, mapping));) {
+        Region piece = region_of_rows((void *)mapping->addresses.first, (int64_t)mapping->physical->size, 1, 0);
+        if (!mapping->physical->written && regions_overlap(&piece, &access->region)) return true;
+    }
+    return false;
+}
+
+static void mark_as_written(const Access *access) {
+    access->block->written = true;
+    for (const Mapping *mapping = NULL; (mapping = next_mapping(access, mapping));) mapping->physical->written = true;
+}
+
 void access_check_operand(const char *function, const Access *access, bool needs_device_memory) {
     const Block *block = access->block;
     if (block && !block->pinned) {
-        if (access->reads && !block->written)
+        if (access->reads && reads_unwritten_memory(access))
             report_finding(
                 UNINITIALIZED, function,
-                "%s is read from %s, which nothing has written; fill it with aclrtMemcpy or aclrtMemset first",
-                access->argument, block_text(block).text);
+                "%s is read from %s%s, which nothing has written; fill it with aclrtMemcpy or aclrtMemset first",
+                access->argument, block->reserved ? "a mapping in " : "", block_text(block).text);
     } else if (needs_device_memory) {
         report_finding(HOST_POINTER, function,
                        "%s is at %p, in %s, which a device cannot reach; allocate it with aclrtMalloc",
@@ -84,7 +121,7 @@ static void check_against_pending(const char *function, const Access *access, co
 void access_track(const char *function, const Access *access, const Timeline *timeline) {
     if (!access->block) return;
     check_against_pending(function, access, access->writes ? "writes" : "reads", timeline);
-    access->block->written |= access->writes;
+    if (access->writes) mark_as_written(access);
     if (!timeline) return;
     PendingUse use = {
         .stamp = timeline_stamp(timeline), .writes = access->writes, .function = function, .region = access->region};
@@ -92,10 +129,11 @@ void access_track(const char *function, const Access *access, const Timeline *ti
     pending_add(&access->block->pending, &use);
 }
 
-void access_track_free(const char *function, const char *argument, Block *block) {
+void access_track_end(const char *function, const char *argument, const char *verb, Block *block, uintptr_t start,
+                      uint64_t size) {
     Access whole = {.argument = argument,
-                    .region = region_of_rows((void *)block_start(block), (int64_t)block->size, 1, 0),
+                    .region = region_of_rows((void *)start, (int64_t)size, 1, 0),
                     .writes = true,
                     .block = block};
-    check_against_pending(function, &whole, "frees", NULL);
+    check_against_pending(function, &whole, verb, NULL);
 }

@@ -29,5 +29,6 @@ void access_check_overlaps(const char *function, const Access *accesses, int64_t
 /* Reports a conflict with unfinished work, and remembers the access if it is queued. A NULL timeline is the host's. */
 void access_track(const char *function, const Access *access, const Timeline *timeline);
 
-/* The host frees a block. */
-void access_track_free(const char *function, const char *argument, Block *block);
+/* The host frees or unmaps these bytes of a block, as `verb` says. */
+void access_track_end(const char *function, const char *argument, const char *verb, Block *block, uintptr_t start,
+                      uint64_t size);

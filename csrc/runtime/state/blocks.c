@@ -1,17 +1,21 @@
 #include "runtime/state/blocks.h"
 
 #include <stdlib.h>
+#include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
 #include "core/arith.h"
+#include "core/require.h"
 #include "runtime/checker/findings.h"
 
 /* The vendor documents an alignment of 64, but its devices give 512, and clients lean on that. */
-enum { ALIGNMENT = 512, PADDING_UNIT = 32, HUGE_PAGE = 2 << 20 };
+enum { ALIGNMENT = 512, PADDING_UNIT = 32 };
 
 /* What is held back once freed. A block above LARGE gives its pages back at once and keeps only its addresses. */
 enum { HELD_BLOCKS = 4096, HELD_BYTES = 32 << 20, LARGE = 4 << 20 };
+
+enum { ONLY_ADDRESSES = MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE };
 
 static Interval *blocks;
 static uint64_t block_count, device_bytes;
@@ -21,6 +25,18 @@ static struct {
     uint64_t blocks, bytes;
 } held;
 
+enum { ON_DEVICE, PINNED, RESERVED, BLOCK_KINDS };
+
+static const struct {
+    const char *name, *maker, *freer;
+} kinds[BLOCK_KINDS] = {{"allocation", "aclrtMalloc", "aclrtFree"},
+                        {"pinned host allocation", "aclrtMallocHost", "aclrtFreeHost"},
+                        {"reservation", "aclrtReserveMemAddress", "aclrtReleaseMemAddress"}};
+
+static int kind_of(const Block *block) {
+    return block->reserved ? RESERVED : block->pinned ? PINNED : ON_DEVICE;
+}
+
 /* As on most devices, so that a program that leans on the padding corrupts nothing. */
 static uint64_t padded(uint64_t size) {
     return (size + PADDING_UNIT - 1) / PADDING_UNIT * PADDING_UNIT + PADDING_UNIT;
@@ -29,7 +45,7 @@ static uint64_t padded(uint64_t size) {
 static void release(Block *block) {
     blocks = intervals_remove(blocks, &block->addresses);
     if (block_is_protected(block)) munmap((void *)block_start(block), block->addresses.last + 1 - block_start(block));
-    free(block->memory);
+    block->reserved ? (void)munmap(block->memory, block->size) : free(block->memory);
     free(block);
 }
 
@@ -47,6 +63,10 @@ uint64_t memory_free(void) {
     return memory_total() - device_bytes;
 }
 
+void memory_count_use(int64_t bytes) {
+    device_bytes += (uint64_t)bytes;
+}
+
 /* Only advice, for the whole pages inside a block: a refusal changes nothing that matters. */
 static void advise(const Block *block, int advice) {
     uintptr_t page = (uintptr_t)sysconf(_SC_PAGESIZE), start = (uintptr_t)block->memory;
@@ -54,39 +74,82 @@ static void advise(const Block *block, int advice) {
     madvise((void *)first, (start + block->size - first) / page * page, advice);
 }
 
+/* NULL if the host has no such range. The alignment is a multiple of the page. */
+static char *take_addresses(uint64_t length, int64_t alignment, void *wish) {
+    uint64_t spare = (uint64_t)(alignment - sysconf(_SC_PAGESIZE));
+    char *taken = mmap(wish, length + spare, PROT_NONE, ONLY_ADDRESSES, -1, 0);
+    if (taken == MAP_FAILED) return NULL;
+    uint64_t before = -(uintptr_t)taken % (uint64_t)alignment;
+    if (before > 0) munmap(taken, before);
+    if (before < spare) munmap(taken + before + length, spare - before);
+    return taken + before;
+}
+
+/* If the process has too many mappings for this, the old pages stay, and only a stray access can tell. */
+void close_pages(void *start, uint64_t size) {
+    (void)mmap(start, size, PROT_NONE, ONLY_ADDRESSES | MAP_FIXED, -1, 0);
+}
+
+static Block *enter(Block *block, const char *start, uint64_t length) {
+    block->number = ++block_count;
+    block->addresses =
+        (Interval){.first = (uintptr_t)start, .last = (uintptr_t)start + length - 1, .time = block->number};
+    blocks = intervals_insert(blocks, &block->addresses);
+    return block;
+}
+
 /*
  * A protected block's addresses are pages that nothing may touch. Its bytes stay in ordinary private memory, rather
  * than in a shared mapping of those pages, so that a forked child gets a copy of its own.
  */
-static bool assign_addresses(Block *block) {
-    void *start = block->memory;
-    uint64_t length = padded(block->size);
-    if (settings()->protect && !block->pinned) {
-        length = (uint64_t)round_up((int64_t)length, sysconf(_SC_PAGESIZE));
-        start = mmap(NULL, length, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
-        if (start == MAP_FAILED) return false;
-    }
-    block->number = ++block_count;
-    block->addresses =
-        (Interval){.first = (uintptr_t)start, .last = (uintptr_t)start + length - 1, .time = block->number};
-    return true;
-}
-
 Block *block_allocate(uint64_t size, bool pinned, bool huge_pages) {
     Block *block = size <= (pinned ? memory_total() : memory_free()) ? malloc(sizeof *block) : NULL;
     if (!block) return NULL;
     void *memory = NULL;
-    bool allocated = posix_memalign(&memory, ALIGNMENT, padded(size)) == 0;
-    *block = (Block){.memory = memory, .size = size, .pinned = pinned};
-    if (!allocated || !assign_addresses(block)) {
+    uint64_t length = padded(size);
+    char *start = posix_memalign(&memory, ALIGNMENT, length) == 0 ? memory : NULL;
+    if (start && settings()->protect && !pinned) {
+        length = (uint64_t)round_up((int64_t)length, sysconf(_SC_PAGESIZE));
+        start = take_addresses(length, sysconf(_SC_PAGESIZE), NULL);
+    }
+    if (!start) {
         free(memory);
         free(block);
         return NULL;
     }
+    *block = (Block){.memory = memory, .size = size, .pinned = pinned};
     if (huge_pages && size >= 2 * HUGE_PAGE) advise(block, MADV_HUGEPAGE);
     if (!pinned) device_bytes += size;
-    blocks = intervals_insert(blocks, &block->addresses);
-    return block;
+    return enter(block, start, length);
+}
+
+Block *block_reserve(uint64_t size, int64_t alignment, void *wish) {
+    Block *block = malloc(sizeof *block);
+    char *start = block ? take_addresses(size, alignment, wish) : NULL;
+    char *memory = start && settings()->protect ? take_addresses(size, HUGE_PAGE, NULL) : start;
+    if (!memory) {
+        if (start) munmap(start, size);
+        free(block);
+        return NULL;
+    }
+    *block = (Block){.memory = memory, .size = size, .reserved = true};
+    return enter(block, start, size);
+}
+
+int block_to_free(const char *function, const char *argument, const void *address, Block **found) {
+    const int wrong = ACL_ERROR_RT_PARAM_INVALID;
+    FAIL_UNLESS(address, ACL_ERROR_INVALID_PARAM, function, "%s is NULL", argument);
+    Block *block = *found = block_containing((uintptr_t)address);
+    FAIL_UNLESS(block, wrong, function, "%s %p is not a live allocation: it was freed already, or never allocated here",
+                argument, address);
+    if (block->freed)
+        return fail_with_finding(wrong, DOUBLE_FREE, function, "%s is %s, which %s has freed already; free it once",
+                                 argument, block_text(block).text, block_freer(block));
+    FAIL_UNLESS(block_start(block) == (uintptr_t)address, wrong, function, "%s %p points into %s, not at its start",
+                argument, address, block_text(block).text);
+    FAIL_UNLESS(!strcmp(function, block_freer(block)), wrong, function, "%s is %s, which needs %s", argument,
+                block_text(block).text, block_freer(block));
+    return ACL_SUCCESS;
 }
 
 static uint64_t held_cost(const Block *block) {
@@ -110,20 +173,20 @@ static void hold_back(Block *block) {
 }
 
 void block_free(Block *block) {
-    if (!block->pinned) device_bytes -= block->size;
+    if (kind_of(block) == ON_DEVICE) device_bytes -= block->size;
     pending_clear(&block->pending);
     checking() || block_is_protected(block) ? hold_back(block) : release(block);
 }
 
 Phrase block_text(const Block *block) {
     Phrase phrase = {""};
-    text_append(phrase.text, sizeof phrase.text, "%sallocation %" PRIu64 " (%" PRIu64 " bytes at %p)",
-                block->pinned ? "pinned host " : "", block->number, block->size, (void *)block_start(block));
+    text_append(phrase.text, sizeof phrase.text, "%s %" PRIu64 " (%" PRIu64 " bytes at %p)", kinds[kind_of(block)].name,
+                block->number, block->size, (void *)block_start(block));
     return phrase;
 }
 
 const char *block_freer(const Block *block) {
-    return block->pinned ? "aclrtFreeHost" : "aclrtFree";
+    return kinds[kind_of(block)].freer;
 }
 
 typedef struct {
@@ -135,7 +198,7 @@ typedef struct {
 static bool count_leak(const Interval *addresses, void *leaks) {
     const Block *block = (const Block *)addresses;
     if (block->freed) return false;
-    Leaks *kind = (Leaks *)leaks + block->pinned;
+    Leaks *kind = (Leaks *)leaks + kind_of(block);
     kind->blocks++;
     kind->bytes += block->size;
     if (!kind->first || block->number < kind->first->number) kind->first = block;
@@ -143,13 +206,13 @@ static bool count_leak(const Interval *addresses, void *leaks) {
 }
 
 void blocks_report_leaks(void) {
-    Leaks leaks[2] = {{0}};
+    Leaks leaks[BLOCK_KINDS] = {{0}};
     intervals_search(blocks, &(IntervalQuery){.last = UINTPTR_MAX, .accepts = count_leak, .context = leaks});
-    for (const Leaks *kind = leaks; kind < leaks + 2; kind++)
+    for (const Leaks *kind = leaks; kind < leaks + BLOCK_KINDS; kind++)
         if (kind->first)
-            report_finding(LEAK, kind->first->pinned ? "aclrtMallocHost" : "aclrtMalloc",
+            report_finding(LEAK, kinds[kind - leaks].maker,
                            "%" PRIu64 " bytes in %" PRIu64
-                           " allocation%s are still alive at exit, beginning with %s; pass each to %s",
-                           kind->bytes, kind->blocks, kind->blocks == 1 ? "" : "s", block_text(kind->first).text,
-                           block_freer(kind->first));
+                           " %s%s are still alive at exit, beginning with %s; pass each to %s",
+                           kind->bytes, kind->blocks, kind->first->reserved ? "reservation" : "allocation",
+                           kind->blocks == 1 ? "" : "s", block_text(kind->first).text, block_freer(kind->first));
 }

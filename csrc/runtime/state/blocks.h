@@ -1,16 +1,21 @@
-/* The allocations of aclrtMalloc and aclrtMallocHost, searchable by any address inside them. */
+/* The allocations of aclrtMalloc and aclrtMallocHost, and the reservations of addresses, searchable by any address
+ * inside them. */
 #pragma once
 
 #include "core/intervals.h"
 #include "core/text.h"
 #include "runtime/checker/pending.h"
 
+enum { HUGE_PAGE = 2 << 20 };
+
 typedef struct Block {
     Interval addresses; /* as the program sees them, with the padding behind the block */
     char *memory;       /* the same place, unless ACLNN_REF_PROTECT keeps the bytes apart from their addresses */
     uint64_t size;      /* as asked for */
     uint64_t number;
-    bool pinned; /* host memory */
+    bool pinned;        /* host memory */
+    bool reserved;      /* only addresses, */
+    Interval *mappings; /* but for these; see mappings.h */
 
     /* The checker and ACLNN_REF_PROTECT hold freed blocks back for a while, to recognise their addresses. */
     bool freed;
@@ -30,9 +35,16 @@ static inline bool block_is_protected(const Block *block) {
     return block_start(block) != (uintptr_t)block->memory;
 }
 
-/* NULL if memory runs out. */
+/* Both give NULL if memory runs out. A reservation is whole huge pages, and starts at `wish` if it can. */
 Block *block_allocate(uint64_t size, bool pinned, bool huge_pages);
+Block *block_reserve(uint64_t size, int64_t alignment, void *wish);
+
+/* Finds the live block that starts at the address, and that `function` is the one to free. */
+int block_to_free(const char *function, const char *argument, const void *address, Block **found);
 void block_free(Block *block);
+
+/* Puts pages that nothing may touch in the place of these. */
+void close_pages(void *start, uint64_t size);
 
 /* Also for an address in the padding behind a block. */
 Block *block_containing(uintptr_t address);
@@ -40,6 +52,7 @@ Block *block_containing(uintptr_t address);
 /* The host's physical memory, and what device allocations leave of it. */
 uint64_t memory_total(void);
 uint64_t memory_free(void);
+void memory_count_use(int64_t bytes);
 
 /* "allocation 3 (2048 bytes at 0x...)" */
 Phrase block_text(const Block *block);

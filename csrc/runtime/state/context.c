@@ -53,6 +53,14 @@ void context_destroy(const char *function, Context *context) {
     handle_destroy(function, context->handle);
 }
 
+aclError device_check_id(const char *function, const char *argument, int32_t device) {
+    TRY(settings_verify(ACL_ERROR_INVALID_PARAM, function));
+    FAIL_UNLESS(device >= 0 && device < settings()->devices, ACL_ERROR_RT_INVALID_DEVICEID, function,
+                "%s is %d, but the number of devices is %d (see ACLNN_REF_DEVICES and ASCEND_RT_VISIBLE_DEVICES)",
+                argument, device, settings()->devices);
+    return ACL_SUCCESS;
+}
+
 bool device_is_set(int32_t device) {
     return devices[device].context;
 }

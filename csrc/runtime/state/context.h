@@ -28,6 +28,8 @@ aclError context_require(const char *function, Context **context);
 /* The device that a thread without a context takes, from aclInit's file; -1 for none. */
 void context_set_default_device(int32_t device);
 
+aclError device_check_id(const char *function, const char *argument, int32_t device);
+
 /* Each takes a valid id. A device has its default context until it has been reset as often as it was set. */
 bool device_is_set(int32_t device);
 aclError device_set(const char *function, int32_t device);

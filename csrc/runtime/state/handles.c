@@ -46,6 +46,8 @@ static const struct {
     {"event", "aclrtDestroyEvent", "destroy an event only after its last use", ACL_ERROR_RT_INVALID_HANDLE},
     {"context", NULL, "destroy a context only after its last use", ACL_ERROR_RT_PARAM_INVALID},
     {"data buffer", "aclDestroyDataBuffer", "destroy a data buffer only after its last use", ACL_ERROR_INVALID_PARAM},
+    {"physical allocation", "aclrtFreePhysical", "free physical memory once, after its last aclrtMapMem",
+     ACL_ERROR_RT_INVALID_HANDLE},
 };
 
 static Slot *slots;

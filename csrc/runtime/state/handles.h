@@ -21,6 +21,7 @@ typedef enum {
     HANDLE_EVENT,
     HANDLE_CONTEXT,
     HANDLE_DATA_BUFFER,
+    HANDLE_PHYSICAL,
     HANDLE_KINDS,
 } HandleKind;
 

@@ -19,9 +19,9 @@ static bool explain(uintptr_t address) {
     if (block && block_is_protected(block))
         text_append(line, sizeof line,
                     "aclnn_ref: the host touched device memory, at byte %" PRIuPTR
-                    " of %s%s; copy to or from it with aclrtMemcpy\n",
-                    address - block_start(block), block_text(block).text,
-                    block->freed ? ", which aclrtFree has freed" : "");
+                    " of %s%s%s%s; copy to or from it with aclrtMemcpy\n",
+                    address - block_start(block), block_text(block).text, block->freed ? ", which " : "",
+                    block->freed ? block_freer(block) : "", block->freed ? " has freed" : "");
     if (locked) runtime_unlock(NULL);
     if (!line[0]) return false;
     while (write(STDERR_FILENO, line, strlen(line)) < 0 && errno == EINTR) continue;

@@ -1,0 +1,55 @@
+#include "runtime/state/mappings.h"
+
+#include <stdlib.h>
+
+Mapping *mapping_find(const Block *reservation, uintptr_t first, uintptr_t last) {
+    return (Mapping *)intervals_search(reservation->mappings, &(IntervalQuery){.first = first, .last = last});
+}
+
+static bool is_live(const Interval *addresses, void *unused) {
+    (void)unused;
+    return ((const Mapping *)addresses)->physical;
+}
+
+Mapping *mapping_find_live(const Block *reservation, uintptr_t first, uintptr_t last) {
+    return (Mapping *)intervals_search(reservation->mappings, &(IntervalQuery){first, last, .accepts = is_live});
+}
+
+static char *reachable(const Block *reservation, uintptr_t address) {
+    return reservation->memory + (address - block_start(reservation));
+}
+
+static void hide(const Block *reservation, uintptr_t start, uint64_t size) {
+    close_pages(reachable(reservation, start), size);
+    if (block_is_protected(reservation)) close_pages((void *)start, size);
+}
+
+bool mapping_create(Block *reservation, uintptr_t start, Physical *physical) {
+    bool on_host = physical->device == ON_THE_HOST;
+    Mapping *mapping = malloc(sizeof *mapping);
+    if (!mapping || !physical_show_at(physical, reachable(reservation, start)) ||
+        (on_host && block_is_protected(reservation) && !physical_show_at(physical, (void *)start))) {
+        hide(reservation, start, physical->size);
+        free(mapping);
+        return false;
+    }
+    *mapping = (Mapping){{.first = start, .last = start + physical->size - 1, .time = 1}, physical};
+    mappings_forget(reservation, start, mapping->addresses.last);
+    reservation->mappings = intervals_insert(reservation->mappings, &mapping->addresses);
+    reservation->pinned = on_host;
+    physical->users++;
+    return true;
+}
+
+void mapping_undo(const Block *reservation, Mapping *mapping) {
+    hide(reservation, mapping->addresses.first, mapping->physical->size);
+    physical_drop_user(mapping->physical);
+    mapping->physical = NULL;
+}
+
+void mappings_forget(Block *reservation, uintptr_t first, uintptr_t last) {
+    for (Mapping *mapping; (mapping = mapping_find(reservation, first, last));) {
+        reservation->mappings = intervals_remove(reservation->mappings, &mapping->addresses);
+        free(mapping);
+    }
+}
