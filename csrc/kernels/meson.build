@@ -44,6 +44,7 @@ sources += files(
   'elementwise/formulas.c', 'elementwise/truths.c',
   'index/check.c', 'index/elements.c', 'index/indexing.c', 'index/runs.c', 'index/select.c',
   'matmul/matmul.c', 'matmul/operands.c', 'matmul/pairs.c', 'matmul/stored.c', 'matmul/sums.c',
+  'matmul/to_blocks.c',
   'norm/rms_norm.c', 'norm/rms_norm_double.c',
   'pool/unpool.c',
   'random/draws.c', 'random/sampling.c',

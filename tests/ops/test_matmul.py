@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 from device import NULL, asked, ffi, ints, launch, lib, message, ok, plan, status_of, tensor
-from support import A2, A5, BF16, assert_near, assert_same, f32, normal, refused, whole
+from support import A2, A5, BF16, any_values, assert_near, assert_same, f32, normal, refused, whole
 
 import pyaclnn
 from pyaclnn import ops
@@ -93,10 +93,10 @@ def test_a_factor_of_0_hides_nan():
     assert_same(ops.addmm(one, nan, nan, 3, 0, 0), 3 * one)
 
 
-def as_blocks(matrix):
-    width = 32 // matrix.itemsize
-    padded = np.pad(matrix, [(0, -len(matrix) % 16), (0, -matrix.shape[1] % width)])
-    return padded.reshape(len(padded), -1, width).swapaxes(0, 1).ravel()
+def as_blocks(matrices):
+    width, (*_, rows, columns) = 32 // matrices.itemsize, matrices.shape
+    padded = np.pad(matrices.reshape(-1, rows, columns), [(0, 0), (0, -rows % 16), (0, -columns % width)])
+    return padded.reshape(*padded.shape[:2], -1, width).swapaxes(1, 2).ravel()
 
 
 def converted(matrix):
@@ -106,15 +106,14 @@ def converted(matrix):
     memory = room.astype(matrix.dtype)
     memory[: matrix.size] = matrix.ravel()
     weight = described(memory, list(matrix.shape))
-    status, size, executor = plan("TransMatmulWeight", weight)
-    ok(status, lib.aclnnTransMatmulWeight(ffi.new("char[]", size), size, executor, NULL))
+    ok(launch("TransMatmulWeight", weight))  # with no workspace, which llama.cpp would free too early
     return weight, memory
 
 
 @pytest.mark.parametrize("dtype", [np.float16, BF16, np.int8])
-@pytest.mark.parametrize("shape", [(16, 32), (5, 3), (50, 70)])
+@pytest.mark.parametrize("shape", [(16, 32), (5, 3), (50, 70), (3, 2, 33, 100), (256, 512), (1000, 577)])
 def test_the_layout_of_a_converted_weight(shape, dtype):
-    matrix = whole(np.random.default_rng(0), shape, dtype)
+    matrix = any_values(np.random.default_rng(0), shape, dtype)
     weight, memory = converted(matrix)
     assert_same(memory, as_blocks(matrix))
     assert asked(lib.aclGetFormat, weight, kind="aclFormat") == lib.ACL_FORMAT_FRACTAL_NZ

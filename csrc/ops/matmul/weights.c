@@ -1,5 +1,6 @@
 /* Weights in other forms: quantised, and converted to FRACTAL_NZ. */
 #include "kernels/matmul/ends.h"
+#include "kernels/matmul/to_blocks.h"
 #include "ops/matmul/rules.h"
 
 enum {
@@ -110,17 +111,6 @@ bool plan_weight_quant_batch_matmul_v2(Call *call, const WeightQuantBatchMatmulV
     return add_product(call, &matmul, shape, &a->y->view);
 }
 
-/* Copies some whole blocks, or the last one, from [matrix][row][column] to [matrix][block][row][column of block]. */
-static void add_block_copy(Call *call, View plain, View blocks, Range which, int64_t width) {
-    view_slice(&blocks, 1, which.first, which.count);
-    view_slice(&blocks, 2, 0, plain.shape[1]);
-    view_slice(&plain, 2, which.first * blocks.shape[3], width);
-    view_insert_axis(&plain, 1, which.count);
-    plain.stride[1] = blocks.shape[3];
-    blocks.shape[3] = width;
-    add_copy(call, &plain, &blocks);
-}
-
 bool plan_trans_matmul_weight(Call *call, const TransMatmulWeightArguments *a) {
     const Operand *weight = a->mm_weight_ref;
     View plain = weight->view;
@@ -129,15 +119,8 @@ bool plan_trans_matmul_weight(Call *call, const TransMatmulWeightArguments *a) {
         !check_rank(call, INVALID, weight, 2, highest) || !check_contiguous(call, weight))
         return false;
     if (is_empty(weight)) return true;
-    View blocks = blocks_of(&plain), saved = call_temporary(call, &plain, plain.dtype);
-    if (!add_copy(call, &plain, &saved) || !call_take_as_blocks(call, weight, &blocks, true)) return false;
-    int64_t matrices = view_count_axes(&plain, 0, plain.rank - 2), columns = plain.shape[plain.rank - 1];
-    const int64_t *last = blocks.shape + blocks.rank - 3, width = last[2];
-    View target = weight->view;
-    view_reshape(&target, SHAPE(matrices, last[0], last[1], width));
-    view_reshape(&saved, SHAPE(matrices, plain.shape[plain.rank - 2], columns));
-    if (view_count(&target) != view_count(&saved)) add_fill(call, of_integer(0), &target);
-    add_block_copy(call, saved, target, (Range){0, columns / width}, width);
-    add_block_copy(call, saved, target, (Range){columns / width, 1}, columns % width);
-    return !call->status;
+    View blocks = blocks_of(&plain);
+    const int64_t *sides = plain.shape + plain.rank - 2;
+    return call_take_as_blocks(call, weight, &blocks, true) &&
+           call_add_job(call, to_blocks_job(&call->planner, &weight->view, sides[0], sides[1]));
 }
