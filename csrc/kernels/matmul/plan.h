@@ -45,9 +45,12 @@ typedef struct {
 
 /* Part of one of the matrices in a view of plain elements. */
 static inline Rectangle matrix_part(const View *view, int64_t matrix, Range rows, Range columns) {
-    View batch = view_axes(view, 0, view->rank - 2);
     const int64_t *stride = view->stride + view->rank - 2;
-    int64_t offset = view_offset(&batch, matrix) + rows.first * stride[0] + columns.first * stride[1];
+    int64_t offset = rows.first * stride[0] + columns.first * stride[1];
+    if (matrix > 0) {
+        View batch = view_axes(view, 0, view->rank - 2);
+        offset += view_offset(&batch, matrix);
+    }
     return (Rectangle){view->data + offset * dtype_size(view->dtype), rows.count, columns.count, stride[0], stride[1]};
 }
 

@@ -10,10 +10,20 @@ typedef struct {
     float offsets[(MAX_STRIP_TERMS / SMALLEST_GROUP + 1) * STRIP_COLUMNS];
 } StripFactors;
 
+/* For 16-bit factors that run along the groups, as the weights do. The address may lie past the tensor. */
+static void prefetch_next_strip(Rectangle factors) {
+    const int64_t bytes = STRIP_COLUMNS * factors.column_stride * 2;
+    if (factors.column_stride != factors.rows) return;
+    for (int64_t at = 0; at < bytes; at += CACHE_LINE)
+        __builtin_prefetch((const void *)((uintptr_t)factors.data + (uintptr_t)(bytes + at)));
+}
+
 static const float *load_factors(const View *factors, Range groups, Range columns, float *values) {
     if (!factors->rank) return NULL;
     if (columns.count < STRIP_COLUMNS) memset(values, 0, (size_t)groups.count * STRIP_COLUMNS * sizeof *values);
-    rows_load(matrix_part(factors, 0, groups, columns), factors->dtype, (Rows){values, STRIP_COLUMNS});
+    Rectangle part = matrix_part(factors, 0, groups, columns);
+    prefetch_next_strip(part);
+    rows_load(part, factors->dtype, (Rows){values, STRIP_COLUMNS});
     return values;
 }
 
@@ -30,6 +40,7 @@ static Strip strip_at(const Matmul *matmul, Range terms, Range columns, StripFac
                    .dtype = matmul->left.dtype,
                    .scales = load_factors(&matmul->scale, groups, columns, factors->scales),
                    .offsets = load_factors(&matmul->offset, groups, columns, factors->offsets),
+                   .groups = groups.count,
                    .group = matmul->group,
                    .first_term = terms.first % matmul->group};
 }

@@ -13,7 +13,8 @@ typedef struct {
     bool has_nibbles;
     aclDataType dtype;             /* FLOAT16 or BF16, which the weights are rounded to */
     const float *scales, *offsets; /* STRIP_COLUMNS for each group; the second may be NULL */
-    int64_t group, first_term;     /* where the strip starts in its first group */
+    int64_t groups, group;         /* their number, and the terms in each */
+    int64_t first_term;            /* where the strip starts in its first group */
 } Strip;
 
 typedef struct {

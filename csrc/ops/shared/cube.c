@@ -21,5 +21,6 @@ bool choose_compute_type(Call *call, int mode, aclDataType promoted, int highest
 }
 
 Rounding operand_rounding(ComputeType compute, aclDataType dtype) {
-    return dtype == compute.dtype && dtype != ACL_FLOAT ? ROUND_NOTHING : compute.operands;
+    bool fits = compute.dtype == ACL_FLOAT ? dtype_size(dtype) == 2 : dtype == compute.dtype;
+    return fits ? ROUND_NOTHING : compute.operands;
 }

@@ -14,5 +14,6 @@ typedef struct {
 
 bool choose_compute_type(Call *call, int mode, aclDataType promoted, int highest_mode, ComputeType *compute);
 
-/* An operand that has the compute type already is not converted, and so does not saturate. */
+/* An operand that has the compute type already is not converted, and so does not saturate. HF32 holds any 16-bit one.
+ */
 Rounding operand_rounding(ComputeType compute, aclDataType dtype);
