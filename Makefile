@@ -10,11 +10,12 @@ unexport PYTHONDONTWRITEBYTECODE
 IN_PARALLEL := --numprocesses auto --maxprocesses 4 --dist worksteal
 C_FILES = $(shell git ls-files '*.c' '*.h')
 on_each_product = for soc in Ascend910B3 Ascend950PR_9599; do pyaclnn run --soc $$soc -- $(CLIENTS)/bin/python $(1) || exit; done
+LLAMA_OPTIONS := -DGGML_CANN=on -DSOC_TYPE=Ascend910B3 -DCMAKE_INSTALL_LIBDIR=llama_cpp/lib -DLLAVA_BUILD=OFF
 
 SHELL := bash
 .SHELLFLAGS := -o pipefail -c
 
-.PHONY: demo test test-installs clients records lint sanitize cross fuzz bench bench-operators bench-torch-npu clean
+.PHONY: demo test test-installs clients records lint sanitize cross fuzz bench bench-operators bench-torch-npu bench-llama clean
 
 demo: $(VENV)/built
 	pyaclnn info
@@ -30,9 +31,9 @@ test: $(VENV)/with-test
 test-installs: $(VENV)/with-test
 	pytest -m installs $(IN_PARALLEL)
 
-clients: $(VENV)/with-test $(CLIENTS)/ready
+clients: $(VENV)/with-test $(CLIENTS)/ready build/llama-lean/ready
 	export ACLNN_REF_CHECK=abort ACLNN_REF_IGNORE=leak; $(call on_each_product,-m pytest tests/clients)
-	pytest -m clients
+	pytest -m clients $(IN_PARALLEL)
 
 records: $(VENV)/built
 	python codegen/records.py
@@ -56,7 +57,7 @@ cross: $(VENV)/built
 fuzz: $(VENV)/built
 	tests/c/fuzz.sh
 
-bench: bench-operators $(if $(BENCH),,bench-torch-npu)
+bench: bench-operators $(if $(BENCH),,bench-torch-npu bench-llama)
 
 bench-operators: $(VENV)/with-bench
 	ninja --quiet -C $(BUILD) benchmarks/probes
@@ -64,6 +65,10 @@ bench-operators: $(VENV)/with-bench
 
 bench-torch-npu: $(CLIENTS)/ready $(VENV)/built
 	$(call on_each_product,benchmarks/through_torch_npu.py)
+
+bench-llama: build/llama-optimised/ready
+	models=$$(for type in F16 Q8_0 Q4_0; do $(<D)/bin/python examples/convert_to_gguf.py --type $$type || exit; done) && \
+	    pyaclnn run -- $(<D)/bin/python benchmarks/through_llama_cpp.py $$models
 
 clean:
 	rm -rf build $(VENV)
@@ -90,4 +95,12 @@ $(CLIENTS)/ready: requirements/clients.txt
 	$(PYTHON) -m venv $(CLIENTS)
 	$(CLIENTS)/bin/python $(INSTALL) --quiet --no-compile torch==2.13.0
 	$(CLIENTS)/bin/python $(INSTALL) --quiet --no-compile -r $<
+	touch $@
+
+# The tests need no speed of llama.cpp's own code, and the lean build takes a fraction of the time.
+build/llama-lean/ready: LLAMA_OPTIONS += -DLLAMA_OPENSSL=OFF -DLLAMA_USE_PREBUILT_UI=OFF -DCMAKE_C_FLAGS_RELEASE=-O1 \
+    -DCMAKE_CXX_FLAGS_RELEASE=-O0 '-DCMAKE_PROJECT_llama.cpp_INCLUDE=$(CURDIR)/tests/clients/lean_llama.cmake'
+build/llama-%/ready: requirements/llama.txt | $(VENV)/built
+	$(PYTHON) -m venv $(@D)
+	CMAKE_ARGS="$(LLAMA_OPTIONS)" pyaclnn run -- $(@D)/bin/python $(INSTALL) --quiet --no-compile --no-cache-dir -r $<
 	touch $@

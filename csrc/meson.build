@@ -13,7 +13,7 @@ library_args = ['-D_GNU_SOURCE', '-DACLNN_REF_BUILDING', '-DACLNN_REF_VERSION="@
   '-ffp-contract=off', '-fno-fast-math', '-fno-math-errno']
 
 # The portable kernels spend their time in libm, and at -O1 build in half the time.
-instruction_sets = {'portable': ['-O1']}
+instruction_sets = {'portable': get_option('optimization') == '0' and not meson.is_subproject() ? [] : ['-O1']}
 if host_machine.cpu_family() == 'x86_64'
   avx2 = ['-mavx2', '-mfma', '-mf16c']
   instruction_sets += {'avx2': avx2, 'avx512': avx2 + ['-mavx512f', '-mavx512bw', '-mavx512dq', '-mavx512vl']}
@@ -24,15 +24,18 @@ endif
 # A parent project's debug build would leave the kernels too slow to test with.
 part_options = {'include_directories': private_includes, 'gnu_symbol_visibility': 'hidden', 'pic': true,
   'override_options': meson.is_subproject() ? ['optimization=3'] : []}
+with_intrinsics = {'c_pch': 'kernels/simd/precompiled/intrinsics.h',
+  'include_directories': private_includes + include_directories('kernels/simd/precompiled')}
 
 # Only the vector kernels are built for more than the baseline.
 parts = []
 foreach isa, flags : instruction_sets
+  isa_options = part_options + (isa.startswith('avx') ? with_intrinsics : {})
   isa_args = library_args + flags + [f'-DSIMD_HEADER="kernels/simd/@isa@.h"', f'-DISA_NAME=@isa@']
-  parts += static_library(f'kernels_@isa@', simd_sources, sources_of_one_isa.get(isa, []), kwargs: part_options,
+  parts += static_library(f'kernels_@isa@', simd_sources, sources_of_one_isa.get(isa, []), kwargs: isa_options,
     c_args: isa_args)
   foreach number, typed : typed_sources
-    parts += static_library(f'kernels_@isa@_@number@', typed, kwargs: part_options, c_args: isa_args +
+    parts += static_library(f'kernels_@isa@_@number@', typed, kwargs: isa_options, c_args: isa_args +
       [f'-DNUMBER_HEADER="kernels/simd/numbers/@number@.h"', f'-DNUMBER_NAME=@number@'] +
       (number == 'i64' ? ['-fwrapv'] : []))
   endforeach

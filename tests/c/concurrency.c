@@ -44,8 +44,8 @@ static void *use_device(void *first) {
     Place place = {allocate_device, release_device, .on_device = true};
     aclrtEvent event;
     EXPECT(!aclrtSetDevice(0) && !aclrtCreateStream(&place.stream) && !aclrtCreateEvent(&event));
-    for (int i = 0; i < case_count; i++) {
-        check_case((*(int *)first + i) % case_count, &place);
+    for (int i = *(int *)first; i < case_count; i += THREADS / 2) {
+        check_case(i, &place);
         EXPECT(!aclrtRecordEvent(event, place.stream) && !aclrtStreamWaitEvent(NULL, event) &&
                !aclrtSynchronizeDevice());
     }
@@ -106,11 +106,12 @@ static void test_one_executor(void) {
     EXPECT(!aclDestroyIntArray(sum.axes));
 }
 
+/* Two threads run each case, at about the same time. */
 static void test_threads(void) {
     pthread_t threads[THREADS];
     int firsts[THREADS];
     for (int i = 0; i < THREADS; i++) {
-        firsts[i] = 5 * i;
+        firsts[i] = i / 2;
         EXPECT(pthread_create(&threads[i], NULL, use_device, &firsts[i]) == 0);
     }
     for (int i = 0; i < THREADS; i++) pthread_join(threads[i], NULL);

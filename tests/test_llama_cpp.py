@@ -1,0 +1,44 @@
+"""Unmodified llama.cpp, from the environment that `make clients` sets up. Its own CPU code is the oracle."""
+
+import doctest
+import re
+
+import pytest
+from support import ROOT, run
+
+pytestmark = pytest.mark.clients
+
+# Beside quantised weights, the CPU rounds the activations to 8 bits.
+LIMITS = {"F16": 4e-3, "BF16": 2e-2, "Q8_0": 4e-2, "Q4_0": 4e-2}
+
+
+def decode(folder, architecture, kind, **settings):
+    """Holds the logits to their limit, and returns the library's lines."""
+    client = ROOT / "build/llama-lean/bin/python", ROOT / "tests/clients/tiny_llama.py", folder, architecture, kind
+    done = run("pyaclnn", "run", "--check", "--", *client, ACLNN_REF_PROTECT="1", **settings)
+    plain, flash = map(float, done.stdout.split())
+    assert 0 < plain < LIMITS[kind] and 0 < flash < LIMITS[kind]
+    assert done.stderr.count("offloaded 3/3 layers") == 2
+    return re.findall(r"aclnn_ref: .*", done.stderr)
+
+
+@pytest.mark.parametrize("architecture", ["llama", "qwen2", "experts"])
+@pytest.mark.parametrize("kind", LIMITS)
+def test_the_logits_agree_and_the_checker_is_silent(tmp_path, architecture, kind):
+    assert decode(tmp_path, architecture, kind, GGML_CANN_WEIGHT_NZ="off") == []
+
+
+def test_rotary_and_flash_attention_are_the_librarys(tmp_path):
+    lines = decode(tmp_path, "llama", "Q8_0", ACLNN_REF_TRACE="1")
+    called = {line.split()[2].split("(")[0] for line in lines}
+    assert called >= {
+        "aclnnFusedInferAttentionScoreV2",
+        "aclnnRotaryPositionEmbedding",
+        "aclnnWeightQuantBatchMatmulV2",
+    }
+
+
+def test_converted_weights_agree_and_have_only_the_race_of_the_guide(tmp_path):
+    shown = re.search(r"^aclnn_ref: .*?(?=```)", (ROOT / "docs/llama-cpp.md").read_text(), re.S | re.M)[0]
+    found, flags = "\n".join(decode(tmp_path, "llama", "F16")), doctest.ELLIPSIS | doctest.NORMALIZE_WHITESPACE
+    assert found.count("\n") == 1 and doctest.OutputChecker().check_output(shown, found, flags)
