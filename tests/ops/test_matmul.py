@@ -180,11 +180,12 @@ def test_weights_that_run_along_the_terms_give_the_same_bits(m, k, n, group, bit
 
 @np.errstate(over="ignore", invalid="ignore")
 def test_every_integer_with_every_float16_scale_is_rounded_once():
+    """Halving the weight tells its own overflow from that of the result."""
     scale = np.arange(2**16, dtype=np.uint16).view(np.float16)[None]
-    x, weight = np.eye(1, 32, dtype=np.float16), np.zeros((32, 2**16), np.int8, order="F")
+    x, weight = np.eye(1, 32, dtype=np.float16) / 2, np.zeros((32, 2**16), np.int8, order="F")
     for integer in range(-128, 128):
         weight[0] = integer
-        expected = (integer * scale.astype("f4") + 0 * scale).astype(np.float16)
+        expected = (integer * scale.astype("f4") + 0 * scale).astype(np.float16) / 2
         assert_same(ops.weight_quant_batch_matmul_v2(x, weight, scale, None, None, None, None, 0), expected)
 
 
