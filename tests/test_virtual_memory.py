@@ -166,6 +166,12 @@ def test_the_checker(program):
     assert re.findall(r"^aclnn_ref: ([a-z-]+):", done.stderr, re.M) == [MISTAKES[program]] * bool(MISTAKES[program])
 
 
+def test_released_addresses_are_not_held_back_for_long():
+    source = "for _ in range(100): ok(lib.aclrtReleaseMemAddress(reserve(2**41 // PAGE)))"
+    done = run_program(source, ACLNN_REF_PROTECT="1")
+    assert done.returncode == 0, done.stderr
+
+
 def test_leaks():
     stderr = run_program("", ACLNN_REF_CHECK="1").stderr
     assert "in 1 reservation are still alive" in stderr and "2 physical allocations are still alive" in stderr

@@ -65,8 +65,8 @@ KERNEL_INLINE Vec weights_of(Vec word, int place, Vec scale, Vec offset, aclData
 
 /* The weights go into the chains with the left factors, or else into the panel. */
 typedef struct {
-    const float *left;
     Vec sums[VECTORS];
+    const float *left;
     Rows panel;
 } Destination;
 

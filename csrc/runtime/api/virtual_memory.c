@@ -62,7 +62,7 @@ aclError aclrtMemGetAllocationGranularity(aclrtPhysicalMemProp *prop, aclrtMemGr
     FAIL_IF_NULL(granularity, BAD_ARGUMENT, __func__);
     FAIL_UNLESS((unsigned)option <= ACL_RT_MEM_ALLOC_GRANULARITY_RECOMMENDED, MISUSE, __func__,
                 "option is %d; it must ask for the minimum or the recommended granularity", (int)option);
-    Placement placement = {0};
+    Placement placement = {.granularity = HUGE_PAGE};
     TRY(read_placement(__func__, prop, &placement));
     *granularity = placement.granularity;
     return ACL_SUCCESS;
@@ -98,7 +98,7 @@ aclError aclrtReleaseMemAddress(void *virPtr) {
 
 aclError aclrtMallocPhysical(aclrtDrvMemHandle *handle, size_t size, const aclrtPhysicalMemProp *prop, uint64_t flags) {
     FAIL_IF_NULL(handle, BAD_ARGUMENT, __func__);
-    Placement placement = {0};
+    Placement placement = {.granularity = HUGE_PAGE};
     TRY(read_placement(__func__, prop, &placement));
     TRY(check_zero(__func__, "flags", flags, BAD_ARGUMENT));
     TRY(check_zero(__func__, "prop->handleType", prop->handleType, BAD_ARGUMENT));

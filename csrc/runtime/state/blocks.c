@@ -13,7 +13,7 @@
 enum { ALIGNMENT = 512, PADDING_UNIT = 32 };
 
 /* What is held back once freed. A block above LARGE gives its pages back at once and keeps only its addresses. */
-enum { HELD_BLOCKS = 4096, HELD_BYTES = 32 << 20, LARGE = 4 << 20 };
+enum { HELD_BLOCKS = 4096, HELD_BYTES = 32 << 20, LARGE = 4 << 20, ADDRESSES_PER_HELD_BYTE = 1 << 15 };
 
 enum { ONLY_ADDRESSES = MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE };
 
@@ -153,7 +153,7 @@ int block_to_free(const char *function, const char *argument, const void *addres
 }
 
 static uint64_t held_cost(const Block *block) {
-    return block->size > LARGE ? LARGE / 8 : block->size;
+    return block->size > LARGE ? LARGE / 8 + block->size / ADDRESSES_PER_HELD_BYTE : block->size;
 }
 
 static void hold_back(Block *block) {

@@ -2,17 +2,15 @@
 
 #include <stdlib.h>
 
+/* A mapping's time in the tree, by which a search passes over those that were undone without visiting them. */
+enum { UNDONE = 1, LIVE };
+
 Mapping *mapping_find(const Block *reservation, uintptr_t first, uintptr_t last) {
     return (Mapping *)intervals_search(reservation->mappings, &(IntervalQuery){.first = first, .last = last});
 }
 
-static bool is_live(const Interval *addresses, void *unused) {
-    (void)unused;
-    return ((const Mapping *)addresses)->physical;
-}
-
 Mapping *mapping_find_live(const Block *reservation, uintptr_t first, uintptr_t last) {
-    return (Mapping *)intervals_search(reservation->mappings, &(IntervalQuery){first, last, .accepts = is_live});
+    return (Mapping *)intervals_search(reservation->mappings, &(IntervalQuery){first, last, .after = UNDONE});
 }
 
 static char *reachable(const Block *reservation, uintptr_t address) {
@@ -33,7 +31,7 @@ bool mapping_create(Block *reservation, uintptr_t start, Physical *physical) {
         free(mapping);
         return false;
     }
-    *mapping = (Mapping){{.first = start, .last = start + physical->size - 1, .time = 1}, physical};
+    *mapping = (Mapping){{.first = start, .last = start + physical->size - 1, .time = LIVE}, physical};
     mappings_forget(reservation, start, mapping->addresses.last);
     reservation->mappings = intervals_insert(reservation->mappings, &mapping->addresses);
     reservation->pinned = on_host;
@@ -41,10 +39,13 @@ bool mapping_create(Block *reservation, uintptr_t start, Physical *physical) {
     return true;
 }
 
-void mapping_undo(const Block *reservation, Mapping *mapping) {
+void mapping_undo(Block *reservation, Mapping *mapping) {
     hide(reservation, mapping->addresses.first, mapping->physical->size);
     physical_drop_user(mapping->physical);
     mapping->physical = NULL;
+    reservation->mappings = intervals_remove(reservation->mappings, &mapping->addresses);
+    mapping->addresses.time = UNDONE;
+    reservation->mappings = intervals_insert(reservation->mappings, &mapping->addresses);
 }
 
 void mappings_forget(Block *reservation, uintptr_t first, uintptr_t last) {

@@ -15,7 +15,7 @@ Mapping *mapping_find_live(const Block *reservation, uintptr_t first, uintptr_t 
 
 /* The addresses are in the reservation, and free. Returns false if memory runs out. */
 bool mapping_create(Block *reservation, uintptr_t start, Physical *physical);
-void mapping_undo(const Block *reservation, Mapping *mapping);
+void mapping_undo(Block *reservation, Mapping *mapping);
 
 /* Drops the records in [first, last], where nothing is mapped. */
 void mappings_forget(Block *reservation, uintptr_t first, uintptr_t last);
