@@ -170,6 +170,11 @@ static void test_modes(void) {
     }
 }
 
+/* Passing a `float` argument would otherwise round it, here in the caller, by the mode that is being tried. */
+static void make_reals_floats(Case *c) {
+    for (int i = 0; i < c->op->parameter_count; i++) c->arguments[i].real = (float)c->arguments[i].real;
+}
+
 /* Subnormal data shows a flush-to-zero mode that has leaked in, which data near 1 would hide. */
 static void draw_cases(void) {
     static const Data kinds_of_data[CASES_PER_OPERATOR] = {NEAR_ONE, FIRST_IS_TINY, WITH_EXTREMES};
@@ -186,6 +191,7 @@ static void draw_cases(void) {
             cases[i] =
                 draw_case(&entropy, &signatures[i % signature_count], is_small || attempt >= LARGE_ATTEMPTS ? 1 : 5);
             cases[i].data = kinds_of_data[i / signature_count];
+            make_reals_floats(&cases[i]);
             if (run_case(&cases[i], &on_heap, &expected[i]) == 0) break;
         }
     }
