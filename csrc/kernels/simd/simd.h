@@ -163,7 +163,7 @@ KERNEL_INLINE void prefetch(const void *array, int64_t index, aclDataType dtype)
 /* Quad q is elements [indices[4 * q], indices[4 * q] + 4) of an array. */
 KERNEL_INLINE Vec quads_read(const void *array, const int64_t *indices, aclDataType dtype) {
     const float *sources[QUADS];
-    HalfQuads halves;
+    HalfQuads halves = {0};
     UNROLL
     for (int q = 0; q < QUADS; q++) {
         uint64_t quad = 0;

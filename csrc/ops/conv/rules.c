@@ -70,7 +70,7 @@ bool conv_check_attributes(Call *call, const Convolution *a) {
 }
 
 static bool is_bounded_multiple(int64_t a, int64_t b) {
-    int64_t multiple;
+    int64_t multiple = 0;
     return checked_mul_add(a, b, 0, &multiple) && multiple >= -MAX_BYTES && multiple <= MAX_BYTES;
 }
 
