@@ -33,6 +33,7 @@ def family_header(family: str, operators: list[Operator]) -> str:
         "#pragma once",
         "",
         '#include "ops/shared/elementwise.h"',
+        '#include "ops/shared/saturation.h"',
         "",
     ]
     lines += [f"ElementwiseRules {rules};" for rules in sorted({op.declared.rules for op in operators} - _SHARED_RULES)]
@@ -50,6 +51,7 @@ def family_header(family: str, operators: list[Operator]) -> str:
 
 def use_flags(p: Parameter) -> str:
     flags = {"READS": p.reads, "WRITES": p.writes, "OPTIONAL": p.optional, "MAY_BE_AN_INPUT": p.may_be_an_input}
+    flags["MAY_REPEAT"] = p.may_repeat
     return " | ".join(flag for flag, is_set in flags.items() if is_set) or "0"
 
 
@@ -75,10 +77,13 @@ def _tables(op: Operator) -> list[str]:
     return [*lines, "    {0, 0, 0},", "};"]
 
 
-def _format_checks(op: Operator) -> str:
-    return " && check_one_format(call)" * op.declared.one_format + " && check_public_formats(call)" * (
-        op.declared.public_formats
-    )
+def _last_steps(op: Operator) -> str:
+    steps = {
+        "check_one_format": op.declared.one_format,
+        "check_public_formats": op.declared.public_formats,
+        "saturate_results": not op.declared.only_moves,
+    }
+    return "".join(f" && {step}(call)" for step, is_taken in steps.items() if is_taken)
 
 
 def _elementwise_plan(op: Operator) -> list[str]:
@@ -91,7 +96,7 @@ def _elementwise_plan(op: Operator) -> list[str]:
         f"                             .inputs = {{{listed}}},",
         f"                             .out = a->{out.field},",
         f"                             .casts_freely = {' | '.join(sorted(op.declared.casts_freely)) or 0}}};",
-        f"    return {op.declared.rules}(call, &operation){_format_checks(op)};",
+        f"    return {op.declared.rules}(call, &operation){_last_steps(op)};",
     ]
 
 
@@ -115,7 +120,7 @@ def _stage(op: Operator, stage: str) -> list[str]:
     elif op.declared.formula:
         body = _elementwise_plan(op)
     else:
-        body = [f"    return plan_{op.snake_name}(call, arguments){_format_checks(op)};"]
+        body = [f"    return plan_{op.snake_name}(call, arguments){_last_steps(op)};"]
     result = "bool" if stage == "plan" else "void"
     return [f"static {result} {op.snake_name}_{stage}(Call *call, const void *arguments) {{", *body, "}"]
 

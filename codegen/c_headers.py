@@ -13,7 +13,7 @@ _HEADER = """\
 
 #include "aclnn/aclnn_base.h"
 #include "aclnnop/aclnn_util.h"
-
+{more_includes}
 #ifdef __cplusplus
 extern "C" {{
 #endif
@@ -25,6 +25,24 @@ extern "C" {{
 #endif
 """
 
+
+# The vendor's headers of these names bring std::array into C++, and callers build their masks with it.
+_WITH_STD_ARRAY = (
+    "aclnn_adaptive_avg_pool2d.h",
+    "aclnn_adaptive_max_pool2d.h",
+    "aclnn_batch_norm_backward.h",
+    "aclnn_group_norm_backward.h",
+    "aclnn_logsoftmax_backward.h",
+    "aclnn_softmax_backward.h",
+)
+
+_STD_ARRAY = """
+#ifdef __cplusplus
+extern "C++" {
+#include <array>
+}
+#endif
+"""
 
 # llama.cpp includes these headers, but calls nothing in them.
 _ONLY_INCLUDED = ("aclnn_ger.h", "aclnn_grouped_matmul_v3.h", "aclnn_recurrent_gated_delta_rule.h", "aclnn_sum.h")
@@ -54,6 +72,7 @@ def _operator_header(name: str, operators: list[Operator]) -> str:
         names=", ".join(op.name for op in operators),
         declared_in="the declarations" if len(operators) > 1 else "its declaration",
         guard="ACLNN_REF_ACLNNOP_" + name.upper().replace(".", "_"),
+        more_includes=_STD_ARRAY if name in _WITH_STD_ARRAY else "",
         declarations="".join(map(_both_phases, operators)),
     )
 

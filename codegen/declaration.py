@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 Dtypes = frozenset[str]
 
@@ -27,7 +27,8 @@ COMMON = NUMBERS | BOOL
 ORDINARY = COMMON | WIDE_UNSIGNED  # all but the 8-bit floats
 HIFLOAT8 = _dtypes("HIFLOAT8")
 E4M3 = _dtypes("FLOAT8_E4M3FN")
-FLOAT8S = HIFLOAT8 | E4M3 | _dtypes("FLOAT8_E5M2")
+E5M2 = _dtypes("FLOAT8_E5M2")
+FLOAT8S = HIFLOAT8 | E4M3 | E5M2
 E8M0 = _dtypes("FLOAT8_E8M0")
 
 # A product is named as in csrc/core/product.h.
@@ -41,7 +42,9 @@ ASCEND310P = frozenset({"ASCEND310P"})
 ASCEND310B = frozenset({"ASCEND310B"})
 LIKE_ASCEND950 = DEFAULT_TARGET | ASCEND950
 BEFORE_ASCEND950 = ATLAS_A2 | ASCEND910 | ASCEND310P | ASCEND310B
+BEFORE_A2 = BEFORE_ASCEND950 - ATLAS_A2
 EVERY_PRODUCT = LIKE_ASCEND950 | BEFORE_ASCEND950
+EVERY_CHIP = EVERY_PRODUCT - DEFAULT_TARGET
 
 # The prototypes that many operators share.
 UNARY = "const aclTensor *self, aclTensor *out"
@@ -51,7 +54,7 @@ UNARY_IN_PLACE = "aclTensor *selfRef"
 BINARY_IN_PLACE = "aclTensor *selfRef, const aclTensor *other"
 WITH_SCALAR_IN_PLACE = "aclTensor *selfRef, const aclScalar *other"
 
-# No operator has these dtypes on these products, so no declaration needs to say so.
+# An operator lacks these dtypes on these products, unless it names them in `everywhere`.
 HARDWARE_LACKS = {BEFORE_ASCEND950: FLOAT8S | E8M0, ASCEND910 | ASCEND310P: BF16}
 
 
@@ -72,6 +75,7 @@ class Op:
     dtypes: Dtypes  # on the default target
     results: Dtypes | None = None  # those of an output that need not have an input's, if they are not the same
     lacks: dict[Products, Dtypes] = field(default_factory=dict)
+    everywhere: Dtypes = frozenset()  # those that it has even where the hardware does not compute them
     absent_on: Products = frozenset()
 
     writes: str | None = None  # the outputs, which can be inferred; by default `out`, if there is one
@@ -79,6 +83,7 @@ class Op:
     overwrites: str = ""  # tensors that are only written, but that the caller must always bring
     shape_only: str = ""  # tensors whose data is never touched
     may_be_an_input: str = ""  # outputs that may lie exactly where an input does
+    may_repeat: str = ""  # outputs that get one value everywhere, and so may have stride 0
     optional: str = ""
     only_if: dict[str, str] = field(default_factory=dict)  # a bool, or "mask[2]", without which an argument is ignored
     numbered_outputs: str = ""  # their order, if the vendor's executor rebinds tensors by number
@@ -86,6 +91,10 @@ class Op:
     resized: bool = False  # the launch finds the shape of its output
     public_formats: bool = False  # the vendor refuses its private formats, which most operators take for ND
     one_format: bool = False  # all its tensors must have the same
+    only_moves: bool = False  # it copies or chooses values, so its results never saturate
+    scalars_must_fit: bool = (
+        False  # they become values of its first tensor's dtype, so Python refuses one that would wrap
+    )
 
     formula: str = ""  # of kernels/elementwise/formulas.h, without FORMULA_; it takes the inputs in their order
     rules: str = "promoting_rules"  # with a formula: a function as ops/shared/elementwise.h describes it
@@ -100,3 +109,8 @@ class InPlace:
     name: str
     prototype: str
     of: str
+
+
+def only_moving(entries: list[Op | InPlace]) -> list[Op | InPlace]:
+    """For a family in which every operator `only_moves`."""
+    return [replace(entry, only_moves=True) if isinstance(entry, Op) else entry for entry in entries]

@@ -48,6 +48,7 @@ class Parameter:
     writes: bool = False
     is_result: bool = False  # an output that can be inferred
     may_be_an_input: bool = False
+    may_repeat: bool = False
     optional: bool = False
     switch: tuple[str, int] | None = None  # the parameter, and the element of it, that switches this one on
 
@@ -94,13 +95,17 @@ class Operator:
     def dtypes_on(self, product: str) -> Dtypes:
         if product in self.declared.absent_on:
             return frozenset()
-        rules = [*HARDWARE_LACKS.items(), *self.declared.lacks.items()]
-        return self.declared.dtypes.difference(*(dtypes for products, dtypes in rules if product in products))
+        lacked = (dtypes for products, dtypes in self.declared.lacks.items() if product in products)
+        return self.declared.dtypes.difference(self._hardware_lacks(product), *lacked)
 
     def results_on(self, product: str) -> Dtypes:
         if self.declared.results is None:
             return self.dtypes_on(product)
-        return self.declared.results.difference(*(lacked for who, lacked in HARDWARE_LACKS.items() if product in who))
+        return self.declared.results - self._hardware_lacks(product)
+
+    def _hardware_lacks(self, product: str) -> Dtypes:
+        lacked = frozenset().union(*(dtypes for products, dtypes in HARDWARE_LACKS.items() if product in products))
+        return lacked - self.declared.everywhere
 
     def products_by_dtypes(self) -> dict[tuple[Dtypes, Dtypes], list[str]]:
         """Each key has the dtypes, and those of the results. Products that lack the operator are left out."""
@@ -132,7 +137,7 @@ def _parameters(op: Op) -> tuple[Parameter, ...]:
     results = ("out" if "out" in types else "") if op.writes is None else op.writes
     outputs = f"{results} {op.updates} {op.overwrites}".split()
     _require(outputs, op, "it has no output; name one in writes, updates or overwrites")
-    for name in [*outputs, *f"{op.shape_only} {op.may_be_an_input} {op.numbered_outputs}".split()]:
+    for name in [*outputs, *f"{op.shape_only} {op.may_be_an_input} {op.may_repeat} {op.numbered_outputs}".split()]:
         _require(kinds.get(name) in ("tensor", "tensor_list"), op, f"{name} is not one of its tensors")
     for name in [*op.optional.split(), *op.only_if]:
         _require(types.get(name, "").endswith("*"), op, f"{name} is not a parameter that can be NULL")
@@ -149,6 +154,7 @@ def _parameters(op: Op) -> tuple[Parameter, ...]:
             writes=name in outputs,
             is_result=name in results.split(),
             may_be_an_input=name in op.may_be_an_input.split() or bool(op.formula and name in outputs),
+            may_repeat=name in op.may_repeat.split(),
             optional=name in op.optional.split(),
             switch=(switches[name][0], int(switches[name][1])) if name in switches else None,
         )

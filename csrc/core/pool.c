@@ -3,6 +3,7 @@
 #include <pthread.h>
 #include <signal.h>
 #include <stdatomic.h>
+#include <sys/mman.h>
 
 #include "core/arith.h"
 #include "core/clock.h"
@@ -15,6 +16,9 @@
  * it worked.
  */
 enum { SPIN_NANOSECONDS = 80000, LONGEST_SPIN_NANOSECONDS = 400000 };
+
+/* The default stack of 8 MiB is far more than a task needs, and counts against `ulimit -v`. */
+enum { STACK_BYTES = 1 << 20, ADDRESSES_LEFT_PER_STACK = 4 };
 
 typedef struct {
     Task *task;
@@ -86,13 +90,28 @@ static void *work(void *unused) {
     return unused;
 }
 
+/* Workers only add speed, so their stacks must leave most of a limited address space to the program. */
+static int affordable_workers(int wanted) {
+    for (; wanted > pool.workers; wanted /= 2) {
+        size_t bytes = (size_t)wanted * STACK_BYTES * ADDRESSES_LEFT_PER_STACK;
+        void *probe = mmap(NULL, bytes, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+        if (probe != MAP_FAILED && munmap(probe, bytes) == 0) break;
+    }
+    return wanted;
+}
+
 /* Workers block every signal, so that the program's handlers run on the program's threads. */
 static void start_workers(int wanted) {
     sigset_t all, saved;
     sigfillset(&all);
     pthread_sigmask(SIG_SETMASK, &all, &saved);
-    for (pthread_t thread; pool.workers < wanted && pthread_create(&thread, NULL, work, NULL) == 0; pool.workers++)
+    pthread_attr_t attributes;
+    pthread_attr_init(&attributes);
+    pthread_attr_setstacksize(&attributes, STACK_BYTES);
+    for (pthread_t thread; pool.workers < wanted && pthread_create(&thread, &attributes, work, NULL) == 0;
+         pool.workers++)
         pthread_detach(thread);
+    pthread_attr_destroy(&attributes);
     pthread_sigmask(SIG_SETMASK, &saved, NULL);
 }
 
@@ -100,7 +119,7 @@ static bool post(Job *job) {
     pthread_mutex_lock(&pool.lock);
     bool available = !pool.busy;
     if (available) {
-        if (pool.workers < job->threads - 1) start_workers(job->threads - 1);
+        if (pool.workers < job->threads - 1) start_workers(affordable_workers(job->threads - 1));
         for (int64_t share = 0, next = 0; share < job->threads; share++) {
             shares[share].next = next;
             shares[share].end = next += job->count / job->threads + (share < job->count % job->threads);

@@ -26,7 +26,9 @@ typedef struct {
     ProductBit bit;
     bool follows_pages; /* the default target: it keeps to the reference pages, and lacks the code's other refusals */
     int hf32_fraction_bits; /* 0: the cube unit has no FLOAT, and computes it as FLOAT16 or not at all */
-    bool cube_saturates;    /* its narrowing turns Inf into the largest finite value, and NaN into 0 */
+    bool saturates; /* its FLOAT16 results, and the cube unit's narrowing, turn Inf into the largest finite value, and
+                       NaN into 0 */
+    bool pads_allocations; /* aclrtMalloc rounds a size up to 32 bytes, and adds 32 more */
     bool default_stream_has_failure_mode, copies_2d_on_device;
 } Product;
 
@@ -36,10 +38,12 @@ typedef struct {
     EnumSet dtypes, result_dtypes;
 } ProductDtypes;
 
-/* A product under one of its full names. */
+/* A product under one of its full names, with the figures of that card. */
 typedef struct {
     const char *name;
     const Product *product;
+    int ai_cores, vector_cores, l2_mebibytes;
+    int64_t memory_bytes; /* 0 if the vendor has not published it */
 } Target;
 
 /* NULL and "" mean the default target. Returns NULL for an unknown name. */

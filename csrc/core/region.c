@@ -86,12 +86,34 @@ static bool can_reach(Sum *sum, int count, int64_t target) {
     return false;
 }
 
-bool regions_overlap(const Region *a, const Region *b) {
+static bool decide_overlap(const Region *a, const Region *b, bool if_in_doubt) {
     if (region_last(a) < b->start || region_last(b) < a->start) return false;
     /* Counting b's indices down from its end turns "a byte of a is a byte of b" into one sum of positive terms. */
     Sum sum = {.budget = SEARCH_BUDGET};
     insert_terms(&sum, a);
     insert_terms(&sum, b);
     join_terms(&sum);
-    return can_reach(&sum, sum.count, (int64_t)(region_last(b) - a->start));
+    return can_reach(&sum, sum.count, (int64_t)(region_last(b) - a->start)) || (sum.budget < 0 && if_in_doubt);
+}
+
+bool regions_overlap(const Region *a, const Region *b) {
+    return decide_overlap(a, b, false);
+}
+
+bool regions_may_overlap(const Region *a, const Region *b) {
+    return decide_overlap(a, b, true);
+}
+
+/* Two such positions differ on some last axis. So each axis in turn asks whether its later slices meet its first. */
+bool view_overlaps_itself(const View *view) {
+    Region first_slice = {.span = 1};
+    for (int axis = view->rank - 1; axis >= 0; axis--) {
+        if (view->shape[axis] == 1) continue;
+        Region later_slices = first_slice;
+        later_slices.start = (uintptr_t)view->stride[axis];
+        add_axis(&later_slices, view->stride[axis], view->shape[axis] - 1);
+        if (regions_overlap(&first_slice, &later_slices)) return true;
+        add_axis(&first_slice, view->stride[axis], view->shape[axis]);
+    }
+    return false;
 }

@@ -29,3 +29,9 @@ bool regions_equal(const Region *a, const Region *b);
 
 /* Whether a byte lies in both. Exact, except that it answers false if a contrived pair takes too long to decide. */
 bool regions_overlap(const Region *a, const Region *b);
+
+/* The same, but it answers true for such a pair. */
+bool regions_may_overlap(const Region *a, const Region *b);
+
+/* Whether two positions of a view, which is not empty and has no stride 0 on a longer axis, share an element. */
+bool view_overlaps_itself(const View *view);

@@ -10,7 +10,7 @@
 #include <unistd.h>
 
 #include "core/arith.h"
-#include "core/cpu_quota.h"
+#include "core/cgroup.h"
 #include "core/error.h"
 
 #ifdef __x86_64__
@@ -55,7 +55,7 @@ static bool cpu_runs(Isa isa) {
 static int usable_cpus(void) {
     cpu_set_t allowed;
     long count = sched_getaffinity(0, sizeof allowed, &allowed) ? sysconf(_SC_NPROCESSORS_ONLN) : CPU_COUNT(&allowed);
-    return (int)clamp64(min64(count, cpu_quota("/proc/self/cgroup", "/sys/fs/cgroup")), 1, MAX_THREADS);
+    return (int)clamp64(min64(count, cgroup_cpus(OWN_CGROUPS)), 1, MAX_THREADS);
 }
 
 /* NULL if the variable is unset or empty. */
@@ -142,9 +142,7 @@ static void read_ignored(void) {
 }
 
 /* The list ends at its first unusable item, and is void unless it ascends. */
-static int count_visible(int devices) {
-    const char *item = getenv("ASCEND_RT_VISIBLE_DEVICES");
-    if (!item) return devices;
+static int count_visible(const char *item, int devices) {
     int count = 0;
     for (long previous = -1; *item >= '0' && *item <= '9';) {
         char *end;
@@ -158,11 +156,26 @@ static int count_visible(int devices) {
     return count;
 }
 
+/* Launch scripts name cards such as 4 and 5, and a program that finds none may quietly turn to the CPU. */
+static int read_devices(void) {
+    const char *list = getenv("ASCEND_RT_VISIBLE_DEVICES");
+    int devices = read_count(DEVICES, list ? MAX_DEVICES : 1, MAX_DEVICES);
+    if (!list) return devices;
+    int visible = count_visible(list, devices);
+    bool hides_all_on_purpose = !list[0] || list[0] == '-';
+    if (visible == 0 && !hides_all_on_purpose)
+        fprintf(stderr,
+                "aclnn_ref: ASCEND_RT_VISIBLE_DEVICES is \"%.64s\", which leaves no device; it must list ascending ids "
+                "below %d%s\n",
+                list, devices, value_of(DEVICES) ? ", the value of ACLNN_REF_DEVICES" : "");
+    return visible;
+}
+
 static void load(void) {
     target = read_target();
     threads = read_count(THREADS, usable_cpus(), MAX_THREADS);
     fixed.isa = read_isa();
-    fixed.devices = count_visible(read_count(DEVICES, 1, MAX_DEVICES));
+    fixed.devices = read_devices();
     fixed.check = (CheckMode)read_choice(CHECK, (const char *const[]){"0", "1", "abort"}, 3, CHECK_OFF);
     read_ignored();
     fixed.trace = read_switch(TRACE);

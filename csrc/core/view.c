@@ -39,6 +39,26 @@ View view_dense(const View *shape, aclDataType dtype) {
     return view;
 }
 
+View view_packed(const View *view) {
+    View packed = {.dtype = view->dtype, .rank = view->rank};
+    for (int axis = 0; axis < view->rank; axis++) {
+        packed.shape[axis] = view->shape[axis];
+        packed.stride[axis] = view->stride[axis] != 0;
+        for (int other = 0; other < view->rank; other++) {
+            int64_t own = view->stride[axis], others = view->stride[other];
+            if (others != 0 && (others < own || (others == own && other > axis)))
+                packed.stride[axis] *= view->shape[other];
+        }
+    }
+    return packed;
+}
+
+int64_t view_span(const View *view) {
+    int64_t span = 1;
+    for (int axis = 0; axis < view->rank; axis++) span += (view->shape[axis] - 1) * view->stride[axis];
+    return span;
+}
+
 bool view_reshape(View *view, const View *shape) {
     View runs = *view, reshaped = *view;
     bool is_empty = view_count(view) == 0;

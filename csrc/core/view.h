@@ -55,6 +55,12 @@ bool view_is_contiguous(const View *view);
 /* A row-major view of this shape, with no memory yet. Axes of extent 1 have stride 0. */
 View view_dense(const View *shape, aclDataType dtype);
 
+/* A view of the same elements without gaps, and with no memory yet. Its axes keep their order, and stride 0 stays. */
+View view_packed(const View *view);
+
+/* The number of elements from a view's first to its last, with both. It has no negative stride. */
+int64_t view_span(const View *view);
+
 /* Gives the view another shape of as many elements, in the same row-major order, unless its strides rule that out. */
 bool view_reshape(View *view, const View *shape);
 

@@ -1,6 +1,6 @@
 sources += files(
   'shared/catalogue.c', 'shared/checks.c', 'shared/cube.c', 'shared/elementwise.c', 'shared/indices.c',
-  'shared/promotion.c', 'shared/scalars.c', 'shared/statistics.c', 'shared/steps.c',
+  'shared/promotion.c', 'shared/saturation.c', 'shared/scalars.c', 'shared/statistics.c', 'shared/steps.c',
   'activation/functions.c', 'activation/glu.c', 'activation/gradients.c',
   'attention/inference.c', 'attention/rotary.c', 'attention/rules.c', 'attention/training.c',
   'compare/comparisons.c', 'compare/logic.c', 'compare/selection.c',

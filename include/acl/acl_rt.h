@@ -221,7 +221,7 @@ ACL_FUNC_VISIBILITY aclError aclrtPeekAtLastError(aclrtLastErrLevel level);
 
 /* ---- Options: none changes a result ---- */
 
-/** Keeps the value for the process. Results are deterministic whatever it is. Debug kernels give 207000. */
+/** Keeps the value for the process. Results are deterministic at each level, 0 to 3. Debug kernels give 207000. */
 ACL_FUNC_VISIBILITY aclError aclrtSetSysParamOpt(aclSysParamOpt opt, int64_t value);
 
 /** What aclrtSetSysParamOpt was given, or else 0. */
@@ -230,7 +230,7 @@ ACL_FUNC_VISIBILITY aclError aclrtGetSysParamOpt(aclSysParamOpt opt, int64_t *va
 /** Checks its arguments as aclrtSetSysParamOpt does. Needs a context. */
 ACL_FUNC_VISIBILITY aclError aclrtCtxSetSysParamOpt(aclSysParamOpt opt, int64_t value);
 
-/** Saturation gives 207000, except on the products before Atlas A2, whose matrix unit always saturates. */
+/** Accepts the target's one mode: saturation before Atlas A2, and Inf/NaN from then on. The other gives 207000. */
 ACL_FUNC_VISIBILITY aclError aclrtSetDeviceSatMode(aclrtFloatOverflowMode mode);
 
 /** Accepts any number of seconds. No operator is ever cut short, since its time here says nothing about a device. */
@@ -259,7 +259,7 @@ ACL_FUNC_VISIBILITY aclError aclrtGetDevice(int32_t *deviceId);
 /** Whether the device is set, and so has its default context. flags may be NULL, and otherwise gets 0. */
 ACL_FUNC_VISIBILITY aclError aclrtGetPrimaryCtxState(int32_t deviceId, uint32_t *flags, int32_t *active);
 
-/** Nominal figures, the same on every target: 20 AI cores, 40 vector cores, and 192 MiB of L2 cache in bytes. */
+/** The figures of the target's card. The default target has 20 AI cores, 40 vector cores and 192 MiB of L2 cache. */
 ACL_FUNC_VISIBILITY aclError aclGetDeviceCapability(uint32_t deviceId, aclDeviceInfo deviceInfo, int64_t *value);
 
 /** Waits for every stream of the current context. Needs a context. */
@@ -312,7 +312,7 @@ ACL_FUNC_VISIBILITY aclError aclrtDestroyStream(aclrtStream stream);
 /** As aclrtDestroyStream, without the wait. */
 ACL_FUNC_VISIBILITY aclError aclrtDestroyStreamForce(aclrtStream stream);
 
-/** Waits for the stream, which may belong to any context. */
+/** Waits for the stream, which may belong to any context. 207000 if it waits for a record that has not happened. */
 ACL_FUNC_VISIBILITY aclError aclrtSynchronizeStream(aclrtStream stream);
 
 /** As aclrtSynchronizeStream. timeout is in milliseconds, or -1 for no limit; other values give 107000. */
@@ -323,6 +323,9 @@ ACL_FUNC_VISIBILITY aclError aclrtStreamQuery(aclrtStream stream, aclrtStreamSta
 
 /** Records bit 0 of mode. Going from ACL_STOP_ON_FAILURE back to continuing gives 207000. */
 ACL_FUNC_VISIBILITY aclError aclrtSetStreamFailureMode(aclrtStream stream, uint64_t mode);
+
+/** Accepts 0 and 1. It changes no result, and the functions that would read a stream's overflow status are absent. */
+ACL_FUNC_VISIBILITY aclError aclrtSetStreamOverflowSwitch(aclrtStream stream, uint32_t flag);
 
 /* ---- Events ---- */
 
@@ -371,7 +374,7 @@ ACL_FUNC_VISIBILITY aclError aclrtEventElapsedTime(float *ms, aclrtEvent startEv
 /** Allocates uninitialised, 512-byte aligned device memory. Size 0 gives 100000, exhaustion 207001. */
 ACL_FUNC_VISIBILITY aclError aclrtMalloc(void **devPtr, size_t size, aclrtMemMallocPolicy policy);
 
-/** As aclrtMalloc. */
+/** As aclrtMalloc, but a product only rounds the size up to 32 bytes, and adds no more. */
 ACL_FUNC_VISIBILITY aclError aclrtMallocAlign32(void **devPtr, size_t size, aclrtMemMallocPolicy policy);
 
 /** As aclrtMalloc. */
@@ -412,7 +415,7 @@ ACL_FUNC_VISIBILITY aclError aclrtMemcpy2d(void *dst, size_t dpitch, const void 
 ACL_FUNC_VISIBILITY aclError aclrtMemcpy2dAsync(void *dst, size_t dpitch, const void *src, size_t spitch, size_t width,
                                                 size_t height, aclrtMemcpyKind kind, aclrtStream stream);
 
-/** total is the host's physical memory, and free what this process's device allocations leave of it. */
+/** total is the memory of the card, or of the host and its cgroup if that is less. free is what can be allocated. */
 ACL_FUNC_VISIBILITY aclError aclrtGetMemInfo(aclrtMemAttr attr, size_t *free, size_t *total);
 
 /* ---- Virtual memory. None of these needs a context. ---- */

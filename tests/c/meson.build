@@ -39,7 +39,7 @@ test('one executor on many threads', concurrency, args: 'executor', timeout: 600
 test('fork', concurrency, args: 'fork', timeout: 600)
 test('float modes', concurrency, args: 'modes', timeout: 600, suite: 'threads')
 
-test('CPU quota', executable('cpu_quota', 'cpu_quota.c', kwargs: common))
+test('cgroups', executable('cgroup', 'cgroup.c', kwargs: common))
 
 wrapped = ['malloc', 'realloc', 'posix_memalign', 'free', 'pthread_create']
 resources = executable('resources', 'resources.c', link_args: '-Wl,--wrap=' + ',--wrap='.join(wrapped), kwargs: common)

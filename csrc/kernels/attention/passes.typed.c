@@ -173,8 +173,11 @@ static void normalise(const Tile *tile, const PerRow maxima, PerRow sums) {
 
 static void store_log_sums(const Tile *tile, const PerRow maxima, const PerRow sums) {
     PerRow logs;
-    for (int64_t x = 0; x < lanes_of(tile); x += NUMBER_LANES)
-        put(logs, x, get(maxima, x) + real_log(only_where((Mask)(get(maxima, x) != HIDDEN), get(sums, x))));
+    for (int64_t x = 0; x < lanes_of(tile); x += NUMBER_LANES) {
+        Mask sees_keys = (Mask)(get(maxima, x) != HIDDEN);
+        Numbers log_sum = get(maxima, x) + real_log(only_where(sees_keys, get(sums, x)));
+        put(logs, x, choose(sees_keys, log_sum, splat(tile->attention->log_sum_of_nothing)));
+    }
     store_across(tile, &tile->attention->log_sums, (Rows){logs, 0});
 }
 

@@ -39,8 +39,9 @@ typedef struct {
 /* No view is empty. A run of query heads shares each head of key and value. */
 typedef struct {
     View query, key, value;
-    View out, maxima, sums; /* the backward pass reads these; the forward pass can do without the last two */
-    View log_sums;          /* of each row's exponentials, or rank 0 */
+    View out, maxima, sums;   /* the backward pass reads these; the forward pass can do without the last two */
+    View log_sums;            /* of each row's exponentials, or rank 0 */
+    float log_sum_of_nothing; /* for a query that sees no key */
     View out_gradient, query_gradient, key_gradient, value_gradient;
     View shift, hidden; /* of the scores' shape; rank 0 for none */
     double scale;

@@ -99,6 +99,14 @@ KERNEL_INLINE Numbers add_rounded_float16(Numbers self, Numbers other, Numbers a
     return self + numbers_narrow(alpha * other, ACL_FLOAT16);
 }
 
+KERNEL_INLINE Numbers addcmul_rounded_float16(Numbers self, Numbers a, Numbers b, Numbers value) {
+    return add_rounded_float16(self, numbers_narrow(a * b, ACL_FLOAT16), value);
+}
+
+KERNEL_INLINE Numbers addcdiv_rounded_float16(Numbers self, Numbers a, Numbers b, Numbers value) {
+    return add_rounded_float16(self, numbers_narrow(a / b, ACL_FLOAT16), value);
+}
+
 void PER_NUMBER(fractions_loop)(const Chunk *chunk) {
     switch (chunk->variant) {
     case FORMULA_DIV: map2(chunk, quotient); break;
@@ -121,6 +129,8 @@ void PER_NUMBER(fractions_loop)(const Chunk *chunk) {
     case FORMULA_NAN_TO_NUM: map4(chunk, nan_to_num); break;
     case FORMULA_ADD_ROUNDED_BF16: map3(chunk, add_rounded_bf16); break;
     case FORMULA_ADD_ROUNDED_FLOAT16: map3(chunk, add_rounded_float16); break;
+    case FORMULA_ADDCMUL_ROUNDED_FLOAT16: map4(chunk, addcmul_rounded_float16); break;
+    case FORMULA_ADDCDIV_ROUNDED_FLOAT16: map4(chunk, addcdiv_rounded_float16); break;
     default: __builtin_trap();
     }
 }

@@ -29,9 +29,10 @@ typedef struct {
 
 typedef struct {
     void *scratch;
-    BadIndex bad_index; /* a job sets this to fail the launch, */
-    Phrase bad_data;    /* or says here what else is wrong with a tensor's values */
-    int64_t found;      /* the extent of an output whose shape depends on data */
+    BadIndex bad_index;    /* a job sets this to fail the launch, */
+    Phrase bad_data;       /* or says here what else is wrong with a tensor's values */
+    int64_t found;         /* the extent of an output whose shape depends on data */
+    struct Job *skip_past; /* a job sets this if the jobs after it, up to and with this one, are not needed */
 } Launch;
 
 /* The first member of each kernel's own struct. */

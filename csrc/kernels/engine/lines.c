@@ -5,8 +5,8 @@ enum { MAX_OPERANDS = MAX_LINE_INPUTS + MAX_LINE_OUTPUTS };
 /* A block of this many elements stays in the first cache from its staging to its storing. */
 enum { BLOCK_ELEMENTS = 4096 };
 
-/* Lines that lie across the memory are staged several at a time, to use whole cache lines, unless they are vast. */
-enum { LINES_ACROSS = CACHE_LINE / sizeof(float), LONGEST_ACROSS = 1 << 16 };
+/* Lines that lie across the memory are staged several at a time, to use whole cache lines. */
+enum { LINES_ACROSS = CACHE_LINE / sizeof(float) };
 
 typedef struct {
     View view;
@@ -115,7 +115,7 @@ static void choose_blocks(LinesJob *job) {
         longest = max64(longest, operand->length);
         if (lies_across(operand)) fewest_lines = LINES_ACROSS;
     }
-    job->block_lines = max64(BLOCK_ELEMENTS / longest, longest > LONGEST_ACROSS ? 1 : fewest_lines);
+    job->block_lines = max64(BLOCK_ELEMENTS / longest, fewest_lines);
     for (int i = MAX_LINE_INPUTS; i < MAX_OPERANDS; i++)
         if (job->operands[i].shared) job->block_lines = SHARING_LINES;
     job->block_lines = min64(job->block_lines, job->count);

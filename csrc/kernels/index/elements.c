@@ -11,7 +11,7 @@ bool goes_by_elements(const Indexing *indexing) {
            !index->skips && index->view.stride[table->rank - 1] != 0 && table->shape[table->rank - 1] >= SHORTEST_ROW;
 }
 
-/* The indices have been checked, but an output that overlaps them may have changed them since. */
+/* The indices have been checked, but another thread may have changed them since. */
 static inline __attribute__((always_inline)) void index_row(const Indexing *indexing, const int64_t *values,
                                                             Rectangle table, Rectangle dense, int64_t size) {
     const Index *index = indexing->indices;

@@ -12,10 +12,10 @@ typedef struct {
     Indexing indexing; /* with merged axes */
     int threads, sliced_axis;
     int64_t units, task_units; /* runs, or positions on the sliced axis */
-    float *shadow;             /* the totals of a 16-bit table; only the places that are indexed are touched */
+    /* Values that are combined in a 16-bit table meet in its shadow, a FLOAT table in the scratch memory. Only the
+     * places that are indexed are touched there. */
+    Indexing *shadow; /* or NULL */
 } IndexingJob;
-
-typedef enum { COPY, COMBINE, TO_SHADOW, FROM_SHADOW } Pass;
 
 /* The views of an Indexing, in a row. */
 enum { TABLE, DENSE, FIRST_INDEX, MAX_VIEWS = FIRST_INDEX + MAX_RANK };
@@ -24,7 +24,9 @@ static View *view_at(Indexing *indexing, int i) {
     return i == TABLE ? &indexing->table : i == DENSE ? &indexing->dense : &indexing->indices[i - FIRST_INDEX].view;
 }
 
+/* A run is combined as a vector, so its elements must not meet in one place. */
 static bool has_runs(const Indexing *indexing) {
+    if (indexing->mode > SCATTER_REPLACE && indexing->table.stride[indexing->table.rank - 1] == 0) return false;
     for (int i = 0; i < indexing->index_count; i++)
         if (indexing->indices[i].view.stride[indexing->table.rank - 1] != 0) return false;
     return true;
@@ -53,7 +55,7 @@ static void list_offsets(const View *view, Range positions, int64_t *offsets) {
     }
 }
 
-/* The indices have been checked, but an output that overlaps them may have changed them since. */
+/* The indices have been checked, but another thread may have changed them since. */
 static void follow_index(const Index *index, Range positions, int64_t *offsets) {
     int64_t staged[MAX_RUNS], bound = index->bound, step = index->step, wrap = index->wraps ? bound : 0;
     int64_t skipped = index->skips ? index->skipped : INT64_MAX;
@@ -66,28 +68,37 @@ static void follow_index(const Index *index, Range positions, int64_t *offsets) 
     }
 }
 
-static void run_pass(const Indexing *indexing, Runs *runs, Range share, Pass pass, float *shadow) {
+static void list_places(const Indexing *indexing, Range positions, int64_t *offsets) {
+    list_offsets(&indexing->table, positions, offsets);
+    for (int i = 0; i < indexing->index_count; i++) follow_index(&indexing->indices[i], positions, offsets);
+}
+
+static void move_runs(const Indexing *indexing, Runs *runs, Range share) {
     for (int64_t first = share.first; first < range_end(share); first += MAX_RUNS) {
         Range positions = {first, runs->count = min64(MAX_RUNS, range_end(share) - first)};
-        list_offsets(&indexing->table, positions, runs->in_table);
+        list_places(indexing, positions, runs->in_table);
         list_offsets(&indexing->dense, positions, runs->in_dense);
-        for (int i = 0; i < indexing->index_count; i++) follow_index(&indexing->indices[i], positions, runs->in_table);
-        if (pass == COPY)
-            runs_copy(indexing, runs);
-        else if (pass == COMBINE)
-            runs_combine(indexing, runs, shadow);
-        else
-            runs_shadow(indexing, runs, shadow, pass == FROM_SHADOW);
+        (indexing->mode <= SCATTER_REPLACE ? runs_copy : runs_combine)(indexing, runs);
     }
 }
 
-static void indexing_task(void *context, int64_t task, int slot) {
-    (void)slot;
-    const IndexingJob *job = context;
-    Indexing own = job->indexing;
-    Range share = take_block(&task, job->units, job->task_units);
-    int axis = job->sliced_axis;
-    float *shadow = job->shadow && axis >= 0 ? job->shadow + share.first * own.table.stride[axis] : job->shadow;
+/* Copies the places that are indexed from the table to its shadow, or back. `runs` has the shadow for its dense side.
+ */
+static void exchange_with_shadow(const Indexing *indexing, const Indexing *shadow, Runs *runs, bool back) {
+    for (int64_t first = 0, end = view_count(&indexing->table); first < end; first += MAX_RUNS) {
+        Range positions = {first, runs->count = min64(MAX_RUNS, end - first)};
+        list_places(indexing, positions, runs->in_table);
+        list_places(shadow, positions, runs->in_dense);
+        for (int64_t i = 0; i < runs->count; i++)
+            if (runs->in_dense[i] == NOWHERE) runs->in_table[i] = NOWHERE;
+
+        runs_shadow(indexing, runs, (float *)shadow->table.data, back);
+    }
+}
+
+/* The views, bound and narrowed to the task's share of the sliced axis. */
+static Indexing part_of(const Indexing *whole, int axis, Range share) {
+    Indexing own = *whole;
     for (int i = 0; i < FIRST_INDEX + own.index_count; i++) {
         View *view = view_at(&own, i);
         view_bind(view);
@@ -95,21 +106,39 @@ static void indexing_task(void *context, int64_t task, int slot) {
         view->data += share.first * view->stride[axis] * dtype_size(view->dtype);
         view->shape[axis] = share.count;
     }
-    if (goes_by_elements(&own)) {
+    return own;
+}
+
+static void combine_in_shadow(Indexing *own, Indexing *shadow) {
+    Runs exchanged, combined;
+    take_runs(own, &exchanged);
+    take_runs(shadow, &combined);
+    exchanged.dense_step = combined.table_step;
+    exchange_with_shadow(own, shadow, &exchanged, false);
+    move_runs(shadow, &combined, (Range){0, view_count(&shadow->table)});
+    exchange_with_shadow(own, shadow, &exchanged, true);
+}
+
+static void indexing_task(void *context, int64_t task, int slot) {
+    (void)slot;
+    const IndexingJob *job = context;
+    Range share = take_block(&task, job->units, job->task_units);
+    Indexing own = part_of(&job->indexing, job->sliced_axis, share);
+    if (job->shadow) {
+        Indexing shadow = part_of(job->shadow, job->sliced_axis, share);
+        combine_in_shadow(&own, &shadow);
+    } else if (goes_by_elements(&own)) {
         index_elements(&own, own.mode == GATHER ? share : (Range){0, view_count(&own.table)});
-        return;
+    } else {
+        Runs runs;
+        take_runs(&own, &runs);
+        move_runs(&own, &runs, own.mode == GATHER ? share : (Range){0, view_count(&own.table)});
     }
-    Runs runs;
-    take_runs(&own, &runs);
-    if (own.mode != GATHER) share = (Range){0, view_count(&own.table)};
-    if (shadow) run_pass(&own, &runs, share, TO_SHADOW, shadow);
-    run_pass(&own, &runs, share, own.mode <= SCATTER_REPLACE ? COPY : COMBINE, shadow);
-    if (shadow) run_pass(&own, &runs, share, FROM_SHADOW, shadow);
 }
 
 static void run_indexing(Job *base, Launch *launch) {
     IndexingJob *job = (IndexingJob *)base;
-    job->shadow = base->scratch_bytes ? launch->scratch : NULL;
+    if (job->shadow) job->shadow->table.data = launch->scratch;
     parallel_for(job->threads, ceil_div(job->units, job->task_units), indexing_task, job);
 }
 
@@ -143,13 +172,35 @@ static void share_scatter(IndexingJob *job) {
         job->task_units = max64(job->task_units, round_up(ceil_div(job->units, job->threads), NARROWEST_SLICE));
 }
 
-static double table_span(const Indexing *indexing) {
-    double span = 1;
-    for (int axis = 0; axis < indexing->table.rank; axis++)
-        span += (double)(indexing->table.shape[axis] - 1) * (double)indexing->table.stride[axis];
-    for (const Index *index = indexing->indices; index < indexing->indices + indexing->index_count; index++)
-        span += (double)max64(index->bound - 1, 0) * (double)index->step;
-    return span;
+/* Gives the shadow the table's layout without its gaps, and returns how many values it has. */
+static double lay_out_shadow(Indexing *shadow) {
+    struct {
+        int64_t *step, extent;
+    } axes[2 * MAX_RANK], swapped;
+    int count = 0;
+    for (int axis = 0; axis < shadow->table.rank; axis++, count++) {
+        axes[count].step = &shadow->table.stride[axis];
+        axes[count].extent = shadow->table.shape[axis];
+    }
+    for (int i = 0; i < shadow->index_count; i++, count++) {
+        axes[count].step = &shadow->indices[i].step;
+        axes[count].extent = max64(shadow->indices[i].bound, 1);
+    }
+    double values = 1;
+    for (int placed = 0; placed < count; placed++) {
+        for (int other = placed + 1; other < count; other++) {
+            if (*axes[other].step >= *axes[placed].step) continue;
+            swapped = axes[placed];
+            axes[placed] = axes[other];
+            axes[other] = swapped;
+        }
+        if (*axes[placed].step == 0) continue;
+        *axes[placed].step = (int64_t)values;
+        values *= (double)axes[placed].extent;
+    }
+    shadow->table.dtype = ACL_FLOAT;
+    shadow->table.origin = NULL;
+    return values;
 }
 
 Job *indexing_job(const Planner *planner, const Indexing *indexing) {
@@ -157,7 +208,9 @@ Job *indexing_job(const Planner *planner, const Indexing *indexing) {
     merge_axes(&job.indexing);
     (indexing->mode == GATHER ? share_gather : share_scatter)(&job);
     aclDataType dtype = indexing->table.dtype;
-    if (indexing->mode > SCATTER_REPLACE && (dtype == ACL_FLOAT16 || dtype == ACL_BF16))
-        job.job.scratch_bytes = scratch_for(table_span(indexing) / 2 + 1);
+    if (indexing->mode > SCATTER_REPLACE && (dtype == ACL_FLOAT16 || dtype == ACL_BF16)) {
+        if (!(job.shadow = arena_copy(planner->arena, &job.indexing, sizeof job.indexing))) return NULL;
+        job.job.scratch_bytes = scratch_for(lay_out_shadow(job.shadow) / 2 + 1);
+    }
     return job_keep(planner, &job, sizeof job);
 }

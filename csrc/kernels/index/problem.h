@@ -25,6 +25,7 @@ typedef struct {
     View table, dense; /* of one dtype, unless values are combined */
     bool is_scaled;    /* then the dense values are multiplied by `scale`, which has the table's working dtype */
     Value scale;
+    bool saturates; /* when values are combined in a FLOAT16 table */
     int index_count;
     Index indices[MAX_RANK];
 } Indexing;

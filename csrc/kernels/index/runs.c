@@ -142,45 +142,46 @@ static void combine_elements(const Indexing *indexing, const Runs *runs, void *t
     }
 }
 
-void runs_combine(const Indexing *indexing, const Runs *runs, float *shadow) {
+void runs_combine(const Indexing *indexing, const Runs *runs) {
     const View *table = &indexing->table, *dense = &indexing->dense;
     if (indexing->mode == SCATTER_ADD && table->dtype == ACL_FLOAT && dense->dtype == ACL_FLOAT) {
         add_floats(indexing, runs);
         return;
     }
-    aclDataType dtype = shadow ? ACL_FLOAT : table->dtype;
-    bool is_plain = !indexing->is_scaled && dense->dtype == table->dtype;
+    aclDataType dtype = table->dtype;
+    bool is_plain = !indexing->is_scaled && working_dtype(dense->dtype) == working_dtype(dtype);
     if (runs->length == 1 && is_plain && (dtype == working_dtype(dtype) || dtype == ACL_INT32)) {
-        combine_elements(indexing, runs, shadow ? (char *)shadow : table->data, dtype);
+        combine_elements(indexing, runs, table->data, dtype);
         return;
     }
     for (int64_t i = 0; i < runs->count; i++) {
         for (int64_t first = 0; first < runs->length && runs->in_table[i] != NOWHERE; first += MAX_VALUES) {
             Range piece = {first, min64(MAX_VALUES, runs->length - first)};
-            combine_piece(
-                indexing,
-                piece_of(shadow ? (char *)shadow : table->data, dtype, runs->in_table[i], runs->table_step, piece),
-                dtype, piece_of(dense->data, dense->dtype, runs->in_dense[i], runs->dense_step, piece));
+            combine_piece(indexing, piece_of(table->data, dtype, runs->in_table[i], runs->table_step, piece), dtype,
+                          piece_of(dense->data, dense->dtype, runs->in_dense[i], runs->dense_step, piece));
         }
     }
 }
 
 void runs_shadow(const Indexing *indexing, const Runs *runs, float *shadow, bool back) {
     const View *table = &indexing->table;
+    Rounding rounding = back && indexing->saturates ? ROUND_FLOAT16_SATURATING : ROUND_NOTHING;
     Values values;
     if (runs->length == 1) {
-        move_elements(back ? (char *)shadow : table->data, back ? ACL_FLOAT : table->dtype, runs, runs->in_table,
-                      &values, false);
-        move_elements(back ? table->data : (char *)shadow, back ? table->dtype : ACL_FLOAT, runs, runs->in_table,
-                      &values, true);
+        move_elements(back ? (char *)shadow : table->data, back ? ACL_FLOAT : table->dtype, runs,
+                      back ? runs->in_dense : runs->in_table, &values, false);
+        round_floats(values.f32, runs->count, rounding);
+        move_elements(back ? table->data : (char *)shadow, back ? table->dtype : ACL_FLOAT, runs,
+                      back ? runs->in_table : runs->in_dense, &values, true);
         return;
     }
     for (int64_t i = 0; i < runs->count; i++) {
         for (int64_t first = 0; first < runs->length && runs->in_table[i] != NOWHERE; first += MAX_VALUES) {
             Range piece = {first, min64(MAX_VALUES, runs->length - first)};
             Rectangle narrow = piece_of(table->data, table->dtype, runs->in_table[i], runs->table_step, piece);
-            Rectangle wide = piece_of((char *)shadow, ACL_FLOAT, runs->in_table[i], runs->table_step, piece);
+            Rectangle wide = piece_of((char *)shadow, ACL_FLOAT, runs->in_dense[i], runs->dense_step, piece);
             values_load(back ? wide : narrow, back ? ACL_FLOAT : table->dtype, &values);
+            round_floats(values.f32, piece.count, rounding);
             values_store(back ? narrow : wide, back ? table->dtype : ACL_FLOAT, &values);
         }
     }

@@ -14,8 +14,8 @@ typedef struct {
 /* For GATHER and SCATTER_REPLACE. */
 void runs_copy(const Indexing *indexing, const Runs *runs);
 
-/* For the other modes. With a `shadow`, which has the table's offsets, the totals are there instead. */
-void runs_combine(const Indexing *indexing, const Runs *runs, float *shadow);
+/* For the other modes. The table is not of 16-bit floats. */
+void runs_combine(const Indexing *indexing, const Runs *runs);
 
-/* Copies the runs from the table to its shadow, or back. */
+/* Copies the runs from a 16-bit table to its shadow, or back. The dense offsets and step are the shadow's. */
 void runs_shadow(const Indexing *indexing, const Runs *runs, float *shadow, bool back);

@@ -12,6 +12,9 @@ enum { CHUNK = FOLD_CHUNK, MAX_BATCH_ROWS = 64 };
 /* dgamma is summed in parts whose number depends on the shape alone, so that threads can share the rows. */
 enum { MAX_PARTS = 32, PARTS_FLOATS = 1 << 19 };
 
+/* As in a matrix product, a part of more rows than the first is cut into pieces of the second, added in double. */
+enum { LONGEST_CHAIN = 8192, PIECE_ROWS = 2048 };
+
 typedef struct {
     Job job;
     const NormLoops *loops;
@@ -22,7 +25,8 @@ typedef struct {
     aclDataType intermediate_dtype;
     SumKind kind;
     float epsilon, inverse_width;
-    float *parts; /* backward only */
+    float *parts;   /* backward only */
+    double *totals; /* of each part's pieces, if it has several */
 } NormJob;
 
 typedef struct {
@@ -102,20 +106,41 @@ static void run_batch(const NormJob *job, Range rows, float *dgamma) {
     }
 }
 
+static void run_rows(const NormJob *job, Range rows, float *dgamma) {
+    if (dgamma) memset(dgamma, 0, (size_t)job->width * sizeof *dgamma);
+    for (int64_t row = rows.first; row < range_end(rows); row += job->batch_rows)
+        run_batch(job, (Range){row, min64(job->batch_rows, range_end(rows) - row)}, dgamma);
+}
+
+static void run_in_pieces(const NormJob *job, Range rows, float *dgamma, double *totals) {
+    memset(totals, 0, (size_t)job->width * sizeof *totals);
+    for (int64_t row = rows.first; row < range_end(rows); row += PIECE_ROWS) {
+        run_rows(job, (Range){row, min64(PIECE_ROWS, range_end(rows) - row)}, dgamma);
+        for (int64_t x = 0; x < job->width; x++) totals[x] += dgamma[x];
+    }
+    for (int64_t x = 0; x < job->width; x++) dgamma[x] = (float)totals[x];
+}
+
 static void norm_task(void *context, int64_t task, int slot) {
     (void)slot;
     const NormJob *job = context;
     float *dgamma = job->parts ? job->parts + task * job->width : NULL;
-    if (dgamma) memset(dgamma, 0, (size_t)job->width * sizeof *dgamma);
-    int64_t end = min64((task + 1) * job->task_rows, job->rows);
-    for (int64_t row = task * job->task_rows; row < end; row += job->batch_rows)
-        run_batch(job, (Range){row, min64(job->batch_rows, end - row)}, dgamma);
+    Range rows = {task * job->task_rows, min64(job->task_rows, job->rows - task * job->task_rows)};
+    dgamma && job->totals ? run_in_pieces(job, rows, dgamma, job->totals + task * job->width)
+                          : run_rows(job, rows, dgamma);
+}
+
+static uintptr_t lay_out_parts(NormJob *job, uintptr_t cursor) {
+    bool has_pieces = min64(job->task_rows, job->rows) > LONGEST_CHAIN;
+    job->parts = scratch_take(&cursor, job->tasks * job->width, sizeof *job->parts);
+    job->totals = has_pieces ? scratch_take(&cursor, job->tasks * job->width, sizeof *job->totals) : NULL;
+    return cursor;
 }
 
 static void run_norm(Job *base, Launch *launch) {
     NormJob *job = (NormJob *)base;
     for (int i = 0; i < TENSOR_COUNT; i++) view_bind(&job->views[i]);
-    job->parts = job->kind == SUM_OF_GRADIENTS ? launch->scratch : NULL;
+    if (job->kind == SUM_OF_GRADIENTS) lay_out_parts(job, (uintptr_t)launch->scratch);
     parallel_for(job->threads, job->tasks, norm_task, job);
     if (!job->parts) return;
     for (int64_t part = 1; part < job->tasks; part++)
@@ -152,6 +177,6 @@ Job *rms_norm_backward_job(const Planner *planner, NormViews views) {
     NormJob job = new_job(planner, views, SUM_OF_GRADIENTS);
     job.task_rows = max64(job.task_rows, ceil_div(job.rows, clamp64(PARTS_FLOATS / job.width, 1, MAX_PARTS)));
     job.tasks = max64(1, ceil_div(job.rows, job.task_rows));
-    job.job.scratch_bytes = job.tasks * job.width * (int64_t)sizeof(float);
+    job.job.scratch_bytes = (int64_t)lay_out_parts(&job, 0);
     return job_keep(planner, &job, sizeof job);
 }

@@ -1,5 +1,6 @@
 /* Layer and group normalisation, and their gradients. The variance takes a pass of its own, so nothing cancels. */
 #include "kernels/engine/lines.typed.h"
+#include "kernels/norm/drift.h"
 #include "kernels/norm/lines.h"
 
 typedef struct {
@@ -34,6 +35,20 @@ KERNEL_INLINE Numbers standardised_run(const void *context, int64_t x, int64_t c
     return numbers_fma(deviations(line, x, count) * line->rstd, line->weight, line->bias);
 }
 
+KERNEL_INLINE Numbers plain_deviations(const void *line, int64_t x, int64_t count) {
+    return deviations(line, x, count);
+}
+
+/* Sets the line's mean, and returns its variance. */
+KERNEL_INLINE double find_moments(Line *line, int64_t length) {
+    line->mean = real(line_sum(array_values, line->x, length) / (double)length);
+    for (bool is_corrected = false;; is_corrected = true) {
+        double variance = line_sum(squared_deviations, line, length) / (double)length;
+        if (is_corrected || !mean_needs_correcting(line->mean[0], variance)) return variance;
+        line->mean += real(line_sum(plain_deviations, line, length) / (double)length);
+    }
+}
+
 void PER_NUMBER(standardise_loop)(const LineBlock *block) {
     const Standardising *settings = block->settings;
     int64_t length = block->length, run = settings->run;
@@ -44,8 +59,7 @@ void PER_NUMBER(standardise_loop)(const LineBlock *block) {
                      .biases = numbers_row(block->in[2], r),
                      .next_out = out + length};
         line.next_x = line.x + length;
-        line.mean = real(line_sum(array_values, line.x, length) / (double)length);
-        line.rstd = real(1 / sqrt(line_sum(squared_deviations, &line, length) / (double)length + settings->epsilon));
+        line.rstd = real(1 / sqrt(find_moments(&line, length) + settings->epsilon));
         if (run == 1) line_write(out, standardised_layer, &line, length);
         for (int64_t i = 0; run > 1 && i * run < length; i++, line.x += run) {
             line.weight = splat(line.weights[i]);

@@ -43,6 +43,20 @@ bool threshold_gradient_rules(Call *call, Elementwise *e) {
     return finish_same(call, e);
 }
 
+/* Only the dtype that the two promote to must be a declared one. */
+static bool check_gelu_gradient(Call *call, Elementwise *e) {
+    EnumSet declared = call->dtypes;
+    call->dtypes |= SIGNED_DTYPES | BIT(ACL_UINT8) | BIT(ACL_BOOL);
+    if (!check_tensors(call, e)) return false;
+    REQUIRE_ON_PRODUCT(call, set_has(declared, e->dtype), INVALID, "gradOutput and self promote to %s; that must be %s",
+                       dtype_name(e->dtype), dtype_set_text(declared).text);
+    return true;
+}
+
+bool gelu_gradient_rules(Call *call, Elementwise *e) {
+    return check_gelu_gradient(call, e) && finish_cast(call, e);
+}
+
 bool plan_gelu_backward_v2(Call *call, const GeluBackwardV2Arguments *a) {
     bool is_tanh = !strcmp(a->approximate, "tanh");
     REQUIRE(call, is_tanh || !strcmp(a->approximate, "none"), INVALID,
@@ -51,7 +65,7 @@ bool plan_gelu_backward_v2(Call *call, const GeluBackwardV2Arguments *a) {
                      2,
                      {{.tensor = a->grad_output}, {.tensor = a->self}},
                      .out = a->grad_input};
-    return check_tensors(call, &e) && finish_same(call, &e);
+    return check_gelu_gradient(call, &e) && finish_same(call, &e);
 }
 
 /* With a negative factor, a result no longer tells which side of 0 its input was on. */

@@ -1,6 +1,6 @@
 """Attention for training and for inference, and rotary embedding."""
 
-from declaration import ASCEND310B, ASCEND310P, ASCEND910, ASCEND950, BF16, FLOAT16, FLOATS, Op
+from declaration import ASCEND950, BEFORE_A2, BF16, FLOAT16, FLOATS, Op
 
 
 def _tensors(names: str) -> str:
@@ -25,7 +25,6 @@ _FORWARD_V4 = f"{_ROPES_AND_SCALES} sinkOptional"
 _BACKWARD_V4 = f"sinkInOptional {_ROPES_AND_SCALES} dScaleDyOptional dScaleOOptional"
 _UNUSED_V4 = "dqRopeOut dkRopeOut dpseOut dsinkOut"
 
-_BEFORE_A2 = ASCEND910 | ASCEND310P | ASCEND310B
 _SHIFT_AND_MASK = "pseShiftOptional attenMaskOptional"
 _LENGTHS = "actualSeqLengthsOptional actualSeqLengthsKvOptional"
 _OTHER_CACHES = (
@@ -75,11 +74,11 @@ OPERATORS = [
        f"{_tensors('attentionOut softmaxLse')}",
        header="aclnn_fused_infer_attention_score_v2.h", library="transformer",
        doc="softmax(scaleValue * (query key^T) + shift) value, and the logarithm of each row's sum of exponentials",
-       dtypes=FLOAT16 | BF16, absent_on=_BEFORE_A2 | ASCEND950, writes="attentionOut softmaxLse",
+       dtypes=FLOAT16 | BF16, absent_on=BEFORE_A2 | ASCEND950, writes="attentionOut softmaxLse",
        optional=f"{_SHIFT_AND_MASK} {_LENGTHS} {_OTHER_CACHES} actualSharedPrefixLenOptional",
        only_if={"softmaxLse": "softmaxLseFlag"}),
     Op("aclnnRotaryPositionEmbedding", f"{_tensors('x cos sin')}, int64_t mode, aclTensor *out",
        header="aclnn_rotary_position_embedding.h", library="transformer",
-       doc="x * cos + (x with each pair turned by a right angle) * sin", dtypes=FLOATS, absent_on=_BEFORE_A2,
+       doc="x * cos + (x with each pair turned by a right angle) * sin", dtypes=FLOATS, absent_on=BEFORE_A2,
        may_be_an_input="out"),
 ]  # fmt: skip

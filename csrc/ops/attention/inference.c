@@ -175,15 +175,14 @@ static bool take_mask(Call *call, Part *part, const Operand *mask) {
     return take_per_score(call, part, mask, 1, hidden);
 }
 
-/* In these modes the mask is a pattern that the mode implies, so only its shape is looked at. */
-static bool check_pattern(Call *call, const Operand *mask, int64_t mode) {
+static bool check_pattern(Call *call, const Operand *mask, int64_t mode, const Attention *attention) {
     const View *view = &mask->view;
     REQUIRE(call,
             has_elements(mask) && view->shape[view->rank - 1] == PATTERN_SIDE &&
                 view->shape[view->rank - 2] == PATTERN_SIDE && view_count(view) == PATTERN_SIDE * PATTERN_SIDE,
             MISFIT, "sparseMode is %" PRId64 ", which needs an attenMaskOptional of shape [2048, 2048], not %s", mode,
             mask->given ? shape_text(view).text : "NULL");
-    return true;
+    return add_pattern_check(call, mask, mode, attention);
 }
 
 static bool check_mask(Call *call, Part *part) {
@@ -203,7 +202,7 @@ static bool check_mask(Call *call, Part *part) {
         band->last = takes_tokens ? clamp64(a->next_tokens, -reach, reach) : 0;
         band->starts_at_bottom = mode >= CAUSAL_FROM_BOTTOM;
     }
-    return mode > WHOLE_MASK ? check_pattern(call, mask, mode) : take_mask(call, part, mask);
+    return mode > WHOLE_MASK ? check_pattern(call, mask, mode, &part->attention) : take_mask(call, part, mask);
 }
 
 static bool add_part(Call *call, Part *part) {
@@ -215,7 +214,8 @@ static bool add_part(Call *call, Part *part) {
     int64_t queries = attention->query.shape[POSITION], keys = attention->key.shape[POSITION];
     if (keys == 0)
         return add_fill(call, of_real(0), &attention->out) &&
-               (!attention->log_sums.rank || add_fill(call, of_real(-__builtin_inf()), &attention->log_sums));
+               (!attention->log_sums.rank ||
+                add_fill(call, of_real(attention->log_sum_of_nothing), &attention->log_sums));
     attention->band = whole_band(attention);
     return (queries == 1 ||
             check_lengths(call, part, &a->actual_seq_lengths_optional, queries, &attention->band.queries)) &&
@@ -236,6 +236,8 @@ bool plan_fused_infer_attention_score_v2(Call *call, const Arguments *a) {
         return false;
     if (is_empty(a->query)) return true;
     if (!check_limits(call, a, whole.query.shape)) return false;
+    /* These are the vendor's marks for "no data", in its kernel for one query and in that for several. */
+    whole.log_sum_of_nothing = whole.query.shape[POSITION] == 1 ? -3.4e38F : __builtin_inff();
     int64_t batches = whole.query.shape[BATCH], share = batches / a->key.length;
     for (int64_t member = 0; member < a->key.length; member++) {
         Part part = {a, batches, {member * share, share}, whole};

@@ -37,6 +37,21 @@ static bool check_sequence_axis(Call *call, const View *x, const View *angles, i
     return true;
 }
 
+/* These limits are those of the kernel for [B, N, S, D] with angles of [1, 1, S, D], in mode 0. */
+static bool check_heads_per_position(Call *call, const View *x, const View *angles, int64_t mode) {
+    enum { BLOCK_BYTES = 32, LINES_PER_POSITION = 8, WIDE_HEAD = 80 };
+    int64_t lines = x->shape[0] * x->shape[1], positions = x->shape[2], size = x->shape[LAST];
+    bool is_shared = angles->shape[0] == 1 && angles->shape[1] == 1 && angles->shape[2] == positions && lines > 1;
+    if (mode != PAIRS_OF_HALVES || !is_shared || call->exact) return true;
+    bool is_aligned = size / 2 * dtype_size(x->dtype) % BLOCK_BYTES == 0;
+    int64_t most = is_aligned ? LINES_PER_POSITION * positions : ceil_div(positions, call->target->vector_cores) / 2;
+    REQUIRE_ON_PRODUCT(call, lines <= most || (!is_aligned && size >= WIDE_HEAD), MISFIT,
+                       "x has shape %s and cos %s; with %" PRId64
+                       " positions and heads of this size, batch times heads must be at most %" PRId64,
+                       shape_text(x).text, shape_text(angles).text, positions, most);
+    return true;
+}
+
 static bool check_angles(Call *call, const RotaryPositionEmbeddingArguments *a) {
     const View *x = &a->x->view, *cos = &a->cos->view;
     if (!check_rank(call, MISFIT, a->cos, RANK, RANK) || !check_same_shape(call, MISFIT, a->sin, a->cos)) return false;
@@ -44,7 +59,8 @@ static bool check_angles(Call *call, const RotaryPositionEmbeddingArguments *a) 
         REQUIRE(call, cos->shape[axis] == x->shape[axis] || (cos->shape[axis] == 1 && axis < LAST), MISFIT,
                 "cos has shape %s; it must broadcast to that of x, %s, and end as that does", shape_text(cos).text,
                 shape_text(x).text);
-    return !has_quirk(call, HAS_FEWER_FORMS) || check_sequence_axis(call, x, cos, a->mode);
+    return !has_quirk(call, HAS_FEWER_FORMS) ||
+           (check_sequence_axis(call, x, cos, a->mode) && check_heads_per_position(call, x, cos, a->mode));
 }
 
 bool plan_rotary_position_embedding(Call *call, const RotaryPositionEmbeddingArguments *a) {

@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "kernels/attention/mask_check.h"
+
 static bool has_joined_heads(HeadLayout layout) {
     return strchr(layout.name, 'H');
 }
@@ -100,18 +102,26 @@ View shape_per_query(const Attention *attention, int64_t last) {
     return *SHAPE(query[BATCH], query[HEAD], query[POSITION], last);
 }
 
-bool check_per_score(Call *call, const Operand *tensor, const Attention *attention, View *view) {
+bool check_per_score(Call *call, aclnnStatus misfit, const Operand *tensor, const Attention *attention, View *view) {
     View scores = shape_per_query(attention, attention->key.shape[POSITION]);
     int rank = tensor->view.rank;
     bool fits = (rank == 2 || rank == ATTENTION_RANK) && tensor->view.shape[rank - 1] == scores.shape[FEATURE];
     for (int axis = 0; fits && axis < rank; axis++)
         fits = tensor->view.shape[axis] == 1 || tensor->view.shape[axis] == scores.shape[ATTENTION_RANK - rank + axis];
-    REQUIRE(call, fits, INVALID,
+    REQUIRE(call, fits, misfit,
             "%s has shape %s; it must have rank 2 or 4, broadcast to that of the scores, %s, and end as they do",
             tensor->name, shape_text(&tensor->view).text, shape_text(&scores).text);
     *view = tensor->view;
     view_broadcast(view, &scores);
     return true;
+}
+
+bool add_pattern_check(Call *call, const Operand *mask, int64_t mode, const Attention *attention) {
+    MaskCheck check = {
+        .mask = view_axes(&mask->view, mask->view.rank - 2, mask->view.rank), .name = mask->name, .sparse_mode = mode};
+    view_broadcast(&check.mask, SHAPE(1, 1, min64(attention->query.shape[POSITION], PATTERN_SIDE),
+                                      min64(attention->key.shape[POSITION], PATTERN_SIDE)));
+    return call_add_job(call, mask_check_job(&call->planner, &check));
 }
 
 Band whole_band(const Attention *attention) {

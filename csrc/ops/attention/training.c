@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "kernels/attention/attention.h"
+#include "kernels/attention/mask_check.h"
 #include "ops/attention.generated.h"
 #include "ops/attention/rules.h"
 #include "ops/shared/steps.h"
@@ -50,25 +51,95 @@ static bool check_prefix(Call *call, const Ints *prefix, Attention *attention) {
     return true;
 }
 
-/* In these modes the mask is a pattern that the mode implies, so only its shape is looked at. */
+static aclnnStatus status_of_bad_mask(const Call *call) {
+    return call->product->follows_pages ? INVALID : ACLNN_ERR_INNER_NULLPTR;
+}
+
+/* A product repeats a mask over the heads, or over the batch too, and in no other way. */
+static bool check_full_mask(Call *call, const Operand *mask, const Attention *attention, View *view) {
+    View scores = shape_per_query(attention, attention->key.shape[POSITION]);
+    const int64_t *all = scores.shape;
+    const View *forms[] = {SHAPE(all[POSITION], all[FEATURE]), SHAPE(1, 1, all[POSITION], all[FEATURE]),
+                           SHAPE(all[BATCH], 1, all[POSITION], all[FEATURE]), &scores};
+    bool fits = call->product->follows_pages;
+    for (int i = 0; i < COUNT_OF(forms); i++) fits |= view_same_shape(&mask->view, forms[i]);
+    REQUIRE_ON_PRODUCT(
+        call, fits, status_of_bad_mask(call),
+        "%s has shape %s; it must be [Sq, Sk], [1, 1, Sq, Sk], [B, 1, Sq, Sk] or [B, N, Sq, Sk], where the last is %s,",
+        mask->name, shape_text(&mask->view).text, shape_text(&scores).text);
+    return check_per_score(call, INVALID, mask, attention, view);
+}
+
+static bool check_shift(Call *call, const Training *t, Attention *attention) {
+    enum { ALIBI_ROWS = 1024 };
+    const View *shift = &t->shift->view;
+    View scores = shape_per_query(attention, attention->key.shape[POSITION]);
+    if (!has_elements(t->shift)) return true;
+    bool has_heads = shift->rank == ATTENTION_RANK && shift->shape[HEAD] == scores.shape[HEAD];
+    REQUIRE(call, !has_heads || shift->shape[POSITION] != ALIBI_ROWS || scores.shape[POSITION] <= ALIBI_ROWS, INVALID,
+            "%s has shape %s, a compressed ALiBi bias, which this library does not compute; pass the whole shift, %s",
+            t->shift->name, shape_text(shift).text, shape_text(&scores).text);
+    REQUIRE_ON_PRODUCT(call, has_heads || call->product->follows_pages, INVALID,
+                       "%s has shape %s; it must be [B or 1, N, Sq or 1, Sk], where [B, N, Sq, Sk] is %s,",
+                       t->shift->name, shape_text(shift).text, shape_text(&scores).text);
+    return check_same_dtype(call, t->shift, t->query) &&
+           check_per_score(call, INVALID, t->shift, attention, &attention->shift);
+}
+
+/* preTokens and nextTokens, held to what the lengths can show. */
+typedef struct {
+    int64_t before, after;
+} Reach;
+
+static Reach reach_of(const Training *t, const Attention *attention) {
+    int64_t most = attention->query.shape[POSITION] + attention->key.shape[POSITION];
+    return (Reach){clamp64(t->before, -most, most), clamp64(t->after, -most, most)};
+}
+
+static bool check_sees_keys(Call *call, const Training *t, const Attention *attention) {
+    Reach reach = reach_of(t, attention);
+    REQUIRE(call,
+            reach.before + reach.after >= 0 && reach.before > -attention->query.shape[POSITION] &&
+                reach.after > -attention->key.shape[POSITION],
+            INVALID, "preTokens is %" PRId64 " and nextTokens is %" PRId64 ", so no query sees a key", t->before,
+            t->after);
+    return true;
+}
+
+/* The mask alone says what is hidden, but the counts tell a device whether some queries see nothing. */
+static bool check_default_mode(Call *call, const Training *t, Attention *attention) {
+    int64_t queries = attention->query.shape[POSITION], keys = attention->key.shape[POSITION];
+    attention->zeroes_hidden_rows |= t->after < 0 || t->before < queries - keys;
+    return call->product->follows_pages || check_sees_keys(call, t, attention);
+}
+
+/* What repeats is checked once, unless the batches have prefixes of their own. */
+static bool check_prefix_mask(Call *call, const Training *t, const Attention *attention) {
+    MaskCheck check = {
+        .last = attention->band.last, .prefix = attention->band.prefix, .name = t->mask->name, .sparse_mode = PREFIX};
+    if (!check_full_mask(call, t->mask, attention, &check.mask)) return false;
+    if (check.mask.stride[BATCH] == 0 && !check.prefix) check.mask.shape[BATCH] = 1;
+    if (check.mask.stride[HEAD] == 0) check.mask.shape[HEAD] = 1;
+    return call_add_job(call, mask_check_job(&call->planner, &check));
+}
+
+/* In these modes the passes compute the band that the mode implies, and the launch checks that the mask agrees. */
 static bool check_band(Call *call, const Training *t, Attention *attention) {
     enum { PREFIX_PATTERN = 3072 };
-    int64_t queries = attention->query.shape[POSITION], keys = attention->key.shape[POSITION];
-    const View *pattern = SHAPE(t->sparse_mode == COMPRESSED_PREFIX ? PREFIX_PATTERN : PATTERN_SIDE, PATTERN_SIDE);
-    View unused;
-    if (t->sparse_mode == PREFIX ? !check_per_score(call, t->mask, attention, &unused)
-                                 : !check_shape(call, INVALID, t->mask, pattern, "the pattern of this sparseMode"))
-        return false;
+    Band *band = &attention->band;
     attention->zeroes_hidden_rows = true;
-    attention->band.last = t->sparse_mode == CAUSAL_FROM_TOP ? 0 : keys - queries;
-    if (t->sparse_mode != BAND) return t->sparse_mode < PREFIX || check_prefix(call, t->prefix, attention);
-    int64_t reach = queries + keys, before = clamp64(t->before, -reach, reach),
-            after = clamp64(t->after, -reach, reach);
-    REQUIRE(call, before + after >= 0 && before > -queries && after > -keys, INVALID,
-            "preTokens is %" PRId64 " and nextTokens is %" PRId64 ", so no query sees a key", t->before, t->after);
-    attention->band.first = attention->band.last - before;
-    attention->band.last += after;
-    return true;
+    band->last =
+        t->sparse_mode == CAUSAL_FROM_TOP ? 0 : attention->key.shape[POSITION] - attention->query.shape[POSITION];
+    if (t->sparse_mode >= PREFIX && !check_prefix(call, t->prefix, attention)) return false;
+    if (t->sparse_mode == PREFIX) return check_prefix_mask(call, t, attention);
+    const View *pattern = SHAPE(t->sparse_mode == COMPRESSED_PREFIX ? PREFIX_PATTERN : PATTERN_SIDE, PATTERN_SIDE);
+    if (!check_shape(call, status_of_bad_mask(call), t->mask, pattern, "the pattern of this sparseMode")) return false;
+    if (t->sparse_mode == BAND) {
+        if (!check_sees_keys(call, t, attention)) return false;
+        band->first = band->last - reach_of(t, attention).before;
+        band->last += reach_of(t, attention).after;
+    }
+    return add_pattern_check(call, t->mask, t->sparse_mode, attention);
 }
 
 static bool has_scores(const Attention *attention) {
@@ -83,7 +154,8 @@ static bool check_mask(Call *call, const Training *t, Attention *attention) {
         !check_range(call, "sparseMode", t->sparse_mode, DEFAULT_MASK, COMPRESSED_PREFIX))
         return false;
     if (t->sparse_mode > WHOLE_MASK) return check_band(call, t, attention);
-    return check_per_score(call, t->mask, attention, &attention->hidden);
+    return check_full_mask(call, t->mask, attention, &attention->hidden) &&
+           (t->sparse_mode == WHOLE_MASK || check_default_mode(call, t, attention));
 }
 
 static bool check_dropout(Call *call, const Training *t, Attention *attention) {
@@ -126,9 +198,7 @@ static bool check_training(Call *call, const Training *t, Results results, Atten
                              .rounding = rounds ? ROUNDS_AWAY : KEEPS_WEIGHTS};
     return check_layout(call, t->layout.name) &&
            check_attention_inputs(call, t->layout, "headNum", t->query, t->key, t->value, attention) &&
-           (!has_elements(t->shift) || (check_same_dtype(call, t->shift, t->query) &&
-                                        check_per_score(call, t->shift, attention, &attention->shift))) &&
-           check_mask(call, t, attention) && check_dropout(call, t, attention) &&
+           check_shift(call, t, attention) && check_mask(call, t, attention) && check_dropout(call, t, attention) &&
            check_statistic(call, results.maxima, attention, &attention->maxima) &&
            check_statistic(call, results.sums, attention, &attention->sums) &&
            check_like_result(call, t->layout, results.out, t->query, attention, &attention->out);

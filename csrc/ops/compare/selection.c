@@ -6,9 +6,16 @@ enum { CLAMPS_IN_DTYPE_OF_OUT = BEFORE_ASCEND950 };
 bool where_rules(Call *call, Elementwise *e) {
     const Operand *self = e->inputs[1].tensor, *other = e->inputs[2].tensor;
     e->dtype = dtype_of(self);
-    return check_dtype_among(call, e->inputs->tensor, BIT(ACL_BOOL) | BIT(ACL_UINT8)) && check_dtype(call, self) &&
-           check_dtype(call, other) && check_promotion(call, other, &e->dtype) && check_shapes(call, e) &&
-           finish_any(call, e, e->dtype);
+    if (!check_dtype_among(call, e->inputs->tensor, BIT(ACL_BOOL) | BIT(ACL_UINT8)) || !check_dtype(call, self) ||
+        !check_dtype(call, other) || !check_promotion(call, other, &e->dtype) || !check_shapes(call, e) ||
+        !finish_any(call, e, e->dtype))
+        return false;
+    /* The vendor finds this out only when it plans the last copy, hence the status. */
+    REQUIRE_ON_PRODUCT(
+        call, e->dtype != ACL_BOOL || dtype_of(e->out) == ACL_BOOL || is_empty(e->out) || call->product->follows_pages,
+        ACLNN_ERR_INNER_NULLPTR, "out has dtype %s; with a BOOL self and other it must be BOOL",
+        dtype_name(dtype_of(e->out)));
+    return true;
 }
 
 static bool promote_with_bounds(Call *call, Elementwise *e) {

@@ -147,7 +147,7 @@ static bool add_weight_gradient(Call *call, const Convolution *f, ComputeType co
 
 static bool add_bias_gradient(Call *call, const Convolution *f, const Operand *gradient) {
     if (!is_wanted(gradient)) return true;
-    Rounding rounding = rounding_to(gradient->view.dtype, call->product->cube_saturates);
+    Rounding rounding = rounding_to(gradient->view.dtype, call->product->saturates);
     return call_add_job(call, conv_bias_gradient_job(&call->planner, &f->y, rounding, &gradient->view));
 }
 

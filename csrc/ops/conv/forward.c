@@ -10,7 +10,8 @@ enum {
     ONLY_FORWARD_2D = ASCEND310B,
     LIMITS_FORWARD_3D = LIKE_ASCEND950 | ATLAS_A2,
     ROUNDS_BIAS_TO_BF16 = LIKE_ASCEND950,
-    KEEPS_POINTWISE_3D_BIAS = ATLAS_A2, /* a small 1x1x1 convolution in FLOAT16 does not round it */
+    KEEPS_POINTWISE_3D_BIAS = ATLAS_A2,  /* a small 1x1x1 convolution in FLOAT16 does not round it */
+    FRAMES_AS_MATRIX_PRODUCT = ATLAS_A2, /* which keeps the dtype, whatever cubeMathType asks for */
     /* The rest are about transposed calls. */
     TAKES_EMPTY_PLANES = BEFORE_ASCEND950,
     LIMITS_INNER_PADDING = BEFORE_ASCEND950,
@@ -138,6 +139,15 @@ static bool is_small_pointwise_3d(const Convolution *a) {
     return true;
 }
 
+/* A 1-D convolution that cuts one channel into long frames without overlap. */
+static bool is_framing(const Convolution *a) {
+    enum { LONGEST_STRIDE = 63 };
+    if (a->transposed || conv_spatial_rank(a) != 1 || a->x.shape[1] != 1) return false;
+    for (int64_t i = 0; i < a->padding.length; i++)
+        if (a->padding.at[i] != 0) return false;
+    return a->stride.at[0] > LONGEST_STRIDE && a->stride.at[0] == a->w.shape[2] && a->dilation.at[0] == 1;
+}
+
 static void plan_bias(const Call *call, const Convolution *a, aclDataType bias, ComputeType compute,
                       ConvRoundings *roundings) {
     bool only_float16 = call->product->hf32_fraction_bits == 0, rounded = only_float16;
@@ -163,11 +173,15 @@ bool plan_convolution(Call *call, const ConvolutionArguments *a) {
                         .groups = a->groups,
                         .cube_math_type = (int)a->cube_math_type};
     ComputeType compute;
-    offer_dtype(call, a->output, conv_promoted_dtype(a->input->view.dtype, a->weight->view.dtype));
+    aclDataType promoted = conv_promoted_dtype(dtype_of(a->input), dtype_of(a->weight));
+    offer_dtype(call, a->output, a->transposed && call->product->follows_pages ? dtype_of(a->input) : promoted);
     if (!check_arguments(call, &conv, a->bias, &compute)) return false;
     if (is_empty(a->output)) return true;
     if (!check_dtype_pairs(call, &conv, a->bias, compute) || !check_at_least(call, KERNEL_REFUSES, &a->padding, 0) ||
         (conv_spatial_rank(&conv) == 3 && !check_3d_limits(call, &conv, compute)))
+        return false;
+    if (has_quirk(call, FRAMES_AS_MATRIX_PRODUCT) && is_framing(&conv) &&
+        !choose_compute_type(call, KEEP_DTYPE, promoted, KEEP_DTYPE, &compute))
         return false;
     ConvGeometry geometry = conv_geometry(&conv);
     ConvRoundings roundings = conv_roundings(call, compute, conv.x.dtype, conv.w.dtype, conv.y.dtype);

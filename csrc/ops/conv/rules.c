@@ -176,7 +176,7 @@ aclDataType conv_promoted_dtype(aclDataType a, aclDataType b) {
 
 ConvRoundings conv_roundings(const Call *call, ComputeType compute, aclDataType input, aclDataType weight,
                              aclDataType output) {
-    bool saturates = call->product->cube_saturates;
+    bool saturates = call->product->saturates;
     return (ConvRoundings){.input = operand_rounding(compute, input),
                            .weight = operand_rounding(compute, weight),
                            .sum = output == compute.dtype && !saturates ? ROUND_NOTHING : compute.sum,

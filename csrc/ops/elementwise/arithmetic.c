@@ -2,8 +2,10 @@
 #include "ops/elementwise.generated.h"
 
 enum {
-    ROUNDS_SCALARS = BEFORE_ASCEND950,     /* to a 16-bit tensor's dtype, where 950 keeps a FLOAT */
-    ROUNDS_SCALED_TERM = BEFORE_ASCEND950, /* in BF16 sums and 16-bit Rsub: alpha, and then its product */
+    ROUNDS_SCALARS = BEFORE_ASCEND950,        /* to a 16-bit tensor's dtype, where 950 keeps a FLOAT */
+    ROUNDS_SCALED_TERM = BEFORE_ASCEND950,    /* in BF16 sums and 16-bit Rsub: alpha, and then its product */
+    ROUNDS_EACH_ADDC_STEP = BEFORE_ASCEND950, /* in FLOAT16 */
+    SUB_WIDENS_TO_SCALE = BEFORE_ASCEND950,   /* with an alpha other than 1, it takes 16-bit tensors as FLOAT */
     MULS_CASTS_FREELY = BEFORE_ASCEND950,
     MUL_CASTS_FREELY = LIKE_ASCEND950,
     POW_FOLLOWS_FLOAT_OUT = BEFORE_ASCEND950, /* with a DOUBLE exponent, it then computes in FLOAT */
@@ -31,6 +33,7 @@ static void round_scaled_term(const Call *call, Elementwise *e) {
 }
 
 bool add_rules(Call *call, Elementwise *e) {
+    e->reads_in_place = ADD_MUL_DIV_READ_IN_PLACE;
     if (!check_sum(call, e, e->out)) return false;
     if (e->dtype == ACL_BF16) round_scaled_term(call, e);
     return finish_cast(call, e);
@@ -38,7 +41,11 @@ bool add_rules(Call *call, Elementwise *e) {
 
 bool sub_rules(Call *call, Elementwise *e) {
     e->inputs[ALPHA].negated = true;
-    return check_sum(call, e, e->out) && finish_cast(call, e);
+    if (!check_sum(call, e, e->out) || !check_result_dtype(call, e->out, e->dtype)) return false;
+    bool is_scaled = e->inputs[OTHER].tensor && scalar_real(e->inputs[ALPHA].scalar) != 1;
+    if (is_scaled && has_quirk(call, SUB_WIDENS_TO_SCALE) && set_has(FLOAT_DTYPES, e->dtype) && !e->out->inferred)
+        e->dtype = ACL_FLOAT;
+    return finish_cast(call, e);
 }
 
 bool rsub_rules(Call *call, Elementwise *e) {
@@ -51,6 +58,7 @@ bool rsub_rules(Call *call, Elementwise *e) {
 
 bool mul_rules(Call *call, Elementwise *e) {
     const Scalar *other = e->inputs[OTHER].scalar;
+    e->reads_in_place = ADD_MUL_DIV_READ_IN_PLACE;
     e->casts_freely = other ? MULS_CASTS_FREELY : MUL_CASTS_FREELY;
     if (!check_tensors(call, e)) return false;
     if (other && e->dtype == ACL_BOOL && other->dtype == ACL_DOUBLE) e->dtype = ACL_FLOAT;
@@ -66,6 +74,8 @@ bool addc_rules(Call *call, Elementwise *e) {
     REQUIRE(call, set_has(call->dtypes, e->dtype), INVALID, "the tensors promote to %s; that must be %s",
             dtype_name(e->dtype), dtype_set_text(call->dtypes).text);
     if (!has_quirk(call, ROUNDS_SCALARS) && dtype_is_floating(value->dtype)) set_precision(e, UNROUNDED);
+    if (has_quirk(call, ROUNDS_EACH_ADDC_STEP) && e->dtype == ACL_FLOAT16)
+        e->formula = e->formula == FORMULA_ADDCMUL ? FORMULA_ADDCMUL_ROUNDED_FLOAT16 : FORMULA_ADDCDIV_ROUNDED_FLOAT16;
     return finish_cast(call, e);
 }
 

@@ -25,12 +25,14 @@ static void take_scalar_divisor(const Call *call, Elementwise *e) {
     bool is_floating = dtype_is_floating(other->scalar->dtype);
     bool rounds = is_older(call) && (!is_floating || (other->scalar->dtype == ACL_DOUBLE && e->dtype == ACL_FLOAT16));
     other->precision = rounds ? ROUNDED : UNROUNDED;
-    if (!has_quirk(call, MULTIPLIES_BY_RECIPROCAL) || !is_floating || call_dtype(call, e->dtype) == ACL_DOUBLE) return;
+    bool divides_floats = set_has(FLOAT_DTYPES, dtype_of(e->inputs[SELF].tensor));
+    if (!has_quirk(call, MULTIPLIES_BY_RECIPROCAL) || !is_floating || !divides_floats) return;
     e->formula = FORMULA_MUL;
-    *other = (ElementwiseInput){.real = 1 / scalar_as(other->scalar, ACL_FLOAT).f32};
+    *other = (ElementwiseInput){.real = 1 / scalar_real(other->scalar)};
 }
 
 bool div_rules(Call *call, Elementwise *e) {
+    e->reads_in_place = ADD_MUL_DIV_READ_IN_PLACE;
     if (!check_tensors(call, e)) return false;
     aclDataType floating = dtype_is_floating(e->dtype) ? e->dtype : ACL_FLOAT;
     if (!check_cast_of_quotient(call, e, floating)) return false;

@@ -14,18 +14,20 @@ from declaration import (
     UNARY_IN_PLACE,
     WIDE_UNSIGNED,
     Op,
+    only_moving,
 )
 
-OPERATORS = [
+OPERATORS = only_moving([
     Op("aclnnInplaceZero", UNARY_IN_PLACE, header="aclnn_zero.h", library="math", doc="zeros into selfRef",
-       dtypes=COMMON | UINT16 | FLOAT8S, overwrites="selfRef"),
+       dtypes=COMMON | UINT16 | FLOAT8S, overwrites="selfRef", may_repeat="selfRef"),
     Op("aclnnInplaceOne", "const aclTensor *selfRef", header="aclnn_ones.h", library="math", doc="ones into selfRef",
-       dtypes=COMMON | UINT16, overwrites="selfRef"),
+       dtypes=COMMON | UINT16, overwrites="selfRef", may_repeat="selfRef"),
     Op("aclnnInplaceFillScalar", "aclTensor *selfRef, const aclScalar *value", header="aclnn_fill_scalar.h",
-       library="math", doc="value into all of selfRef", dtypes=ORDINARY, overwrites="selfRef"),
+       library="math", doc="value into all of selfRef", dtypes=ORDINARY, overwrites="selfRef", may_repeat="selfRef",
+       scalars_must_fit=True),
     Op("aclnnInplaceFillTensor", "aclTensor *selfRef, const aclTensor *value", header="aclnn_fill_tensor.h",
        library="math", doc="value into all of selfRef", dtypes=ORDINARY, overwrites="selfRef",
-       lacks={BEFORE_ASCEND950: WIDE_UNSIGNED}),
+       lacks={BEFORE_ASCEND950: WIDE_UNSIGNED}, may_repeat="selfRef"),
     Op("aclnnArange", "const aclScalar *start, const aclScalar *end, const aclScalar *step, aclTensor *out",
        header="aclnn_arange.h", library="math", doc="start, start + step, and so on, short of end",
        dtypes=REALS | INT32 | INT64),
@@ -34,4 +36,4 @@ OPERATORS = [
        dtypes=NUMBERS, precheck=True),
     Op("aclnnEye", "int64_t n, int64_t m, aclTensor *out", header="aclnn_eye.h", library="math",
        doc="an n by m matrix with ones on its diagonal", dtypes=COMMON - DOUBLE),
-]  # fmt: skip
+])  # fmt: skip

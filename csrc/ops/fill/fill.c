@@ -4,6 +4,8 @@
 #include "kernels/engine/generate.h"
 #include "ops/fill.generated.h"
 
+enum { LINSPACE_OF_INT64_IS_FLOAT = BEFORE_ASCEND950 | ASCEND950 };
+
 bool plan_inplace_zero(Call *call, const InplaceZeroArguments *a) {
     return check_dtype(call, a->self_ref) && add_fill(call, of_integer(0), &a->self_ref->view);
 }
@@ -27,8 +29,10 @@ bool plan_inplace_fill_tensor(Call *call, const InplaceFillTensorArguments *a) {
     return add_copy(call, &value, &a->self_ref->view);
 }
 
-static bool add_ramp(Call *call, const Ramp *ramp, const Operand *out) {
-    return ramp->count == 0 || call_add_job(call, ramp_job(&call->planner, ramp, &out->view));
+static bool add_ramp(Call *call, const Ramp *ramp, const View *out) {
+    if (call->status || ramp->count == 0) return !call->status;
+    return call_add_job(call, ramp_job(&call->planner, ramp, out)) &&
+           (ramp->count < view_count(out) || saturate_results(call));
 }
 
 /* The three numbers are judged in the working dtype of `out`. */
@@ -65,9 +69,15 @@ bool plan_arange(Call *call, const ArangeArguments *a) {
     int64_t length = arange_length(a);
     if (!offer_shape(call, a->out, SHAPE(length))) return false;
     aclDataType dtype = dtype_is_floating(dtype_of(a->out)) ? ACL_DOUBLE : ACL_INT64;
-    length = min64(length, view_count(&a->out->view));
+    int64_t room = view_count(&a->out->view);
+    if (length < room && !call_note_unwritten(call, false,
+                                              "out has %" PRId64 " elements, but the range has %" PRId64
+                                              ", so the rest is not written; give out that length",
+                                              room, length))
+        return false;
+    length = min64(length, room);
     Ramp ramp = {dtype, scalar_as(&a->start, dtype), scalar_as(&a->step, dtype), .count = length, .turn = length};
-    return add_ramp(call, &ramp, a->out);
+    return add_ramp(call, &ramp, &a->out->view);
 }
 
 void precheck_linspace(Call *call, const LinspaceArguments *a) {
@@ -88,13 +98,16 @@ bool plan_linspace(Call *call, const LinspaceArguments *a) {
         return false;
     REQUIRE(call, view_count(&a->out->view) == a->steps, INVALID,
             "out has shape %s; it must have steps elements, %" PRId64, shape_text(&a->out->view).text, a->steps);
+    const View *out = &a->out->view;
+    bool passes_float = out->dtype == ACL_INT64 && has_quirk(call, LINSPACE_OF_INT64_IS_FLOAT);
+    View values = passes_float ? call_temporary(call, out, ACL_FLOAT) : *out;
     Ramp ramp = {.dtype = ACL_DOUBLE,
-                 .start = end_of_linspace(&a->start, dtype_of(a->out)),
-                 .last = end_of_linspace(&a->end, dtype_of(a->out)),
+                 .start = end_of_linspace(&a->start, values.dtype),
+                 .last = end_of_linspace(&a->end, values.dtype),
                  .count = a->steps,
                  .turn = max64(a->steps / 2, 1)};
     ramp.step.f64 = a->steps > 1 ? (ramp.last.f64 - ramp.start.f64) / (double)(a->steps - 1) : 0;
-    return add_ramp(call, &ramp, a->out);
+    return add_ramp(call, &ramp, &values) && (!passes_float || add_copy(call, &values, out));
 }
 
 bool plan_eye(Call *call, const EyeArguments *a) {

@@ -28,7 +28,7 @@ OPERATORS = [
     Op("aclnnForeachSqrt", "const aclTensorList *x, aclTensorList *out", header="aclnn_foreach_sqrt.h", library="nn",
        doc="the square root", dtypes=FLOATS, may_be_an_input="out", public_formats=True),
     Op("aclnnForeachNorm", "const aclTensorList *x, const aclScalar *scalar, const aclTensorList *out",
-       header="aclnn_foreach_norm.h", library="nn", doc="the L1 or L2 norm of each x", dtypes=FLOATS,
+       header="aclnn_foreach_norm.h", library="nn", doc="the norm of each x, of the order in scalar", dtypes=FLOATS,
        public_formats=True, precheck=True),
     Op("aclnnForeachNonFiniteCheckAndUnscale",
        "const aclTensorList *scaledGrads, const aclTensor *foundInf, const aclTensor *invScale",

@@ -6,7 +6,7 @@
 
 enum { KEEPS_FLOAT_SCALARS = LIKE_ASCEND950 }; /* for FLOAT16 tensors too, in all but AddListV2 */
 
-enum { MAX_LISTS = 3, LATE = ACLNN_ERR_INNER_TILING_ERROR };
+enum { MAX_LISTS = 3, MOST_TENSORS = 256, MOST_WITH_OWN_SCALARS = 50, LATE = ACLNN_ERR_INNER_TILING_ERROR };
 
 typedef struct {
     const Operands *inputs[MAX_LISTS], *out;
@@ -27,8 +27,16 @@ static bool check_member(Call *call, aclnnStatus status, const Operand *member, 
     return true;
 }
 
+static bool check_fits_kernel(Call *call, const Operands *list, int most) {
+    REQUIRE_ON_PRODUCT(call, list->length <= most || call->product->follows_pages, LATE,
+                       "%s has %" PRId64 " tensors; the limit is %d", list->name, list->length, most);
+    return true;
+}
+
 static bool check_list(Call *call, aclnnStatus status, const Operands *list, const Operands *model) {
-    if (!check_list_length(call, status, list->name, list->length, model)) return false;
+    if (!check_list_length(call, status, list->name, list->length, model) ||
+        !check_fits_kernel(call, list, MOST_TENSORS))
+        return false;
     for (int64_t i = 0; i < list->length; i++)
         if (!check_member(call, status, list->at[i], model->at[0]) ||
             !check_same_shape(call, status, list->at[i], model->at[i]))
@@ -124,8 +132,8 @@ void precheck_foreach_div_scalar_list(Call *call, const ForeachDivScalarListArgu
 
 bool plan_foreach_div_scalar_list(Call *call, const ForeachDivScalarListArguments *a) {
     Lists lists = {{&a->x}, &a->out, LATE};
-    if (!check_not_empty(call, &a->x) || !check_lists(call, &lists) ||
-        !check_list_length(call, LATE, "scalars", a->scalars.length, &a->x))
+    if (!check_not_empty(call, &a->x) || !check_fits_kernel(call, &a->x, MOST_WITH_OWN_SCALARS) ||
+        !check_lists(call, &lists) || !check_list_length(call, LATE, "scalars", a->scalars.length, &a->x))
         return false;
     for (int64_t i = 0; i < a->x.length; i++)
         if (!check_scalar(call, &a->scalars.at[i]) ||
@@ -139,8 +147,10 @@ void precheck_foreach_norm(Call *call, const ForeachNormArguments *a) {
     call->rank_status = LATE;
 }
 
+/* A product takes every order that its kernel lacks for 2. */
 static double order_of_foreach_norm(const Call *call, double order) {
-    enum { HAS_MAXIMUM_NORM = LIKE_ASCEND950 };
+    enum { HAS_MAXIMUM_NORM = ASCEND950 };
+    if (call->product->follows_pages) return order;
     return order == INFINITY && has_quirk(call, HAS_MAXIMUM_NORM) ? INFINITY : order >= 1 && order < 2 ? 1 : 2;
 }
 
@@ -153,7 +163,8 @@ bool plan_foreach_norm(Call *call, const ForeachNormArguments *a) {
         if (!check_member(call, LATE, out, a->x.at[0]) || !offer_shape(call, out, NO_AXES)) return false;
         REQUIRE(call, view_count(&out->view) == 1, LATE, "%s has shape %s; it must have one element", out->name,
                 shape_text(&out->view).text);
-        add_vector_norm(call, &a->x.at[i]->view, order_of_foreach_norm(call, scalar_real(&a->scalar)), ~0U, &out->view);
+        add_vector_norm(call, &a->x.at[i]->view, ACL_FLOAT, order_of_foreach_norm(call, scalar_real(&a->scalar)), ~0U,
+                        &out->view);
     }
     return !call->status;
 }

@@ -1,21 +1,27 @@
 """Operators that follow indices or masks."""
 
 from declaration import (
+    BEFORE_A2,
     BEFORE_ASCEND950,
-    BOOL,
     COMMON,
+    DOUBLE,
+    E4M3,
+    E5M2,
     FLOATS,
-    INT32,
-    INT64,
+    INT8,
+    INT16,
     ORDINARY,
+    UINT8,
     UINT16,
     UINT64,
     UNARY,
+    WIDE_UNSIGNED,
     InPlace,
     Op,
+    only_moving,
 )
 
-OPERATORS = [
+OPERATORS = only_moving([
     Op("aclnnEmbedding", "const aclTensor *weight, const aclTensor *indices, const aclTensor *out",
        header="aclnn_embedding.h", library="nn", doc="the rows of weight that indices name", dtypes=COMMON),
     Op("aclnnEmbeddingRenorm", "aclTensor *selfRef, const aclTensor *indices, double maxNorm, double normType",
@@ -34,7 +40,8 @@ OPERATORS = [
        header="aclnn_gather_v2.h", library="nn", doc="the slices along dim that index names, in its shape",
        dtypes=COMMON),
     Op("aclnnGather", "const aclTensor *self, int64_t dim, const aclTensor *index, aclTensor *out",
-       header="aclnn_gather.h", library="nn", doc="the elements along dim that index names", dtypes=ORDINARY),
+       header="aclnn_gather.h", library="nn", doc="the elements along dim that index names",
+       dtypes=ORDINARY | E4M3 | E5M2),
     Op("aclnnIndex", "const aclTensor *self, const aclTensorList *indices, aclTensor *out", header="aclnn_index.h",
        library="nn", doc="self[indices], as in NumPy", dtypes=COMMON),
     Op("aclnnIndexPutImpl",
@@ -53,7 +60,7 @@ OPERATORS = [
        "const aclTensor *self, int64_t dim, const aclTensor *index, const aclScalar *value, int64_t reduce, "
        "aclTensor *out",
        header="aclnn_scatter.h", library="nn", doc="self, with value put, added or multiplied in where index says",
-       dtypes=COMMON, may_be_an_input="out"),
+       dtypes=COMMON, may_be_an_input="out", scalars_must_fit=True),
     InPlace("aclnnInplaceScatterValue",
             "aclTensor *selfRef, int64_t dim, const aclTensor *index, const aclScalar *value, int64_t reduce",
             "aclnnScatterValue"),
@@ -75,7 +82,8 @@ OPERATORS = [
     Op("aclnnIndexFillTensor",
        "const aclTensor *self, int64_t dim, const aclIntArray *index, const aclScalar *value, aclTensor *out",
        header="aclnn_index_fill_tensor.h", library="nn", doc="self, with value in the slices that index names",
-       dtypes=FLOATS | INT32 | INT64 | BOOL, may_be_an_input="out"),
+       dtypes=COMMON, may_be_an_input="out", lacks={BEFORE_ASCEND950: DOUBLE | INT8 | UINT8 | INT16},
+       absent_on=BEFORE_A2, scalars_must_fit=True),
     InPlace("aclnnInplaceIndexFillTensor",
             "aclTensor *selfRef, int64_t dim, const aclIntArray *index, const aclScalar *value",
             "aclnnIndexFillTensor"),
@@ -85,6 +93,6 @@ OPERATORS = [
     Op("aclnnNonzeroV2", UNARY, header="aclnn_nonzero_v2.h", library="nn",
        doc="the places of what is not zero, as [rank, count]", dtypes=ORDINARY, resized=True),
     Op("aclnnMaskedSelect", "const aclTensor *self, const aclTensor *mask, aclTensor *out",
-       header="aclnn_masked_select.h", library="math", doc="the elements where the mask is true", dtypes=COMMON,
-       resized=True),
-]  # fmt: skip
+       header="aclnn_masked_select.h", library="math", doc="the elements where the mask is true", dtypes=ORDINARY,
+       resized=True, lacks={BEFORE_ASCEND950: WIDE_UNSIGNED}),
+])  # fmt: skip

@@ -3,8 +3,8 @@
 
 bool plan_gather(Call *call, const GatherArguments *a) {
     int axis;
-    if (!check_index_along(call, a->self, a->dim, a->index, true, &axis) || !check_same_dtype(call, a->out, a->self) ||
-        !check_same_shape(call, INVALID, a->out, a->index) || !check_index_within(call, a->index, a->self, axis))
+    if (!check_elements_index(call, a->self, a->dim, a->index, &axis) || !check_same_dtype(call, a->out, a->self) ||
+        !check_same_shape(call, INVALID, a->out, a->index))
         return false;
     if (is_empty(a->index)) return true;
     Index index = index_into(&a->self->view, axis, &a->index->view);

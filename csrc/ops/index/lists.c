@@ -38,8 +38,18 @@ static bool take_indices(Call *call, IndexList *list, const Operand *entry, int 
            (is_empty(list->self) || add_index_check(call, index, "within the axis that it indexes"));
 }
 
-/* An entry without elements stands for a whole axis. */
+static bool has_only_empty_indices(const Operands *entries) {
+    for (int64_t i = 0; i < entries->length; i++)
+        if (!is_empty(entries->at[i]) || !dtype_is_integer(dtype_of(entries->at[i]))) return false;
+    return true;
+}
+
+/*
+ * An entry without elements stands for a whole axis, and a caller who means an empty index shows that by an empty
+ * `out`. One who leaves `out` to be inferred shows it by a list of nothing but empty integers.
+ */
 static bool check_entries(Call *call, IndexList *list) {
+    bool picks_nothing = list->dense->inferred && has_only_empty_indices(list->entries);
     if (!check_dtype(call, list->self) || !check_same_dtype(call, list->dense, list->self)) return false;
     int axis = 0;
     for (int64_t i = 0; i < list->entries->length; i++) {
@@ -47,7 +57,8 @@ static bool check_entries(Call *call, IndexList *list) {
         bool is_mask = dtype_of(entry) == ACL_BOOL && !is_empty(entry);
         REQUIRE(call, axis < list->self->view.rank, INVALID, "%s has no axis left to index in %s, of shape %s",
                 entry->name, list->self->name, shape_text(&list->self->view).text);
-        if (!is_empty(entry) && !(is_mask ? take_mask : take_indices)(call, list, entry, axis)) return false;
+        if ((!is_empty(entry) || picks_nothing) && !(is_mask ? take_mask : take_indices)(call, list, entry, axis))
+            return false;
         axis += is_mask ? entry->view.rank : 1;
     }
     return true;

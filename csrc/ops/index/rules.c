@@ -8,6 +8,11 @@ bool check_index_along(Call *call, const Operand *self, int64_t dim, const Opera
     return add_index_check(call, &checked, "within the axis that it indexes");
 }
 
+bool check_elements_index(Call *call, const Operand *self, int64_t dim, const Operand *index, int *axis) {
+    if (is_empty(index)) return check_dtype(call, self) && check_axis(call, "dim", dim, self, axis);
+    return check_index_along(call, self, dim, index, true, axis) && check_index_within(call, index, self, *axis);
+}
+
 bool check_index_within(Call *call, const Operand *index, const Operand *tensor, int spared) {
     View own = at_least_1d(&index->view), other = at_least_1d(&tensor->view);
     bool fits = own.rank == other.rank;

@@ -19,8 +19,8 @@ static bool plan_scatter_of(Call *call, const Operand *self, int64_t dim, const 
                             int64_t reduce, const Operand *out) {
     IndexMode mode;
     int axis;
-    if (!check_reduce(call, reduce, &mode) || !check_index_along(call, self, dim, index, true, &axis) ||
-        !check_index_within(call, index, self, axis) || !add_starting_copy(call, self, out))
+    if (!check_reduce(call, reduce, &mode) || !call_keep_apart(call, index) ||
+        !check_elements_index(call, self, dim, index, &axis) || !add_starting_copy(call, self, out))
         return false;
     if (is_empty(index)) return true;
     Index into = index_into(&out->view, axis, &index->view);
@@ -31,7 +31,8 @@ static bool plan_scatter_of(Call *call, const Operand *self, int64_t dim, const 
 }
 
 bool plan_scatter(Call *call, const ScatterArguments *a) {
-    return check_same_dtype(call, a->src, a->self) && check_index_within(call, a->index, a->src, -1) &&
+    return call_keep_apart(call, a->src) && check_same_dtype(call, a->src, a->self) &&
+           check_index_within(call, a->index, a->src, -1) &&
            plan_scatter_of(call, a->self, a->dim, a->index, a->src->view, a->reduce, a->out);
 }
 
@@ -49,6 +50,7 @@ bool plan_scatter_value(Call *call, const ScatterValueArguments *a) {
 /* Prepares to put the slices of `source` into a copy of self. */
 static bool check_slices(Call *call, const Operand *self, int64_t dim, const Operand *index, const Operand *source,
                          const Operand *out, Indexing *indexing) {
+    if (!call_keep_apart(call, index) || !call_keep_apart(call, source)) return false;
     View flat = at_least_1d(&index->view);
     int axis;
     if (!check_rank(call, INVALID, index, 0, 1) || !check_index_along(call, self, dim, index, false, &axis) ||
@@ -129,12 +131,14 @@ bool plan_embedding_dense_backward(Call *call, const EmbeddingDenseBackwardArgum
     checked.skipped = a->padding_idx;
     add_index_check(call, &checked, "below numWeights");
     View indices = reshaped_input(call, &a->indices->view, &samples);
-    if (!add_rows(call, out, a, grad, &indices) || !a->scale_grad_by_freq) return !call->status;
+    if (!a->scale_grad_by_freq) return add_rows(call, out, a, grad, &indices);
+    View sums = dtype_size(out->dtype) == 2 ? call_temporary(call, out, ACL_FLOAT) : *out;
+    add_rows(call, &sums, a, grad, &indices);
     View counts = call_temporary(call, SHAPE(a->num_weights, 1), ACL_FLOAT),
          one = constant_view(call, of_real(1), counts.dtype);
     add_rows(call, &counts, a, &one, &indices);
     add_map(call, EXPRESSION(FORMULA_MAXIMUM, ACL_FLOAT, of(&counts), of_real(1)), &counts);
-    return add_map(call, EXPRESSION(FORMULA_DIV, ACL_FLOAT, of(out), of(&counts)), out);
+    return add_map(call, EXPRESSION(FORMULA_DIV, ACL_FLOAT, of(&sums), of(&counts)), out) && saturate_results(call);
 }
 
 /* A row that is named twice is read both times before it is written, so it is scaled once. */
@@ -151,7 +155,7 @@ bool plan_embedding_renorm(Call *call, const EmbeddingRenormArguments *a) {
     View factors = call_temporary(call, SHAPE(indices.shape[0], 1), ACL_FLOAT);
     View is_long = call_temporary(call, &factors, ACL_FLOAT);
     add_indexing(call, &indexing, GATHER, &rows);
-    add_vector_norm(call, &rows, a->norm_type, 1U << 1, &factors);
+    add_vector_norm(call, &rows, ACL_FLOAT, a->norm_type, 1U << 1, &factors);
     add_map(call, EXPRESSION(FORMULA_GT, ACL_FLOAT, of(&factors), of_real(a->max_norm)), &is_long);
     add_map(call, EXPRESSION(FORMULA_ADD, ACL_FLOAT, of(&factors), of_real(1e-7), of_real(1)), &factors);
     add_map(call, EXPRESSION(FORMULA_DIV, ACL_FLOAT, of_real(a->max_norm), of(&factors)), &factors);

@@ -1,6 +1,6 @@
 """Losses and their gradients."""
 
-from declaration import FLOAT, FLOATS, Op
+from declaration import BEFORE_ASCEND950, BF16, FLOAT16, FLOATS, Op
 
 OPERATORS = [
     Op("aclnnMseLoss", "const aclTensor *self, const aclTensor *target, int64_t reduction, aclTensor *out",
@@ -42,6 +42,7 @@ OPERATORS = [
        "double growthFactor, double backoffFactor, int64_t growthInterval, aclTensor *updatedScale, "
        "aclTensor *updatedGrowthTracker",
        header="aclnn_amp_update_scale.h", library="nn",
-       doc="the next scale of a mixed-precision loss, and the number of steps since it last changed", dtypes=FLOAT,
-       writes="updatedScale updatedGrowthTracker", may_be_an_input="updatedScale updatedGrowthTracker"),
+       doc="the next scale of a mixed-precision loss, and the number of steps since it last changed", dtypes=FLOATS,
+       writes="updatedScale updatedGrowthTracker", may_be_an_input="updatedScale updatedGrowthTracker",
+       lacks={BEFORE_ASCEND950: FLOAT16 | BF16}),
 ]  # fmt: skip

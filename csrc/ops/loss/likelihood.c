@@ -82,11 +82,17 @@ bool plan_nll_loss2d(Call *call, const NLLLoss2dArguments *a) {
     return plan_forward(call, a, true);
 }
 
+/* The default target takes any declared dtype. */
+static bool check_like_self(Call *call, const Operand *tensor, const Operand *self) {
+    return call->product->follows_pages ? check_dtype(call, tensor) : check_same_dtype(call, tensor, self);
+}
+
 static bool plan_backward(Call *call, const NLLLossBackwardArguments *a, bool is_2d) {
     Likelihood loss = {a->self, a->target, a->weight, .ignored = a->ignore_index};
     if (!check_reduction(call, a->reduction) || !check_likelihood(call, &loss, is_2d) ||
-        !check_dtype(call, a->grad_output) || !check_loss_shape(call, a->grad_output, &loss, a->reduction) ||
-        !check_dtype(call, a->total_weight) || !check_single(call, a->total_weight) ||
+        !check_like_self(call, a->grad_output, a->self) ||
+        !check_loss_shape(call, a->grad_output, &loss, a->reduction) ||
+        !check_like_self(call, a->total_weight, a->self) || !check_single(call, a->total_weight) ||
         !check_result_dtype(call, a->out, dtype_of(a->self)) || !check_same_shape(call, INVALID, a->out, a->self))
         return false;
     if (a->reduction != MEAN) call_leave_alone(a->total_weight);

@@ -6,14 +6,15 @@ static bool check_like_scale(Call *call, const Operand *tensor, aclDataType dtyp
 }
 
 bool plan_amp_update_scale(Call *call, const AmpUpdateScaleArguments *a) {
-    if (!check_dtype(call, a->current_scale) || !check_like_scale(call, a->found_inf, ACL_FLOAT, a->current_scale) ||
+    aclDataType dtype = dtype_of(a->current_scale);
+    if (!check_dtype(call, a->current_scale) || !check_like_scale(call, a->found_inf, dtype, a->current_scale) ||
         !check_like_scale(call, a->growth_tracker, ACL_INT32, a->current_scale) ||
-        !check_like_scale(call, a->updated_scale, ACL_FLOAT, a->current_scale) ||
+        !check_like_scale(call, a->updated_scale, dtype, a->current_scale) ||
         !check_like_scale(call, a->updated_growth_tracker, ACL_INT32, a->current_scale))
         return false;
     const View *scale = &a->current_scale->view, *found = &a->found_inf->view;
-    View steps = call_temporary(call, scale, ACL_INT32), next = call_temporary(call, scale, ACL_FLOAT);
-    View is_due = call_temporary(call, scale, ACL_BOOL), spare = call_temporary(call, scale, ACL_FLOAT);
+    View steps = call_temporary(call, scale, ACL_INT32), next = call_temporary(call, scale, dtype);
+    View is_due = call_temporary(call, scale, ACL_BOOL), spare = call_temporary(call, scale, dtype);
     add_map(call, EXPRESSION(FORMULA_ADD, ACL_INT32, of(&a->growth_tracker->view), of_integer(1), of_integer(1)),
             &steps);
     add_map(call, EXPRESSION(FORMULA_EQ, ACL_INT64, of(&steps), of_integer(a->growth_interval)), &is_due);

@@ -51,7 +51,8 @@ static bool check_addition(Call *call, const Addition *a, Factors *factors) {
 static bool plan_addition(Call *call, const Addition *a) {
     const View *self = &a->self->view, *out = &a->out->view;
     Factors factors;
-    if (!check_addition(call, a, &factors)) return false;
+    if (!call_keep_apart(call, a->left) || !call_keep_apart(call, a->right) || !check_addition(call, a, &factors))
+        return false;
     Finish *finish = &factors.matmul.finish;
     *finish = (Finish){.alpha = factor_of(call, a->alpha), .beta = factor_of(call, a->beta)};
     bool has_terms = a->left->view.shape[a->left->view.rank - 1] > 0;

@@ -28,7 +28,7 @@ OPERATORS = [
     Op("aclnnMv", "const aclTensor *self, const aclTensor *vec, aclTensor *out, int8_t cubeMathType",
        header="aclnn_mv.h", library="nn", doc="the product of a matrix and a vector", dtypes=FLOATS),
     Op("aclnnDot", "const aclTensor *self, const aclTensor *tensor, aclTensor *out", header="aclnn_dot.h",
-       library="math", doc="the product of two vectors", dtypes=FLOATS | INT8 | UINT8 | INT32),
+       library="math", doc="the product of two vectors", dtypes=FLOATS | INT8 | UINT8 | INT32, absent_on=ASCEND310B),
     Op("aclnnAddmm",
        "const aclTensor *self, const aclTensor *mat1, const aclTensor *mat2, const aclScalar *beta, "
        "const aclScalar *alpha, aclTensor *out, int8_t cubeMathType",
@@ -58,7 +58,7 @@ OPERATORS = [
        absent_on=ASCEND910 | ASCEND310B),
     Op("aclnnTransMatmulWeight", "aclTensor *mmWeightRef", header="aclnn_trans_matmul_weight.h", library="math",
        doc="mmWeightRef, rewritten as FRACTAL_NZ", dtypes=FLOAT16 | BF16 | INT8 | UINT8 | HIFLOAT8 | E4M3,
-       updates="mmWeightRef", absent_on=ASCEND910 | ASCEND310B),
+       updates="mmWeightRef", absent_on=ASCEND910 | ASCEND310B, only_moves=True),
     Op("aclnnTriangularSolve",
        "const aclTensor *self, const aclTensor *A, bool upper, bool transpose, bool unitriangular, aclTensor *xOut, "
        "aclTensor *mOut",

@@ -71,7 +71,7 @@ aclDataType product_dtype(const Call *call, const Factors *factors, aclDataType 
 }
 
 Rounding cube_rounding(const Call *call, aclDataType dtype) {
-    return rounding_to(dtype, call->product->cube_saturates);
+    return rounding_to(dtype, call->product->saturates);
 }
 
 static void repeat_to_batch(View *matrices, const View *shape) {

@@ -43,6 +43,9 @@ static bool take_nibbles(Call *call, const Operand *weight, int64_t terms, View 
 static bool check_weight(Call *call, const WeightQuantBatchMatmulV2Arguments *a, Matmul *matmul) {
     enum { LONGEST_SIDE = 65535 };
     const View *x = &a->x->view, *weight = &matmul->right;
+    REQUIRE(call, !set_has(FLOAT8_DTYPES, weight->dtype) || !has_quirk(call, LIKE_ASCEND950), INVALID,
+            "weight has dtype %s, which this library does not compute for quantised weights",
+            dtype_name(weight->dtype));
     if (!check_dtype(call, a->x) || !check_rank(call, INVALID, a->x, 2, 2) ||
         !check_rank(call, INVALID, a->weight, 2, 2) ||
         !check_dtype_among(call, a->weight, BIT(ACL_INT8) | BIT(ACL_INT4) | BIT(ACL_INT32)))

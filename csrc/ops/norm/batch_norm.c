@@ -72,9 +72,7 @@ static void add_statistics(const Batch *batch, const BatchNormArguments *a, View
     Call *call = batch->call;
     View variance = temporary(batch);
     *mean = temporary(batch);
-    add_sum(call, EXPRESSION(NO_FORMULA, ACL_FLOAT, of(batch->x)), batch->axes, batch->count, mean);
-    add_sum(call, EXPRESSION(FORMULA_SQUARED_DISTANCE, ACL_FLOAT, of(batch->x), of(mean)), batch->axes, batch->count,
-            &variance);
+    add_moments(call, batch->x, batch->axes, batch->count, mean, &variance);
     *rstd = inverse_deviation(batch, &variance);
     blend_into(batch, a->running_mean, 1 - a->momentum, mean, a->momentum);
     blend_into(batch, a->running_var, 1 - a->momentum, &variance, a->momentum * batch->count / (batch->count - 1));

@@ -72,7 +72,7 @@ OPERATORS = [
        header="aclnn_batch_norm.h", library="nn", doc="input, standardised by channel, and in training its statistics",
        dtypes=FLOATS, writes="output saveMean saveInvstd",
        optional="weight bias runningMean runningVar saveMean saveInvstd", updates="runningMean runningVar",
-       may_be_an_input="output"),
+       may_be_an_input="output", absent_on=ASCEND310B),
     Op("aclnnBatchNormBackward",
        "const aclTensor *gradOut, const aclTensor *input, const aclTensor *weight, const aclTensor *runningMean, "
        "const aclTensor *runningVar, const aclTensor *saveMean, const aclTensor *saveInvstd, bool training, "
@@ -80,5 +80,5 @@ OPERATORS = [
        header="aclnn_batch_norm_backward.h", library="nn", doc="the gradients of aclnnBatchNorm", dtypes=FLOATS,
        writes="gradInput gradWeight gradBias", optional="weight runningMean runningVar saveMean saveInvstd",
        only_if={"gradInput": "outputMask[0]", "gradWeight": "outputMask[1]", "gradBias": "outputMask[2]"},
-       may_be_an_input="gradInput"),
+       may_be_an_input="gradInput", absent_on=ASCEND310B),
 ]  # fmt: skip

@@ -29,6 +29,12 @@ static bool check_per_element(Call *call, const Operand *tensor, aclDataType usu
     return check_optional(call, tensor, usual, &layer->shape, "normalizedShape");
 }
 
+static bool check_parameter(Call *call, const Operand *tensor, const Operand *input, const Layer *layer) {
+    return !tensor->given ||
+           (check_per_element(call, tensor, ACL_FLOAT, layer) &&
+            (call->product->follows_pages || check_dtype_among(call, tensor, BIT(ACL_FLOAT) | BIT(dtype_of(input)))));
+}
+
 /* Where there are no lines, torch_npu passes statistics of shape [0]. */
 static bool check_per_line(Call *call, const Operand *tensor, const Layer *layer) {
     const View *shape = layer->lines == 0 && !tensor->inferred && is_empty(tensor) ? &tensor->view : &layer->statistics;
@@ -40,7 +46,7 @@ bool plan_layer_norm(Call *call, const LayerNormArguments *a) {
                   *rstd = a->rstd_out_optional;
     Layer layer;
     if (!check_layer(call, a->input, &a->normalized_shape, &layer) ||
-        !check_per_element(call, weight, ACL_FLOAT, &layer) || !check_per_element(call, bias, ACL_FLOAT, &layer) ||
+        !check_parameter(call, weight, a->input, &layer) || !check_parameter(call, bias, a->input, &layer) ||
         (weight->given && bias->given && !check_same_dtype(call, bias, weight)) ||
         !check_optional(call, a->out, dtype_of(a->input), &a->input->view, "that of input") ||
         !check_per_line(call, mean, &layer) || !check_per_line(call, rstd, &layer))
@@ -64,7 +70,7 @@ static bool check_gradients(Call *call, const LayerNormBackwardArguments *a, con
     aclDataType of_weight = dtype_if_given(a->weight_optional, a->input);
     return check_output_mask(call, &a->output_mask) &&
            check_optional(call, a->grad_out, x->dtype, x, "that of input") && check_per_line(call, a->mean, layer) &&
-           check_per_line(call, a->rstd, layer) && check_per_element(call, a->weight_optional, of_weight, layer) &&
+           check_per_line(call, a->rstd, layer) && check_parameter(call, a->weight_optional, a->input, layer) &&
            check_per_element(call, a->bias_optional, of_weight, layer) &&
            check_optional(call, a->grad_input_out, x->dtype, x, "that of input") &&
            check_per_element(call, a->grad_weight_out, of_weight, layer) &&

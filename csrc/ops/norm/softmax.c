@@ -38,7 +38,8 @@ static bool plan_gradient(Call *call, LineLoop *loop, const SoftmaxBackwardArgum
 }
 
 bool plan_softmax_backward(Call *call, const SoftmaxBackwardArguments *a) {
-    return plan_gradient(call, REAL_CHOICE(softmax_gradient_loop, dtype_of(a->grad_output)), a);
+    return (call->product->follows_pages || check_same_dtype(call, a->output, a->grad_output)) &&
+           plan_gradient(call, REAL_CHOICE(softmax_gradient_loop, dtype_of(a->grad_output)), a);
 }
 
 bool plan_log_softmax_backward(Call *call, const LogSoftmaxBackwardArguments *a) {

@@ -5,7 +5,9 @@ from declaration import (
     ASCEND310P,
     ASCEND910,
     ASCEND950,
+    BEFORE_ASCEND950,
     BF16,
+    FLOAT,
     FLOATS,
     INTEGERS,
     NUMBERS,
@@ -20,21 +22,22 @@ OPERATORS = [
        "const aclTensor *self, const aclTensor *indices, const aclIntArray *outputSize, const aclIntArray *stride, "
        "const aclIntArray *padding, aclTensor *outRef",
        header="aclnn_max_unpool3d.h", library="nn", doc="each value of self at its index in a zeroed volume",
-       writes="outRef", dtypes=NUMBERS - BF16, absent_on=ASCEND910 | ASCEND310P | ASCEND310B),
+       writes="outRef", dtypes=NUMBERS - BF16, absent_on=ASCEND910 | ASCEND310P | ASCEND310B, only_moves=True),
     Op("aclnnMaxUnpool3dBackward",
        "const aclTensor *gradOutput, const aclTensor *self, const aclTensor *indices, const aclIntArray *outputSize, "
        "const aclIntArray *stride, const aclIntArray *padding, aclTensor *out",
        header="aclnn_max_unpool3d_backward.h", library="nn", doc="the gradient of aclnnMaxUnpool3d",
-       shape_only="self", dtypes=NUMBERS - BF16, absent_on=ASCEND310P | ASCEND310B),
+       shape_only="self", dtypes=NUMBERS - BF16, absent_on=ASCEND310P | ASCEND310B, only_moves=True),
     Op("aclnnMaxPool",
        "const aclTensor *self, const aclIntArray *kernelShape, const aclIntArray *strides, int64_t autoPad, "
        "const aclIntArray *pads, const aclIntArray *dilations, int64_t ceilMode, aclTensor *out",
-       header="aclnn_max_pool.h", library="nn", doc="the maximum of each window", dtypes=FLOATS | INTEGERS | UINT16),
+       header="aclnn_max_pool.h", library="nn", doc="the maximum of each window", dtypes=FLOATS | INTEGERS | UINT16,
+       lacks={BEFORE_ASCEND950: BF16 | INTEGERS | UINT16, ASCEND310P: FLOAT}, only_moves=True),
     Op("aclnnMaxPool2dWithIndices",
        "const aclTensor *self, const aclIntArray *kernelSize, const aclIntArray *stride, const aclIntArray *padding, "
        "const aclIntArray *dilation, bool ceilMode, aclTensor *out, aclTensor *indices",
        header="aclnn_max_pool2d_with_indices.h", library="nn", doc="the maximum of each window, and its index",
-       dtypes=FLOATS, writes="out indices"),
+       dtypes=FLOATS, writes="out indices", only_moves=True),
     Op("aclnnMaxPool2dWithIndicesBackward",
        "const aclTensor *gradOutput, const aclTensor *self, const aclTensor *indices, const aclIntArray *kernelSize, "
        "const aclIntArray *stride, const aclIntArray *padding, const aclIntArray *dilation, bool ceilMode, "
@@ -46,7 +49,7 @@ OPERATORS = [
        "const aclIntArray *dilation, bool ceilMode, aclTensor *out, aclTensor *indices",
        header="aclnn_max_pool2d_with_indices.h", library="nn",
        doc="the maximum of each window, and an opaque record of its place", dtypes=FLOATS, writes="out indices",
-       absent_on=ASCEND950),
+       absent_on=ASCEND950, only_moves=True),
     Op("aclnnMaxPool2dWithMaskBackward",
        "const aclTensor *gradOutput, const aclTensor *self, const aclTensor *indices, const aclIntArray *kernelSize, "
        "const aclIntArray *stride, const aclIntArray *padding, const aclIntArray *dilation, bool ceilMode, "
@@ -57,7 +60,8 @@ OPERATORS = [
        "const aclTensor *self, const aclIntArray *kernelSize, const aclIntArray *stride, const aclIntArray *padding, "
        "const aclIntArray *dilation, bool ceilMode, aclTensor *out, aclTensor *indices",
        header="aclnn_max_pool3d_with_argmax.h", library="nn",
-       doc="the maximum of each window of a volume, and its index", dtypes=FLOATS, writes="out indices"),
+       doc="the maximum of each window of a volume, and its index", dtypes=FLOATS, writes="out indices",
+       only_moves=True),
     Op("aclnnMaxPool3dWithArgmaxBackward",
        "const aclTensor *gradOutput, const aclTensor *self, const aclTensor *indices, const aclIntArray *kernelSize, "
        "const aclIntArray *stride, const aclIntArray *padding, const aclIntArray *dilation, bool ceilMode, "
@@ -67,7 +71,7 @@ OPERATORS = [
     Op("aclnnAdaptiveMaxPool2d",
        "const aclTensor *self, const aclIntArray *outputSize, aclTensor *outputOut, aclTensor *indicesOut",
        header="aclnn_adaptive_max_pool2d.h", library="nn", doc="the maxima of outputSize windows, and their indices",
-       dtypes=REALS, writes="outputOut indicesOut"),
+       dtypes=REALS, writes="outputOut indicesOut", only_moves=True),
     Op("aclnnAdaptiveMaxPool2dBackward",
        "const aclTensor *gradOutput, const aclTensor *self, const aclTensor *indices, aclTensor *gradInput",
        header="aclnn_adaptive_max_pool2d_backward.h", library="nn", doc="the gradient of aclnnAdaptiveMaxPool2d",
@@ -91,5 +95,6 @@ OPERATORS = [
     Op("aclnnIm2col",
        "const aclTensor *self, const aclIntArray *kernelSize, const aclIntArray *dilation, "
        "const aclIntArray *padding, const aclIntArray *stride, const aclTensor *out",
-       header="aclnn_im2col.h", library="math", doc="each window of self as a column", dtypes=ORDINARY),
+       header="aclnn_im2col.h", library="math", doc="each window of self as a column", dtypes=ORDINARY,
+       lacks={BEFORE_ASCEND950: ORDINARY - FLOATS}, only_moves=True),
 ]  # fmt: skip

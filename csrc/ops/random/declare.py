@@ -1,6 +1,6 @@
 """Random values and dropout."""
 
-from declaration import COMMON, FLOATS, NUMBERS, REALS, InPlace, Op
+from declaration import BEFORE_ASCEND950, COMMON, FLOATS, NUMBERS, ORDINARY, REALS, WIDE_UNSIGNED, InPlace, Op
 
 OPERATORS = [
     Op("aclnnInplaceUniform", "const aclTensor *selfRef, double from, double to, uint64_t seed, uint64_t offset",
@@ -27,14 +27,14 @@ OPERATORS = [
        header="aclnn_random.h", library="math", doc="aclnnInplaceRandom, with its seed in a tensor", dtypes=COMMON,
        overwrites="selfRef"),
     Op("aclnnBernoulli", "const aclTensor *self, const aclScalar *prob, int64_t seed, int64_t offset, aclTensor *out",
-       header="aclnn_bernoulli.h", library="math", doc="1 with the chance prob, else 0", dtypes=COMMON,
-       may_be_an_input="out", public_formats=True, shape_only="self"),
+       header="aclnn_bernoulli.h", library="math", doc="1 with the chance prob, else 0", dtypes=ORDINARY,
+       may_be_an_input="out", public_formats=True, shape_only="self", lacks={BEFORE_ASCEND950: WIDE_UNSIGNED}),
     InPlace("aclnnInplaceBernoulli", "const aclTensor *selfRef, const aclScalar *prob, int64_t seed, int64_t offset",
             "aclnnBernoulli"),
     Op("aclnnBernoulliTensor",
        "const aclTensor *self, const aclTensor *prob, int64_t seed, int64_t offset, aclTensor *out",
-       header="aclnn_bernoulli.h", library="math", doc="1 with each element's chance in prob, else 0", dtypes=COMMON,
-       may_be_an_input="out", public_formats=True, shape_only="self"),
+       header="aclnn_bernoulli.h", library="math", doc="1 with each element's chance in prob, else 0", dtypes=ORDINARY,
+       may_be_an_input="out", public_formats=True, shape_only="self", lacks={BEFORE_ASCEND950: WIDE_UNSIGNED}),
     InPlace("aclnnInplaceBernoulliTensor",
             "const aclTensor *selfRef, const aclTensor *prob, int64_t seed, int64_t offset", "aclnnBernoulliTensor"),
     Op("aclnnRandperm", "int64_t n, int64_t seed, int64_t offset, aclTensor *out", header="aclnn_randperm.h",
@@ -58,8 +58,8 @@ OPERATORS = [
        "const aclTensor *input, const aclTensor *optionalNoiseShape, double p, int64_t seed, int64_t offset, "
        "aclTensor *out, aclTensor *maskOut",
        header="aclnn_dropout_v3.h", library="math", doc="dropout with the chance p, and its mask", dtypes=FLOATS,
-       writes="out maskOut", may_be_an_input="out", optional="optionalNoiseShape"),
+       writes="out maskOut", may_be_an_input="out", optional="optionalNoiseShape", absent_on=BEFORE_ASCEND950),
     Op("aclnnDropoutV3Grad", "const aclTensor *gradY, const aclTensor *mask, double scale, aclTensor *gradX",
        header="aclnn_dropout_v3_grad.h", library="math", doc="gradY * scale where the mask has a 1, else 0",
-       dtypes=FLOATS, writes="gradX", may_be_an_input="gradX"),
+       dtypes=FLOATS, writes="gradX", may_be_an_input="gradX", absent_on=BEFORE_ASCEND950),
 ]  # fmt: skip

@@ -41,13 +41,47 @@ bool plan_inplace_uniform_tensor(Call *call, const InplaceUniformTensorArguments
            plan_uniform(call, a->self_ref, a->from_, a->to, draw);
 }
 
+/* The distance between a floating dtype's numbers at this size, or 1 if that is less. */
+static int64_t spacing_at(int64_t whole, aclDataType dtype) {
+    int digits = dtype == ACL_BF16 ? 8 : dtype == ACL_FLOAT16 ? 11 : dtype == ACL_FLOAT ? 24 : 53;
+    uint64_t size = whole < 0 ? -(uint64_t)whole : (uint64_t)whole;
+    return INT64_C(1) << max64(64 - __builtin_clzll(size | 1) - digits, 0);
+}
+
+/* A whole number after a stay in a floating dtype. An __int128 holds it even if it has become 2^63. */
+__extension__ typedef __int128 Wide;
+static Wide whole_rounded_to(int64_t whole, aclDataType dtype) {
+    Value rounded = value_read(&whole, ACL_INT64, dtype);
+    return (Wide)(dtype == ACL_DOUBLE ? rounded.f64 : rounded.f32);
+}
+
+/* As in ATen, a bound moves inwards by one spacing if a number drawn next to it would be rounded across it. */
+static bool narrow_to_dtype(Call *call, aclDataType dtype, int64_t *from, int64_t *to) {
+    enum { LARGEST_FLOAT16 = 65504 };
+    int64_t limit = dtype == ACL_FLOAT16 ? LARGEST_FLOAT16 : INT64_MAX;
+    int64_t first = dtype == ACL_FLOAT16 ? clamp64(*from, -limit, limit) : *from;
+    int64_t last = dtype == ACL_FLOAT16 ? clamp64(*to - 1, -limit, limit) : *to - 1;
+    Wide low = whole_rounded_to(first, dtype), high = whole_rounded_to(last, dtype);
+    Wide least = low < *from ? low + spacing_at(first, dtype) : low; /* of the dtype's numbers in the range */
+    low = low < *from ? least : first;
+    high = high >= *to ? high - spacing_at(last, dtype) : (Wide)last + 1;
+    REQUIRE(call, least < *to && least <= limit, INVALID,
+            "from is %" PRId64 " and to is %" PRId64 "; %s has no number in that range", *from, *to, dtype_name(dtype));
+    *from = (int64_t)low;
+    *to = (int64_t)(high > low ? high : low + 1);
+    return true;
+}
+
 /* A device rounds a BOOL to nearest, so [0, 1) is a fair coin too. */
 static bool plan_integers(Call *call, const Operand *self, int64_t from, int64_t to, Draw draw) {
     REQUIRE(call, from < to, INVALID, "from is %" PRId64 "; it must be below to, %" PRId64, from, to);
+    if (!check_dtype(call, self) ||
+        (dtype_is_floating(dtype_of(self)) && !narrow_to_dtype(call, dtype_of(self), &from, &to)))
+        return false;
     draw.distribution = has_quirk(call, TRUNCATES_A_FLOAT) ? DRAW_COARSE_INTEGER : DRAW_INTEGER;
     draw.from = from;
     draw.to = dtype_of(self) == ACL_BOOL && from == 0 && to == 1 ? 2 : to;
-    return check_dtype(call, self) && add_draw(call, &draw, &self->view);
+    return add_draw(call, &draw, &self->view);
 }
 
 bool plan_inplace_random(Call *call, const InplaceRandomArguments *a) {

@@ -31,6 +31,17 @@ static bool add_weight_check(Call *call, const View *weights) {
                                           "of self must be finite, with no value below 0 and one above"));
 }
 
+/* Sums and quotients of DOUBLE weights could overflow or vanish, so each row of those is divided by its largest. */
+static View tamed_weights(Call *call, const View *weights) {
+    if (weights->dtype != ACL_DOUBLE) return *weights;
+    unsigned classes = 1U << (weights->rank - 1);
+    View most = folded_temporary(call, weights, classes, ACL_DOUBLE),
+         shares = call_temporary(call, weights, ACL_DOUBLE);
+    add_fold(call, FOLD_MAX, EXPRESSION(NO_FORMULA, ACL_DOUBLE, of(weights)), classes, &most);
+    add_map(call, EXPRESSION(FORMULA_DIV, ACL_DOUBLE, of(weights), of(&most)), &shares);
+    return shares;
+}
+
 /* Without replacement, the classes are taken in the order of weight / e, for exponential e, which is as likely. */
 bool plan_multinomial(Call *call, const MultinomialArguments *a) {
     const View *self = &a->self->view, *out = &a->out->view;
@@ -48,8 +59,10 @@ bool plan_multinomial(Call *call, const MultinomialArguments *a) {
     draw.distribution = a->replacement ? DRAW_UNIFORM : DRAW_EXPONENTIAL;
     draw.b = 1;
     View drawn = call_temporary(call, a->replacement ? out : self, ACL_DOUBLE);
-    if (!add_weight_check(call, self) || !add_draw(call, &draw, &drawn)) return false;
-    if (a->replacement) return call_add_job(call, choose_classes_job(&call->planner, self, &drawn, out));
-    return add_map(call, EXPRESSION(FORMULA_DIV, ACL_DOUBLE, of(self), of(&drawn)), &drawn) &&
+    if (!add_weight_check(call, self)) return false;
+    View weights = tamed_weights(call, self);
+    if (!add_draw(call, &draw, &drawn)) return false;
+    if (a->replacement) return call_add_job(call, choose_classes_job(&call->planner, &weights, &drawn, out));
+    return add_map(call, EXPRESSION(FORMULA_DIV, ACL_DOUBLE, of(&weights), of(&drawn)), &drawn) &&
            call_add_job(call, sort_job(&call->planner, &drawn, true, NULL, out));
 }

@@ -3,13 +3,15 @@
 #include "ops/reduce/rules.h"
 
 /* An empty tensor has no extreme, and the vendor leaves the output as it is. */
-static bool leave_alone(const Operand *out) {
+static bool leave_alone(Call *call, const Operand *self, const Operand *out) {
     call_leave_alone(out);
-    return true;
+    return is_empty(out) ||
+           call_note_unwritten(call, true, "self has shape %s, so it has no largest or smallest element to write to %s",
+                               shape_text(&self->view).text, out->name);
 }
 
 static bool add_extreme(Call *call, FoldKind kind, const Operand *self, unsigned axes, const Operand *out) {
-    if (is_empty(self)) return leave_alone(out);
+    if (is_empty(self)) return leave_alone(call, self, out);
     return add_fold(call, kind, EXPRESSION(NO_FORMULA, dtype_of(self), of(&self->view)), axes, &out->view);
 }
 
@@ -51,7 +53,7 @@ bool plan_amin(Call *call, const AminArguments *a) {
 /* The place is the least of those that hold the extreme. Places are counted in a dtype that keeps them apart. */
 static bool add_extreme_and_place(Call *call, FoldKind kind, const Operand *self, unsigned axes, const Operand *values,
                                   const Operand *places) {
-    if (is_empty(self)) return leave_alone(places) && (!values || leave_alone(values));
+    if (is_empty(self)) return leave_alone(call, self, places) && (!values || leave_alone(call, self, values));
     View input = at_least_1d(&self->view);
     int axis = __builtin_ctz(axes);
     int64_t length = input.shape[axis];

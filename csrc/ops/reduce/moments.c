@@ -7,6 +7,8 @@ enum {
     ROUNDS_MEAN = BEFORE_ASCEND950, /* to self's dtype, between the two passes of a variance */
     LARGE_ORDER_IS_INFINITE = BEFORE_ASCEND950,
     NORM_DTYPE_IS_OWN_OR_FLOAT = ASCEND950,
+    COMPUTES_NORMS_IN_FLOAT = BEFORE_ASCEND950, /* DOUBLE ones too */
+    LOG_SUM_EXP_NEEDS_PUBLIC_FORMATS = ASCEND950,
 };
 
 static bool plan_spread(Call *call, const StdArguments *a, Formula finish) {
@@ -19,10 +21,9 @@ static bool plan_spread(Call *call, const StdArguments *a, Formula finish) {
     if (is_empty(a->self) || freedom <= 0) return add_fill(call, of_real(count <= 1 ? NAN : INFINITY), out);
     aclDataType dtype = real_dtype(self->dtype);
     View mean = folded_temporary(call, self, axes, has_quirk(call, ROUNDS_MEAN) ? self->dtype : dtype);
-    View variance = finish ? folded_temporary(call, self, axes, dtype) : *out;
-    add_sum(call, EXPRESSION(NO_FORMULA, dtype, of(self)), axes, count, &mean);
-    add_sum(call, EXPRESSION(FORMULA_SQUARED_DISTANCE, dtype, of(self), of(&mean)), axes, freedom, &variance);
-    return finish ? add_finish(call, finish, &variance, (Source){0}, out) : !call->status;
+    View variance = folded_temporary(call, self, axes, dtype);
+    return add_moments(call, self, axes, freedom, &mean, &variance) &&
+           add_finish(call, finish, &variance, (Source){0}, out);
 }
 
 bool plan_std(Call *call, const StdArguments *a) {
@@ -39,11 +40,15 @@ static bool plan_norm_as(Call *call, const NormArguments *a, aclDataType usual) 
         return false;
     double order = scalar_float(call, &a->p_scalar);
     if (has_quirk(call, LARGE_ORDER_IS_INFINITE) && fabs(order) == 0x1p31) order *= INFINITY;
-    return add_vector_norm(call, &a->self->view, order, axes, &a->out->view);
+    const View *self = &a->self->view, *out = &a->out->view;
+    if (self->dtype != ACL_DOUBLE || !has_quirk(call, COMPUTES_NORMS_IN_FLOAT))
+        return add_vector_norm(call, self, real_dtype(self->dtype), order, axes, out);
+    View narrow = call_temporary(call, out, ACL_FLOAT);
+    return add_vector_norm(call, self, ACL_FLOAT, order, axes, &narrow) && add_copy(call, &narrow, out);
 }
 
 bool plan_norm(Call *call, const NormArguments *a) {
-    return plan_norm_as(call, a, dtype_of(a->self));
+    return plan_norm_as(call, a, dtype_is_floating(dtype_of(a->self)) ? dtype_of(a->self) : ACL_FLOAT);
 }
 
 bool plan_linalg_vector_norm(Call *call, const LinalgVectorNormArguments *a) {
@@ -60,6 +65,7 @@ bool plan_log_sum_exp(Call *call, const LogSumExpArguments *a) {
     aclDataType dtype = real_dtype(self->dtype);
     unsigned axes;
     if (!check_dtype(call, a->self) ||
+        (has_quirk(call, LOG_SUM_EXP_NEEDS_PUBLIC_FORMATS) && !check_public_formats(call)) ||
         !check_result_dtype(call, a->out, dtype_is_floating(self->dtype) ? self->dtype : dtype) ||
         !check_axes(call, &a->dim, a->self, &axes) || !check_reduced_shape(call, a->out, a->self, axes, a->keep_dim))
         return false;

@@ -147,6 +147,8 @@ static bool plan_resizing(Call *call, const Resizing *a, ScaleRule rule) {
         copies &= !uses_scale(a, i, rule) || a->scales[i] == 1;
     }
     if (copies) return call_add_job(call, copy_job(&call->planner, &bilinear.source, &bilinear.target));
+    if (!call_keep_apart(call, a->source)) return false;
+    bilinear.source = channels_first(&a->source->view, a->source->format == ACL_FORMAT_NHWC);
     bool is_double = a->source->view.dtype == ACL_DOUBLE;
     return call_add_job(call, (is_double ? bilinear_double_job : bilinear_job)(&call->planner, &bilinear));
 }

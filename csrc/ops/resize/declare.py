@@ -21,11 +21,11 @@ OPERATORS = [
        doc="the gradient of aclnnUpsampleBilinear2d", may_be_an_input="out", dtypes=FLOATS, absent_on=ASCEND310B),
     Op("aclnnUpsampleNearest2d", "const aclTensor *self, const aclIntArray *outputSize, aclTensor *out",
        header="aclnn_upsample_nearest_2d.h", library="cv", doc="self, resized to outputSize by its nearest pixels",
-       dtypes=REALS | UINT8),
+       dtypes=REALS | UINT8, only_moves=True),
     Op("aclnnUpsampleNearest2dV2",
        "const aclTensor *self, const aclIntArray *outputSize, float scalesH, float scalesW, aclTensor *out",
        header="aclnn_upsample_nearest_2d_v2.h", library="cv",
-       doc="self, resized to outputSize by its nearest pixels, with scales", dtypes=REALS | UINT8),
+       doc="self, resized to outputSize by its nearest pixels, with scales", dtypes=REALS | UINT8, only_moves=True),
     Op("aclnnUpsampleNearest2dBackward",
        "const aclTensor *gradOut, const aclIntArray *outputSize, const aclIntArray *inputSize, double scalesH, "
        "double scalesW, aclTensor *gradInput",

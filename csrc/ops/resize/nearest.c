@@ -1,7 +1,16 @@
 /* Nearest upsampling and its gradient. */
 #include "kernels/resize/nearest.h"
 
+#include <math.h>
+
 #include "ops/resize.generated.h"
+
+enum {
+    DROPS_SCALES = ASCEND910 | ASCEND310B,
+    NEEDS_BOTH_SCALES = ATLAS_A2 | ASCEND310P,
+    SNAPS_RATIOS = ATLAS_A2 | ASCEND310P, /* where a size stays or doubles, whatever the scale */
+    GRADIENT_SNAPS_RATIOS = ATLAS_A2,
+};
 
 typedef struct {
     const Ints *size;
@@ -28,8 +37,45 @@ static bool check_sizes(Call *call, const char *name, Resizing *resizing) {
     return true;
 }
 
+static int64_t original_side(const Resizing *resizing, int side) {
+    return resizing->original.shape[resizing->height + side];
+}
+
+static void drop_scales(Resizing *resizing) {
+    resizing->scales[0] = resizing->scales[1] = 0;
+}
+
+/* Without its scale, an axis whose size stays has the ratio 1, and one that doubles has 0.5. */
+static void settle_forward_scales(const Call *call, const Operand *self, Resizing *resizing) {
+    enum { SMALL_HEIGHT_AND_WIDTH = 128 };
+    bool lacks_one = !(resizing->scales[0] > 0 && resizing->scales[1] > 0);
+    bool has_other_kernel = dtype_of(self) == ACL_UINT8 || (dtype_of(self) == ACL_DOUBLE && !call->exact);
+    if (has_quirk(call, DROPS_SCALES) || (lacks_one && has_quirk(call, NEEDS_BOTH_SCALES)) ||
+        (has_other_kernel && !call->product->follows_pages))
+        drop_scales(resizing);
+    const int64_t *size = resizing->size->at;
+    bool is_small = size[0] <= SMALL_HEIGHT_AND_WIDTH - size[1];
+    for (int side = 0; side < 2 && has_quirk(call, SNAPS_RATIOS); side++) {
+        int64_t original = original_side(resizing, side);
+        if (size[side] == original || (is_small && size[side] - original == original)) resizing->scales[side] = 0;
+    }
+}
+
+/* Large planes whose scales reproduce their sizes take another route, which keeps the scales. */
+static void settle_gradient_scales(const Call *call, Resizing *resizing) {
+    enum { LARGE_HEIGHT = 8, LARGE_WIDTH = 16 };
+    const int64_t *size = resizing->size->at;
+    bool keeps_sizes = true, takes_other_route = size[0] >= LARGE_HEIGHT && size[1] >= LARGE_WIDTH;
+    for (int side = 0; side < 2; side++) {
+        keeps_sizes &= size[side] == original_side(resizing, side);
+        takes_other_route &=
+            floor((double)original_side(resizing, side) * resizing->scales[side]) == (double)size[side];
+    }
+    if (has_quirk(call, GRADIENT_SNAPS_RATIOS) && keeps_sizes && !takes_other_route) drop_scales(resizing);
+}
+
 static NearestAxis axis_of(const Resizing *resizing, int side) {
-    int64_t original = resizing->original.shape[resizing->height + side], resized = resizing->size->at[side];
+    int64_t original = original_side(resizing, side), resized = resizing->size->at[side];
     double scale = resizing->scales[side];
     return (NearestAxis){original, resized, scale > 0 ? (float)(1 / scale) : (float)original / (float)resized};
 }
@@ -52,6 +98,7 @@ bool plan_upsample_nearest2d_v2(Call *call, const UpsampleNearest2dV2Arguments *
     if (!check_images(call, a->self, a->out, &resizing) || !check_sizes(call, "self", &resizing) ||
         !check_shape(call, INVALID, a->out, &resizing.resized, "that of self with outputSize"))
         return false;
+    settle_forward_scales(call, a->self, &resizing);
     bool is_wide = dtype_of(a->self) == ACL_DOUBLE || call->exact;
     return add_resizing(call, &resizing, REAL_CHOICE(nearest_loop, is_wide ? ACL_DOUBLE : ACL_FLOAT), a->self->view,
                         a->out->view);
@@ -66,6 +113,7 @@ bool plan_upsample_nearest2d_backward(Call *call, const UpsampleNearest2dBackwar
     if (!check_images(call, a->grad_out, a->grad_input, &resizing) || !check_length(call, &a->input_size, 4))
         return false;
     for (int axis = 0; axis < 4; axis++) resizing.original.shape[axis] = a->input_size.at[axis];
+    settle_gradient_scales(call, &resizing);
     return check_sizes(call, "inputSize", &resizing) &&
            check_shape(call, INVALID, a->grad_out, &resizing.resized, "inputSize with outputSize") &&
            check_shape(call, INVALID, a->grad_input, &resizing.original, "inputSize") &&

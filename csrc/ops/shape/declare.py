@@ -1,10 +1,23 @@
 """Operators that move elements to other places, and compute nothing."""
 
-from declaration import COMMON, DOUBLE, E8M0, FLOAT8S, INT16, ORDINARY, UINT32, InPlace, Op
+from declaration import (
+    BEFORE_ASCEND950,
+    COMMON,
+    DOUBLE,
+    E8M0,
+    FLOAT8S,
+    INT16,
+    ORDINARY,
+    UINT32,
+    WIDE_UNSIGNED,
+    InPlace,
+    Op,
+    only_moving,
+)
 
-OPERATORS = [
+OPERATORS = only_moving([
     Op("aclnnCat", "const aclTensorList *tensors, int64_t dim, aclTensor *out", header="aclnn_cat.h", library="math",
-       doc="the tensors, joined along dim", dtypes=ORDINARY | FLOAT8S | E8M0),
+       doc="the tensors, joined along dim", dtypes=ORDINARY | FLOAT8S | E8M0, lacks={BEFORE_ASCEND950: WIDE_UNSIGNED}),
     Op("aclnnStack", "const aclTensorList *tensors, int64_t dim, aclTensor *out", header="aclnn_stack.h",
        library="math", doc="the tensors, joined along a new axis", dtypes=ORDINARY, precheck=True),
     Op("aclnnSlice", "const aclTensor *self, int64_t dim, int64_t start, int64_t end, int64_t step, aclTensor *out",
@@ -13,7 +26,7 @@ OPERATORS = [
     Op("aclnnPermute", "const aclTensor *self, const aclIntArray *dims, aclTensor *out", header="aclnn_permute.h",
        library="math", doc="self, with its axes in the order of dims", dtypes=ORDINARY | FLOAT8S),
     Op("aclnnFlip", "const aclTensor *self, const aclIntArray *dims, aclTensor *out", header="aclnn_flip.h",
-       library="nn", doc="self, reversed along dims", dtypes=COMMON),
+       library="nn", doc="self, reversed along dims", dtypes=ORDINARY, lacks={BEFORE_ASCEND950: WIDE_UNSIGNED}),
     Op("aclnnRoll", "const aclTensor *x, const aclIntArray *shifts, const aclIntArray *dims, aclTensor *out",
        header="aclnn_roll.h", library="math", doc="x, shifted round along dims", dtypes=COMMON - DOUBLE | UINT32),
     Op("aclnnRepeat", "const aclTensor *self, const aclIntArray *repeats, aclTensor *out", header="aclnn_repeat.h",
@@ -21,13 +34,13 @@ OPERATORS = [
     Op("aclnnRepeatInterleaveIntWithDim",
        "const aclTensor *self, int64_t repeats, int64_t dim, int64_t outputSize, aclTensor *out",
        header="aclnn_repeat_interleave.h", library="nn", doc="each slice along dim, repeats times",
-       dtypes=COMMON - DOUBLE),
+       dtypes=ORDINARY - DOUBLE, lacks={BEFORE_ASCEND950: WIDE_UNSIGNED}),
     Op("aclnnConstantPadNd", "const aclTensor *self, const aclIntArray *pad, const aclScalar *value, aclTensor *out",
        header="aclnn_constant_pad_nd.h", library="math", doc="self, padded with value or cropped",
-       dtypes=ORDINARY | FLOAT8S),
+       dtypes=ORDINARY | FLOAT8S, scalars_must_fit=True),
     Op("aclnnReflectionPad1d", "const aclTensor *self, const aclIntArray *padding, aclTensor *out",
        header="aclnn_reflection_pad1d.h", library="math", doc="self, padded by mirroring its last axis",
-       dtypes=ORDINARY | FLOAT8S | E8M0),
+       dtypes=ORDINARY | FLOAT8S | E8M0, lacks={BEFORE_ASCEND950: WIDE_UNSIGNED}),
     Op("aclnnTril", "const aclTensor *self, int64_t diagonal, aclTensor *out", header="aclnn_tril.h", library="math",
        doc="self, with zeros above a diagonal", dtypes=ORDINARY, may_be_an_input="out", one_format=True),
     InPlace("aclnnInplaceTril", "const aclTensor *selfRef, int64_t diagonal", "aclnnTril"),
@@ -35,4 +48,4 @@ OPERATORS = [
        doc="self, with zeros below a diagonal", dtypes=ORDINARY, may_be_an_input="out", public_formats=True,
        one_format=True),
     InPlace("aclnnInplaceTriu", "aclTensor *selfRef, int64_t diagonal", "aclnnTriu"),
-]  # fmt: skip
+])  # fmt: skip

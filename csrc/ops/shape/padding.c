@@ -1,6 +1,8 @@
 /* Padding, and clearing a triangle. */
 #include "ops/shape/rules.h"
 
+enum { CANNOT_CROP_8_BIT_FLOATS = ASCEND950 };
+
 static bool check_padded_shape(Call *call, const ConstantPadNdArguments *a, View *shape) {
     const Ints *pad = &a->pad;
     bool grows = false, has_empty_axis = false;
@@ -13,6 +15,11 @@ static bool check_padded_shape(Call *call, const ConstantPadNdArguments *a, View
         REQUIRE(call, is_within && *extent + before + after >= 0, INVALID,
                 "pad is %s, which crops more than self has, %s, or is vast", ints_text(pad).text,
                 shape_text(&a->self->view).text);
+        REQUIRE_ON_PRODUCT(call,
+                           min64(before, after) >= 0 || !set_has(FLOAT8_DTYPES, shape->dtype) ||
+                               !has_quirk(call, CANNOT_CROP_8_BIT_FLOATS),
+                           INVALID, "pad is %s; for %s no value may be negative", ints_text(pad).text,
+                           dtype_name(shape->dtype));
         *extent += before + after;
         grows |= before > 0 || after > 0;
         has_empty_axis |= *extent == 0;
@@ -61,7 +68,9 @@ bool plan_reflection_pad1d(Call *call, const ReflectionPad1dArguments *a) {
             ", and some of that must be left",
             ints_text(&a->padding).text, width);
     shape.shape[last] += left + right;
-    if (!check_moved(call, a->self, a->out, &shape, "that of self once it is padded")) return false;
+    if (!check_moved(call, a->self, a->out, &shape, "that of self once it is padded") ||
+        !(call->product->follows_pages || check_one_format(call)))
+        return false;
     reverse_axis(&mirrored, last);
     /* Each of the three copies of self starts somewhere in the output, which may crop it. */
     const int64_t starts[] = {left - width + 1, left, left + width - 1};

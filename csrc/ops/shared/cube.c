@@ -14,7 +14,7 @@ bool choose_compute_type(Call *call, int mode, aclDataType promoted, int highest
     REQUIRE_ON_PRODUCT(call, !lacks_float || mode == ALLOW_FP32_DOWN_PRECISION || mode == USE_FP16, INVALID,
                        "cubeMathType is %d; FLOAT needs 1 or 2, which compute in FLOAT16,", mode);
     compute->dtype = lacks_float || (mode == USE_FP16 && dtype_size(promoted) > 1) ? ACL_FLOAT16 : promoted;
-    compute->operands = compute->sum = rounding_to(compute->dtype, call->product->cube_saturates);
+    compute->operands = compute->sum = rounding_to(compute->dtype, call->product->saturates);
     if (compute->dtype == ACL_FLOAT && (mode == ALLOW_FP32_DOWN_PRECISION || mode == USE_HF32))
         compute->operands = hf32_bits == 10 ? ROUND_HF32_10_BITS : ROUND_HF32_11_BITS;
     return true;

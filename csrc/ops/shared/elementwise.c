@@ -1,5 +1,7 @@
 #include "ops/shared/elementwise.h"
 
+#include "ops/shared/saturation.h"
+
 bool check_shapes(Call *call, Elementwise *e) {
     for (const ElementwiseInput *input = e->inputs; input < e->inputs + e->input_count; input++) {
         if (input->tensor && !check_broadcast(call, input->tensor, &e->shape)) return false;
@@ -44,7 +46,12 @@ bool finish_any(Call *call, Elementwise *e, aclDataType usual) {
         return false;
     Expression expression = {.formula = e->formula, .dtype = call_dtype(call, e->dtype)};
     for (int i = 0; i < e->input_count; i++) expression.sources[i] = source_of(call, &e->inputs[i], expression.dtype);
-    return add_map(call, &expression, &e->out->view);
+    if (!has_quirk(call, e->reads_in_place))
+        call_note_device_staging(call, STAGES_STRIDED_INPUTS | STAGES_STRIDED_OUTPUTS);
+    /* A FLOAT16 result saturates before it is widened. */
+    bool is_widened = dtype_is_floating(dtype_of(e->out)) && dtype_of(e->out) != e->dtype;
+    return add_map(call, &expression, &e->out->view) &&
+           (!is_widened || !saturates(call, e->dtype) || add_saturation(call, &e->out->view));
 }
 
 bool finish_same(Call *call, Elementwise *e) {

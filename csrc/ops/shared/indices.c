@@ -1,6 +1,7 @@
 #include "ops/shared/indices.h"
 
 #include "ops/shared/checks.h"
+#include "ops/shared/saturation.h"
 
 Index index_into(const View *table, int axis, const View *indices) {
     View own = at_least_1d(table);
@@ -49,6 +50,7 @@ bool add_indexing(Call *call, Indexing *indexing, IndexMode mode, const View *de
     REQUIRE(call, count <= 0x1p57, INVALID, "the indices pick %s, which is past the limit of 2^57 elements",
             shape_text(&indexing->table).text);
     indexing->mode = mode;
+    indexing->saturates = saturates(call, indexing->table.dtype);
     indexing->dense = *dense;
     view_broadcast(&indexing->dense, &indexing->table);
     return call_add_job(call, indexing_job(&call->planner, indexing));

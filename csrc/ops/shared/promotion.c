@@ -24,8 +24,10 @@ bool can_cast(aclDataType from, aclDataType to) {
     return to == ACL_BOOL ? from == ACL_BOOL : !(dtype_is_floating(from) && dtype_is_integer(to));
 }
 
+/* Programs match the last words of the message, which are PyTorch's. */
 bool check_cast(Call *call, aclDataType result, const Operand *out) {
-    REQUIRE(call, can_cast(result, out->view.dtype), INVALID, "%s has dtype %s, to which the %s result cannot be cast",
-            out->name, dtype_name(out->view.dtype), dtype_name(result));
+    REQUIRE(call, can_cast(result, out->view.dtype), INVALID,
+            "%s has dtype %s, and result type %s can't be cast to the desired output type", out->name,
+            dtype_name(out->view.dtype), dtype_name(result));
     return true;
 }

@@ -2,6 +2,8 @@
 
 #include <math.h>
 
+#include "kernels/norm/drift.h"
+
 View folded_temporary(Call *call, const View *input, unsigned axes, aclDataType dtype) {
     View shape = reduced_shape(input, axes, true);
     return call_temporary(call, &shape, dtype);
@@ -15,8 +17,25 @@ bool add_finish(Call *call, Formula formula, const View *folded, Source other, c
     return add_map(call, EXPRESSION(formula, own.dtype, of(&own), other.tensor ? of(&others) : other), out);
 }
 
-bool add_vector_norm(Call *call, const View *input, double order, unsigned axes, const View *out) {
-    aclDataType dtype = real_dtype(input->dtype);
+bool add_moments(Call *call, const View *input, unsigned axes, double divisor, const View *mean, const View *variance) {
+    aclDataType dtype = variance->dtype;
+    double count = reduced_count(input, axes);
+    const Expression *squares = EXPRESSION(FORMULA_SQUARED_DISTANCE, dtype, of(input), of(mean));
+    add_sum(call, EXPRESSION(NO_FORMULA, dtype, of(input)), axes, count, mean);
+    add_sum(call, squares, axes, divisor, variance);
+    if (mean->dtype != dtype) return !call->status; /* it is rounded on purpose */
+    View flags = call_temporary(call, mean, ACL_BOOL), drift = call_temporary(call, mean, dtype);
+    if (call->status || !call_add_job(call, drift_test_job(&call->planner, mean, variance, &flags))) return false;
+    Job *test = call_last_job(call);
+    add_sum(call, EXPRESSION(FORMULA_ADD, dtype, of(input), of(mean), of_real(-1)), axes, count, &drift);
+    add_map(call, EXPRESSION(FORMULA_WHERE, dtype, of(&flags), of(&drift), of_real(-0.0)), &drift);
+    add_map(call, EXPRESSION(FORMULA_ADD, dtype, of(mean), of(&drift), of_real(1)), mean);
+    add_sum(call, squares, axes, divisor, variance);
+    drift_test_guards(test, call_last_job(call));
+    return !call->status;
+}
+
+bool add_vector_norm(Call *call, const View *input, aclDataType dtype, double order, unsigned axes, const View *out) {
     if (view_count(input) == 0) return add_fill(call, of_integer(0), out);
     if (isinf(order) || order == 0 || order == 1) {
         FoldKind kind = !isinf(order) ? FOLD_SUM : order > 0 ? FOLD_MAX : FOLD_MIN;

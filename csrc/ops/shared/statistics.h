@@ -14,5 +14,11 @@ View folded_temporary(Call *call, const View *input, unsigned axes, aclDataType 
 /* Applies a formula to such a temporary, with at most one more source. */
 bool add_finish(Call *call, Formula formula, const View *folded, Source other, const View *out);
 
-/* The vector norm of any order. That of no elements is 0. */
-bool add_vector_norm(Call *call, const View *input, double order, unsigned axes, const View *out);
+/*
+ * The mean of each fold, and its sum of squared deviations over `divisor`. Both are dense temporaries that broadcast
+ * with `input`, and the variance has the dtype that is computed in.
+ */
+bool add_moments(Call *call, const View *input, unsigned axes, double divisor, const View *mean, const View *variance);
+
+/* The vector norm of any order, computed in FLOAT or DOUBLE. That of no elements is 0. */
+bool add_vector_norm(Call *call, const View *input, aclDataType dtype, double order, unsigned axes, const View *out);

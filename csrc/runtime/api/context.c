@@ -54,14 +54,15 @@ aclError aclrtGetPrimaryCtxState(int32_t deviceId, uint32_t *flags, int32_t *act
 }
 
 aclError aclGetDeviceCapability(uint32_t deviceId, aclDeviceInfo deviceInfo, int64_t *value) {
-    static const int64_t nominal[] = {[ACL_DEVICE_INFO_AI_CORE_NUM] = 20,
-                                      [ACL_DEVICE_INFO_VECTOR_CORE_NUM] = 40,
-                                      [ACL_DEVICE_INFO_L2_SIZE] = 192 << 20};
+    const Target *target = settings_target();
+    const int64_t figures[] = {[ACL_DEVICE_INFO_AI_CORE_NUM] = target->ai_cores,
+                               [ACL_DEVICE_INFO_VECTOR_CORE_NUM] = target->vector_cores,
+                               [ACL_DEVICE_INFO_L2_SIZE] = (int64_t)target->l2_mebibytes << 20};
     FAIL_IF_NULL(value, ACL_ERROR_INVALID_PARAM, __func__);
     TRY(device_check_id(__func__, "deviceId", (int32_t)deviceId));
-    FAIL_UNLESS(deviceInfo >= 0 && deviceInfo < COUNT_OF(nominal), ACL_ERROR_INVALID_PARAM, __func__,
+    FAIL_UNLESS(deviceInfo >= 0 && deviceInfo < COUNT_OF(figures), ACL_ERROR_INVALID_PARAM, __func__,
                 "deviceInfo is %d; it must be from 0 to 2", (int)deviceInfo);
-    *value = nominal[deviceInfo];
+    *value = figures[deviceInfo];
     return ACL_SUCCESS;
 }
 
@@ -70,6 +71,9 @@ aclError aclrtSynchronizeDevice(void) {
     Context *context;
     TRY(context_require(__func__, &context));
     context_synchronize(context);
+    const Stream *stream = context->default_stream;
+    do TRY(stream_require_ready(__func__, stream));
+    while ((stream = stream->next) != context->default_stream);
     return ACL_SUCCESS;
 }
 

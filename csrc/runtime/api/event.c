@@ -158,8 +158,7 @@ static aclError synchronize(const char *function, aclrtEvent event, int32_t time
     HOLD_RUNTIME_LOCK;
     Event *found;
     TRY(find_for_host(function, "event", event, &found));
-    FAIL_UNLESS(!found->waiter.held_up || timeout == -1, ACL_ERROR_RT_EVENT_SYNC_TIMEOUT, function,
-                "event's stream waits for another event that is not recorded yet");
+    if (found->waiter.held_up) return refuse_wait(function, "event's stream", timeout, ACL_ERROR_RT_EVENT_SYNC_TIMEOUT);
     order_host_waits(&found->clock);
     return ACL_SUCCESS;
 }

@@ -6,39 +6,48 @@
 #include "runtime/state/host_fault.h"
 #include "runtime/state/lock.h"
 
-static aclError allocate(const char *function, void **address, size_t size, bool pinned, bool huge_pages) {
+static aclError allocate(const char *function, void **address, BlockRequest request) {
     enum { LARGEST_PADDING = 64 };
+    size_t size = request.size;
+    bool pinned = request.device == ON_THE_HOST;
     FAIL_UNLESS(address, ACL_ERROR_INVALID_PARAM, function, "%s is NULL", pinned ? "hostPtr" : "devPtr");
     FAIL_UNLESS(size > 0, ACL_ERROR_INVALID_PARAM, function, "size is 0; it must be at least 1");
     FAIL_UNLESS(size <= SIZE_MAX - LARGEST_PADDING + 1, ACL_ERROR_INVALID_PARAM, function,
                 "size %zu overflows when it is padded", size);
     HOLD_RUNTIME_LOCK;
-    TRY(context_require(function, NULL));
-    const Block *block = block_allocate(size, pinned, huge_pages);
+    Context *context;
+    TRY(context_require(function, &context));
+    if (!pinned) request.device = context->device;
+    const Block *block = block_allocate(request);
     FAIL_UNLESS(block, ACL_ERROR_RT_MEMORY_ALLOCATION, function,
-                "out of memory: %zu bytes were asked for, and at most %" PRIu64 " are free", size, memory_free());
+                "out of memory: %zu bytes were asked for, and at most %" PRIu64 " are free", size,
+                memory_free(request.device));
     if (block_is_protected(block)) explain_host_faults();
     *address = (void *)block_start(block);
     return ACL_SUCCESS;
 }
 
-static aclError allocate_on_device(const char *function, void **address, size_t size, aclrtMemMallocPolicy policy) {
+static BlockRequest on_device(size_t size, aclrtMemMallocPolicy policy) {
     unsigned pages = (unsigned)policy & 0xFF;
-    return allocate(function, address, size, false,
-                    pages != ACL_MEM_MALLOC_NORMAL_ONLY && pages != ACL_MEM_MALLOC_NORMAL_ONLY_P2P);
+    return (BlockRequest){
+        .size = size,
+        .in_huge_pages = pages != ACL_MEM_MALLOC_NORMAL_ONLY && pages != ACL_MEM_MALLOC_NORMAL_ONLY_P2P,
+        .has_extra_padding = pages != ACL_MEM_MALLOC_HUGE1G_ONLY && pages != ACL_MEM_MALLOC_HUGE1G_ONLY_P2P};
 }
 
 aclError aclrtMalloc(void **devPtr, size_t size, aclrtMemMallocPolicy policy) {
-    return allocate_on_device(__func__, devPtr, size, policy);
+    return allocate(__func__, devPtr, on_device(size, policy));
 }
 aclError aclrtMallocAlign32(void **devPtr, size_t size, aclrtMemMallocPolicy policy) {
-    return allocate_on_device(__func__, devPtr, size, policy);
+    BlockRequest request = on_device(size, policy);
+    request.has_extra_padding = false;
+    return allocate(__func__, devPtr, request);
 }
 aclError aclrtMallocCached(void **devPtr, size_t size, aclrtMemMallocPolicy policy) {
-    return allocate_on_device(__func__, devPtr, size, policy);
+    return allocate(__func__, devPtr, on_device(size, policy));
 }
 aclError aclrtMallocHost(void **hostPtr, size_t size) {
-    return allocate(__func__, hostPtr, size, true, false);
+    return allocate(__func__, hostPtr, (BlockRequest){.size = size, .device = ON_THE_HOST});
 }
 
 static aclError deallocate(const char *function, const char *argument, void *address) {
@@ -61,10 +70,11 @@ aclError aclrtGetMemInfo(aclrtMemAttr attr, size_t *free, size_t *total) {
     FAIL_IF_NULL(free, ACL_ERROR_INVALID_PARAM, __func__);
     FAIL_IF_NULL(total, ACL_ERROR_INVALID_PARAM, __func__);
     HOLD_RUNTIME_LOCK;
-    TRY(context_require(__func__, NULL));
+    Context *context;
+    TRY(context_require(__func__, &context));
     FAIL_UNLESS((unsigned)attr <= ACL_MEM_P2P_HUGE1G, ACL_ERROR_RT_INVALID_MEMORY_TYPE, __func__,
                 "attr %d is no aclrtMemAttr", (int)attr);
-    *free = memory_free();
-    *total = memory_total();
+    *free = memory_free(context->device);
+    *total = memory_total(context->device);
     return ACL_SUCCESS;
 }

@@ -89,21 +89,23 @@ static aclError synchronize(const char *function, aclrtStream stream, bool *idle
     Stream *found;
     TRY(stream_of_any_context(function, stream, &found));
     order_host_waits(&found->timeline.clock);
-    if (idle) *idle = !found->waiter.held_up;
+    *idle = !found->waiter.held_up;
     return ACL_SUCCESS;
+}
+
+static aclError wait_for_stream(const char *function, aclrtStream stream, int32_t timeout) {
+    TRY(check_timeout(function, timeout));
+    bool idle;
+    TRY(synchronize(function, stream, &idle));
+    return idle ? ACL_SUCCESS : refuse_wait(function, "stream", timeout, ACL_ERROR_RT_STREAM_SYNC_TIMEOUT);
 }
 
 aclError aclrtSynchronizeStream(aclrtStream stream) {
-    return synchronize(__func__, stream, NULL);
+    return wait_for_stream(__func__, stream, -1);
 }
 
 aclError aclrtSynchronizeStreamWithTimeout(aclrtStream stream, int32_t timeout) {
-    TRY(check_timeout(__func__, timeout));
-    bool idle;
-    TRY(synchronize(__func__, stream, &idle));
-    FAIL_UNLESS(idle || timeout == -1, ACL_ERROR_RT_STREAM_SYNC_TIMEOUT, __func__,
-                "stream waits for an event that is not recorded yet");
-    return ACL_SUCCESS;
+    return wait_for_stream(__func__, stream, timeout);
 }
 
 aclError aclrtStreamQuery(aclrtStream stream, aclrtStreamStatus *status) {
@@ -127,4 +129,11 @@ aclError aclrtSetStreamFailureMode(aclrtStream stream, uint64_t mode) {
                 "a stream that stops on failure cannot go back to continuing");
     found->stops_on_failure = mode & ACL_STOP_ON_FAILURE;
     return ACL_SUCCESS;
+}
+
+aclError aclrtSetStreamOverflowSwitch(aclrtStream stream, uint32_t flag) {
+    FAIL_UNLESS(flag <= 1, ACL_ERROR_INVALID_PARAM, __func__, "flag is %" PRIu32 "; it must be 0 or 1", flag);
+    HOLD_RUNTIME_LOCK;
+    Stream *found;
+    return stream_of_any_context(__func__, stream, &found);
 }

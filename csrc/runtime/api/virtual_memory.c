@@ -105,11 +105,14 @@ aclError aclrtMallocPhysical(aclrtDrvMemHandle *handle, size_t size, const aclrt
     TRY(check_zero(__func__, "prop->allocationType", prop->allocationType, BAD_ARGUMENT));
     TRY(check_size(__func__, size));
     uint64_t whole = (uint64_t)round_up((int64_t)size, (int64_t)placement.granularity);
+    FAIL_UNLESS(whole <= physical_size_limit(), ACL_ERROR_RT_MEMORY_ALLOCATION, __func__,
+                "%" PRIu64 " bytes were asked for, but they need a file in memory, and `ulimit -f` allows %" PRIu64,
+                whole, physical_size_limit());
     HOLD_RUNTIME_LOCK;
     Physical *physical = physical_create(whole, placement.granularity, placement.device);
     FAIL_UNLESS(physical, ACL_ERROR_RT_MEMORY_ALLOCATION, __func__,
                 "out of memory: %" PRIu64 " bytes were asked for, and at most %" PRIu64 " are free", whole,
-                memory_free());
+                memory_free(placement.device));
     void *adopted = handle_adopt(__func__, HANDLE_PHYSICAL, physical);
     if (!adopted) physical_drop_user(physical);
     FAIL_UNLESS(adopted, ACL_ERROR_RT_MEMORY_ALLOCATION, __func__, "out of host memory for the handle");
@@ -164,6 +167,8 @@ aclError aclrtMapMem(void *virPtr, size_t size, size_t offset, aclrtDrvMemHandle
     HOLD_RUNTIME_LOCK;
     Physical *physical = handle_require(__func__, "handle", handle, HANDLE_PHYSICAL);
     if (!physical) return handle_status(HANDLE_PHYSICAL);
+    FAIL_UNLESS(!physical_is_inherited(physical), MISUSE, __func__,
+                "handle was allocated before a fork, and its memory stays the parent's");
     FAIL_UNLESS(size == physical->size, MISUSE, __func__,
                 "size is %zu; it must be that of the handle's memory, %" PRIu64 ", a multiple of %" PRIu64, size,
                 physical->size, physical->granularity);

@@ -1,5 +1,7 @@
 #include "runtime/call/call.h"
 
+#include <string.h>
+
 #include "runtime/call/executor.h"
 
 static void refuse_with(Call *call, aclnnStatus status, bool names_product, const char *format, va_list arguments) {
@@ -53,6 +55,10 @@ const Operand *call_tensor(const Call *call, int64_t index) {
     return index < call->executor->tensor_count ? &call->executor->tensors[index].operand : NULL;
 }
 
+bool call_writes(const Operand *tensor) {
+    return binding_of(tensor)->use & WRITES;
+}
+
 View call_temporary(Call *call, const View *shape, aclDataType dtype) {
     Executor *executor = call->executor;
     View view = view_dense(shape, call_dtype(call, dtype));
@@ -82,6 +88,7 @@ bool call_take_as_blocks(Call *call, const Operand *tensor, const View *blocks, 
     binding->is_padded =
         view_count(blocks) != view_count(view) || view_offset(view, view_count(view) - 1) < view_count(view) - 1;
     binding->is_blocked = converted;
+    call->executor->may_overlap = true;
     *view = view_dense(blocks, view->dtype);
     view->origin = &view->data;
     return call_accept_view(call, tensor);
@@ -100,6 +107,25 @@ void call_leave_alone(const Operand *tensor) {
 
 void call_only_read(const Operand *tensor) {
     binding_of(tensor)->use &= READS;
+}
+
+void call_note_device_staging(Call *call, unsigned staging) {
+    call->executor->device_staging = staging;
+}
+
+bool call_note_unwritten(Call *call, bool has_no_answer, const char *format, ...) {
+    char text[MESSAGE_CAPACITY / 2] = "";
+    va_list arguments;
+    va_start(arguments, format);
+    text_vappend(text, sizeof text, format, arguments);
+    va_end(arguments);
+    call->executor->has_no_answer = has_no_answer;
+    call->executor->unwritten = arena_copy(call->planner.arena, text, strlen(text) + 1);
+    return call->executor->unwritten || refuse_for_lack_of_memory(call);
+}
+
+Job *call_last_job(const Call *call) {
+    return call->executor->last_job;
 }
 
 static bool fits_in_memory(const View *view, int64_t offset) {
@@ -129,12 +155,17 @@ bool call_accept_view(Call *call, const Operand *tensor) {
             ", which overflow the limits of 2^57 elements and 2^60 bytes",
             tensor->name, shape_text(view).text, list_text(view->stride, view->rank).text, binding->offset);
     for (int axis = 0; axis < view->rank; axis++) {
+        if (!empty && view->stride[axis] == 0 && (binding->use & MAY_REPEAT)) view->shape[axis] = 1;
         if (empty || view->shape[axis] == 1)
             view->stride[axis] = 0;
         else
             REQUIRE(call, view->stride[axis] > 0 || !(binding->use & WRITES), invalid,
                     "%s is an output, but stride 0 on axis %d repeats its elements", tensor->name, axis);
     }
+    bool is_updated = (binding->use & READS) && (binding->use & WRITES);
+    REQUIRE(call, !is_updated || view_is_contiguous(view) || !view_overlaps_itself(view), invalid,
+            "%s is changed in place, but its shape %s and strides %s repeat some of its elements", tensor->name,
+            shape_text(view).text, list_text(view->stride, view->rank).text);
     return true;
 }
 

@@ -44,6 +44,8 @@ bool call_add_job(Call *call, Job *job);
 /* The call's tensors in the prototype's order, with the members of a list in its place, and then NULL. */
 const Operand *call_tensor(const Call *call, int64_t index);
 
+bool call_writes(const Operand *tensor);
+
 /* A row-major tensor in the workspace, through which the jobs of one launch hand values on. */
 View call_temporary(Call *call, const View *shape, aclDataType dtype);
 
@@ -63,6 +65,25 @@ void call_take_as_nibbles(const Operand *tensor, int axis);
 /* Say that this call neither reads nor writes the tensor, or does not write it, whatever the declaration says. */
 void call_leave_alone(const Operand *tensor);
 void call_only_read(const Operand *tensor);
+
+/*
+ * Says that no output may lie on this input, even if the declaration lets it be exactly an input. If one does, the
+ * input is staged, so call this before its view is used.
+ */
+bool call_keep_apart(Call *call, const Operand *input);
+
+/* Says which tensors a device passes through its workspace, so that the checker takes their overlaps for safe. */
+enum { STAGES_STRIDED_INPUTS = 1, STAGES_STRIDED_OUTPUTS = 2 };
+void call_note_device_staging(Call *call, unsigned staging);
+
+/*
+ * Says why some of an output stays as it is where the caller would expect values, which the checker reports. If the
+ * call `has_no_answer` at all, a language binding's launch fails too.
+ */
+bool call_note_unwritten(Call *call, bool has_no_answer, const char *format, ...) PRINTF_LIKE(3) __attribute__((cold));
+
+/* The job that was added last, or NULL. */
+Job *call_last_job(const Call *call);
 
 /* For a precheck that gives a NULL argument another status than the usual one. `field` is among the arguments. */
 bool call_passed_null(const Call *call, const void *field);

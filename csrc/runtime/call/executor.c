@@ -6,11 +6,10 @@
 
 Executor *executor_create(const Operator *op, int64_t tensor_capacity) {
     size_t tensors = (size_t)tensor_capacity;
-    Executor *executor =
-        malloc(sizeof *executor + tensors * sizeof(Binding) + (tensors + 1) * sizeof(Access) + op->arguments_size);
+    Executor *executor = malloc(sizeof *executor + tensors * (sizeof(Binding) + sizeof(Claim)) + op->arguments_size);
     if (!executor) return NULL;
-    Access *accesses = (Access *)(executor->tensors + tensors);
-    *executor = (Executor){.op = op, .trace = "", .accesses = accesses, .arguments = accesses + tensors + 1};
+    Claim *claims = (Claim *)(executor->tensors + tensors);
+    *executor = (Executor){.op = op, .trace = "", .claims = claims, .arguments = claims + tensors};
     return executor;
 }
 

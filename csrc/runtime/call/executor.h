@@ -1,6 +1,7 @@
 /* What phase one hands to phase two. Each executor is as large as its call needs. */
 #pragma once
 
+#include "core/claims.h"
 #include "kernels/engine/job.h"
 #include "runtime/call/arguments.h"
 #include "runtime/call/operator.h"
@@ -18,6 +19,14 @@ typedef struct {
     void *rebound;   /* an address given by number, in place of the descriptor's */
     bool is_padded;  /* its blocks take more memory than the descriptor's shape says */
     bool is_blocked; /* phase one is to give its descriptor the format FRACTAL_NZ */
+    Access access;   /* its base is NULL unless the tensor has elements and an address */
+
+    /* See overlap.h. */
+    int64_t member;           /* its place in its list, or 0 */
+    const void *planned_base; /* its address in phase one, which may be NULL */
+    bool lies_on_an_output, is_kept_apart;
+    View *original;    /* if it is staged, the caller's view; the operand's then shows the copy, */
+    int64_t staged_at; /* which lies so many elements into the temporaries */
 } Binding;
 
 /* A scalar, array or list. Phase one has copied its values, but a device would read them at the launch. */
@@ -43,7 +52,11 @@ typedef struct Executor {
     bool has_handle;
     unsigned running_in; /* the lock's epoch while a launch runs, and otherwise 0 */
     void *arguments;     /* the operator's struct */
-    Access *accesses;    /* room for one per tensor, and one for the workspace */
+    Claim *claims;       /* room for one per tensor */
+    bool may_overlap;    /* phase one has not settled that, or an address has changed since */
+    unsigned device_staging;
+    const char *unwritten; /* why an output is left as it is where the caller expects values, or NULL */
+    bool has_no_answer;    /* there are no such values */
     int64_t tensor_count;
     Binding tensors[]; /* in the prototype's order, with the members of a list in its place */
 } Executor;
@@ -51,6 +64,14 @@ typedef struct Executor {
 /* Every operand is the first member of a binding. */
 static inline Binding *binding_of(const Operand *operand) {
     return (Binding *)operand;
+}
+
+static inline View *caller_view(Binding *binding) {
+    return binding->original ? binding->original : &binding->operand.view;
+}
+
+static inline uintptr_t first_address(const Binding *binding, const void *base) {
+    return (uintptr_t)base + (uintptr_t)binding->offset * (uintptr_t)dtype_size(binding->operand.view.dtype);
 }
 
 /* The workspace may have any alignment, so it includes room to find one. */

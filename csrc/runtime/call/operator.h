@@ -28,6 +28,7 @@ typedef enum {
     WRITES = 2,
     OPTIONAL = 4,
     MAY_BE_AN_INPUT = 8, /* an output that is made element by element or row by row, so it may be exactly an input */
+    MAY_REPEAT = 16,     /* an output that gets one value everywhere, so it may have stride 0 */
 } Use;
 
 typedef struct Parameter {

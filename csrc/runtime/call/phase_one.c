@@ -5,6 +5,7 @@
 #include "core/float_mode.h"
 #include "runtime/call/exact.h"
 #include "runtime/call/executor.h"
+#include "runtime/call/overlap.h"
 #include "runtime/call/reading.h"
 #include "runtime/call/trace.h"
 #include "runtime/checker/findings.h"
@@ -26,7 +27,8 @@ static void check_and_plan(Call *call, const Operator *op) {
     const void *arguments = call->executor->arguments;
     if (settings()->trace) trace_arguments(call->executor);
     if (op->precheck) op->precheck(call, arguments);
-    if (!call->status && accept_tensors(call) && (!call->exact || exact_accept_arguments(call)))
+    if (!call->status && accept_tensors(call) && (!call->exact || exact_accept_arguments(call)) &&
+        stage_overlapped_inputs(call))
         op->plan(call, arguments);
 }
 

@@ -3,6 +3,7 @@
 #include "core/float_mode.h"
 #include "core/require.h"
 #include "runtime/call/executor.h"
+#include "runtime/call/overlap.h"
 #include "runtime/call/trace.h"
 #include "runtime/checker/findings.h"
 #include "runtime/state/context.h"
@@ -15,28 +16,27 @@ typedef struct {
     uint64_t workspace_size;
     aclrtStream stream;
 
-    Executor *executor; /* once it is claimed, it is this launch's alone */
-    bool owns_executor; /* its handle has ended already */
-    int64_t access_count;
+    Executor *executor;      /* once it is claimed, it is this launch's alone */
+    bool owns_executor;      /* its handle has ended already */
+    Access workspace_access; /* its base is NULL if the size is 0 */
     Launch launch;
 } Request;
 
 /* The caller fills in the region. */
-static Access *add_access(Request *request, const char *argument, const void *base, unsigned use) {
-    Access *access = &request->executor->accesses[request->access_count++];
+static void start_access(Access *access, const char *argument, const void *base, unsigned use) {
     access->argument = argument;
     access->base = base;
     access->reads = use & READS;
     access->writes = use & WRITES;
-    access->may_be_an_input = use & MAY_BE_AN_INPUT;
-    return access;
 }
 
 static aclnnStatus resolve_tensor(Request *request, Binding *binding) {
     const char *name = request->op->name, *argument = binding->operand.name;
     const Tensor *tensor = handle_require(name, argument, binding->handle, HANDLE_TENSOR);
     if (!tensor) return handle_status(HANDLE_TENSOR);
-    View *view = &binding->operand.view;
+    View *view = caller_view(binding);
+    Access *access = &binding->access;
+    access->base = NULL;
     if (!request->executor->first_job || view_count(view) == 0) return ACLNN_SUCCESS;
     FAIL_UNLESS(!binding->is_padded || !request->executor->on_host, ACLNN_ERR_PARAM_INVALID, name,
                 "%s needs room for whole FRACTAL_NZ blocks, %s, which a host array of its shape lacks", argument,
@@ -47,11 +47,15 @@ static aclnnStatus resolve_tensor(Request *request, Binding *binding) {
                 argument);
     FAIL_UNLESS(((uintptr_t)base & (size - 1)) == 0, ACLNN_ERR_PARAM_INVALID, name,
                 "%s is at %p, which is not aligned for %s", argument, base, dtype_name(view->dtype));
-    view->data = (char *)((uintptr_t)base + (uintptr_t)binding->offset * size);
-    Access *access = add_access(request, argument, base, binding->use);
+    view->data = (char *)first_address(binding, base);
+    request->executor->may_overlap |= base != binding->planned_base;
+    start_access(access, argument, base, binding->use);
     region_cover_view(&access->region, view);
+    access->may_reach_padding = !checking();
     TRY(access_locate(name, access, ACLNN_ERR_PARAM_INVALID));
     view->data = access->data;
+    if (binding->original)
+        binding->operand.view.data = request->executor->temporaries + binding->staged_at * (int64_t)size;
     return ACLNN_SUCCESS;
 }
 
@@ -65,25 +69,12 @@ static aclnnStatus resolve_workspace(Request *request) {
     FAIL_UNLESS(size <= (uint64_t)MAX_BYTES, ACLNN_ERR_PARAM_INVALID, name,
                 "workspaceSize is %" PRIu64 "; the limit is 2^60", size);
     if (size == 0) return ACLNN_SUCCESS;
-    Access *access = add_access(request, "workspace", request->workspace, WRITES);
+    Access *access = &request->workspace_access;
+    start_access(access, "workspace", request->workspace, WRITES);
     access->region = region_of_rows(request->workspace, (int64_t)size, 1, 0);
     TRY(access_locate(name, access, ACLNN_ERR_PARAM_INVALID));
     request->executor->temporaries = access->data + -(uintptr_t)access->data % SCRATCH_ALIGNMENT;
     request->launch.scratch = request->executor->temporaries + request->executor->temporary_bytes;
-    return ACLNN_SUCCESS;
-}
-
-/* Kernels keep tables of offsets in their scratch memory, so an output there could send them to any address. */
-static aclnnStatus check_scratch(const Request *request) {
-    const Executor *executor = request->executor;
-    if (workspace_bytes(executor) == 0) return ACLNN_SUCCESS;
-    Region scratch = region_of_rows(request->workspace, (int64_t)workspace_bytes(executor), 1, 0);
-    const Access *after_workspace = executor->accesses + 1;
-    for (const Access *tensor = after_workspace; tensor < executor->accesses + request->access_count; tensor++)
-        if (tensor->writes && regions_overlap(&tensor->region, &scratch))
-            return fail_with_finding(ACLNN_ERR_PARAM_INVALID, OVERLAP, request->op->name,
-                                     "%s at %p shares memory with workspace at %p; give it memory of its own",
-                                     tensor->argument, (void *)tensor->region.start, request->workspace);
     return ACLNN_SUCCESS;
 }
 
@@ -106,7 +97,7 @@ static aclnnStatus resolve_stream(const Request *request, Stream **stream) {
 
 static void tell_checker(const Request *request, Stream *stream) {
     const char *name = request->op->name;
-    const Executor *executor = request->executor;
+    Executor *executor = request->executor;
     for (const Borrowed *borrowed = executor->borrowed; borrowed; borrowed = borrowed->next)
         if (!handle_find(borrowed->handle, borrowed->kind))
             report_finding(
@@ -115,23 +106,30 @@ static void tell_checker(const Request *request, Stream *stream) {
                 borrowed->name);
     Timeline *timeline = stream ? &stream->timeline : NULL;
     if (timeline) timeline_advance(timeline);
-    const Access *first = executor->accesses, *end = first + request->access_count;
-    for (const Access *access = first; access < end; access++) access_check_operand(name, access, !executor->on_host);
-    access_check_overlaps(name, first, request->access_count);
-    for (const Access *access = first; access < end; access++)
-        if (access->reads || access->writes) access_track(name, access, timeline);
+    const Access *workspace = request->workspace_access.base ? &request->workspace_access : NULL;
+    const Binding *first = executor->tensors, *end = first + executor->tensor_count;
+    if (workspace) access_check_operand(name, workspace, !executor->on_host);
+    for (const Binding *tensor = first; tensor < end; tensor++)
+        if (tensor->access.base) access_check_operand(name, &tensor->access, !executor->on_host);
+    if (!executor->on_host) report_overlaps(executor, workspace);
+    if (executor->unwritten) report_finding(UNINITIALIZED, name, "%s", executor->unwritten);
+    if (workspace) access_track(name, workspace, timeline);
+    for (const Binding *tensor = first; tensor < end; tensor++)
+        if (tensor->access.base && (tensor->use & (READS | WRITES))) access_track(name, &tensor->access, timeline);
 }
 
 static aclnnStatus prepare(Request *request) {
     Executor *executor = request->executor;
     FAIL_UNLESS(executor->op == request->op, ACLNN_ERR_PARAM_INVALID, request->op->name,
                 "executor was planned by %sGetWorkspaceSize", executor->op->name);
+    FAIL_UNLESS(!executor->on_host || !executor->has_no_answer, ACLNN_ERR_PARAM_INVALID, request->op->name, "%s",
+                executor->unwritten);
     TRY(resolve_workspace(request));
     Stream *stream = NULL;
     TRY(resolve_stream(request, &stream));
     for (Binding *tensor = executor->tensors; tensor < executor->tensors + executor->tensor_count; tensor++)
         if (tensor->handle) TRY(resolve_tensor(request, tensor));
-    TRY(check_scratch(request));
+    TRY(refuse_overlaps(executor, &request->workspace_access));
     if (checking()) tell_checker(request, stream);
     if (stream && executor->resized) order_host_waits(&stream->timeline.clock);
     return ACLNN_SUCCESS;
@@ -190,6 +188,8 @@ static aclnnStatus run_jobs(const Executor *executor, Launch *launch) {
         if (launch->bad_index.indices) return refuse_index(executor, launch->bad_index);
         FAIL_UNLESS(!launch->bad_data.text[0], ACLNN_ERR_PARAM_INVALID, executor->op->name, "%s",
                     launch->bad_data.text);
+        if (launch->skip_past) job = launch->skip_past;
+        launch->skip_past = NULL;
     }
     if (executor->resized) resize_output(executor, launch->found);
     return ACLNN_SUCCESS;

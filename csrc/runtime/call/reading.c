@@ -14,6 +14,7 @@ typedef struct {
     const char *name;
     const void *pointer;
     bool required;
+    int64_t member;
 } Argument;
 
 /* Returns NULL if the argument was left out, or is refused. */
@@ -55,6 +56,7 @@ static Argument member_of(const Argument *list, const Array *members, uint64_t i
     if (kept) member.name = memcpy(kept, name.text, strlen(name.text) + 1);
     member.pointer = ((const void *const *)members->items)[index];
     member.required = true;
+    member.member = (int64_t)index;
     return member;
 }
 
@@ -73,7 +75,10 @@ static const Operand *read_tensor(const Argument *argument) {
     binding->rank = tensor->rank;
     binding->offset = tensor->offset;
     binding->rebound = NULL;
-    binding->is_padded = binding->is_blocked = false;
+    binding->member = argument->member;
+    binding->planned_base = tensor->data;
+    binding->original = NULL;
+    binding->is_padded = binding->is_blocked = binding->lies_on_an_output = binding->is_kept_apart = false;
     operand->name = argument->name;
     operand->given = true;
     operand->inferred = tensor->blank && (binding->use & (READS | WRITES)) == WRITES;

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "core/require.h"
 #include "runtime/checker/findings.h"
 #include "runtime/state/mappings.h"
 
@@ -15,8 +16,13 @@ static Mapping *next_mapping(const Access *access, const Mapping *previous) {
 static int check_mapped(const char *function, const Access *access, int status) {
     uintptr_t next = access->region.start;
     const Mapping *mapping = NULL;
-    while ((mapping = next_mapping(access, mapping)) && mapping->addresses.first <= next && mapping->physical)
+    while ((mapping = next_mapping(access, mapping)) && mapping->addresses.first <= next && mapping->physical) {
+        FAIL_UNLESS(
+            !physical_is_inherited(mapping->physical), status, function,
+            "%s lies in memory that was mapped before a fork, which a child does not get; use aclrtMalloc for what it needs",
+            access->argument);
         next = mapping->addresses.last + 1;
+    }
     if (next > region_last(&access->region)) return 0;
     bool was_mapped = mapping && mapping->addresses.first <= next;
     return fail_with_finding(
@@ -36,7 +42,8 @@ int access_locate(const char *function, Access *access, int status) {
                                  "%s lies in %s, which %s has freed; free it only after its last use", access->argument,
                                  block_text(block).text, block_freer(block));
     uint64_t first = access->region.start - block_start(block), end = first + (uint64_t)access->region.span;
-    if (first <= block->size && end <= block->size) {
+    uint64_t size = access->may_reach_padding ? block->usable : block->size;
+    if (first <= size && end <= size) {
         access->data = block->memory + first;
         return block->reserved ? check_mapped(function, access, status) : 0;
     }
@@ -74,23 +81,6 @@ void access_check_operand(const char *function, const Access *access, bool needs
                        "%s is at %p, in %s, which a device cannot reach; allocate it with aclrtMalloc",
                        access->argument, access->base, block ? block_text(block).text : "host memory");
     }
-}
-
-static void check_overlap(const char *function, const Access *output, const Access *other) {
-    bool may_coincide = output->may_be_an_input && !other->writes;
-    if (may_coincide && regions_equal(&output->region, &other->region)) return;
-    if (regions_overlap(&output->region, &other->region))
-        report_finding(
-            OVERLAP, function,
-            "%s at %p shares memory with %s at %p, so the results are unspecified; give it memory of its own%s",
-            output->argument, (void *)output->region.start, other->argument, (void *)other->region.start,
-            may_coincide ? ", or make it exactly an input" : "");
-}
-
-void access_check_overlaps(const char *function, const Access *accesses, int64_t count) {
-    for (const Access *output = accesses; output < accesses + count; output++)
-        for (const Access *other = accesses; output->writes && other < accesses + count; other++)
-            if (other->writes ? other < output : other->reads) check_overlap(function, output, other);
 }
 
 static void report_conflict(const char *function, const Access *access, const char *verb, const Timeline *timeline,

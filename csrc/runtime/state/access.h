@@ -10,7 +10,7 @@ typedef struct {
     const void *base; /* the pointer that the caller gave, which the region may start beyond */
     Region region;
     bool reads, writes;
-    bool may_be_an_input; /* an output that may lie exactly where an input does */
+    bool may_reach_padding; /* that which a device would have put behind the allocation */
 
     /* Set by access_locate. */
     Block *block; /* NULL for plain host memory */
@@ -22,9 +22,6 @@ int access_locate(const char *function, Access *access, int status);
 
 /* The checker's rules for an operator's operands, beyond those of access_track. */
 void access_check_operand(const char *function, const Access *access, bool needs_device_memory);
-
-/* Reports each output among a launch's accesses that shares an element with another of them. */
-void access_check_overlaps(const char *function, const Access *accesses, int64_t count);
 
 /* Reports a conflict with unfinished work, and remembers the access if it is queued. A NULL timeline is the host's. */
 void access_track(const char *function, const Access *access, const Timeline *timeline);

@@ -18,7 +18,7 @@ enum { HELD_BLOCKS = 4096, HELD_BYTES = 32 << 20, LARGE = 4 << 20, ADDRESSES_PER
 enum { ONLY_ADDRESSES = MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE };
 
 static Interval *blocks;
-static uint64_t block_count, device_bytes;
+static uint64_t block_count;
 
 static struct {
     Block *oldest, *newest;
@@ -51,20 +51,6 @@ static void release(Block *block) {
 
 Block *block_containing(uintptr_t address) {
     return (Block *)intervals_search(blocks, &(IntervalQuery){.first = address, .last = address});
-}
-
-uint64_t memory_total(void) {
-    static uint64_t total;
-    if (!total) total = (uint64_t)sysconf(_SC_PHYS_PAGES) * (uint64_t)sysconf(_SC_PAGESIZE);
-    return total;
-}
-
-uint64_t memory_free(void) {
-    return memory_total() - device_bytes;
-}
-
-void memory_count_use(int64_t bytes) {
-    device_bytes += (uint64_t)bytes;
 }
 
 /* Only advice, for the whole pages inside a block: a refusal changes nothing that matters. */
@@ -102,8 +88,10 @@ static Block *enter(Block *block, const char *start, uint64_t length) {
  * A protected block's addresses are pages that nothing may touch. Its bytes stay in ordinary private memory, rather
  * than in a shared mapping of those pages, so that a forked child gets a copy of its own.
  */
-Block *block_allocate(uint64_t size, bool pinned, bool huge_pages) {
-    Block *block = size <= (pinned ? memory_total() : memory_free()) ? malloc(sizeof *block) : NULL;
+Block *block_allocate(BlockRequest request) {
+    uint64_t size = request.size;
+    bool pinned = request.device == ON_THE_HOST;
+    Block *block = size <= memory_free(request.device) ? malloc(sizeof *block) : NULL;
     if (!block) return NULL;
     void *memory = NULL;
     uint64_t length = padded(size);
@@ -117,9 +105,13 @@ Block *block_allocate(uint64_t size, bool pinned, bool huge_pages) {
         free(block);
         return NULL;
     }
-    *block = (Block){.memory = memory, .size = size, .pinned = pinned};
-    if (huge_pages && size >= 2 * HUGE_PAGE) advise(block, MADV_HUGEPAGE);
-    if (!pinned) device_bytes += size;
+    *block = (Block){.memory = memory, .size = size, .usable = size, .device = request.device, .pinned = pinned};
+    if (!pinned && settings_target()->product->pads_allocations)
+        block->usable = padded(size) - (request.has_extra_padding ? 0 : PADDING_UNIT);
+    if (request.in_huge_pages && size >= 2 * HUGE_PAGE) advise(block, MADV_HUGEPAGE);
+    memset(block->memory + size, 0,
+           block->usable - size); /* so that a view which reaches it gives the same bits each time */
+    memory_count_use(request.device, (int64_t)size);
     return enter(block, start, length);
 }
 
@@ -132,7 +124,7 @@ Block *block_reserve(uint64_t size, int64_t alignment, void *wish) {
         free(block);
         return NULL;
     }
-    *block = (Block){.memory = memory, .size = size, .reserved = true};
+    *block = (Block){.memory = memory, .size = size, .usable = size, .device = ON_THE_HOST, .reserved = true};
     return enter(block, start, size);
 }
 
@@ -173,7 +165,7 @@ static void hold_back(Block *block) {
 }
 
 void block_free(Block *block) {
-    if (kind_of(block) == ON_DEVICE) device_bytes -= block->size;
+    memory_count_use(block->device, -(int64_t)block->size);
     pending_clear(&block->pending);
     checking() || block_is_protected(block) ? hold_back(block) : release(block);
 }
@@ -190,24 +182,38 @@ const char *block_freer(const Block *block) {
 }
 
 typedef struct {
+    void (*visit)(const Block *block, void *context);
+    void *context;
+} Visitor;
+
+/* Accepts no block, so that the search visits them all. */
+static bool visit_block(const Interval *addresses, void *context) {
+    const Visitor *visitor = context;
+    visitor->visit((const Block *)addresses, visitor->context);
+    return false;
+}
+
+void blocks_visit(void (*visit)(const Block *block, void *context), void *context) {
+    Visitor visitor = {visit, context};
+    intervals_search(blocks, &(IntervalQuery){.last = UINTPTR_MAX, .accepts = visit_block, .context = &visitor});
+}
+
+typedef struct {
     const Block *first;
     uint64_t blocks, bytes;
 } Leaks;
 
-/* Accepts no block, so that the search visits them all. */
-static bool count_leak(const Interval *addresses, void *leaks) {
-    const Block *block = (const Block *)addresses;
-    if (block->freed) return false;
+static void count_leak(const Block *block, void *leaks) {
+    if (block->freed) return;
     Leaks *kind = (Leaks *)leaks + kind_of(block);
     kind->blocks++;
     kind->bytes += block->size;
     if (!kind->first || block->number < kind->first->number) kind->first = block;
-    return false;
 }
 
 void blocks_report_leaks(void) {
     Leaks leaks[BLOCK_KINDS] = {{0}};
-    intervals_search(blocks, &(IntervalQuery){.last = UINTPTR_MAX, .accepts = count_leak, .context = leaks});
+    blocks_visit(count_leak, leaks);
     for (const Leaks *kind = leaks; kind < leaks + BLOCK_KINDS; kind++)
         if (kind->first)
             report_finding(LEAK, kinds[kind - leaks].maker,

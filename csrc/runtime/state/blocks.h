@@ -5,6 +5,7 @@
 #include "core/intervals.h"
 #include "core/text.h"
 #include "runtime/checker/pending.h"
+#include "runtime/state/budget.h"
 
 enum { HUGE_PAGE = 2 << 20 };
 
@@ -12,7 +13,9 @@ typedef struct Block {
     Interval addresses; /* as the program sees them, with the padding behind the block */
     char *memory;       /* the same place, unless ACLNN_REF_PROTECT keeps the bytes apart from their addresses */
     uint64_t size;      /* as asked for */
+    uint64_t usable;    /* with the padding that a device would have added */
     uint64_t number;
+    int32_t device;     /* of an allocation, or ON_THE_HOST */
     bool pinned;        /* host memory */
     bool reserved;      /* only addresses, */
     Interval *mappings; /* but for these; see mappings.h */
@@ -35,8 +38,15 @@ static inline bool block_is_protected(const Block *block) {
     return block_start(block) != (uintptr_t)block->memory;
 }
 
+typedef struct {
+    uint64_t size;
+    int32_t device; /* or ON_THE_HOST */
+    bool in_huge_pages;
+    bool has_extra_padding; /* 32 bytes beyond the rounding, on the products that pad */
+} BlockRequest;
+
 /* Both give NULL if memory runs out. A reservation is whole huge pages, and starts at `wish` if it can. */
-Block *block_allocate(uint64_t size, bool pinned, bool huge_pages);
+Block *block_allocate(BlockRequest request);
 Block *block_reserve(uint64_t size, int64_t alignment, void *wish);
 
 /* Finds the live block that starts at the address, and that `function` is the one to free. */
@@ -49,10 +59,8 @@ void close_pages(void *start, uint64_t size);
 /* Also for an address in the padding behind a block. */
 Block *block_containing(uintptr_t address);
 
-/* The host's physical memory, and what device allocations leave of it. */
-uint64_t memory_total(void);
-uint64_t memory_free(void);
-void memory_count_use(int64_t bytes);
+/* Calls `visit` for each block, freed ones too. */
+void blocks_visit(void (*visit)(const Block *block, void *context), void *context);
 
 /* "allocation 3 (2048 bytes at 0x...)" */
 Phrase block_text(const Block *block);

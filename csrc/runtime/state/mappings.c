@@ -1,5 +1,6 @@
 #include "runtime/state/mappings.h"
 
+#include <pthread.h>
 #include <stdlib.h>
 
 /* A mapping's time in the tree, by which a search passes over those that were undone without visiting them. */
@@ -53,4 +54,18 @@ void mappings_forget(Block *reservation, uintptr_t first, uintptr_t last) {
         reservation->mappings = intervals_remove(reservation->mappings, &mapping->addresses);
         free(mapping);
     }
+}
+
+static void hide_if_mapped(const Block *block, void *unused) {
+    (void)unused;
+    if (block->mappings) hide(block, block_start(block), block->size);
+}
+
+/* Mapped pages are shared, so a child that kept them could change its parent's data. */
+static void hide_from_child(void) {
+    blocks_visit(hide_if_mapped, NULL);
+}
+
+__attribute__((constructor)) static void watch_forks(void) {
+    pthread_atfork(NULL, NULL, hide_from_child);
 }

@@ -1,59 +1,85 @@
 /*
- * Pages keep their contents between mappings only if a file holds them. All pieces lie in one file in memory, since a
- * program may have more of them than it may open files.
+ * Pages keep their contents between mappings only if a file holds them. Pieces share a file in memory, since a program
+ * may have more of them than it may open files. A file only grows, so a new one is started before `ulimit -f` is met.
  */
 #include "runtime/state/physical.h"
 
 #include <fcntl.h>
 #include <stdlib.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
-#include "runtime/state/blocks.h"
+#include "runtime/state/lock.h"
 
-static struct {
+typedef struct Store {
     int file;
     off_t end;
-    pid_t creator;
-} store;
+    int64_t pieces;
+    unsigned epoch;
+} Store;
+
+static Store *newest;
+
+uint64_t physical_size_limit(void) {
+    struct rlimit limit;
+    return getrlimit(RLIMIT_FSIZE, &limit) == 0 && limit.rlim_cur < INT64_MAX ? limit.rlim_cur : INT64_MAX;
+}
+
+static void close_if_unused(Store *store) {
+    if (store->pieces > 0) return;
+    if (store == newest) newest = NULL;
+    close(store->file);
+    free(store);
+}
 
 /* A forked child starts a file of its own, or its new pieces would be its parent's next ones. */
-static bool extend_store(uint64_t size) {
-    if (store.creator != getpid()) {
-        store.file = memfd_create("aclrtMallocPhysical", MFD_CLOEXEC);
-        if (store.file < 0) return false;
-        store.end = 0;
-        store.creator = getpid();
+static Store *store_with_room(uint64_t size) {
+    uint64_t limit = physical_size_limit();
+    if (size > limit) return NULL;
+    if (newest && newest->epoch == runtime_epoch() && (uint64_t)newest->end <= limit - size) return newest;
+    Store *store = malloc(sizeof *store);
+    int file = store ? memfd_create("aclrtMallocPhysical", MFD_CLOEXEC) : -1;
+    if (file < 0) {
+        free(store);
+        return NULL;
     }
-    if (ftruncate(store.file, store.end + (off_t)size) != 0) return false;
-    store.end += (off_t)size;
-    return true;
+    *store = (Store){.file = file, .epoch = runtime_epoch()};
+    return newest = store;
 }
 
 Physical *physical_create(uint64_t size, uint64_t granularity, int32_t device) {
-    bool fits = size <= (device == ON_THE_HOST ? memory_total() : memory_free());
-    Physical *physical = fits && extend_store(size) ? malloc(sizeof *physical) : NULL;
-    if (!physical) return NULL;
-    *physical = (Physical){.size = size,
-                           .granularity = granularity,
-                           .device = device,
-                           .users = 1,
-                           .file = store.file,
-                           .offset = store.end - (off_t)size,
-                           .creator = store.creator};
-    if (device != ON_THE_HOST) memory_count_use((int64_t)size);
+    Store *store = size <= memory_free(device) ? store_with_room(size) : NULL;
+    if (!store) return NULL;
+    Physical *physical = ftruncate(store->file, store->end + (off_t)size) == 0 ? malloc(sizeof *physical) : NULL;
+    if (!physical) {
+        close_if_unused(store);
+        return NULL;
+    }
+    *physical = (Physical){
+        .size = size, .granularity = granularity, .device = device, .users = 1, .store = store, .offset = store->end};
+    store->end += (off_t)size;
+    store->pieces++;
+    memory_count_use(device, (int64_t)size);
     return physical;
 }
 
 void physical_drop_user(Physical *physical) {
     if (--physical->users > 0) return;
-    if (physical->device != ON_THE_HOST) memory_count_use(-(int64_t)physical->size);
-    if (physical->creator == getpid())
-        fallocate(physical->file, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, physical->offset, (off_t)physical->size);
+    Store *store = physical->store;
+    memory_count_use(physical->device, -(int64_t)physical->size);
+    if (!physical_is_inherited(physical))
+        fallocate(store->file, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, physical->offset, (off_t)physical->size);
+    store->pieces--;
+    close_if_unused(store);
     free(physical);
 }
 
+bool physical_is_inherited(const Physical *physical) {
+    return physical->store->epoch != runtime_epoch();
+}
+
 bool physical_show_at(const Physical *physical, void *address) {
-    return mmap(address, physical->size, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_FIXED, physical->file,
+    return mmap(address, physical->size, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_FIXED, physical->store->file,
                 physical->offset) != MAP_FAILED;
 }

@@ -5,7 +5,7 @@
 #include <stdint.h>
 #include <sys/types.h>
 
-enum { ON_THE_HOST = -1 };
+#include "runtime/state/budget.h"
 
 typedef struct {
     uint64_t size, granularity;
@@ -14,9 +14,8 @@ typedef struct {
     bool written;   /* the checker's */
 
     /* Where the pages are kept. */
-    int file;
+    struct Store *store;
     off_t offset;
-    pid_t creator;
 } Physical;
 
 /* It starts with one user. NULL if memory runs out. */
@@ -24,6 +23,13 @@ Physical *physical_create(uint64_t size, uint64_t granularity, int32_t device);
 
 /* The last user takes the memory with it. */
 void physical_drop_user(Physical *physical);
+
+/* Whether this process is a forked child of the one that made it. The pages are then the parent's, and out of bounds.
+ */
+bool physical_is_inherited(const Physical *physical);
+
+/* The largest piece that the process's limit on the size of files allows. */
+uint64_t physical_size_limit(void);
 
 /* Replaces the pages at this address. */
 bool physical_show_at(const Physical *physical, void *address);

@@ -36,3 +36,10 @@ aclError check_timeout(const char *function, int32_t timeout) {
                 "timeout is %d; it must be above 0, or -1 for no limit", timeout);
     return ACL_SUCCESS;
 }
+
+aclError refuse_wait(const char *function, const char *waiter, int32_t timeout, aclError expiry) {
+    return fail(
+        timeout == -1 ? ACL_ERROR_RT_FEATURE_NOT_SUPPORT : expiry, function,
+        "%s waits for an event that is not recorded yet, and this library cannot wait for that; record the event first",
+        waiter);
+}

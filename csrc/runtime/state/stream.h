@@ -23,3 +23,6 @@ aclError stream_require_ready(const char *function, const Stream *stream);
 
 /* The timeout of a stream's or an event's synchronise. */
 aclError check_timeout(const char *function, int32_t timeout);
+
+/* The failure of a synchronise behind a record that has not happened: `expiry` if it has a timeout. */
+aclError refuse_wait(const char *function, const char *waiter, int32_t timeout, aclError expiry);

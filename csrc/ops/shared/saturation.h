@@ -1,0 +1,19 @@
+/* The products before Atlas A2 make no Inf or NaN in FLOAT16: an overflow gives the largest finite value, and a NaN 0.
+ */
+#pragma once
+
+#include "runtime/call/call.h"
+
+static inline bool saturates(const Call *call, aclDataType dtype) {
+    return call->product->saturates && dtype == ACL_FLOAT16 && !call->exact;
+}
+
+/* A step for a floating tensor that holds FLOAT16 values. */
+bool add_saturation(Call *call, const View *values);
+
+bool saturate_float16_outputs(Call *call);
+
+/* The last step of each operator that is not declared with `only_moves`. */
+static inline bool saturate_results(Call *call) {
+    return !call->product->saturates || saturate_float16_outputs(call);
+}
