@@ -1,4 +1,4 @@
-project('aclnn_ref', 'c', version: '0.1.0', meson_version: '>= 1.3',
+project('aclnn_ref', 'c', version: '0.2.0', meson_version: '>= 1.3',
   default_options: ['c_std=c11', 'buildtype=release', 'warning_level=2'])
 
 # A wheel keeps everything inside the package, where Python can find it again.

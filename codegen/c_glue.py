@@ -83,7 +83,10 @@ def _last_steps(op: Operator) -> str:
         "check_public_formats": op.declared.public_formats,
         "saturate_results": not op.declared.only_moves,
     }
-    return "".join(f" && {step}(call)" for step, is_taken in steps.items() if is_taken)
+    scalars = [p.field for p in op.parameters if p.kind == "scalar"] if op.declared.scalars else []
+    listed = dtype_bits(op.declared.scalars or frozenset())
+    checks = [f"check_scalar_among(call, &a->{field}, {listed})" for field in scalars]
+    return "".join(f" && {step}" for step in checks + [f"{step}(call)" for step, is_taken in steps.items() if is_taken])
 
 
 def _elementwise_plan(op: Operator) -> list[str]:
@@ -120,7 +123,10 @@ def _stage(op: Operator, stage: str) -> list[str]:
     elif op.declared.formula:
         body = _elementwise_plan(op)
     else:
-        body = [f"    return plan_{op.snake_name}(call, arguments){_last_steps(op)};"]
+        body = [
+            f"    const {_struct(op)} *a = arguments;",
+            f"    return plan_{op.snake_name}(call, a){_last_steps(op)};",
+        ]
     result = "bool" if stage == "plan" else "void"
     return [f"static {result} {op.snake_name}_{stage}(Call *call, const void *arguments) {{", *body, "}"]
 

@@ -74,6 +74,7 @@ class Op:
 
     dtypes: Dtypes  # on the default target
     results: Dtypes | None = None  # those of an output that need not have an input's, if they are not the same
+    scalars: Dtypes | None = None  # those of its scalars on the products, if the vendor examines them
     lacks: dict[Products, Dtypes] = field(default_factory=dict)
     everywhere: Dtypes = frozenset()  # those that it has even where the hardware does not compute them
     absent_on: Products = frozenset()
@@ -92,9 +93,13 @@ class Op:
     public_formats: bool = False  # the vendor refuses its private formats, which most operators take for ND
     one_format: bool = False  # all its tensors must have the same
     only_moves: bool = False  # it copies or chooses values, so its results never saturate
-    scalars_must_fit: bool = (
-        False  # they become values of its first tensor's dtype, so Python refuses one that would wrap
-    )
+
+    # These are for pyaclnn.ops, where a call must not mean something else than it does in NumPy or PyTorch.
+    scalars_must_fit: bool = False  # they become values of its first tensor's dtype, and must not wrap
+    needs_elements: bool = False  # it has no result for an empty input, and a device leaves its output as it is
+    index_list: str = ""  # a list in which an empty tensor stands for a whole axis
+    takes_blocks: str = ""  # a matrix that may be FRACTAL_NZ
+    gives_blocks: bool = False  # it rewrites its one tensor as FRACTAL_NZ
 
     formula: str = ""  # of kernels/elementwise/formulas.h, without FORMULA_; it takes the inputs in their order
     rules: str = "promoting_rules"  # with a formula: a function as ops/shared/elementwise.h describes it

@@ -6,7 +6,7 @@ from model import Operator, Parameter
 
 _ANNOTATIONS = {
     "tensor": "TensorLike",
-    "tensor_list": "Iterable[TensorLike]",
+    "tensor_list": "Sequence[TensorLike]",
     "scalar": "SupportsFloat",
     "scalar_list": "Iterable[SupportsFloat]",
     "int_array": "Ints",
@@ -19,6 +19,8 @@ _ANNOTATIONS = {
     "dtype": "DTypeLike",
 }
 
+_TRAITS = ("resized", "scalars_must_fit", "needs_elements", "gives_blocks")
+
 _PREAMBLE = '''\
 """Every operator, with phase one's inputs in the order of its prototype. Generated from the declarations.
 
@@ -26,7 +28,7 @@ A function returns the operator's outputs, as a tuple if there are several. The 
 unless `out` brings them.
 """
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import SupportsFloat, SupportsIndex
 
 from numpy.typing import DTypeLike
@@ -57,18 +59,25 @@ def _signature(op: Operator) -> str:
     )
 
 
-def _parameter(p: Parameter) -> str:
+def _kind(p: Parameter) -> str:
     widths = {"int8_t": "int8", "int": "int32", "int32_t": "int32", "int64_t": "int64", "uint64_t": "uint64"}
     c_type = p.c_type.removeprefix("const ").strip()
-    facts = [repr(p.field), repr(p.name), repr(c_type if p.kind == "real" else widths.get(c_type, p.kind))]
-    facts += [repr("result" if p.is_result else "in_place")] * p.writes + ["may_be_an_input=True"] * p.may_be_an_input
+    return c_type if p.kind == "real" else widths.get(c_type, p.kind)
+
+
+def _parameter(op: Operator, p: Parameter) -> str:
+    facts = [repr(p.field), repr(p.name), repr(_kind(p))]
+    facts += [repr("result" if p.is_result else "in_place")] * p.writes
+    facts += ["is_index_list=True"] * (p.name == op.declared.index_list)
+    facts += ["takes_blocks=True"] * (p.name == op.declared.takes_blocks)
     facts += ["optional=True"] * bool(p.optional or p.switch)
     return f"    _Parameter({', '.join(facts)}),\n"
 
 
 def _function(op: Operator) -> str:
     table, values = f"_{op.snake_name.upper()}", "".join(f"{p.field}, " for p in op.inputs)
-    parameters = "".join(map(_parameter, op.parameters)) + "    resized=True,\n" * op.declared.resized
+    traits = [name for name in _TRAITS if getattr(op.declared, name)]
+    parameters = "".join([*(_parameter(op, p) for p in op.parameters), *(f"    {name}=True,\n" for name in traits)])
     return (
         f'\n\n{table} = _Operator(\n    "{op.name}",\n{parameters})\n\n\n'
         f"{_signature(op)}    return {table}.call(({values.rstrip()}), {'out' if _has_results(op) else None})\n"

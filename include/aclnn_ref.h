@@ -4,11 +4,16 @@
 
 #include "aclnn/acl_meta.h"
 
+/** The version of these headers. The minor one rises whenever results or statuses change; see CHANGELOG.md. */
+#define ACLNN_REF_VERSION_MAJOR 0
+#define ACLNN_REF_VERSION_MINOR 2
+#define ACLNN_REF_VERSION_PATCH 0
+
 #ifdef __cplusplus
 extern "C" {
 #endif
 
-/** The library's version, such as "0.1.0". */
+/** The version of the library that is loaded, such as "0.2.0". */
 ACL_FUNC_VISIBILITY const char *aclrefGetVersion(void);
 
 /**

@@ -5,6 +5,7 @@
 
 import pyaclnn.ops as ops
 
+from pyaclnn._blocks import NzWeight
 from pyaclnn._convolution import convolution, convolution_backward
 from pyaclnn._hifloat8 import HiFloat8Array
 from pyaclnn._library import AclnnError, ffi, get_include, get_library, lib
@@ -27,6 +28,7 @@ from pyaclnn._settings import get_isa, get_soc, get_threads, set_soc, set_thread
 __all__ = [
     "AclnnError",
     "HiFloat8Array",
+    "NzWeight",
     "add_rms_norm",
     "convolution",
     "convolution_backward",

@@ -22,6 +22,18 @@ def _build_settings() -> dict[str, str]:
     }
 
 
+def _print_build_settings(asked: list[str]) -> None:
+    settings = _build_settings()
+    print(" ".join(settings[name] for name in asked))
+    folder = package_file("lib", "libaclnn_ref.so").parents[1]
+    if {"cflags", "libs"} & set(asked) and any(character.isspace() for character in str(folder)):
+        print(
+            f"pyaclnn: {folder} has a space, at which the shell splits these flags; "
+            "use `pyaclnn toolkit DIR` and the folders in DIR, or CMake with --cmakedir",
+            file=sys.stderr,
+        )
+
+
 def _make_toolkit(arguments: argparse.Namespace) -> int:
     root = _toolkit.lay_out(arguments.folder)
     print(f"The toolkit is ready. To use it: source {shlex.quote(str(root / 'set_env.sh'))}")
@@ -53,8 +65,7 @@ def main(words: Sequence[str] | None = None) -> int:
     parser = _parser()
     arguments = parser.parse_args(words)
     if arguments.asked:
-        settings = _build_settings()
-        print(" ".join(settings[name] for name in arguments.asked))
+        _print_build_settings(arguments.asked)
         return 0
     if not arguments.command:
         parser.error("give a command or a flag")

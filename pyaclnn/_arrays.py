@@ -1,7 +1,5 @@
 """What callers pass, as arrays that C can describe."""
 
-import bisect
-import itertools
 import operator
 from collections.abc import Iterable
 from contextvars import ContextVar
@@ -18,8 +16,6 @@ Array: TypeAlias = NDArray[Any]
 TensorLike: TypeAlias = Any  # an array, a DLPack CPU tensor, a HiFloat8Array, or whatever np.asarray takes
 Ints: TypeAlias = SupportsIndex | Iterable[SupportsIndex]
 
-_OVERLAP_SEARCH_STEPS = 100_000
-_FEW_ARRAYS = 12
 _EXTRA_FLOATS = (ml_dtypes.bfloat16, ml_dtypes.float8_e4m3fn, ml_dtypes.float8_e5m2, HIFLOAT8)
 
 IS_EXACT: ContextVar[bool] = ContextVar("is_exact", default=False)  # exact calls take their floats as float64
@@ -34,7 +30,7 @@ def as_float64(values: Array) -> NDArray[np.float64]:
     return (HiFloat8Array(values.view(np.uint8)).decode() if values.dtype == HIFLOAT8 else values).astype(np.float64)
 
 
-def shared_array(name: str, value: TensorLike) -> Array | None:
+def shared_array(name: str, value: TensorLike, *, for_writing: bool = False) -> Array | None:
     """The value's own memory as an array, or None if it has none."""
     if isinstance(value, np.ndarray):
         if isinstance(value, np.ma.MaskedArray):
@@ -42,7 +38,7 @@ def shared_array(name: str, value: TensorLike) -> Array | None:
         return np.asarray(value)
     if isinstance(value, HiFloat8Array):
         return value.codes.view(HIFLOAT8)
-    return from_dlpack(name, value) if hasattr(value, "__dlpack__") else None
+    return from_dlpack(name, value, for_writing) if hasattr(value, "__dlpack__") else None
 
 
 def as_array(name: str, value: TensorLike) -> Array:
@@ -87,49 +83,15 @@ def _may_repeat_elements(array: Array) -> bool:
     return False
 
 
-def _overlap(a: Array, b: Array) -> bool:
-    try:
-        return bool(np.shares_memory(a, b, max_work=_OVERLAP_SEARCH_STEPS))  # type: ignore[arg-type,call-overload,unused-ignore]
-    except np.exceptions.TooHardError:
-        return True
-
-
-def pairs_that_may_overlap(arrays: list[Array]) -> Iterable[tuple[int, int]]:
-    """Their places, both ways round. Sorting by address spares long lists a test of every pair."""
-    if len(arrays) <= _FEW_ARRAYS:
-        return itertools.permutations(range(len(arrays)), 2)
-    starts = sorted((array.ctypes.data, place) for place, array in enumerate(arrays))
-    pairs = []
-    for turn, (start, place) in enumerate(starts):
-        array = arrays[place]
-        reach = sum(stride * (extent - 1) for stride, extent in zip(array.strides, array.shape, strict=True))
-        for _, other in starts[turn + 1 : bisect.bisect_left(starts, (start + reach + array.itemsize, 0))]:
-            pairs += [(place, other), (other, place)]
-    return pairs
-
-
-def is_same_view(a: Array, b: Array) -> bool:
-    return a is b or (
-        a.shape == b.shape and a.strides == b.strides and a.itemsize == b.itemsize and a.ctypes.data == b.ctypes.data
-    )
-
-
-def as_output(name: str, value: TensorLike, **others: Array | None) -> Array:
-    """The caller's memory, if the library can write it without disturbing the other arrays."""
-    array = value if type(value) is np.ndarray else shared_array(name, value)
+def as_output(name: str, value: TensorLike) -> Array:
+    """The caller's memory, if the library can write it."""
+    array = value if type(value) is np.ndarray else shared_array(name, value, for_writing=True)
     if array is None:
         raise TypeError(f"{name} is written in place, so it must be an array or tensor, not {type(value).__name__}")
     flaw = _flaw(array) if array.flags.writeable else "is read-only"
     if flaw or _may_repeat_elements(array):
         raise ValueError(f"{name} {flaw or 'has elements that overlap each other'}, so it cannot be written")
-    refuse_overlap(name, array, **others)
     return array
-
-
-def refuse_overlap(name: str, array: Array, **others: Array | None) -> None:
-    for other_name, other in others.items():
-        if other is not None and _overlap(array, other):
-            raise ValueError(f"{name} overlaps {other_name}, which would be overwritten while it is in use")
 
 
 class Result:
@@ -143,8 +105,8 @@ class Result:
         self.array: Array | None = None
 
 
-def output_for(out: TensorLike, **inputs: Array | None) -> Array | Result:
-    return Result() if out is None else as_output("out", out, **inputs)
+def output_for(out: TensorLike) -> Array | Result:
+    return Result() if out is None else as_output("out", out)
 
 
 def result_of(out: TensorLike, output: Array | Result) -> TensorLike:
@@ -155,7 +117,20 @@ def result_of(out: TensorLike, output: Array | Result) -> TensorLike:
     return HiFloat8Array(array.view(np.uint8)) if array.dtype == HIFLOAT8 else array
 
 
+def _is_bool(value: Any) -> bool:
+    return isinstance(value, (bool, np.bool_))
+
+
+def as_bool(name: str, value: Any) -> bool:
+    """A number in a flag's place is most often an argument that has slipped, so only a bool will do."""
+    if not _is_bool(value):
+        raise TypeError(f"{name} must be a bool, not {value!r}")
+    return bool(value)
+
+
 def as_int(name: str, value: Any, bits: int = 64) -> int:
+    if type(value) is not int and _is_bool(value):
+        raise TypeError(f"{name} must be an integer, not {value!r}")
     try:
         number = operator.index(value)
     except TypeError:
@@ -173,6 +148,6 @@ def as_ints(name: str, values: Ints, length: int) -> list[int]:
 
 
 def as_float(name: str, value: Any) -> float:
-    if isinstance(value, str) or not hasattr(value, "__float__"):
+    if isinstance(value, (str, bool, np.bool_)) or not hasattr(value, "__float__"):
         raise TypeError(f"{name} must be a number, not {value!r}")
     return float(value)

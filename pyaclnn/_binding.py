@@ -1,7 +1,7 @@
 """What stands behind each function of pyaclnn.ops: it converts arguments by their kinds, and returns the outputs."""
 
 import math
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,21 +11,21 @@ from pyaclnn._arrays import (
     Result,
     TensorLike,
     as_array,
+    as_bool,
     as_float,
     as_input,
     as_int,
     as_ints,
     as_output,
-    is_same_view,
-    pairs_that_may_overlap,
-    refuse_overlap,
     result_of,
 )
+from pyaclnn._blocks import NzWeight, as_factor
 from pyaclnn._call import run, run_resized
 from pyaclnn._descriptors import DTYPE_CODES, FloatArray, ScalarList, TensorList
 from pyaclnn._hifloat8 import HIFLOAT8, HiFloat8Array
 
 _NUMBER_TYPES: dict[type, Any] = {bool: np.bool_, float: np.float64}
+_WHOLE_AXIS = np.empty(0, np.float32)
 
 
 def _as_scalar(name: str, value: Any) -> Any:
@@ -66,14 +66,29 @@ def _members(name: str, values: Any, convert: Callable[[str, Any], Any]) -> list
     return [convert(f"{name}[{index}]", value) for index, value in enumerate(values)]
 
 
-def _as_bool(name: str, value: Any) -> bool:
-    if isinstance(value, str):
-        raise TypeError(f"{name} must be a bool, not {value!r}")
-    return bool(value)
+def _tensors(name: str, values: Any, convert: Callable[[str, Any], Any] = as_input) -> TensorList:
+    """One array would pass for a list of its rows, which is seldom meant."""
+    if not isinstance(values, (list, tuple)):
+        raise TypeError(
+            f"{name} must be a list or tuple of tensors, not {type(values).__name__}; write [{name}] for one"
+        )
+    return TensorList(_members(name, values, convert))
+
+
+def _as_index_list(name: str, values: Any) -> TensorList:
+    """The library takes any empty entry for a whole axis, but one of integers may be an index that picks nothing."""
+    entries = _tensors(name, values, lambda name, value: _WHOLE_AXIS if value is None else as_input(name, value))
+    picks_nothing = [entry.size == 0 and entry.dtype.kind in "iu" for entry in entries]
+    if any(picks_nothing) and not all(picks_nothing):
+        raise ValueError(
+            f"{name}[{picks_nothing.index(True)}] is empty, which may mean no element or, as in aclnn, the whole axis; "
+            "pass None for the whole axis"
+        )
+    return entries
 
 
 _BY_VALUE: dict[str, Callable[[str, Any], Any]] = {
-    "bool": _as_bool,
+    "bool": as_bool,
     "int8": lambda name, value: as_int(name, value, 8),
     "int32": lambda name, value: as_int(name, value, 32),
     "int64": as_int,
@@ -86,12 +101,12 @@ _BY_VALUE: dict[str, Callable[[str, Any], Any]] = {
 # For these, None is NULL, and the library says whether that will do.
 _BY_POINTER: dict[str, Callable[[str, Any], Any]] = {
     "tensor": as_input,
-    "tensor_list": lambda name, values: TensorList(_members(name, values, as_input)),
+    "tensor_list": _tensors,
     "scalar": _as_scalar,
     "scalar_list": lambda name, values: ScalarList(_members(name, values, _as_scalar)),
     "int_array": lambda name, values: as_ints(name, values, 1),
     "float_array": lambda name, values: FloatArray(_members(name, values, as_float)),
-    "bool_array": lambda name, values: tuple(_members(name, values, _as_bool)),
+    "bool_array": lambda name, values: tuple(_members(name, values, as_bool)),
     "string": _as_string,
 }
 
@@ -101,31 +116,39 @@ class Parameter(NamedTuple):
     c_name: str
     kind: str
     role: str = "input"  # or "result", which can be inferred, or "in_place", which the caller brings among the inputs
-    may_be_an_input: bool = False
     optional: bool = False  # at least in some calls
-
-
-def _arrays_in(name: str, argument: Any) -> Iterator[tuple[str, Array]]:
-    if type(argument) is np.ndarray:
-        yield name, argument
-    elif type(argument) is TensorList:
-        yield from ((f"{name}[{i}]", member) for i, member in enumerate(argument) if type(member) is np.ndarray)
+    is_index_list: bool = False
+    takes_blocks: bool = False
 
 
 def _as_writable_list(name: str, values: Any) -> TensorList:
-    return TensorList(_members(name, values, as_output))
+    return _tensors(name, values, as_output)
 
 
 def _converter(parameter: Parameter) -> Callable[[str, Any], Any]:
+    if parameter.is_index_list or parameter.takes_blocks:
+        return _as_index_list if parameter.is_index_list else as_factor
     if parameter.role != "input":
         return as_output if parameter.kind == "tensor" else _as_writable_list
     return _BY_VALUE.get(parameter.kind) or _BY_POINTER[parameter.kind]
 
 
 class Operator:
-    def __init__(self, name: str, *parameters: Parameter, resized: bool = False) -> None:
+    """The traits are those of codegen/declaration.py."""
+
+    def __init__(
+        self,
+        name: str,
+        *parameters: Parameter,
+        resized: bool = False,
+        scalars_must_fit: bool = False,
+        needs_elements: bool = False,
+        gives_blocks: bool = False,
+    ) -> None:
         self.name = name
-        self.resized = resized  # the launch finds the shape of its one output
+        self.resized, self.gives_blocks = resized, gives_blocks
+        self.scalars_must_fit, self.needs_elements = scalars_must_fit, needs_elements
+
         self.parameters = parameters
         self.results = [(place, p) for place, p in enumerate(parameters) if p.role == "result"]
         self.outputs = [place for place, p in enumerate(parameters) if p.role != "input"]
@@ -137,29 +160,34 @@ class Operator:
         self.has_one_new_tensor = len(self.outputs) == 1 and [p.kind for _, p in self.results] == ["tensor"]
 
     def call(self, inputs: tuple[Any, ...], out: Any) -> Any:
-        arguments = [
+        if self.gives_blocks:
+            return self._call_for_blocks(inputs[0])
+        arguments: list[Any] = [
             None if value is None and may_be_null else convert(name, value)
             for (name, convert, may_be_null), value in zip(self.conversions, inputs)  # noqa: B905 (strict is slow)
         ]
+        if self.scalars_must_fit:
+            self._refuse_wrapping(inputs, arguments[0])
         if self.resized:
             return self._call_resized(arguments, out)
-        if out is None and self.has_one_new_tensor:  # the common case, which needs no bookkeeping
+        if (
+            out is None and self.has_one_new_tensor and not self.needs_elements
+        ):  # the common case, which needs no bookkeeping
             result = Result()
             arguments.insert(self.outputs[0], result)
             run(self.name, *arguments)
             return result_of(None, result)
         passed = list(inputs)
         self._add_results(out, passed, arguments)
-        if out is not None or len(self.results) < len(self.outputs):
-            self._refuse_overlaps(arguments)
         run(self.name, *arguments)
+        if self.needs_elements:
+            self._refuse_extreme_of_nothing(arguments)
         outputs = [_returned(passed[place], arguments[place]) for place in self.outputs]
         return outputs[0] if len(outputs) == 1 else tuple(outputs)
 
     def _call_resized(self, arguments: list[Any], out: Any) -> Any:
         """The result is the start of an array that has room for the most. A new one gives the rest back."""
         room = Result() if out is None else as_output(self.results[0][1].name, out)
-        self._refuse_overlaps([*arguments, room])
         shape = run_resized(self.name, *arguments, room)
         array = room.array if isinstance(room, Result) else room
         assert array is not None
@@ -185,17 +213,26 @@ class Operator:
             passed.insert(place, value)
             arguments.insert(place, argument)
 
-    def _refuse_overlaps(self, arguments: list[Any]) -> None:
-        arrays = [
-            (p, name, array)
-            for p, argument in zip(self.parameters, arguments, strict=True)
-            for name, array in _arrays_in(p.name, argument)
-        ]
-        for first, second in pairs_that_may_overlap([array for _, _, array in arrays]):
-            (output, name, array), (other, other_name, other_array) = arrays[first], arrays[second]
-            may_coincide = output.may_be_an_input and other.role == "input"
-            if output.role != "input" and not (may_coincide and is_same_view(array, other_array)):
-                refuse_overlap(name, array, **{other_name: other_array})
+    def _call_for_blocks(self, weight: TensorLike) -> NzWeight:
+        """The caller's array stays as it is, since nothing would show that it had become FRACTAL_NZ."""
+        plain = np.array(as_input(self.parameters[0].name, weight), order="C")
+        blocks = plain.copy()
+        run(self.name, blocks)
+        return NzWeight(plain, blocks)
+
+    def _refuse_wrapping(self, inputs: tuple[Any, ...], first: Array | None) -> None:
+        """Only Python's own integers are held to this. One of NumPy's wraps, as it does on a device."""
+        if first is None or first.dtype.kind not in "iu":
+            return
+        limits = np.iinfo(first.dtype)
+        for p, value in zip((p for p in self.parameters if p.role != "result"), inputs, strict=True):
+            if p.kind == "scalar" and type(value) is int and not limits.min <= value <= limits.max:
+                raise OverflowError(f"{p.name} is {value}, which does not fit {first.dtype}")
+
+    def _refuse_extreme_of_nothing(self, arguments: list[Any]) -> None:
+        output = arguments[self.outputs[0]]
+        if arguments[0].size == 0 and result_of(None, output).size:
+            raise ValueError(f"{self.name} has no answer: self has shape {list(arguments[0].shape)}, so it is empty")
 
 
 def _returned(passed: Any, argument: Any) -> TensorLike:

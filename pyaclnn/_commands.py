@@ -5,11 +5,13 @@ import json
 import math
 import os
 import re
+import signal
 import sys
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
-from pyaclnn._cases.folder import write_folder
+from pyaclnn._cases.folder import handling_signals, write_folder
 from pyaclnn._cases.judging import Judge, Verdict, judge_folder, summary
 from pyaclnn._cases.reading import read_cases
 from pyaclnn._cases.toolkit import Toolkit
@@ -26,9 +28,23 @@ _STATUSES = "Exits with 0 for a pass, 1 for a mismatch and 2 for unusable input.
 _LONGEST_TIMEOUT = 86_400
 
 
+def _tell(line: str) -> None:
+    print(line, file=sys.stderr, flush=True)
+
+
+@contextmanager
+def _cleaning_up_when_stopped() -> Iterator[None]:
+    """SIGTERM and SIGHUP would end the process at once, and leave its scratch folders behind."""
+    fatal = [number for number in (signal.SIGTERM, signal.SIGHUP) if signal.getsignal(number) == signal.SIG_DFL]
+    with handling_signals(fatal, lambda number, _: sys.exit(128 + number)):
+        yield
+
+
 def _add_criteria(parser: argparse.ArgumentParser) -> None:
     parser.description = _STATUSES
-    parser.add_argument("--standard", choices=STANDARDS, default="mixed", help="default: mixed tolerance")
+    parser.add_argument(
+        "--standard", choices=STANDARDS, default="scaled", help="default: scaled; the vendor's is mixed"
+    )
     parser.add_argument("--precision", help="whose thresholds apply, such as hf32; default: the result's dtype")
     parser.add_argument("--rtol", type=float, help="with --atol: each element must be within atol + rtol * |golden|")
     parser.add_argument("--atol", type=float)
@@ -59,11 +75,12 @@ def add_golden(parser: argparse.ArgumentParser) -> None:
     parser.set_defaults(run=_golden)
 
 
+@_cleaning_up_when_stopped()
 def _golden(arguments: argparse.Namespace) -> int:
     if arguments.soc:
         set_soc(arguments.soc)
-    cases = read_cases(arguments.cases)
-    refused = write_folder(cases, arguments.folder, lambda line: print(line, file=sys.stderr, flush=True))
+    cases = read_cases(arguments.cases, _tell)
+    refused = write_folder(cases, arguments.folder, _tell)
     others = f"; {refused} more are refused, as their lines expect" if refused else ""
     print(f"Wrote {len(cases) - refused} cases for {get_soc()} to {arguments.folder}{others}.")
     return 0
@@ -79,12 +96,13 @@ def add_verify(parser: argparse.ArgumentParser) -> None:
     parser.set_defaults(run=_verify)
 
 
+@_cleaning_up_when_stopped()
 def _verify(arguments: argparse.Namespace) -> int:
     if not 0 < arguments.timeout <= _LONGEST_TIMEOUT:
         raise ValueError(f"--timeout is {arguments.timeout:g}; it must be above 0, and at most {_LONGEST_TIMEOUT}")
     if not 0 <= arguments.device < 2**31:
         raise ValueError(f"--device is {arguments.device}; it must be a device's number")
-    judge, cases = Judge(_criteria(arguments), arguments.against), read_cases(arguments.cases)
+    judge, cases = Judge(_criteria(arguments), arguments.against), read_cases(arguments.cases, _tell)
     if arguments.soc:
         set_soc(arguments.soc)
     with Toolkit(arguments.toolkit, arguments.device, arguments.timeout) as toolkit:

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from pyaclnn._arrays import Array, Ints, Result, TensorLike, as_input, as_int, as_ints, output_for, result_of
+from pyaclnn._arrays import Array, Ints, Result, TensorLike, as_bool, as_input, as_int, as_ints, output_for, result_of
 from pyaclnn._call import run
 
 
@@ -26,7 +26,7 @@ def _attributes(
         as_ints("stride", stride, axes),
         as_ints("padding", padding, axes),
         as_ints("dilation", dilation, axes),
-        bool(transposed),
+        as_bool("transposed", transposed),
         as_ints("output_padding", output_padding, axes),
         as_int("groups", groups, 32),
     )
@@ -50,12 +50,12 @@ def convolution(
 
     `padding` may also hold a before and an after for each axis, in 2-D and forward 1-D. `cube_math_type` 1 and 3
     compute float32 as HF32, and 2 computes in float16. The result has the dtype that input and weight share, or else
-    float32, unless `out` says otherwise.
+    float32, unless `out` says otherwise. On the default target, a transposed one has the input's.
     """
     x, w = as_input("input", input), as_input("weight", weight)
     b = None if bias is None else as_input("bias", bias)
     a = _attributes(x, stride, padding, dilation, transposed, output_padding, groups)
-    y = output_for(out, input=x, weight=w, bias=b)
+    y = output_for(out)
     run("aclnnConvolution", x, w, b, *a, y, as_int("cube_math_type", cube_math_type, 8))
     return result_of(out, y)
 
@@ -77,7 +77,8 @@ def convolution_backward(
     """aclnnConvolutionBackward: the gradients of input, weight and bias, with None where `output_mask` is false."""
     g, x, w = as_input("grad_output", grad_output), as_input("input", input), as_input("weight", weight)
     a = _attributes(x, stride, padding, dilation, transposed, output_padding, groups)
-    mask, mode = tuple(map(bool, output_mask)), as_int("cube_math_type", cube_math_type, 8)
+    mask = tuple(as_bool("each value of output_mask", value) for value in output_mask)
+    mode = as_int("cube_math_type", cube_math_type, 8)
     dx, dw, db = results = Result(), Result(), Result()
     run("aclnnConvolutionBackward", g, x, w, list(g.shape[1:2]), *a, mask, mode, *results)
     return result_of(None, dx), result_of(None, dw), result_of(None, db)

@@ -3,9 +3,8 @@
 import argparse
 
 import pyaclnn
-from pyaclnn._cases.fields import Field
 from pyaclnn._cases.model import DTYPE_NAMES
-from pyaclnn._cases.reading import OPERATORS, read_operator
+from pyaclnn._cases.reading import OPERATORS, find_operator
 from pyaclnn._library import lib
 
 _PORTABLE_WARNING = (
@@ -32,23 +31,29 @@ def _dtypes_of(name: str) -> list[str]:
     return [dtype for code, dtype in sorted(DTYPE_NAMES.items()) if code >= 0 and bits >> code & 1]
 
 
+def _print_operator(asked: str) -> bool:
+    """Returns whether the target has it."""
+    operator, guess = find_operator(asked)
+    if operator is None:
+        print(f"{asked}: absent from this library" + (f"; it has {guess.name}" if guess else ""))
+        return False
+    dtypes = _dtypes_of(operator.name)
+    print(f"{operator.name}: {', '.join(dtypes) or f'absent on {pyaclnn.get_soc()}'}")
+    return bool(dtypes)
+
+
 def _info(arguments: argparse.Namespace) -> int:
     if arguments.soc:
         pyaclnn.set_soc(arguments.soc)
     if not arguments.operators and not arguments.names:
         _print_settings()
         return 0
-    asked = [read_operator(Field("the name", "", name)).name for name in arguments.names]
-    target = pyaclnn.get_soc()
-    for name in asked or sorted(operator.name for operator in OPERATORS.values()):
-        print(f"{name}: {', '.join(_dtypes_of(name)) or f'absent on {target}'}")
-    return int(not all(map(_dtypes_of, asked)))
+    found = [_print_operator(name) for name in arguments.names or sorted(each.name for each in OPERATORS.values())]
+    return int(bool(arguments.names) and not all(found))
 
 
 def add_info(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument(
-        "names", nargs="*", metavar="OPERATOR", help="show its dtypes; exit with 1 if the product lacks it"
-    )
+    parser.add_argument("names", nargs="*", metavar="OPERATOR", help="show its dtypes; exit with 1 if it is absent")
     parser.add_argument("--operators", action="store_true", help="list every operator with its dtypes")
     parser.add_argument("--soc", help="the product, such as Ascend910B3; default: ACLNN_REF_SOC")
     parser.set_defaults(run=_info)

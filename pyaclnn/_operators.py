@@ -9,14 +9,13 @@ from pyaclnn._arrays import (
     Ints,
     Result,
     TensorLike,
+    as_bool,
     as_float,
     as_input,
     as_int,
     as_ints,
     as_output,
-    is_same_view,
     output_for,
-    refuse_overlap,
     result_of,
 )
 from pyaclnn._call import run
@@ -28,7 +27,7 @@ _UNPOOL_STRIDE_AND_PADDING = [1, 1, 1], [0, 0, 0]  # neither affects the result
 def glu(input: TensorLike, dim: int = -1, *, out: TensorLike = None) -> TensorLike:
     """aclnnGlu: a * sigmoid(b), for the halves a and b of `input` along `dim`."""
     x, axis = as_input("input", input), as_int("dim", dim)
-    y = output_for(out, input=x)
+    y = output_for(out)
     run("aclnnGlu", x, axis, y)
     return result_of(out, y)
 
@@ -36,9 +35,7 @@ def glu(input: TensorLike, dim: int = -1, *, out: TensorLike = None) -> TensorLi
 def glu_backward(grad_out: TensorLike, input: TensorLike, dim: int = -1, *, out: TensorLike = None) -> TensorLike:
     """aclnnGluBackward: the gradient of `glu` with respect to `input`. `out` may be `input` itself."""
     g, x = as_input("grad_out", grad_out), as_input("input", input)
-    dx = output_for(out, grad_out=g)
-    if not isinstance(dx, Result) and not is_same_view(dx, x):
-        refuse_overlap("out", dx, input=x)
+    dx = output_for(out)
     run("aclnnGluBackward", g, x, as_int("dim", dim), dx)
     return result_of(out, dx)
 
@@ -46,7 +43,7 @@ def glu_backward(grad_out: TensorLike, input: TensorLike, dim: int = -1, *, out:
 def max_unpool3d(input: TensorLike, indices: TensorLike, output_size: Ints, *, out: TensorLike = None) -> TensorLike:
     """aclnnMaxUnpool3d: puts each value at its index in a zeroed (D, H, W) volume. The last repeat wins."""
     x, where, size = as_input("input", input), as_input("indices", indices), as_ints("output_size", output_size, 3)
-    y = output_for(out, input=x, indices=where)
+    y = output_for(out)
     run("aclnnMaxUnpool3d", x, where, size, *_UNPOOL_STRIDE_AND_PADDING, y)
     return result_of(out, y)
 
@@ -55,7 +52,7 @@ def max_unpool3d_backward(grad_output: TensorLike, indices: TensorLike, *, out: 
     """aclnnMaxUnpool3dBackward: the element of `grad_output` at each index into its flattened last three axes."""
     g, where = as_input("grad_output", grad_output), as_input("indices", indices)
     # The operator's `self` only lends its shape to the result, so one array stands for both.
-    dx = np.empty(where.shape, g.dtype) if out is None else as_output("out", out, grad_output=g, indices=where)
+    dx = np.empty(where.shape, g.dtype) if out is None else as_output("out", out)
     run("aclnnMaxUnpool3dBackward", g, dx, where, list(g.shape[-3:]), *_UNPOOL_STRIDE_AND_PADDING, dx)
     return result_of(out, dx)
 
@@ -72,8 +69,8 @@ def _array_of(result: Result) -> Array:
 def inplace_add_rms_norm(x1: TensorLike, x2: TensorLike, gamma: TensorLike, epsilon: float = 1e-6) -> Array:
     """aclnnInplaceAddRmsNorm: `x2` becomes x1 + x2, and `x1` that sum's RMS normalisation. Returns 1 / RMS."""
     scale = as_input("gamma", gamma)
-    first = as_output("x1", x1, gamma=scale)
-    second = as_output("x2", x2, x1=first, gamma=scale)
+    first = as_output("x1", x1)
+    second = as_output("x2", x2)
     rstd = _fused_rstd()
     run("aclnnInplaceAddRmsNorm", first, second, scale, as_float("epsilon", epsilon), rstd)
     return _array_of(rstd)
@@ -115,7 +112,11 @@ def _image_format(format: str) -> tuple[int, slice]:
 def _resize_attributes(
     align_corners: bool, scales_h: float | None, scales_w: float | None
 ) -> tuple[bool, float, float]:
-    return bool(align_corners), as_float("scales_h", scales_h or 0), as_float("scales_w", scales_w or 0)
+    return (
+        as_bool("align_corners", align_corners),
+        0.0 if scales_h is None else as_float("scales_h", scales_h),
+        0.0 if scales_w is None else as_float("scales_w", scales_w),
+    )
 
 
 def upsample_bilinear2d(
@@ -130,7 +131,7 @@ def upsample_bilinear2d(
 ) -> TensorLike:
     """aclnnUpsampleBilinear2d: `input` resized to `output_size`, which is (H, W)."""
     x, size, (layout, _) = as_input("input", input), as_ints("output_size", output_size, 2), _image_format(format)
-    y, attributes = output_for(out, input=x), _resize_attributes(align_corners, scales_h, scales_w)
+    y, attributes = output_for(out), _resize_attributes(align_corners, scales_h, scales_w)
     run("aclnnUpsampleBilinear2d", x, size, *attributes, y, format=layout)
     if x.size == 0 and not isinstance(y, Result):
         y[...] = 0  # with nothing to resize, the operator leaves `out` as it was
@@ -150,7 +151,7 @@ def _resize_backward(
         as_ints("input_size", input_size, 1),
         _image_format(format),
     )
-    dx = output_for(out, grad_out=g)
+    dx = output_for(out)
     run(name, g, list(g.shape[image]), size, *attributes, dx, format=layout)
     return result_of(out, dx)
 

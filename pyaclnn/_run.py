@@ -23,10 +23,10 @@ def _cached_toolkit() -> Path:
     cache = Path(os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")).resolve()
     installation = hashlib.sha256(os.fsencode(get_library())).hexdigest()[:12]
     advice = "set XDG_CACHE_HOME to another folder"
-    if set(str(cache)) & set(":;"):
-        raise ValueError(f"the toolkit cannot be in {cache}, which LD_LIBRARY_PATH would split in two; {advice}")
     try:
         return _toolkit.lay_out(cache / "pyaclnn" / f"toolkit-{installation}")
+    except ValueError as error:
+        raise ValueError(f"{error}; {advice}") from error
     except OSError as error:
         raise OSError(f"cannot make the toolkit in {cache}: {error}; {advice}") from error
 
@@ -46,6 +46,8 @@ def _run(arguments: argparse.Namespace) -> int:
         raise ValueError("give a command, as in `pyaclnn run -- python train.py`")
     settings = _settings(arguments)
     environment = _toolkit.environment(_cached_toolkit(), os.environ | settings)
+    for notice in _toolkit.override_notices(os.environ):
+        print(notice, file=sys.stderr)
     # The library would complain of a variable that a flag replaces.
     for name in settings:
         os.environ.pop(name, None)

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from pyaclnn._arrays import as_int
 from pyaclnn._library import check, failure, ffi, lib
 
 
@@ -26,7 +27,7 @@ def get_soc() -> str:
 
 def set_threads(count: int) -> None:
     """Sets how many threads an operator may use. Results never depend on it."""
-    check(lib.aclrefSetThreads(count))
+    check(lib.aclrefSetThreads(as_int("count", count, 32)))
 
 
 def get_threads() -> int:

@@ -1,45 +1,84 @@
 """A folder shaped like the vendor's toolkit, for builds and frameworks that look for one."""
 
-import fcntl
 import os
+import re
 import shlex
 from collections.abc import Iterator, Mapping
 from importlib import resources
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from pyaclnn._library import get_library
+from pyaclnn._locks import folder_lock
 
 _MARKER = ".aclnn_ref_toolkit"
 _LIBRARY = "libaclnn_ref.so"
 _VENDOR_LIBRARIES = (
-    *("ascendcl", "acl_rt", "nnopbase", "acl_op_compiler", "fmk_onnx_parser"),
+    *("ascendcl", "acl_rt", "runtime", "nnopbase", "acl_op_compiler", "fmk_onnx_parser"),
     *("opapi", "opapi_nn", "opapi_cv", "opapi_math", "opapi_transformer", "cust_opapi"),
+    # torch_npu looks in these for an operator that we lack, and would otherwise find a real toolkit's.
+    *("aclnn_ops_infer", "aclnn_ops_train", "aclnn_math", "aclnn_sparse", "aclnn_fft", "aclnn_rand"),
     *("hccl", "ge_runner", "graph", "acl_tdt_channel"),
 )
 _EMPTY_FOLDERS = ("opp/lib64", "runtime", "compiler")
 
-# After one failure on its queue's thread, torch_npu drops operators silently, and may hang. A user's own value wins.
-_DEFAULTS = {"TASK_QUEUE_ENABLE": "0"}
+# The loader splits its path at the first two, and puts something else in the place of the others.
+_SPECIAL_TO_LOADER = re.compile(r"[:;]|\$\{?(LIB|ORIGIN|PLATFORM)\b\}?")
+
+# At this level torch_npu passes the name of a missing operator to aclAppLog. The library prints no log.
+_LOG_LEVEL = {"ASCEND_GLOBAL_LOG_LEVEL": "2"}
 
 
-def _places(root: Path) -> dict[str, str]:
+class _Override(NamedTuple):
+    """A variable that makes a run silently wrong unless it has this value. An empty one stands for being unset."""
+
+    name: str
+    value: str
+    reason: str
+
+    @property
+    def notice(self) -> str:
+        change = f"set to {self.value}" if self.value else "unset"
+        return f"pyaclnn: {self.name} is {change}, since {self.reason}"
+
+
+_OVERRIDES = (
+    _Override("TASK_QUEUE_ENABLE", "0", "torch_npu silently drops operators after one failure on its queue"),
+    _Override(
+        "ASCEND_CUSTOM_OPP_PATH", "", "torch_npu would call the operators of another toolkit with our descriptors"
+    ),
+)
+
+
+def _fixed_variables(root: Path) -> dict[str, str]:
     homes = dict.fromkeys(["ASCEND_HOME_PATH", "ASCEND_TOOLKIT_HOME", "ASCEND_CUSTOM_PATH"], str(root))
-    return homes | {"ASCEND_OPP_PATH": str(root / "opp")}
+    return homes | {"ASCEND_OPP_PATH": str(root / "opp")} | _LOG_LEVEL
+
+
+def override_notices(inherited: Mapping[str, str]) -> list[str]:
+    return [each.notice for each in _OVERRIDES if inherited.get(each.name, "") not in ("", each.value)]
 
 
 def environment(root: Path, inherited: Mapping[str, str]) -> dict[str, str]:
     """What sourcing the folder's set_env.sh makes of an environment."""
-    defaults = {name: inherited.get(name) or value for name, value in _DEFAULTS.items()}
+    kept = {name: value for name, value in inherited.items() if name not in {each.name for each in _OVERRIDES}}
+    overridden = {each.name: each.value for each in _OVERRIDES if each.value}
     libraries = ":".join(filter(None, [str(root / "lib64"), inherited.get("LD_LIBRARY_PATH")]))
-    return {**inherited, **_places(root), **defaults, "LD_LIBRARY_PATH": libraries}
+    return {**kept, **_fixed_variables(root), **overridden, "LD_LIBRARY_PATH": libraries}
+
+
+def _override_lines(each: _Override) -> list[str]:
+    return [
+        f'[ "${{{each.name}:-{each.value}}}" = "{each.value}" ] || echo {shlex.quote(each.notice)} >&2',
+        f"export {each.name}={each.value}" if each.value else f"unset {each.name}",
+    ]
 
 
 def _set_env_script(root: Path) -> str:
     lines = [
         "# Points builds and programs at this folder. Use it with `source`.",
-        *(f"export {name}={shlex.quote(place)}" for name, place in _places(root).items()),
-        *(f'export {name}="${{{name}:-{value}}}"' for name, value in _DEFAULTS.items()),
+        *(f"export {name}={shlex.quote(place)}" for name, place in _fixed_variables(root).items()),
+        *(line for each in _OVERRIDES for line in _override_lines(each)),
         'export LD_LIBRARY_PATH="$ASCEND_HOME_PATH/lib64${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}"',
     ]
     return "\n".join(lines) + "\n"
@@ -81,13 +120,8 @@ def _add_headers(root: Path) -> None:
 
 
 def _add_libraries(root: Path) -> None:
-    # Either link is the very file that pyaclnn loads, so a process that uses both has one state.
-    library = root / "lib64" / _LIBRARY
-    if not library.exists() or not library.samefile(get_library()):
-        try:
-            os.link(get_library(), _cleared(library))
-        except OSError:
-            library.symlink_to(get_library())
+    # It is the very file that pyaclnn loads, after an upgrade too, so a process that uses both has one state.
+    _link(root / "lib64" / _LIBRARY, get_library())
     for name in _VENDOR_LIBRARIES:
         _link(root / "lib64" / f"lib{name}.so", _LIBRARY)
 
@@ -108,12 +142,14 @@ def lay_out(folder: Path | str) -> Path:
     """
     root = Path(folder).resolve()
     marker = root / _MARKER
+    if special := _SPECIAL_TO_LOADER.search(str(root)):
+        raise ValueError(f"the toolkit cannot be in {root}, since {special[0]!r} has a meaning in LD_LIBRARY_PATH")
     # The marker is the first file to appear, so it is looked for last.
     if root.exists() and (not root.is_dir() or any(root.iterdir())) and not marker.is_file():
         raise FileExistsError(f"{root} exists and was not made by this command; choose a new or empty folder")
     root.mkdir(parents=True, exist_ok=True)
-    with marker.open("w") as turn:
-        fcntl.flock(turn, fcntl.LOCK_EX)
-        turn.write("Made by pyaclnn, which may refresh this folder.\n")
+    with folder_lock(root):
+        if not marker.is_file():
+            marker.write_text("Made by pyaclnn, which may refresh this folder.\n")
         _fill(root)
     return root

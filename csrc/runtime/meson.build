@@ -1,7 +1,7 @@
 sources += files(
   'api/arrays.c', 'api/config.c', 'api/context.c', 'api/data_buffer.c', 'api/event.c', 'api/executor.c',
-  'api/extensions.c', 'api/load_only.c', 'api/memory.c', 'api/options.c', 'api/process.c', 'api/stream.c',
-  'api/tensor.c', 'api/transfer.c', 'api/virtual_memory.c', 'api/weight_size.c',
+  'api/extensions.c', 'api/load_only.c', 'api/log.c', 'api/memory.c', 'api/options.c', 'api/process.c',
+  'api/stream.c', 'api/tensor.c', 'api/transfer.c', 'api/virtual_memory.c', 'api/weight_size.c',
   'call/call.c', 'call/exact.c', 'call/executor.c', 'call/overlap.c', 'call/phase_one.c', 'call/phase_two.c',
   'call/reading.c', 'call/trace.c',
   'state/access.c', 'state/blocks.c', 'state/budget.c', 'state/context.c', 'state/descriptors.c',

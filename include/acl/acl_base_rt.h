@@ -153,7 +153,7 @@ typedef enum {
 /** The severity of a log line. */
 typedef enum { ACL_DEBUG = 0, ACL_INFO = 1, ACL_WARNING = 2, ACL_ERROR = 3 } aclLogLevel;
 
-/** Drops the line, since the library keeps no log. */
+/** Keeps no log. It only notes the operator in torch_npu's warning of a missing one, for the error that follows. */
 ACL_FUNC_VISIBILITY void aclAppLog(aclLogLevel logLevel, const char *func, const char *file, uint32_t line,
                                    const char *fmt, ...);
 

@@ -2,6 +2,9 @@
 
 from typing import Any, NamedTuple
 
+import numpy as np
+
+from pyaclnn._arrays import Array
 from pyaclnn._cases.model import Case, Slot, Tensor
 from pyaclnn._library import lib
 
@@ -14,6 +17,7 @@ class Indices(NamedTuple):
 
 
 _POSITIVE = {"rstd", "runningVar", "saveInvstd", "totalWeight", "softmaxSumOptional"}
+_PREFIX_MODE, _PATTERN_SIDE = 5, 2048
 
 
 def range_of(case: Case, slot: Slot) -> tuple[float, float] | None:
@@ -61,3 +65,19 @@ def pooling_of(case: Case, slot: Slot) -> tuple[str, list[object]] | None:
     return op.removesuffix("Backward"), [
         list(shape[-3:-1] if slot.tensor.format == lib.ACL_FORMAT_NHWC else shape[-2:])
     ]
+
+
+def mask_pattern_of(case: Case, slot: Slot) -> Array | None:
+    """The attention mask that a sparseMode from 2 on promises, which a device relies on."""
+    mode, shape = case.args.get("sparseMode", 0), slot.tensor.shape
+    if slot.parameter.c_name != "attenMaskOptional" or mode < 2 or len(shape) < 2:
+        return None
+    queries, keys = np.ogrid[: shape[-2], : shape[-1]]
+    if mode == _PREFIX_MODE and "prefixOptional" in case.args:
+        prefixes = np.reshape(case.args["prefixOptional"] or 0, (-1, 1, 1, 1))[: shape[0] if len(shape) == 4 else 1]
+        pattern = (keys > queries + shape[-1] - shape[-2]) & (keys >= prefixes)
+    elif shape[-2] >= shape[-1] == _PATTERN_SIDE:
+        pattern = np.where(queries < _PATTERN_SIDE, keys > queries, keys >= _PATTERN_SIDE // 2)
+    else:
+        return None  # with one query, inference ignores the mode
+    return np.broadcast_to(pattern, (1,) * (pattern.ndim - len(shape)) + shape).astype(slot.tensor.numpy_dtype).ravel()

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from pyaclnn._arrays import Array, Result, as_float64, is_floating
 from pyaclnn._call import run
-from pyaclnn._cases.domains import Indices, indices_of, pooling_of, range_of
+from pyaclnn._cases.domains import Indices, indices_of, mask_pattern_of, pooling_of, range_of
 from pyaclnn._cases.model import DTYPE_NAMES, Case, CaseError, Slot, Tensor
 from pyaclnn.testing._dtypes import is_integer, rounded_to
 
@@ -100,6 +100,8 @@ def _values(case: Case, slot: Slot) -> Array:
         return _unpooling_indices(stream, case, tensor)
     if pooling := pooling_of(case, slot):
         return _pooling_indices(stream, case, tensor, *pooling)
+    if (pattern := mask_pattern_of(case, slot)) is not None:
+        return pattern
     indices = indices_of(case, slot)
     return _indices(stream, tensor, indices) if indices else _any_values(stream, tensor)
 

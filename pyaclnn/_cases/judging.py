@@ -57,6 +57,8 @@ class Verdict:
         for label, (against, comparison) in self.outcomes.items():
             if comparison:
                 details += [f"{label}: Warning: {warning}." for warning in comparison.warnings]
+                if comparison.passes_mixed is False:
+                    details.append(f"{label}: the vendor's mixed tolerance would fail it")
                 if comparison.wrong:
                     places = "".join(f"; {c.share:.0%} lie at {c.description}" for c in comparison.clusters)
                     details.append(f"{label}: the standard lets {comparison.wrong} wrong elements pass{places}")
@@ -94,7 +96,7 @@ class Judge:
     def _criteria_for(self, case: Case, tensor: Tensor) -> Criteria:
         """The command's options come before the case's own. A dump that was widened keeps its output's precision."""
         asked, dtype = self._criteria, tensor.numpy_dtype
-        if not asked.has_own_tolerance and asked.standard == "mixed":
+        if not asked.has_own_tolerance and asked.takes_own_tolerance:
             asked = replace(asked, rtol=case.criteria.rtol, atol=case.criteria.atol)
         if is_integer(dtype):
             return asked
@@ -142,7 +144,8 @@ def _judge_dump(path: Path, goldens: Path, stored: StoredCase, slot: Slot, judge
         _elements(BinaryDump(goldens / file_of(case, slot.label, role), own), tensor, own)
         for role, own in (("rounded", tensor.numpy_dtype), ("exact", tensor.exact_dtype))
     )
-    return judge.judge(case, tensor, _elements(dump, tensor, dtype), rounded, exact)
+    against, comparison = judge.judge(case, tensor, _elements(dump, tensor, dtype), rounded, exact)
+    return Outcome(against, replace(comparison, warnings=comparison.warnings + dump.notes()))
 
 
 def _judge_case(dumps: Path, goldens: Path, stored: StoredCase, judge: Judge) -> Verdict:

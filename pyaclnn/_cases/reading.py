@@ -3,7 +3,7 @@
 import difflib
 import json
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -59,12 +59,19 @@ def check_version(entries: dict[str, Field]) -> None:
         )
 
 
+def find_operator(written: str) -> tuple[Operator | None, Operator | None]:
+    """The operator of that name, or else one whose name is like it."""
+    name = "aclnn" + folded(written).removeprefix("aclnn")
+    if name in OPERATORS:
+        return OPERATORS[name], None
+    return None, next((OPERATORS[guess] for guess in difflib.get_close_matches(name[:100], OPERATORS, 1, 0.8)), None)
+
+
 def read_operator(field: Field) -> Operator:
-    name = "aclnn" + folded(field.text()).removeprefix("aclnn")
-    if name not in OPERATORS:
-        guesses = [OPERATORS[guess].name for guess in difflib.get_close_matches(name[:100], OPERATORS, 1, 0.8)]
-        raise field.must_be("an operator of this library" + "".join(f", such as {guess}" for guess in guesses))
-    return OPERATORS[name]
+    operator, guess = find_operator(field.text())
+    if operator is None:
+        raise field.must_be("an operator of this library" + (f", such as {guess.name}" if guess else ""))
+    return operator
 
 
 def _arguments(field: Field, operator: Operator) -> dict[str, Any]:
@@ -142,8 +149,19 @@ def _lines(path: Path) -> Iterator[Field]:
     return (parse_json(f"{path}, line {number}", text) for number, text in lines)
 
 
-def read_cases(path: Path) -> list[Case]:
-    cases = cases_of(_lines(path))
+def _noting_unknown_keys(lines: Iterable[Field], tell: Callable[[str], None]) -> Iterator[Field]:
+    """A line may have keys of the user's own, but so does a misspelt tolerance look. Each is named once."""
+    seen = set(map(folded, _KEYS))
+    for line in lines:
+        for key in line.value if isinstance(line.value, dict) else ():
+            if folded(key) not in seen:
+                seen.add(folded(key))
+                tell(f"{line.where}: the key {key[:60]!r} is ignored; those that count are {', '.join(_KEYS)}")
+        yield line
+
+
+def read_cases(path: Path, tell: Callable[[str], None]) -> list[Case]:
+    cases = cases_of(_noting_unknown_keys(_lines(path), tell))
     if not cases:
         raise ValueError(f"{path} has no cases")
     return cases

@@ -14,7 +14,7 @@ from pyaclnn._cases.inputs import check_has_values, input_memory
 from pyaclnn._cases.model import Blank, Case, CaseError, Slot, Tensor, row_major_strides
 from pyaclnn._descriptors import FloatArray, RawTensor, ScalarList, TensorList
 from pyaclnn._library import AclnnError, lib
-from pyaclnn.testing._golden import exact_calls
+from pyaclnn.testing._golden import call_exactly
 
 _MOST_ELEMENTS = 1 << 30
 UNWRITTEN = 0xFF  # each byte of an output before the launch: a NaN in every usual floating dtype
@@ -140,8 +140,7 @@ def _goldens(case: Case, start: Memories) -> tuple[Memories, Memories]:
     rounded = {slot.label: start[slot.label].copy() if slot.is_output else start[slot.label] for slot in slots}
     _launch(case, rounded)
     exact = {slot.label: _for_exact_call(slot, start[slot.label]) for slot in slots}
-    with exact_calls():
-        _launch(case, exact)
+    call_exactly(lambda: _launch(case, exact))
     outputs = [slot.label for slot in slots if slot.is_output and slot.tensor.size]
     labels = [label for label in outputs if is_written(rounded[label], exact[label]).any()]
     return {label: rounded[label] for label in labels}, {label: exact[label] for label in labels}

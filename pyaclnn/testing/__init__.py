@@ -14,7 +14,7 @@ __all__ = ["Cluster", "Comparison", "Element", "Metric", "assert_close", "compar
 def compare(
     actual: TensorLike,
     golden: TensorLike,
-    standard: str = "mixed",
+    standard: str = "scaled",
     *,
     precision: str | None = None,
     rtol: float | None = None,
@@ -22,7 +22,8 @@ def compare(
 ) -> Comparison:
     """Compares two arrays of one shape. The result is true if they pass, and prints as a report.
 
-    `standard` is "mixed" (mixed tolerance), "relative" (mean and maximum relative error) or "exact" (the same bits).
+    `standard` is "scaled" (every element within a tolerance that follows the golden's size), the vendor's "mixed"
+    (mixed tolerance) or "relative" (mean and maximum relative error), or "exact" (the same bits).
     `precision` picks the thresholds, such as "hf32" or "bfloat16"; by default the dtype of `actual` does. Integers
     must be equal under every standard. Unequal shapes and empty arrays raise ValueError.
 
@@ -36,7 +37,7 @@ def compare(
 def assert_close(
     actual: TensorLike,
     golden: TensorLike,
-    standard: str = "mixed",
+    standard: str = "scaled",
     *,
     precision: str | None = None,
     rtol: float | None = None,

@@ -14,6 +14,7 @@ from pyaclnn.testing._clusters import AxisProfile
 from pyaclnn.testing._criteria import Criteria
 from pyaclnn.testing._dtypes import dtype_named, is_integer, normal_range, rounded_to
 from pyaclnn.testing._report import Cluster, Comparison, Element
+from pyaclnn.testing._scaled import ScaledTolerance
 from pyaclnn.testing._standards import Floats, ZeroTrial, bits_differ, none_allowed
 
 _BLOCK_ELEMENTS = 1 << 18
@@ -67,7 +68,9 @@ class _Tally:
     def __init__(self, shape: tuple[int, ...], criteria: Criteria, judged_as: str) -> None:
         self.standard, self.bitwise = criteria.new_standard(judged_as), criteria.standard == "exact"
         self.dtype = dtype_named("float32" if judged_as == "hf32" else judged_as)
-        for_zeros = criteria.new_standard(judged_as)
+        is_scaled = isinstance(self.standard, ScaledTolerance)
+        self.vendors = Criteria("mixed").new_standard(judged_as) if is_scaled else None
+        for_zeros = None if is_scaled else criteria.new_standard(judged_as)  # zeros cannot pass the scaled one
         self.zeros = ZeroTrial(for_zeros, math.prod(shape)) if for_zeros else None
         self.profiles = [AxisProfile(axis, extent) for axis, extent in enumerate(shape)]
         self.border = BorderProfile(shape)
@@ -90,14 +93,16 @@ class _Tally:
             _forgive_range(a, g, self.dtype)
         finite = np.isfinite(a) & np.isfinite(g)
         integers = is_integer(actual.dtype) and is_integer(golden.dtype)  # float64 would blur the large ones
-        error, size, all_finite = np.abs(a - g), np.abs(g), bool(finite.all())
+        error, finite_golden, all_finite = np.abs(a - g), g, bool(finite.all())
         self.finite += int(np.count_nonzero(finite))
         if not all_finite:
-            error[~finite] = size[~finite] = 0
+            error[~finite], finite_golden = 0, np.where(finite, g, 0)
         if self.standard:
-            if integers and size.max() >= 2**53:
+            if integers and np.abs(g).max() >= 2**53:
                 error = np.abs(actual.astype(object) - golden.astype(object)).astype(np.float64)
-            excess, wrong = self.standard.judge(error, size)
+            excess, wrong = self.standard.judge(error, finite_golden)
+            if self.vendors:
+                self.vendors.judge(error, finite_golden)
         else:
             wrong = finite & (bits_differ(actual, golden) if self.bitwise else actual != golden if integers else a != g)
             excess = np.where(wrong, 1 + error, 0)
@@ -159,6 +164,7 @@ def compare_sources(
         none_allowed("NaN disagreements", tally.nan_mismatches),
         none_allowed("Inf disagreements", tally.inf_mismatches),
     )
+    vendors = tally.vendors and not mismatches and all(m.passed for m in tally.vendors.metrics(tally.finite))
     return Comparison(
         passed=all(metric.passed for metric in metrics),
         standard="own" if criteria.has_own_tolerance else criteria.standard if rules else "exact",
@@ -172,4 +178,5 @@ def compare_sources(
         worst=tuple(element for _, element in tally.worst),
         clusters=tally.clusters(),
         warnings=tally.zeros.warnings(tally.finite) if tally.zeros else (),
+        passes_mixed=None if vendors is None else bool(vendors),
     )

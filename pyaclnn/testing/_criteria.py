@@ -7,10 +7,11 @@ from typing import Any
 
 import numpy as np
 
-from pyaclnn.testing._dtypes import PRECISIONS, is_integer, known_name, name_of
+from pyaclnn.testing._dtypes import PRECISIONS, is_integer, known_name, name_of, smallest_subnormal
+from pyaclnn.testing._scaled import ScaledTolerance
 from pyaclnn.testing._standards import MixedTolerance, OwnTolerance, RelativeError, Standard
 
-STANDARDS = ("mixed", "relative", "exact")
+STANDARDS = ("scaled", "mixed", "relative", "exact")
 
 
 def check_tolerance(name: str, value: Any) -> None:
@@ -22,10 +23,11 @@ def check_tolerance(name: str, value: Any) -> None:
 
 @dataclass(frozen=True)
 class Criteria:
-    standard: str = "mixed"
+    standard: str = "scaled"
     precision: str | None = None
     rtol: float | None = None
     atol: float | None = None
+    slack: float = 0  # what printing may have cost each element, for the scaled standard
 
     def __post_init__(self) -> None:
         if self.standard not in STANDARDS:
@@ -34,8 +36,12 @@ class Criteria:
             known_name("precision", self.precision, PRECISIONS)
         check_tolerance("rtol", self.rtol)
         check_tolerance("atol", self.atol)
-        if self.has_own_tolerance and self.standard != "mixed":
+        if self.has_own_tolerance and not self.takes_own_tolerance:
             raise ValueError(f"rtol and atol take the place of a standard, so they cannot go with {self.standard!r}")
+
+    @property
+    def takes_own_tolerance(self) -> bool:
+        return self.standard in ("scaled", "mixed")
 
     @property
     def has_own_tolerance(self) -> bool:
@@ -58,4 +64,6 @@ class Criteria:
             return OwnTolerance(rtol if self.rtol is None else self.rtol, atol if self.atol is None else self.atol)
         if self.standard == "exact" or usual is None:
             return None
+        if self.standard == "scaled":
+            return ScaledTolerance(usual, self.slack + smallest_subnormal(judged_as))
         return (MixedTolerance if self.standard == "mixed" else RelativeError)(usual)

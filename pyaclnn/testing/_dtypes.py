@@ -15,15 +15,16 @@ class Thresholds(NamedTuple):
     atol: float
     limit: float  # of the absolute error
     fraction_bits: int
+    of_spread: float  # the scaled standard's absolute tolerance, for a golden whose spread is 1
 
 
 PRECISIONS = {
-    "float32": Thresholds(2**-13, 2**-10, 2**-16, 0.01, 23),
-    "hf32": Thresholds(2**-11, 2**-9, 2**-10, 0.1, 10),
-    "float16": Thresholds(2**-10, 2**-9, 2**-9, 0.1, 10),
-    "bfloat16": Thresholds(2**-7, 2**-6, 2**-6, 1, 7),
-    "float8_e4m3fn": Thresholds(2**-3, 2**-2, 2**-4, 1, 3),
-    "float8_e5m2": Thresholds(2**-2, 2**-1, 2**-3, 0.1, 2),
+    "float32": Thresholds(2**-13, 2**-10, 2**-16, 0.01, 23, 2**-13),
+    "hf32": Thresholds(2**-11, 2**-9, 2**-10, 0.1, 10, 2**-8),
+    "float16": Thresholds(2**-10, 2**-9, 2**-9, 0.1, 10, 2**-8),
+    "bfloat16": Thresholds(2**-7, 2**-6, 2**-6, 1, 7, 2**-5),
+    "float8_e4m3fn": Thresholds(2**-3, 2**-2, 2**-4, 1, 3, 2**-4),
+    "float8_e5m2": Thresholds(2**-2, 2**-1, 2**-3, 0.1, 2, 2**-3),
 }
 # The standards have no column for these two, so they borrow the nearest.
 PRECISIONS |= {"float64": PRECISIONS["float32"], "hifloat8": PRECISIONS["float8_e4m3fn"]}
@@ -94,3 +95,10 @@ def as_integers(what: str, values: NDArray[Any], dtype: np.dtype[Any]) -> NDArra
     if len(strangers):
         raise ValueError(f"{what} holds {strangers[0]}, which is no value of {dtype}")
     return values.astype(dtype)
+
+
+def smallest_subnormal(precision: str) -> float:
+    if precision == "hifloat8":
+        return 2**-22
+    dtype = dtype_named("float32" if precision == "hf32" else precision)
+    return float(ml_dtypes.finfo(dtype).smallest_subnormal)  # type: ignore[no-untyped-call,unused-ignore]

@@ -13,7 +13,7 @@ from pyaclnn.testing._compare import Source
 from pyaclnn.testing._dtypes import as_integers, dtype_named, is_integer, name_of, rounded_to
 from pyaclnn.testing._files import FileArray, Shape, read_npy_header
 from pyaclnn.testing._formats import format_of
-from pyaclnn.testing._text import Table, read_table
+from pyaclnn.testing._text import Omission, Table, read_table
 
 Dtype: TypeAlias = np.dtype[Any]
 
@@ -47,6 +47,14 @@ class Dump(ABC):
 
     @abstractmethod
     def source(self, dtype: Dtype, shape: Shape) -> Source: ...
+
+    def omissions(self) -> tuple[Omission, ...]:
+        """What reading has left out, though it may have been data."""
+        return ()
+
+    def notes(self) -> tuple[str, ...]:
+        """All that a report must say about the reading."""
+        return ()
 
     def _check_fit(self, shape: Shape) -> None:
         """A flat array takes any shape of its size."""
@@ -104,24 +112,32 @@ class TextDump(Dump):
         return self._table
 
     def own_shape(self, dtype: Dtype, expected: int | None) -> Shape:
-        values, columns, _ = self._read(dtype, expected)
+        values, columns, *_ = self._read(dtype, expected)
         is_matrix = 1 < columns < values.size and values.size % columns == 0
         return (values.size // columns, columns) if is_matrix else values.shape
 
     def source(self, dtype: Dtype, shape: Shape) -> Source:
         count = math.prod(shape)
-        values, _, first_line = self._read(dtype, count)
+        values, _, first_line, omissions, _ = self._read(dtype, count)
         own = self.own_shape(dtype, count)
         if values.size != count:
             hint = "; a row or column of numbers as labels counts too" if values.size > count else ""
             if values.size < count and first_line > 1:
                 hint = f"; what is above line {first_line} was taken for a title"
+            elif values.size < count and omissions:
+                hint = f"; {omissions[0].text}"
             raise ValueError(f"{self.path} has {values.size} numbers, but shape {list(shape)} needs {count}{hint}")
         if own != shape and own == shape[::-1]:
             raise ValueError(f"{self.path} has {own[0]} rows of {own[1]}, which is the transpose of {list(shape)}")
         if is_integer(dtype):
             return as_integers(str(self.path), values, dtype).reshape(shape)
         return rounded_to(values, dtype).reshape(shape)
+
+    def omissions(self) -> tuple[Omission, ...]:
+        return self._table.omissions if self._table else ()
+
+    def notes(self) -> tuple[str, ...]:
+        return tuple(each.text for each in self.omissions()) + (self._table.comment_notes if self._table else ())
 
     def decimals(self) -> int | None:
         """How many the numbers have, if they are so few that printing may have cost a verdict."""

@@ -1,8 +1,8 @@
 """Exact golden values: the library computes in double, and this layer only widens the arguments."""
 
 import inspect
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
+from contextvars import copy_context
 from typing import Any
 
 import numpy as np
@@ -12,15 +12,22 @@ from pyaclnn._library import lib
 from pyaclnn._operators import inplace_add_rms_norm
 
 
-@contextmanager
-def exact_calls() -> Iterator[None]:
-    token, before = IS_EXACT.set(True), False
+def _call_in_exact_mode(function: Callable[[], Any]) -> Any:
+    was_exact = IS_EXACT.get()
+    IS_EXACT.set(True)
     try:
-        before = lib.aclrefSetExact(True)
-        yield
+        try:
+            lib.aclrefSetExact(True)
+            return function()
+        finally:
+            lib.aclrefSetExact(was_exact)
     finally:
-        lib.aclrefSetExact(before)
-        IS_EXACT.reset(token)
+        lib.aclrefSetExact(was_exact)  # again, since Ctrl-C may have come just before the first
+
+
+def call_exactly(function: Callable[[], Any]) -> Any:
+    """Ctrl-C must never leave exact mode on. So IS_EXACT is set in a context of its own, which needs no undoing."""
+    return copy_context().run(_call_in_exact_mode, function)
 
 
 def _private_copy(value: Any) -> Any:
@@ -40,8 +47,7 @@ def golden(function: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Any:
     the others keep their dtypes. No argument is changed, so `pyaclnn.inplace_add_rms_norm` gives (x1, x2, rstd).
     """
     args, kwargs = _private_copy(args), {name: _private_copy(value) for name, value in kwargs.items()}
-    with exact_calls():
-        results = function(*args, **kwargs)
+    results = call_exactly(lambda: function(*args, **kwargs))
     if function is not inplace_add_rms_norm:
         return results
     named = inspect.signature(function).bind(*args, **kwargs).arguments

@@ -62,6 +62,16 @@ class Pair:
         typed = list(zip(self._dumps, _settle_dtypes(actual, golden, given, criteria), strict=True))
         self.shape = _settle_shape(typed) if given.shape is None else given.shape
         self._actual, self._golden = (dump.source(dtype, self.shape) for dump, dtype in typed)
+        if given.shape is None:
+            self._refuse_unlike_omissions()
+
+    def _refuse_unlike_omissions(self) -> None:
+        """If something is left out of both texts, their equal counts do not show that it was no data."""
+        first, second = (dump.omissions() for dump in self._dumps)
+        if first and second and [each.content for each in first] != [each.content for each in second]:
+            raise ValueError(
+                f"{first[0].text}, and {second[0].text}; what is left out differs, so mend it or give --shape"
+            )
 
     def _refuse_doubtful_codes(self) -> None:
         sides = [
@@ -88,11 +98,15 @@ class Pair:
                 raise ValueError(f"{dump.path} is text, and would pass as {name} but not as float32; give --dtype")
 
     def _refuse_too_few_digits(self, judged_as: str) -> None:
-        if judged_as not in PRECISIONS or self._criteria != Criteria(precision=self._criteria.precision):
+        criteria = self._criteria
+        if judged_as not in PRECISIONS or criteria.has_own_tolerance or not criteria.takes_own_tolerance:
             return
         for dump in self._dumps:
             if isinstance(dump, TextDump) and (decimals := dump.decimals()):
-                lenient = replace(self._criteria, atol=PRECISIONS[judged_as].atol + 0.5 * 10**-decimals)
+                slack = 0.5 * 10**-decimals
+                lenient = replace(criteria, slack=slack)
+                if criteria.standard == "mixed":
+                    lenient = replace(criteria, atol=PRECISIONS[judged_as].atol + slack)
                 if compare_sources(self._actual, self._golden, lenient):
                     raise ValueError(f"{dump.path} has {decimals} decimals, too few to judge {judged_as}; print more")
 
@@ -111,6 +125,8 @@ class Pair:
     def compare(self, watch: Callable[[Judged], None]) -> Comparison:
         """Raises ValueError for a failure that may come from reading a file in the wrong way."""
         comparison = compare_sources(self._actual, self._golden, self._criteria, watch)
+        notes = tuple(dict.fromkeys(note for dump in self._dumps for note in dump.notes()))
+        comparison = replace(comparison, warnings=comparison.warnings + notes)
         if comparison:
             return comparison
         self._refuse_doubtful_codes()

@@ -4,7 +4,13 @@ import math
 from dataclasses import asdict, dataclass
 from typing import Any
 
-_TITLES = {"mixed": "mixed tolerance", "relative": "relative error", "exact": "exact", "own": "own tolerance"}
+_TITLES = {
+    "scaled": "scaled tolerance",
+    "mixed": "mixed tolerance",
+    "relative": "relative error",
+    "exact": "exact",
+    "own": "own tolerance",
+}
 
 
 @dataclass(frozen=True)
@@ -66,6 +72,7 @@ class Comparison:
     worst: tuple[Element, ...]
     clusters: tuple[Cluster, ...]
     warnings: tuple[str, ...] = ()  # reasons to doubt the verdict
+    passes_mixed: bool | None = None  # beside the scaled standard: the verdict of the vendor's
 
     def __bool__(self) -> bool:
         return self.passed
@@ -80,6 +87,8 @@ class Comparison:
         for m in self.metrics:
             rule = f"needs {m.relation} {m.threshold:.6g}"
             lines.append(f"  {'ok  ' if m.passed else 'FAIL'}  {m.name}: {_number(m.value)} ({rule})")
+        if self.passes_mixed is not None:
+            lines.append(f"The vendor's mixed tolerance would {'pass' if self.passes_mixed else 'fail'} it.")
         if self.nonfinite_matches:
             lines.append(f"{self.nonfinite_matches} elements are the same NaN or Inf in both, and are left out.")
         if self.wrong:

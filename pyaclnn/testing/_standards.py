@@ -12,18 +12,18 @@ Floats = NDArray[np.float64]
 
 
 class Standard(Protocol):
-    def judge(self, error: Floats, size: Floats) -> tuple[Floats, NDArray[np.bool_]]:
-        """From |actual - golden| and |golden|: each error as a multiple of what is allowed, and which are too large."""
+    def judge(self, error: Floats, golden: Floats) -> tuple[Floats, NDArray[np.bool_]]:
+        """From |actual - golden| and golden: each error as a multiple of what is allowed, and which are too large."""
 
     def metrics(self, finite: int) -> list[Metric]: ...
 
 
-def _at_most(name: str, value: float, threshold: float) -> Metric:
+def at_most(name: str, value: float, threshold: float) -> Metric:
     return Metric(name, value, "<=", threshold, value <= threshold)
 
 
 def none_allowed(name: str, count: int) -> Metric:
-    return _at_most(name, count, 0)
+    return at_most(name, count, 0)
 
 
 class MixedTolerance:
@@ -34,8 +34,8 @@ class MixedTolerance:
         self._outside = 0
         self._largest = self._largest_beyond_ulps = 0.0
 
-    def judge(self, error: Floats, size: Floats) -> tuple[Floats, NDArray[np.bool_]]:
-        t = self._thresholds
+    def judge(self, error: Floats, golden: Floats) -> tuple[Floats, NDArray[np.bool_]]:
+        t, size = self._thresholds, np.abs(golden)
         allowed = t.atol + t.rtol * size
         outside = error > allowed
         self._outside += int(np.count_nonzero(outside))
@@ -51,9 +51,9 @@ class MixedTolerance:
         share = (finite - self._outside) / finite if finite else 1.0
         limit = self._thresholds.limit
         largest = (
-            _at_most("largest absolute error", self._largest, limit)
+            at_most("largest absolute error", self._largest, limit)
             if self._largest <= limit or self._largest == self._largest_beyond_ulps
-            else _at_most("largest absolute error beyond 32 ULP", self._largest_beyond_ulps, limit)
+            else at_most("largest absolute error beyond 32 ULP", self._largest_beyond_ulps, limit)
         )
         return [Metric("share within tolerance", share, ">=", 0.99, 100 * self._outside <= finite), largest]
 
@@ -65,8 +65,8 @@ class RelativeError:
         self._threshold = thresholds.relative
         self._total = self._largest = 0.0
 
-    def judge(self, error: Floats, size: Floats) -> tuple[Floats, NDArray[np.bool_]]:
-        relative = error / (size + 1e-7)
+    def judge(self, error: Floats, golden: Floats) -> tuple[Floats, NDArray[np.bool_]]:
+        relative = error / (np.abs(golden) + 1e-7)
         self._total += float(relative.sum())
         self._largest = max(self._largest, float(relative.max()))
         return relative / (10 * self._threshold), relative >= 10 * self._threshold
@@ -86,8 +86,8 @@ class OwnTolerance:
         self._rtol, self._atol = float(rtol), float(atol)
         self._outside = 0
 
-    def judge(self, error: Floats, size: Floats) -> tuple[Floats, NDArray[np.bool_]]:
-        allowed = self._atol + self._rtol * size
+    def judge(self, error: Floats, golden: Floats) -> tuple[Floats, NDArray[np.bool_]]:
+        allowed = self._atol + self._rtol * np.abs(golden)
         outside = error > allowed
         self._outside += int(np.count_nonzero(outside))
         return np.where(allowed > 0, error / allowed, outside + error), outside

@@ -10,7 +10,7 @@ from support import BF16, E4M3, FLOATS, assert_near, assert_same, f32, generator
 
 import pyaclnn
 from pyaclnn.testing import golden
-from pyaclnn.testing._golden import exact_calls
+from pyaclnn.testing._golden import call_exactly
 
 
 @st.composite
@@ -183,8 +183,8 @@ def test_exact_goldens_and_their_gradients(layer, infinite):
     rng, *shapes, attributes = layer
     x, w, bias = (scattered(rng, rng.normal(size=shape)) for shape in shapes)
     y = expected_with_padding(x, with_infinities(rng, w) if infinite else w, bias, *attributes)
-    with exact_calls():
-        out = pyaclnn.convolution(x, w, bias, *attributes, cube_math_type=2, out=scattered(rng, np.zeros_like(y)))
+    out = scattered(rng, np.zeros_like(y))
+    call_exactly(lambda: pyaclnn.convolution(x, w, bias, *attributes, cube_math_type=2, out=out))
     np.testing.assert_allclose(out, y, rtol=0, atol=1e-12)
     assert np.count_nonzero(out.base != 77) == out.size
     if not infinite:

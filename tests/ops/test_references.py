@@ -1,40 +1,31 @@
-"""Every operator through pyaclnn.ops, against its line in references/: as it is, and as an exact golden."""
+"""Every operator through pyaclnn.ops against its line in references/, on the default target and on A2."""
 
 import ml_dtypes
 import numpy as np
 import pytest
 from references import REFERENCES
-from references.maker import IN_PLACE, NUMPY, OPERATORS, Maker, is_real
-from support import assert_same
+from references.calls import (
+    arrays_in,
+    as_out,
+    assert_all_same,
+    call,
+    call_on_copies,
+    calls_of,
+    dtypes_of,
+    each_array,
+    is_elementwise,
+    numpy_dtype,
+)
+from references.maker import IN_PLACE, OPERATORS, Maker, is_real
+from references.on_a2 import REFERENCES_ON_A2
+from support import A2, assert_same
 
 import pyaclnn
 from pyaclnn.testing import golden
 
 # Its result is a layout, which test_matmul.py holds to its definition.
 WITHOUT_VALUES = {"aclnnTransMatmulWeight"}
-
-# The first input's shape, and the others'. They have tails, broadcast along each axis, and reach the threads.
-SHAPES = [
-    ((), ()),
-    ((0, 3), (3,)),
-    ((37,), (37,)),
-    ((5, 3), (3,)),
-    ((4, 1100), (4, 1)),
-    ((3, 7, 33), (7, 33)),
-    ((35, 1001), ()),
-]
-
-
-def each_array(function, value):
-    if isinstance(value, (list, tuple)):
-        return type(value)(each_array(function, member) for member in value)
-    return function(value) if isinstance(value, np.ndarray) else value
-
-
-def arrays_in(value):
-    if isinstance(value, (list, tuple)):
-        return [array for member in value for array in arrays_in(member)]
-    return [value] if isinstance(value, np.ndarray) else []
+TARGETS = [("DEFAULT_TARGET", None, REFERENCES), ("ATLAS_A2", A2, REFERENCES_ON_A2)]
 
 
 def widened(array):
@@ -45,92 +36,100 @@ def finite_size(array):
     return np.where(np.isfinite(array), np.abs(array.astype(float)), 0)
 
 
-def assert_agrees(actual, expected, slack, has_signed_zeros):
+def agreement(actual, expected, slack, has_signed_zeros):
     """Within one rounding to the result's dtype, plus the slack. What is not finite must be the same."""
     assert actual.shape == expected.shape
     if not is_real(actual.dtype):
-        return assert_same(actual, expected.astype(actual.dtype))
+        return actual == expected.astype(actual.dtype)
     info, found, expected = ml_dtypes.finfo(actual.dtype), actual.astype(float), expected.astype(float)
-    rounded = expected.astype(actual.dtype).astype(float)
-    is_near = np.abs(found - expected) <= 0.51 * float(info.eps) * finite_size(expected) + slack + float(
-        info.smallest_subnormal
-    )
-    agrees = is_near | (found == rounded) | (np.isnan(found) & np.isnan(expected))
-    if has_signed_zeros:
-        agrees &= (expected != 0) | (np.signbit(found) == np.signbit(expected))
-    assert agrees.all(), (found[~agrees][:5], expected[~agrees][:5])
+    allowed = 0.51 * float(info.eps) * finite_size(expected) + slack + float(info.smallest_subnormal)
+    agrees = (np.abs(found - expected) <= allowed) | (found == expected.astype(actual.dtype).astype(float))
+    agrees |= np.isnan(found) & np.isnan(expected)
+    return agrees & ((expected != 0) | (np.signbit(found) == np.signbit(expected))) if has_signed_zeros else agrees
 
 
-def call(op, arguments, **named):
-    results = getattr(pyaclnn.ops, op.snake_name)(*arguments, **named)
-    return results if isinstance(results, tuple) else (results,)
+def assert_agrees(actual, expected, slack, has_signed_zeros):
+    agrees = agreement(actual, expected, slack, has_signed_zeros)
+    assert agrees.all(), (actual[~agrees][:5], expected[~agrees][:5])
 
 
-def check(ref, arguments):
-    """Returns the results. The arguments are not changed."""
-    op, is_elementwise = OPERATORS[ref.name], not (ref.cases or ref.example)
+def oracle_results(ref, arguments):
+    op = OPERATORS[ref.name]
     has_truths = op.family == "index" or "Mask" in op.name
     wide = each_array(
         lambda a: a.copy() if has_truths and a.dtype == bool and a is not arguments[0] else widened(a), arguments
     )
     expected = ref.oracle(*wide)
-    expected = (
-        expected
-        if isinstance(expected, tuple) or (isinstance(expected, list) and op.family == "foreach")
-        else [expected]
-    )
+    has_several = isinstance(expected, tuple) or (isinstance(expected, list) and op.family == "foreach")
+    return [np.asarray(values) for values in (expected if has_several else [expected])]
+
+
+def check(ref, arguments):
+    """Holds the results and their exact goldens to the oracle, and returns the results."""
+    op, results = OPERATORS[ref.name], call_on_copies(OPERATORS[ref.name], arguments)
     exact = arrays_in(golden(getattr(pyaclnn.ops, op.snake_name), *arguments))
-    results = call(
-        op,
-        each_array(lambda a: a.copy("K") if op.parameters[0].writes or ref.name == "aclnnBatchNorm" else a, arguments),
-    )
-    inputs = [finite_size(array) for array in arrays_in(wide)]
-    narrowest = max([float(ml_dtypes.finfo(a.dtype).eps) for a in arrays_in(arguments) if is_real(a.dtype)], default=0)
-    for result, exact_result, values in zip(arrays_in(results), exact, map(np.asarray, expected), strict=True):
-        sizes = [finite_size(values), *inputs]
-        scale = np.max(np.broadcast_arrays(*sizes), 0) if is_elementwise else max(size.max(initial=0) for size in sizes)
+    # An index or a packed weight says nothing about the size of a result.
+    inputs = [a for a in arrays_in(arguments) if is_real(a.dtype) or a is arguments[0] or is_elementwise(ref)]
+    narrowest = max([float(ml_dtypes.finfo(a.dtype).eps) for a in inputs if is_real(a.dtype)], default=0)
+    for result, exact_result, values in zip(arrays_in(results), exact, oracle_results(ref, arguments), strict=True):
+        sizes = [finite_size(array) for array in (values, *inputs)]
+        scale = np.max(np.broadcast_arrays(*sizes), 0) if is_elementwise(ref) else max(s.max(initial=0) for s in sizes)
         signed = ref.ulps == 0 and op.family not in ("reduce", "sort", "random")
-        unit = 2**-52 if result.dtype == np.float64 else 2**-23
-        assert_agrees(result, values, (ref.ulps * unit + ref.roundings * narrowest) * scale, signed)
+        unit = 2**-52 if result.dtype == np.float64 and not ref.is_float else 2**-23
+        slack = (ref.ulps * unit + ref.roundings * narrowest) * scale
+        assert_agrees(result, values, slack, signed)
+        if result.size > 8 and (result != 0).mean() > 0.5:
+            assert not agreement(np.zeros_like(result), values, slack, False).all(), "the tolerance lets zeros pass"
         assert exact_result.dtype == (np.float64 if is_real(result.dtype) else result.dtype)
         assert_agrees(exact_result, values, ref.ulps * (2**-23 if ref.is_float else 2**-52) * scale, signed)
     return results
 
 
-def assert_all_same(results, expected):
-    for result, other in zip(arrays_in(results), arrays_in(expected), strict=True):
-        assert_same(result, other)
-
-
 def check_other_ways(ref, arguments, results, t):
-    """Strides, outputs that the caller brings, an output that is an input, and the in-place form change no bit."""
+    """Strides, outputs that the caller brings, and the in-place form change no bit."""
     op = OPERATORS[ref.name]
     outputs = [p for p in op.parameters if p.writes]
     brought = [
         each_array(lambda a: t.scattered(np.zeros_like(a)), r)
         for p, r in zip(outputs, results, strict=True)
-        if p.is_result
+        if p.is_result and not op.declared.resized
     ]
-    named = {"out": brought[0] if len(brought) == 1 else brought} if brought and not op.declared.resized else {}
-    assert_all_same(call(op, each_array(t.scattered, arguments), **named), results)
+    assert_all_same(call(op, each_array(t.scattered, arguments), **as_out(brought)), results)
     first, result = arguments[0], results[0]
-    if not isinstance(first, np.ndarray) or not outputs[0].may_be_an_input or first.shape != np.shape(result):
-        return
-    if ref.name in IN_PLACE and (first.dtype == result.dtype or result.dtype == bool):
+    if ref.name in IN_PLACE and first.shape == result.shape and result.dtype in (first.dtype, bool):
         assert_same(call(IN_PLACE[ref.name], [t.scattered(first), *arguments[1:]])[0], result.astype(first.dtype))
-    if first.dtype == result.dtype and outputs[0].is_result:
-        own = first.copy()
-        out = own if len(outputs) == 1 else [own] + [None] * (len(outputs) - 1)
-        assert_all_same(call(op, [own, *arguments[1:]], out=out), results)
 
 
-def in_each_dtype(refs):
+def expanded(array, axis):
+    """Its first slice along that axis, repeated with stride 0."""
+    return np.broadcast_to(array.take([0], axis), array.shape) if array.ndim and array.size else array
+
+
+def check_expanded(ref, arguments, t):
+    """Each input in turn, such as an index, repeats along its first or its last axis."""
+    op = OPERATORS[ref.name]
+    read_only = [value for p, value in zip(op.inputs, arguments, strict=False) if not p.writes]
+    for chosen in (array for array in arrays_in(read_only) if array.size > 1 and not t.is_fixed(array)):
+        if ref.name == "aclnnIndexPutImpl" and chosen.dtype == bool and chosen is not arguments[2]:
+            continue  # the number of values rests on the mask
+        for axis in {0, chosen.ndim - 1}:
+            changed = each_array(lambda a: expanded(a, axis) if a is chosen else a, arguments)  # noqa: B023
+            dense = each_array(lambda a: a if t.is_fixed(a) else a.copy(), changed)
+            results = check(ref, changed) if ref.takes_any_data else call_on_copies(op, changed)
+            assert_all_same(results, call_on_copies(op, dense))
+
+
+def takes_extremes(ref, dtype):
+    """Integers that a function takes as reals stay small, since FLOAT would round the others."""
+    return ref.extremes and (is_real(dtype) or ref.gives != "real")
+
+
+def on_each_target(is_chosen, most_dtypes=None):
     return [
-        pytest.param(ref, NUMPY.get(name) or np.dtype(name.lower()).type, id=f"{ref.name}-{name}")
-        for ref in refs
-        if ref.name in OPERATORS
-        for name in sorted(OPERATORS[ref.name].declared.dtypes)
-        if "FLOAT8" not in name and name not in ref.skips
+        pytest.param(ref, numpy_dtype(name), soc, id=f"{ref.name}-{name}-{product}")
+        for product, soc, references in TARGETS
+        for ref in filter(is_chosen, references)
+        for name in dtypes_of(ref, product)[:most_dtypes]
     ]
 
 
@@ -139,39 +138,42 @@ def test_every_operator_has_a_reference():
     assert sorted(ref.name for ref in REFERENCES) == sorted(plain - WITHOUT_VALUES)
 
 
-@pytest.mark.parametrize("ref", [ref for ref in REFERENCES if ref.example], ids=lambda ref: ref.name)
-def test_examples(ref):
+@pytest.mark.parametrize(("ref", "_", "soc"), on_each_target(lambda ref: ref.example, 1))
+def test_examples(ref, _, soc):
+    pyaclnn.set_soc(soc)
     op, results = OPERATORS[ref.name], check(ref, ref.example())
     assert all(result.flags.c_contiguous for result in results)
     outputs = [p for p in op.parameters if p.writes]
     brought = [np.ones_like(result) for p, result in zip(outputs, results, strict=True) if p.is_result]
     named = dict(zip([p.field for p in op.inputs], ref.example(), strict=True))
-    again = call(op, [], **named, **({"out": brought[0] if len(brought) == 1 else brought} if brought else {}))
+    again = call(op, [], **named, **as_out(brought))
     assert all(result is array for result, array in zip(again[len(again) - len(brought) :], brought, strict=True))
     assert_all_same(again, results)
+    if soc or ref.name != "aclnnInplaceAddRmsNorm":  # the default target takes no strides there
+        check_expanded(ref, ref.example(), Maker(np.float32, 0))
 
 
-@pytest.mark.parametrize(("ref", "dtype"), in_each_dtype(ref for ref in REFERENCES if ref.cases))
+@pytest.mark.parametrize(("ref", "dtype", "soc"), on_each_target(lambda ref: ref.cases))
 @np.errstate(all="ignore")
-def test_cases(ref, dtype):
-    for t in [Maker(dtype, 0), Maker(dtype, 0.01)][: 1 + ref.extremes]:
+def test_cases(ref, dtype, soc):
+    pyaclnn.set_soc(soc)
+    for t in [Maker(dtype, 0), Maker(dtype, 0.01)][: 1 + takes_extremes(ref, dtype)]:
         for arguments in ref.cases(t):
             check_other_ways(ref, arguments, check(ref, arguments), t)
+            if not t.extremes and not soc:
+                check_expanded(ref, arguments, t)
 
 
-@pytest.mark.parametrize(
-    ("ref", "dtype"), in_each_dtype(ref for ref in REFERENCES if not ref.cases and not ref.example)
-)
+@pytest.mark.parametrize(("ref", "dtype", "soc"), on_each_target(is_elementwise))
 @np.errstate(all="ignore")
-def test_elementwise_operators(ref, dtype):
-    """Integers that a function takes as reals stay small, since FLOAT would round the others."""
-    t = Maker(dtype, 0.2 if is_real(dtype) or ref.gives != "real" else 0)
+def test_elementwise_operators(ref, dtype, soc):
+
+    pyaclnn.set_soc(soc)
+    t = Maker(dtype, 0.2 if takes_extremes(ref, dtype) else 0)
     gives = {"same": dtype, "bool": np.bool_, "real": dtype if is_real(dtype) else np.float32}[ref.gives]
-    for first, others in SHAPES:
-        shapes, values = iter([first, others, others]), iter(ref.values)
-        arguments = [
-            t(*next(shapes)) if p.kind == "tensor" else next(values, t.number) for p in OPERATORS[ref.name].inputs
-        ]
+    for arguments in calls_of(ref, t):
         results = check(ref, arguments)
         assert results[0].dtype == gives
         check_other_ways(ref, arguments, results, t)
+        if results[0].ndim == 3:
+            check_expanded(ref, arguments, t)

@@ -87,7 +87,7 @@ OPERATORS = [
        "const aclTensor *gradOutput, const aclTensor *self, const aclScalar *negativeSlope, bool selfIsResult, "
        "aclTensor *out",
        header="aclnn_leaky_relu_backward.h", library="nn", doc="the gradient of aclnnLeakyRelu", dtypes=REALS,
-       may_be_an_input="out"),
+       may_be_an_input="out", scalars=COMMON),
     Op("aclnnHardtanhBackward",
        "const aclTensor *gradOutput, const aclTensor *self, const aclScalar *min, const aclScalar *max, "
        "aclTensor *out",

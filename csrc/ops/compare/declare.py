@@ -39,7 +39,7 @@ OPERATORS = only_moving([
        results=ORDINARY, formula="NE", rules="lenient_comparison_rules"),
     InPlace("aclnnInplaceNeTensor", BINARY_IN_PLACE, "aclnnNeTensor"),
     Op("aclnnNeScalar", WITH_SCALAR, header="aclnn_ne_scalar.h", library="math", doc="self != other",
-       dtypes=COMMON | UINT64, results=ORDINARY, formula="NE", rules="comparison_rules"),
+       dtypes=COMMON | UINT64, results=ORDINARY, formula="NE", rules="comparison_rules", scalars=COMMON | UINT64),
     InPlace("aclnnInplaceNeScalar", WITH_SCALAR_IN_PLACE, "aclnnNeScalar"),
     Op("aclnnLtTensor", BINARY, header="aclnn_lt_tensor.h", library="math", doc="self < other", dtypes=ORDINARY,
        formula="LT", rules="comparison_rules"),

@@ -30,7 +30,7 @@ OPERATORS = only_moving([
        lacks={BEFORE_ASCEND950: WIDE_UNSIGNED}, may_repeat="selfRef"),
     Op("aclnnArange", "const aclScalar *start, const aclScalar *end, const aclScalar *step, aclTensor *out",
        header="aclnn_arange.h", library="math", doc="start, start + step, and so on, short of end",
-       dtypes=REALS | INT32 | INT64),
+       dtypes=REALS | INT32 | INT64, scalars=COMMON),
     Op("aclnnLinspace", "const aclScalar *start, const aclScalar *end, int64_t steps, aclTensor *out",
        header="aclnn_linspace.h", library="math", doc="steps values at even distances from start to end",
        dtypes=NUMBERS, precheck=True),

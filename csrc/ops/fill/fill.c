@@ -70,7 +70,7 @@ bool plan_arange(Call *call, const ArangeArguments *a) {
     if (!offer_shape(call, a->out, SHAPE(length))) return false;
     aclDataType dtype = dtype_is_floating(dtype_of(a->out)) ? ACL_DOUBLE : ACL_INT64;
     int64_t room = view_count(&a->out->view);
-    if (length < room && !call_note_unwritten(call, false,
+    if (length < room && !call_note_unwritten(call,
                                               "out has %" PRId64 " elements, but the range has %" PRId64
                                               ", so the rest is not written; give out that length",
                                               room, length))

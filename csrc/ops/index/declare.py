@@ -43,11 +43,11 @@ OPERATORS = only_moving([
        header="aclnn_gather.h", library="nn", doc="the elements along dim that index names",
        dtypes=ORDINARY | E4M3 | E5M2),
     Op("aclnnIndex", "const aclTensor *self, const aclTensorList *indices, aclTensor *out", header="aclnn_index.h",
-       library="nn", doc="self[indices], as in NumPy", dtypes=COMMON),
+       library="nn", doc="self[indices], as in NumPy", dtypes=COMMON, index_list="indices"),
     Op("aclnnIndexPutImpl",
        "aclTensor *selfRef, const aclTensorList *indices, const aclTensor *values, bool accumulate, bool unsafe",
        header="aclnn_index_put_impl.h", library="nn", doc="values into selfRef[indices], or added to it", dtypes=COMMON,
-       updates="selfRef"),
+       updates="selfRef", index_list="indices"),
     Op("aclnnScatter",
        "const aclTensor *self, int64_t dim, const aclTensor *index, const aclTensor *src, int64_t reduce, "
        "aclTensor *out",

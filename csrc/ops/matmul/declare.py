@@ -19,12 +19,13 @@ from declaration import (
 
 OPERATORS = [
     Op("aclnnMm", "const aclTensor *self, const aclTensor *mat2, aclTensor *out, int8_t cubeMathType",
-       header="aclnn_mm.h", library="nn", doc="the product of two matrices", dtypes=FLOATS),
+       header="aclnn_mm.h", library="nn", doc="the product of two matrices", dtypes=FLOATS, takes_blocks="mat2"),
     Op("aclnnBatchMatMul", "const aclTensor *self, const aclTensor *mat2, aclTensor *out, int8_t cubeMathType",
-       header="aclnn_batch_matmul.h", library="nn", doc="the products of two batches of matrices", dtypes=FLOATS),
+       header="aclnn_batch_matmul.h", library="nn", doc="the products of two batches of matrices", dtypes=FLOATS,
+       takes_blocks="mat2"),
     Op("aclnnMatmul", "const aclTensor *self, const aclTensor *mat2, aclTensor *out, int8_t cubeMathType",
        header="aclnn_matmul.h", library="nn", doc="the product of matrices or vectors, with batches that broadcast",
-       dtypes=FLOATS),
+       dtypes=FLOATS, takes_blocks="mat2"),
     Op("aclnnMv", "const aclTensor *self, const aclTensor *vec, aclTensor *out, int8_t cubeMathType",
        header="aclnn_mv.h", library="nn", doc="the product of a matrix and a vector", dtypes=FLOATS),
     Op("aclnnDot", "const aclTensor *self, const aclTensor *tensor, aclTensor *out", header="aclnn_dot.h",
@@ -33,7 +34,7 @@ OPERATORS = [
        "const aclTensor *self, const aclTensor *mat1, const aclTensor *mat2, const aclScalar *beta, "
        "const aclScalar *alpha, aclTensor *out, int8_t cubeMathType",
        header="aclnn_addmm.h", library="nn", doc="beta * self + alpha * (mat1 times mat2)", dtypes=FLOATS,
-       may_be_an_input="out"),
+       may_be_an_input="out", takes_blocks="mat2"),
     InPlace("aclnnInplaceAddmm",
             "const aclTensor *selfRef, const aclTensor *mat1, const aclTensor *mat2, const aclScalar *beta, "
             "const aclScalar *alpha, int8_t cubeMathType",
@@ -42,7 +43,7 @@ OPERATORS = [
        "const aclTensor *self, const aclTensor *batch1, const aclTensor *batch2, const aclScalar *beta, "
        "const aclScalar *alpha, aclTensor *out, int8_t cubeMathType",
        header="aclnn_baddbmm.h", library="nn", doc="beta * self + alpha * (batch1 times batch2)", dtypes=FLOATS,
-       may_be_an_input="out"),
+       may_be_an_input="out", takes_blocks="batch2"),
     InPlace("aclnnInplaceBaddbmm",
             "const aclTensor *selfRef, const aclTensor *batch1, const aclTensor *batch2, const aclScalar *beta, "
             "const aclScalar *alpha, int8_t cubeMathType",
@@ -58,7 +59,7 @@ OPERATORS = [
        absent_on=ASCEND910 | ASCEND310B),
     Op("aclnnTransMatmulWeight", "aclTensor *mmWeightRef", header="aclnn_trans_matmul_weight.h", library="math",
        doc="mmWeightRef, rewritten as FRACTAL_NZ", dtypes=FLOAT16 | BF16 | INT8 | UINT8 | HIFLOAT8 | E4M3,
-       updates="mmWeightRef", absent_on=ASCEND910 | ASCEND310B, only_moves=True),
+       updates="mmWeightRef", absent_on=ASCEND910 | ASCEND310B, only_moves=True, gives_blocks=True),
     Op("aclnnTriangularSolve",
        "const aclTensor *self, const aclTensor *A, bool upper, bool transpose, bool unitriangular, aclTensor *xOut, "
        "aclTensor *mOut",

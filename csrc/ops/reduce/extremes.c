@@ -6,7 +6,7 @@
 static bool leave_alone(Call *call, const Operand *self, const Operand *out) {
     call_leave_alone(out);
     return is_empty(out) ||
-           call_note_unwritten(call, true, "self has shape %s, so it has no largest or smallest element to write to %s",
+           call_note_unwritten(call, "self has shape %s, so it has no largest or smallest element to write to %s",
                                shape_text(&self->view).text, out->name);
 }
 

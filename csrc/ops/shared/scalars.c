@@ -13,6 +13,13 @@ bool check_scalar(Call *call, const Scalar *scalar) {
     return true;
 }
 
+bool check_scalar_among(Call *call, const Scalar *scalar, EnumSet dtypes) {
+    REQUIRE_ON_PRODUCT(call, !scalar->given || set_has(dtypes, scalar->dtype) || call->product->follows_pages, INVALID,
+                       "%s has dtype %s; it must be %s", scalar->name, dtype_name(scalar->dtype),
+                       dtype_set_text(dtypes).text);
+    return true;
+}
+
 double scalar_real(const Scalar *scalar) {
     return value_read(scalar->bytes, scalar->dtype, ACL_DOUBLE).f64;
 }

@@ -3,6 +3,7 @@
  * and docs/absent.md lists them. One that reads no argument is defined without any, which every ABI of ours allows.
  */
 #include "core/require.h"
+#include "runtime/api/log.h"
 
 static const char ACLOP[] = "the aclop interface", KERNELS[] = "loading and launching custom kernels",
                   SHARING[] = "sharing memory between processes", DIAGNOSTICS[] = "profiling and dumping";
@@ -11,12 +12,19 @@ static aclError absent(const char *function, const char *what) {
     return fail(ACL_ERROR_RT_FEATURE_NOT_SUPPORT, function, "libaclnn_ref does not provide %s", what);
 }
 
-/* A framework comes here with an operator whose aclnn function it did not find, so this message names it. */
+/* A framework comes here with an operator whose aclnn function it did not find. `type` may be that of a mere helper. */
 static aclError refuse_operator(const char *function, const char *type) {
+    const char *advice = "`pyaclnn info --operators` lists the operators that it has";
+    Phrase missed = log_take_missed_operator();
+    if (missed.text[0])
+        return fail(
+            ACL_ERROR_RT_FEATURE_NOT_SUPPORT, function,
+            "libaclnn_ref lacks %s, and cannot run the operator %.100s through aclop, which the framework turned to; %s",
+            missed.text, type ? type : "NULL", advice);
     return fail(ACL_ERROR_RT_FEATURE_NOT_SUPPORT, function,
                 "libaclnn_ref cannot run the operator %.100s through aclop, which a framework turns to when the "
-                "library lacks an aclnn operator; `pyaclnn info --operators` lists those that it has",
-                type ? type : "NULL");
+                "library lacks an aclnn operator; %s",
+                type ? type : "NULL", advice);
 }
 
 ACL_FUNC_VISIBILITY aclError aclopCompileAndExecute(const char *opType) {

@@ -81,10 +81,6 @@ aclError aclsysGetCANNVersion(aclCANNPackageName name, aclCANNPackageVersion *ve
     return ACL_SUCCESS;
 }
 
-void aclAppLog(aclLogLevel logLevel, const char *func, const char *file, uint32_t line, const char *fmt, ...) {
-    (void)logLevel, (void)func, (void)file, (void)line, (void)fmt;
-}
-
 const char *aclrtGetSocName(void) {
     return settings_verify(ACL_ERROR_INVALID_PARAM, __func__) ? NULL : settings_target()->name;
 }

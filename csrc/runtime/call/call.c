@@ -113,13 +113,13 @@ void call_note_device_staging(Call *call, unsigned staging) {
     call->executor->device_staging = staging;
 }
 
-bool call_note_unwritten(Call *call, bool has_no_answer, const char *format, ...) {
+bool call_note_unwritten(Call *call, const char *format, ...) {
     char text[MESSAGE_CAPACITY / 2] = "";
     va_list arguments;
     va_start(arguments, format);
     text_vappend(text, sizeof text, format, arguments);
     va_end(arguments);
-    call->executor->has_no_answer = has_no_answer;
+
     call->executor->unwritten = arena_copy(call->planner.arena, text, strlen(text) + 1);
     return call->executor->unwritten || refuse_for_lack_of_memory(call);
 }

@@ -76,11 +76,8 @@ bool call_keep_apart(Call *call, const Operand *input);
 enum { STAGES_STRIDED_INPUTS = 1, STAGES_STRIDED_OUTPUTS = 2 };
 void call_note_device_staging(Call *call, unsigned staging);
 
-/*
- * Says why some of an output stays as it is where the caller would expect values, which the checker reports. If the
- * call `has_no_answer` at all, a language binding's launch fails too.
- */
-bool call_note_unwritten(Call *call, bool has_no_answer, const char *format, ...) PRINTF_LIKE(3) __attribute__((cold));
+/* Says why some of an output stays as it is where the caller would expect values, which the checker reports. */
+bool call_note_unwritten(Call *call, const char *format, ...) PRINTF_LIKE(2) __attribute__((cold));
 
 /* The job that was added last, or NULL. */
 Job *call_last_job(const Call *call);

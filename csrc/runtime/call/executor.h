@@ -56,7 +56,7 @@ typedef struct Executor {
     bool may_overlap;    /* phase one has not settled that, or an address has changed since */
     unsigned device_staging;
     const char *unwritten; /* why an output is left as it is where the caller expects values, or NULL */
-    bool has_no_answer;    /* there are no such values */
+
     int64_t tensor_count;
     Binding tensors[]; /* in the prototype's order, with the members of a list in its place */
 } Executor;

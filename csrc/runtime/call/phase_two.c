@@ -122,8 +122,7 @@ static aclnnStatus prepare(Request *request) {
     Executor *executor = request->executor;
     FAIL_UNLESS(executor->op == request->op, ACLNN_ERR_PARAM_INVALID, request->op->name,
                 "executor was planned by %sGetWorkspaceSize", executor->op->name);
-    FAIL_UNLESS(!executor->on_host || !executor->has_no_answer, ACLNN_ERR_PARAM_INVALID, request->op->name, "%s",
-                executor->unwritten);
+
     TRY(resolve_workspace(request));
     Stream *stream = NULL;
     TRY(resolve_stream(request, &stream));

@@ -8,7 +8,7 @@ from .ref import Ref
 from .sampling import philox
 
 LARGEST = float(np.finfo(np.float32).max)
-PATTERN = np.broadcast_to(True, (2048, 2048))
+PATTERN = np.triu(np.ones((2048, 2048), bool), 1)
 EMPTY = np.zeros(0)
 
 

@@ -187,7 +187,7 @@ REFERENCES = [
     Ref("aclnnThresholdBackward", lambda grad, x, bound: np.where(x <= bound, 0, grad), ulps=0),
     Ref("aclnnLeakyReluBackward", lambda grad, x, slope, _: np.where(x > 0, grad, grad * slope), ulps=0,
         values=(0.25, False)),
-    Ref("aclnnGeluBackward", gelu_tanh_gradient, ulps=64),
+    Ref("aclnnGeluBackward", gelu_tanh_gradient, ulps=64, takes_any_data=False),
     Ref("aclnnGeluBackwardV2", lambda grad, x, _: gelu_gradient(grad, x), ulps=8, values=("none",)),
     Ref("aclnnSigmoidBackward", lambda grad, y: grad * (1 - y) * y, ulps=4),
     Ref("aclnnTanhBackward", lambda grad, y: grad * (1 - y * y), ulps=8),

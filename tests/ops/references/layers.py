@@ -1,15 +1,16 @@
-"""Normalisation, losses, matrix products, pooling and resizing."""
+"""Softmax, losses, matrix products, pooling and resizing."""
 
 import numpy as np
 
-from .ref import Ref, in_torch
-
-ALL = [True] * 3
-
-
-def aten(name, arrange=lambda *arguments: arguments):
-    """ATen's operator, with our arguments in its order."""
-    return in_torch(lambda torch, *arguments: getattr(torch.ops.aten, name)(*arrange(*arguments)))
+from .ref import Ref
+from .windows import (
+    adaptive_avg_pool,
+    adaptive_avg_pool_gradient,
+    adaptive_max_pool,
+    avg_pool,
+    avg_pool_gradient,
+    max_pool_with_indices,
+)
 
 
 def log_softmax(x, dim):
@@ -18,48 +19,12 @@ def log_softmax(x, dim):
 
 
 def lines(count):
-    shapes = [((9, 70), -1), ((3, 21, 40), 1), ((2, 2100), 1), ((5, 1), 1)]
+    shapes = [((9, 70), -1), ((3, 21, 40), 1), ((2, 2100), 1), ((1100, 35), 0), ((5, 1), 1)]
     return lambda t: [(*(t(*shape) for _ in range(count)), dim) for shape, dim in shapes]
-
-
-def layer_norm_gradients(t):
-    return [
-        (t(4, 5, 70), t(4, 5, 70), [70], t(4, 5, 1), t.positive(4, 5, 1), t(70), t(70), ALL),
-        (t(9, 3, 5), t(9, 3, 5), [3, 5], t(9, 1, 1), t.positive(9, 1, 1), t(3, 5), t(3, 5), ALL),
-    ]
-
-
-@in_torch
-def batch_norm(torch, x, weight, bias, mean, variance, training, momentum, epsilon):
-    y, saved_mean, rstd = torch.native_batch_norm(x, weight, bias, mean, variance, training, momentum, epsilon)
-    return mean, variance, y, *((saved_mean, rstd) if training else torch.zeros(2, x.shape[1]))
-
-
-def batch_norms(t):
-    vectors = t(5), t(5), t(5), t.positive(5)
-    return [(t(3, 5, 4, 30), *vectors, True, 0.25, 1e-3), (t(70, 5), None, None, *vectors[2:], False, 0.1, 1e-3)]
-
-
-def batch_norm_gradients(t):
-    vectors = t(5), t(5), t.positive(5), t(5), t.positive(5)
-    return [(t(3, 5, 70), t(3, 5, 70), *vectors, training, 1e-3, ALL) for training in (True, False)]
 
 
 def reduced(losses, reduction):
     return [np.asarray, np.mean, np.sum][reduction](losses)
-
-
-def likelihoods(*pixels):
-    return lambda t: [
-        (t(30, 5, *pixels), t.index(5, 30, *pixels), t.positive(5), reduction, 2) for reduction in range(3)
-    ]
-
-
-def likelihood_gradients(*pixels):
-    return lambda t: [
-        (t(*target.shape) if reduction == 0 else t(), x, target, weight, reduction, ignored, t.positive())
-        for x, target, weight, reduction, ignored in likelihoods(*pixels)(t)
-    ]
 
 
 def cross_entropy(x, labels):
@@ -76,7 +41,11 @@ def addition(x, a, b, beta, alpha, _):
 
 def additions(*batch):
     ways = [((70,), 1, 1), ((*batch, 9, 70), 0.5, 2), ((9, 1), 0, -1.5), ((), 1, 1)]
-    return lambda t: [(t(*shape), t(*batch, 9, 33), t(*batch, 33, 70), beta, alpha, 0) for shape, beta, alpha in ways]
+    square = (*batch, 200, 200)
+    return lambda t: [
+        *((t(*shape), t(*batch, 9, 33), t(*batch, 33, 70), beta, alpha, 0) for shape, beta, alpha in ways),
+        (t(*square), t(*square), t(*square), 0.5, 2, 0),
+    ]
 
 
 def quantised_product(x, weight, scale, offset, _, __, bias, group):
@@ -157,7 +126,7 @@ def as_mask(indices, kernel):
 
 
 def max_pool_with_mask(x, kernel, *rest):
-    y, indices = aten("max_pool2d_with_indices")(x.astype(float), kernel, *rest)
+    y, indices = max_pool2d(x, kernel, *rest)
     return y, as_mask(indices, kernel)
 
 
@@ -197,15 +166,7 @@ def nearest_gradient(grad, size, shape, *scales):
     return out
 
 
-def in_doubles(oracle):
-    return lambda x, *rest: oracle(x.astype(float), *rest)
-
-
-max_pool2d, max_pool3d, adaptive_max = (
-    in_doubles(aten(name)) for name in ("max_pool2d_with_indices", "max_pool3d_with_indices", "adaptive_max_pool2d")
-)
-avg_pool = in_doubles(aten("avg_pool2d", lambda *a: (*a[:6], a[6] or None)))
-adaptive_avg = in_doubles(aten("_adaptive_avg_pool2d"))
+max_pool2d, max_pool3d = max_pool_with_indices(2), max_pool_with_indices(3)
 ADAPTIVE = pooling([([4, 7],), ([1, 1],), ([13, 2],)], 9, 20)
 AVERAGED = pooling([(*setting, 0) for setting in MEANS], 9, 20)
 TAME = {"extremes": False}
@@ -223,27 +184,13 @@ REFERENCES = [
         cases=lines(2)),
     Ref("aclnnLogSoftmaxBackward", lambda grad, y, dim: grad - np.exp(y) * grad.sum(dim, keepdims=True), ulps=64,
         cases=lines(2), **TAME),
-    Ref("aclnnLayerNorm", aten("native_layer_norm"), ulps=8, **TAME,
-        cases=lambda t: [(t(4, 5, 70), [70], t(70), t(70), 1e-3), (t(3, 40, 50), [40, 50], None, None, 1e-5)]),
-    Ref("aclnnLayerNormBackward", aten("native_layer_norm_backward"), ulps=16, cases=layer_norm_gradients, **TAME),
-    Ref("aclnnGroupNorm", aten("native_group_norm"), ulps=8, **TAME,
-        cases=lambda t: [(t(2, 6, 5, 7), t(6), t(6), 2, 6, 35, 3, 1e-3), (t(3, 40), None, None, 3, 40, 1, 2, 1e-3)]),
-    Ref("aclnnGroupNormBackward", aten("native_group_norm_backward"), ulps=16, **TAME,
-        cases=lambda t: [(t(2, 6, 35), t(2, 6, 35), t(2, 3), t.positive(2, 3), t(6), 2, 6, 35, 3, ALL)]),
-    Ref("aclnnBatchNorm", batch_norm, ulps=32, cases=batch_norms, **TAME),
-    Ref("aclnnBatchNormBackward", aten("native_batch_norm_backward"), ulps=16, cases=batch_norm_gradients, **TAME),
-
     Ref("aclnnAmpUpdateScale", updated_scale,
-        cases=lambda t: [(t.positive(40), t.index(4, 40).astype("i4"), t.mask(40).astype("f4"), 2.5, 0.3, 3)]),
+        cases=lambda t: [(t.positive(40), t.index(4, 40).astype("i4"), t.mask(40).astype(t.dtype), 2.5, 0.3, 3)]),
     Ref("aclnnMseLoss", lambda x, target, reduction: reduced((x - target) ** 2, reduction), ulps=4,
         cases=lambda t: [(t(9, 1), t(70), reduction) for reduction in range(3)]),
     Ref("aclnnMseLossBackward", lambda grad, x, target,
         reduction: (x - target) * grad * (2 / x.size if reduction == 1 else 2), ulps=4,
         cases=lambda t: [(t(9, 70), t(9, 70), t(70), 0), (t(), t(9, 70), t(9, 70), 1)]),
-    Ref("aclnnNLLLoss", aten("nll_loss_forward"), ulps=8, cases=likelihoods()),
-    Ref("aclnnNLLLoss2d", aten("nll_loss2d_forward"), ulps=8, cases=likelihoods(3, 4)),
-    Ref("aclnnNLLLossBackward", aten("nll_loss_backward"), ulps=4, cases=likelihood_gradients()),
-    Ref("aclnnNLLLoss2dBackward", aten("nll_loss2d_backward"), ulps=4, cases=likelihood_gradients(3, 4)),
     Ref("aclnnSoftmaxCrossEntropyWithLogits", cross_entropy, ulps=16, cases=lambda t: [(t(9, 70), t.positive(9, 70))],
         **TAME),
 
@@ -266,18 +213,17 @@ REFERENCES = [
     Ref("aclnnMaxPool2dWithIndices", max_pool2d, ulps=0, cases=pooling(WINDOWS, 9, 20)),
     Ref("aclnnMaxPool2dWithMask", max_pool_with_mask, ulps=0, cases=pooling(WINDOWS[:2], 9, 20)),
     Ref("aclnnMaxPool3dWithArgmax", max_pool3d, ulps=0, cases=pooling(VOLUMES, 5, 6, 7)),
-    Ref("aclnnAdaptiveMaxPool2d", adaptive_max, ulps=0, cases=ADAPTIVE),
+    Ref("aclnnAdaptiveMaxPool2d", adaptive_max_pool, ulps=0, cases=ADAPTIVE),
     Ref("aclnnMaxPool2dWithIndicesBackward", **with_gradient(max_pool2d, pooling(WINDOWS, 9, 20), max_gradient)),
     Ref("aclnnMaxPool2dWithMaskBackward", **with_gradient(max_pool_with_mask, pooling(WINDOWS[:2], 9, 20),
-            mask_gradient)),
+            mask_gradient), takes_any_data=False),
     Ref("aclnnMaxPool3dWithArgmaxBackward", **with_gradient(max_pool3d, pooling(VOLUMES, 5, 6, 7), max_gradient)),
     Ref("aclnnAdaptiveMaxPool2dBackward", max_gradient, ulps=8,
         cases=lambda t: [(t(3, 4, 7), t(3, 9, 20), t.index(180, 3, 4, 7))]),
     Ref("aclnnAvgPool2d", avg_pool, ulps=4, cases=AVERAGED),
-    Ref("aclnnAvgPool2dBackward", **with_gradient(avg_pool, AVERAGED,
-            aten("avg_pool2d_backward", lambda *a: (*a[:7], a[7] or None)))),
-    Ref("aclnnAdaptiveAvgPool2d", adaptive_avg, ulps=4, cases=ADAPTIVE),
-    Ref("aclnnAdaptiveAvgPool2dBackward", aten("_adaptive_avg_pool2d_backward"), ulps=8,
+    Ref("aclnnAvgPool2dBackward", **with_gradient(avg_pool, AVERAGED, avg_pool_gradient)),
+    Ref("aclnnAdaptiveAvgPool2d", adaptive_avg_pool, ulps=4, cases=ADAPTIVE),
+    Ref("aclnnAdaptiveAvgPool2dBackward", adaptive_avg_pool_gradient, ulps=8,
         cases=lambda t: [(t(2, 3, 4, 7), t(2, 3, 9, 20)), (t(3, 13, 1), t(3, 9, 20))]),
     Ref("aclnnIm2col", im2col, ulps=0, cases=pooling([([3, 2], [1, 2], [1, 2], [2, 1]),
             ([1, 3], [1, 1], [1, 1], [1, 3])], 9, 20)),

@@ -20,6 +20,8 @@ class Maker:
     def __init__(self, dtype, extremes):
         self.dtype, self.extremes, self.rng, self.fixed = dtype, extremes, np.random.default_rng(0), []
         self.number = 1.5 if is_real(dtype) else np.True_ if dtype is np.bool_ else 3
+        if np.dtype(dtype).kind == "u" and dtype is not np.uint8:
+            self.number = dtype(3)  # the older products promote these with nothing else
 
     def __call__(self, *shape):
         if not is_real(self.dtype):
@@ -54,5 +56,8 @@ class Maker:
         self.fixed.append(array)
         return array
 
+    def is_fixed(self, array):
+        return any(array is fixed for fixed in self.fixed)
+
     def scattered(self, array):
-        return array if any(array is fixed for fixed in self.fixed) else scattered(self.rng, array)
+        return array if self.is_fixed(array) else scattered(self.rng, array)

@@ -1,9 +1,6 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
-import numpy as np
-import pytest
-
 
 class Ref(NamedTuple):
     """The oracle takes the arguments of pyaclnn.ops, as float64, int64 or uint64 arrays.
@@ -23,14 +20,4 @@ class Ref(NamedTuple):
     extremes: bool = True  # it agrees with its oracle on Inf, NaN and the ends of the integers too
     skips: tuple = ()  # dtypes that it takes only together with others
     is_float: bool = False  # even its exact golden is computed in FLOAT
-
-
-def in_torch(function):
-    """An oracle that gets the torch module, and then tensors for arrays. Its tests are skipped without PyTorch."""
-
-    def oracle(*arguments):
-        torch = pytest.importorskip("torch")
-        results = function(torch, *(torch.tensor(a) if isinstance(a, np.ndarray) else a for a in arguments))
-        return tuple(r if r is None else r.numpy() for r in results) if isinstance(results, tuple) else results.numpy()
-
-    return oracle
+    takes_any_data: bool = True  # or else its oracle, or its tolerance, suits only the data of its own cases

@@ -3,7 +3,7 @@
 import numpy as np
 
 from .elementwise import lerp
-from .ref import Ref, in_torch
+from .ref import Ref
 
 
 def each(oracle):
@@ -125,9 +125,10 @@ def unscaled(gradients, found, factor):
     return [*(gradient * factor for gradient in gradients), np.where(is_finite, found, 1)]
 
 
-@in_torch
-def renormed(torch, table, indices, largest, order):
-    return torch.embedding_renorm_(table, indices % len(table), largest, order)
+def renormed(table, indices, largest, order):
+    lengths = np.linalg.norm(table, order, 1, keepdims=True)
+    is_named = np.isin(np.arange(len(table)), indices % len(table))[:, None]
+    return np.where(is_named & (lengths > largest), table * largest / (lengths + 1e-7), table)
 
 
 REFERENCES = [
@@ -151,8 +152,8 @@ REFERENCES = [
         cases=lambda t: [([t(3, 70), t(0), t(40)], np.float32([found]), np.array(0.3, "f4")) for found in (0, 2)]),
     Ref("aclnnForeachNorm", each(lambda x, order: norm(x, order, [], False)), ulps=4, cases=lists(1, lambda _: 2)),
 
-    Ref("aclnnReduceSum", over(np.sum), ulps=64, cases=by_dims(own_dtype)),
-    Ref("aclnnMean", over(mean), ulps=4, cases=by_dims(own_dtype), **TAME),
+    Ref("aclnnReduceSum", over(np.sum), ulps=64, cases=by_dims(own_dtype), takes_any_data=False),
+    Ref("aclnnMean", over(mean), ulps=4, cases=by_dims(own_dtype), **TAME, takes_any_data=False),
     Ref("aclnnProd", lambda x, _: np.prod(x), ulps=8,
         cases=lambda t: [(t(2, 4), t.dtype), (t(0), t.dtype), (t.signs(70, 40), t.dtype)]),
     Ref("aclnnProdDim", lambda x, dim, keep, _: np.prod(x, dim, keepdims=keep), ulps=8,
@@ -177,7 +178,7 @@ REFERENCES = [
         cases=lambda t: [(t(3, 4, 50), [0, 2], 1, False), (t(70, 33), [0], 0, True)]),
     Ref("aclnnVarCorrection", lambda x, dims, ddof, keep: x.var(dims, ddof=ddof, keepdims=keep), ulps=8,
         cases=lambda t: [(t(3, 4, 50), (0, 2), 2, False), (t(70, 33), None, 1, True)]),
-    Ref("aclnnNorm", norm, ulps=8, cases=norms()),
+    Ref("aclnnNorm", norm, ulps=8, gives="real", cases=norms()),
     Ref("aclnnLinalgVectorNorm", norm, ulps=8, cases=norms(np.float32), **TAME),
     Ref("aclnnLogSumExp", over(lambda x, axes, keepdims: np.log(np.exp(x * 1.0).sum(axes, keepdims=keepdims))), ulps=8,
         cases=by_dims(), **TAME),
@@ -234,12 +235,14 @@ REFERENCES = [
     Ref("aclnnScatterValue", scatter, ulps=8, cases=lambda t: [(t(9, 40), 0, t.index(9, 12, 33), 1, reduce)
             for reduce in (0, 1)]),
     Ref("aclnnScatterAdd", scatter, ulps=16, cases=lambda t: [(t(4, 9), -1, t.index(9, 4, 70), t(4, 70)),
-            (t(3), 0, t.index(3, 0), t(0))]),
+            (t(3), 0, t.index(3, 0), t(0)), (t(40, 1100), 1, t.index(1100, 40, 1100), t(40, 1100))]),
     Ref("aclnnIndexAdd", lambda x, dim, index, source, alpha: put(x, along(dim, x, index), alpha * source, 1), ulps=16,
         cases=lambda t: [(t(3, 9, 40), 1, t.index(9, 20), t(3, 20, 40), 2),
-                         (t(40, 9), -1, t.index(9, 20), t(40, 20), 1)]),
+                         (t(40, 9), -1, t.index(9, 20), t(40, 20), 1),
+                         (t(1100, 40), 0, t.index(1100, 1100), t(1100, 40), 1)]),
     Ref("aclnnIndexCopy", lambda x, dim, index, source: put(x, along(dim, x, index), source), **EXACT,
-        cases=lambda t: [(t(3, 9, 40), 1, t.index(9, 20), t(3, 20, 40)), (t(900, 1), 0, t.index(900, 20), t(20, 1))]),
+        cases=lambda t: [(t(3, 9, 40), 1, t.index(9, 20), t(3, 20, 40)), (t(900, 1), 0, t.index(900, 20), t(20, 1)),
+                         (t(1100, 40), 0, t.index(1100, 1100), t(1100, 40))]),
     Ref("aclnnIndexFillTensor", lambda x, dim, index, value: put(x, along(dim, x, index), value), **EXACT,
         cases=lambda t: [(t(3, 9, 40), 1, [-1, 4, 4], 1), (t(5), 0, [], 1)]),
     Ref("aclnnNonzero", np.argwhere, cases=lambda t: [(t.sparse(3, 9, 70),), (t.sparse(),), (t(0, 2),)]),
