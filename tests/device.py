@@ -81,6 +81,7 @@ def status_of(name, *arguments):
 
 def launch(name, *arguments, stream=NULL, workspace=NULL):
     status, size, executor = plan(name, *arguments)
+    workspace = malloc(size) if size and workspace == NULL else workspace
     return status or getattr(lib, "aclnn" + name)(workspace, size, executor, stream)
 
 

@@ -12,10 +12,11 @@ import oracles
 import pytest
 from case_support import STARTER, case, files_in, glu, tensor, write_cases
 from model import load_operators
-from support import A2, BF16, ROOT
+from support import A2, BF16, ROOT, run_python
 
 from pyaclnn import HiFloat8Array
 from pyaclnn._cases import reading
+from pyaclnn._locks import folder_lock
 
 VERSION_1 = ROOT / "tests/formats/version_1"
 
@@ -243,18 +244,54 @@ def test_a_folder_is_refreshed_whole_or_not_at_all(golden, command, monkeypatch)
     assert command("golden cases.jsonl data")[0] == 130 and files_in("data") == before
 
 
-def test_ctrl_c_while_files_move_leaves_a_whole_folder(golden, command, monkeypatch):
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP])
+def test_a_signal_while_files_move_leaves_a_whole_folder(golden, command, monkeypatch, number):
     golden(glu({"name": "old"}))
     write_cases(glu({"name": "new"}))
     command("golden cases.jsonl expected")
     replace = Path.replace
 
     def replace_and_interrupt(path, target):
-        signal.raise_signal(signal.SIGINT)
+        signal.raise_signal(number)
         return replace(path, target)
 
     monkeypatch.setattr(Path, "replace", replace_and_interrupt)
     assert command("golden cases.jsonl data")[0] == 0 and files_in("data") == files_in("expected")
+
+
+@pytest.mark.parametrize("moves", range(1, 5))
+@pytest.mark.parametrize("is_new", [True, False])
+def test_a_folder_is_still_ours_after_a_kill_while_files_move(golden, command, is_new, moves):
+    if not is_new:
+        golden(glu({"name": "old"}))
+    write_cases(glu({"name": "new"}))
+    command("golden cases.jsonl expected")
+    source = f"""
+        import itertools, os, pathlib
+        from pyaclnn.__main__ import main
+        replace, counter = pathlib.Path.replace, itertools.count(1)
+        pathlib.Path.replace = lambda *paths: (replace(*paths), next(counter) == {moves} and os._exit(9))
+        os.chdir({os.getcwd()!r})
+        main(["golden", "cases.jsonl", "data"])
+    """
+    assert run_python(source, check=False).returncode == 9
+    assert "was killed; run that again" in command("compare expected data")[1]
+    assert command("golden cases.jsonl data")[0] == 0 and files_in("data") == files_in("expected")
+
+
+def test_one_writer_at_a_time(golden, command):
+    golden(glu())
+    with folder_lock(Path("data")):
+        status, text = command("golden cases.jsonl data")
+    assert status == 2 and "another pyaclnn command is writing" in text
+
+
+def test_an_unknown_key_is_named_once(command):
+    write_cases(glu({"rtoll": 0}), glu({"rtoll": 0, "RTOL": 0}))
+    status, text = command("golden cases.jsonl data")
+    assert status == 0 and re.findall(r"line \d: the key '\w+' is ignored", text) == [
+        "line 1: the key 'rtoll' is ignored"
+    ]
 
 
 def test_nothing_outside_the_folder_is_touched(golden, command):

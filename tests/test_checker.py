@@ -28,6 +28,7 @@ CONVOLVE = (
     f"launch('Convolution', {IMAGE.format('x')}, tensor([1, 1, 1], x + 64, format='NCL'), NULL, ints(1), ints(0), "
 )
 CONVOLVE += f"ints(1), False, NULL, 1, {IMAGE}, 0, workspace={{}})"
+RANGE = "*(lib.aclCreateScalar(np.float32(value).tobytes(), lib.ACL_FLOAT) for value in (0, 4, 1))"
 POOL = "pool = malloc(lib.aclrefGetThreads() << 22); "
 
 PROGRAMS = {
@@ -80,11 +81,14 @@ PROGRAMS = {
     f"ok(launch('RmsNorm', {SQUARE}, {ROW}, 0, {SHIFTED}, {RSTD}))": "overlap",
     f"ok(launch('RmsNorm', {SQUARE}, {ROW}, 0, {OTHER}, {SQUARE}))": "overlap",
     f"ok(launch('AddRmsNorm', {SQUARE}, {OTHER}, {ROW}, 0, {OTHER}, {RSTD}, {SQUARE}))": None,
-    f"ok(launch('AddRmsNorm', {SQUARE}, {OTHER}, {ROW}, 0, {SQUARE}, {RSTD}, {SQUARE}))": "overlap",
-    f"ok(launch('InplaceAddRmsNorm', {SQUARE}, {SQUARE}, {ROW}, 0, {RSTD}))": "overlap",
+    f"assert launch('AddRmsNorm', {SQUARE}, {OTHER}, {ROW}, 0, {SQUARE}, {RSTD}, {SQUARE})": "overlap",
+    f"assert launch('InplaceAddRmsNorm', {SQUARE}, {SQUARE}, {ROW}, 0, {RSTD})": "overlap",
     POOL + f"ok({CONVOLVE.format('y', 'pool')})": None,
     POOL + f"ok({CONVOLVE.format('x', 'pool')})": "overlap",
     POOL + f"assert {CONVOLVE.format('pool + 64', 'pool')} == 161002": "overlap",
+    f"ok(launch('Arange', {RANGE}, tensor([4], y)))": None,
+    f"ok(launch('Arange', {RANGE}, tensor([5], y)))": "uninitialized",
+    "ok(launch('Max', tensor([0], x), tensor([], y)))": "uninitialized",
     "ok(lib.aclrtMemcpy(y, 8, host, 8, TO_HOST))": "wrong-direction",
     "ok(lib.aclrtMemcpyAsync(y, 8, x, 8, TO_DEVICE, a))": "wrong-direction",
     "ok(lib.aclrtMemcpyAsync(y, 8, pinned, 8, ON_DEVICE, a))": "wrong-direction",

@@ -1,3 +1,5 @@
+from functools import partial
+
 import ml_dtypes
 import numpy as np
 import pytest
@@ -6,7 +8,7 @@ from support import BF16, E4M3, normal
 from pyaclnn import HiFloat8Array
 from pyaclnn.testing import assert_close, compare
 
-STANDARDS = ["mixed", "relative", "exact"]
+STANDARDS = ["scaled", "mixed", "relative", "exact"]
 
 
 def changed(array, where, by=0.5):
@@ -16,13 +18,13 @@ def changed(array, where, by=0.5):
 
 
 def test_mixed_tolerance():
-    golden = np.ones(1000, np.float16)
-    assert compare(golden + np.float16(2**-8), golden)
-    assert compare(changed(golden, slice(10), 0.05), golden)
-    assert not compare(changed(golden, slice(11), 0.05), golden)
-    assert not compare(changed(golden, 3, 0.11), golden)
-    assert compare(changed(golden * 1024, 3, 32), golden * 1024)
-    assert not compare(changed(golden * 1024, 3, 33), golden * 1024)
+    golden, mixed = np.ones(1000, np.float16), partial(compare, standard="mixed")
+    assert mixed(golden + np.float16(2**-8), golden)
+    assert mixed(changed(golden, slice(10), 0.05), golden)
+    assert not mixed(changed(golden, slice(11), 0.05), golden)
+    assert not mixed(changed(golden, 3, 0.11), golden)
+    assert mixed(changed(golden * 1024, 3, 32), golden * 1024)
+    assert not mixed(changed(golden * 1024, 3, 33), golden * 1024)
 
 
 def test_relative_error_and_precisions():
@@ -97,7 +99,7 @@ def test_tolerances_of_ones_own():
             compare(golden, golden, **wrong)
 
 
-@pytest.mark.parametrize("standard", STANDARDS[:2])
+@pytest.mark.parametrize("standard", STANDARDS[:3])
 @pytest.mark.parametrize("dtype", [np.float16, BF16, E4M3])
 def test_the_best_that_a_dtype_can_do_passes_against_an_exact_golden(dtype, standard):
     golden = np.append(normal(1000, np.float64), [1e-8, 3e-6, 1e5, -1e39])
@@ -111,13 +113,13 @@ def test_the_best_that_a_dtype_can_do_passes_against_an_exact_golden(dtype, stan
 
 def test_a_warning_when_zeros_would_pass():
     small, large = (normal(600_000) * 1e-3).astype(BF16), normal(600_000, BF16)
-    assert "zeros would pass" in str(compare(small, small)) and compare(large, large, rtol=1).warnings
+    assert "zeros would pass" in str(compare(small, small, "mixed")) and compare(large, large, rtol=1).warnings
     late = np.concatenate([small, large])
-    for quiet in (compare(late, late), compare(small, small, atol=0), compare(small, small, "relative")):
+    for quiet in (compare(late, late, "mixed"), compare(small, small, atol=0), compare(small, small, "relative")):
         assert quiet.warnings == ()
     assert compare(np.zeros(5), np.zeros(5)).warnings == ()
     with pytest.warns(UserWarning, match="zeros would pass"):
-        assert_close(np.zeros_like(small), small)
+        assert_close(np.zeros_like(small), small, "mixed")
 
 
 @pytest.mark.parametrize(

@@ -172,6 +172,23 @@ def test_text_that_is_unclear(compare_files, content, options, cause):
     assert status == 2 and cause in text
 
 
+@pytest.mark.parametrize(
+    ("first", "second"),
+    [
+        ("out: [[1. 2.]\n [3. 4.]]", "out: [[1. 9.]\n [3. 4.]]"),
+        ("-nan(ind) 1.5\n3.5 4.5\n", "-nan(ind) 9.5\n3.5 4.5\n"),
+        ("NA,1.5\n3.5,4.5\n", "NA,9.5\n3.5,4.5\n"),
+        (",1.5,2.5\n", "1.5,2.5,\n"),
+        ("1.5,2.5\n,\n3.5,4.5\n", ",\n1.5,2.5\n3.5,4.5\n"),
+    ],
+)
+def test_texts_that_differ_in_what_is_left_out_never_pass(compare_files, first, second):
+    Path("first.txt").write_text(first), Path("second.txt").write_text(second)
+    assert compare_files("first.txt second.txt")[0] in (1, 2)
+    status, text = compare_files("first.txt first.txt")
+    assert status == 0 and ("Warning: first.txt, line" in text) == ("nan" not in first)
+
+
 def test_the_other_file_tells_a_column_of_decimals_from_two_columns(compare_files):
     Path("dump.csv").write_text("1,5\n2,5\n")
     for values in ([1.5, 2.5], [[1, 5], [2, 5]]):
@@ -233,6 +250,8 @@ def test_tolerances_and_warnings(compare_files):
     np.save("golden.npy", (normal(100) * 1e-3).astype(BF16))
     np.zeros(100, BF16).tofile("zeros.bin")
     status, text = compare_files("zeros.bin golden.npy")
+    assert status == 1 and "The vendor's mixed tolerance would pass it." in text
+    status, text = compare_files("zeros.bin golden.npy --standard mixed")
     assert status == 0 and "zeros would pass" in text
     assert compare_files("zeros.bin golden.npy --rtol 0.01 --atol 1e-5")[0] == 1
 

@@ -8,7 +8,7 @@ import pytest
 from device import ffi, launch, lib, message, on_thread, plan, tensor
 from hypothesis import given
 from hypothesis import strategies as st
-from support import A2, A5, BF16, E4M3, assert_same, generators, normal, refused, scattered
+from support import A2, A5, BF16, E4M3, assert_same, generators, normal, refused, run_python, scattered
 
 import pyaclnn
 from pyaclnn import HiFloat8Array, ops
@@ -100,6 +100,24 @@ def test_only_this_call_on_this_thread_is_exact():
     with refused(161002, "x has dtype INT64; it must be DOUBLE"):
         golden(pyaclnn.rms_norm, [1], [1])
     assert pyaclnn.glu(x).dtype == np.float32
+
+
+def test_ctrl_c_never_leaves_exact_mode_on():
+    run_python("""
+        import pyaclnn, signal
+        from pyaclnn.testing import golden
+        def interrupt(*_):
+            raise KeyboardInterrupt
+        signal.signal(signal.SIGALRM, interrupt)
+        x = np.ones(2, "f2")
+        for delay in range(3000):
+            try:
+                signal.setitimer(signal.ITIMER_REAL, (50 + delay % 197) * 1e-6)
+                while True:
+                    golden(pyaclnn.glu, x)
+            except KeyboardInterrupt:
+                assert pyaclnn.glu(x).dtype == x.dtype
+    """)
 
 
 def test_from_c():

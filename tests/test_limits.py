@@ -25,6 +25,17 @@ def test_absurd_sizes_are_refused_under_a_memory_cap():
     """)
 
 
+def test_workers_leave_the_program_its_address_space():
+    run_python("""
+        import pyaclnn, resource
+        x, y = np.ones(1 << 24, "f4"), np.empty(1 << 23, "f4")
+        used = int(open("/proc/self/statm").read().split()[0]) * resource.getpagesize()
+        resource.setrlimit(resource.RLIMIT_AS, (used + (128 << 20),) * 2)
+        pyaclnn.set_threads(192)
+        assert pyaclnn.glu(x, out=y).all() and np.ones(64 << 20, "u1").all()
+    """)
+
+
 def test_memory_stays_flat_over_100000_calls():
     run_python("""
         import pyaclnn, resource

@@ -11,6 +11,7 @@ from support import f32, normal, run_python
 import pyaclnn
 from pyaclnn import ops
 from pyaclnn._library import package_file
+from pyaclnn.testing import golden
 
 X = np.ones((2, 3), np.float32)
 
@@ -28,7 +29,7 @@ def test_plain_values_stand_for_arrays_and_dtypes():
     for dims, dtype in [([1], np.float32), ((1,), "float32"), (1, X.dtype), (np.array([1]), np.dtype("f4"))]:
         assert ops.reduce_sum(X, dims, np.False_, dtype).tolist() == [3, 3]
     assert ops.mul([1, 2], 3).tolist() == [3, 6]
-    assert ops.cat((row for row in X), np.int8(0)).shape == (6,)
+    assert ops.cat(tuple(X), np.int8(0)).shape == (6,)
 
 
 def test_pytorch_tensors_are_used_where_they_lie():
@@ -46,20 +47,26 @@ def test_pytorch_tensors_are_used_where_they_lie():
         (lambda: ops.add(X, X, 2**64), OverflowError, "alpha is 18446744073709551616"),
         (lambda: ops.cast(X, None), TypeError, "dtype must be a NumPy dtype"),
         (lambda: ops.cast(X, "text"), TypeError, "dtype must be a NumPy dtype"),
-        (lambda: ops.cat(3, 0), TypeError, "tensors must be a sequence"),
+        (lambda: ops.cat(3, 0), TypeError, "tensors must be a list or tuple"),
+        (lambda: ops.index(X, np.array([0, 1])), TypeError, r"not ndarray; write \[indices\] for one"),
+        (lambda: ops.index(X, [np.zeros(0, int), [1]]), ValueError, "pass None for the whole axis"),
+        (lambda: ops.sort(X, -1, False, True), TypeError, "stable must be a bool, not -1"),
+        (lambda: ops.sort(X, False, True, True), TypeError, "dim must be an integer, not True"),
+        (lambda: ops.flip(X, [np.True_]), TypeError, "each value of dims must be an integer"),
+        (lambda: ops.rms_norm(X, X[0], True), TypeError, "epsilon must be a number"),
+        (lambda: ops.clamp(np.uint8([100]), 0, 300), OverflowError, "clip_value_max is 300, which does not fit uint8"),
+        (lambda: ops.inplace_fill_scalar(np.int8([0]), -129), OverflowError, "value is -129"),
+        (lambda: ops.max(X[:0]), ValueError, "aclnnMax has no answer"),
+        (lambda: ops.neg(ops.trans_matmul_weight(np.ones((16, 16), "f2"))), TypeError, "FRACTAL_NZ weight"),
         (lambda: ops.cat([X, [1, [2]]], 0), ValueError, r"tensors\[1\] is not an array"),
         (lambda: ops.cat([X], 0.0), TypeError, "dim must be an integer"),
         (lambda: ops.reduce_sum(X, [0.5], False, float), TypeError, "each value of dims must be an integer"),
         (lambda: ops.reduce_sum(X, [0], "no", float), TypeError, "keep_dims must be a bool"),
         (lambda: ops.inplace_add([1], [1], 1), TypeError, "self_ref is written in place"),
         (lambda: ops.inplace_copy(np.broadcast_to(X, (2, 2, 3)), X), ValueError, "self_ref is read-only"),
-        (lambda: ops.inplace_copy(X[:, 1:], X[:, :2]), ValueError, "self_ref overlaps src"),
-        (lambda: ops.mul(X, X[0], out=X), ValueError, "out overlaps other"),
-        (lambda: ops.cat([X], 0, out=X), ValueError, r"out overlaps tensors\[0\]"),
         (lambda: ops.rms_norm(X, X[0].copy(), 0, out=X), TypeError, "out must be a tuple of 2, for y_out, rstd_out"),
-        (lambda: ops.add_rms_norm(X, X, f32(1, 1, 1), 0, out=(X, None, X)), ValueError, "y_out overlaps x_out"),
+        (lambda: ops.add_rms_norm(X, X, f32(1, 1, 1), 0, out=(X, None, X)), pyaclnn.AclnnError, "shares memory"),
     ],
-    ids=range(17),
 )
 def test_mistakes_are_named(call, error, words):
     with pytest.raises(error, match=words):
@@ -122,8 +129,23 @@ def test_overlaps_in_long_lists():
     ops.foreach_sqrt(list(rows[:1000]), out=list(rows[:1000]))
     assert (rows[:1000] == 2).all()
     shifted = [*rows[:999], rows.ravel()[3999:4003]]
-    with pytest.raises(ValueError, match=r"out\[999\] overlaps x\[999\]"):
-        ops.foreach_sqrt(list(rows[:1000]), out=shifted)
+    ops.foreach_sqrt(list(rows[:1000]), out=shifted)
+    assert (np.array(shifted) == np.sqrt(np.float32(2))).all()
+
+
+def test_indices_that_pick_nothing_and_whole_axes():
+    x = normal((3, 4))
+    assert ops.index(x, np.nonzero(x > 99)).shape == (0,) and ops.index(x, [np.zeros(0, int)]).shape == (0, 4)
+    assert (ops.index(x, [None, np.array([2, 0])]) == x[:, [2, 0]]).all()
+    assert (ops.index_put_impl(x.copy(), np.nonzero(x > 99), f32(7), False, False) == x).all()
+
+
+def test_a_transformed_weight_gives_the_plain_ones_product():
+    x, w = normal((5, 32), np.float16), normal((32, 48), np.float16)
+    blocked = ops.trans_matmul_weight(w)
+    assert (w == normal((32, 48), np.float16)).all() and (blocked.blocks != w).any()
+    assert (ops.mm(x, blocked, 0) == ops.mm(x, w, 0)).all()
+    assert (golden(ops.matmul, x, blocked, 0) == golden(ops.matmul, x, w, 0)).all()
 
 
 def test_an_unsigned_argument_wraps_as_in_c():

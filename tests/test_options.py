@@ -47,17 +47,33 @@ def test_options_are_kept_for_the_process():
         assert read() == [0, 0, 0] and lib.aclrtCtxSetSysParamOpt(0, 1) == 107002
         ok(lib.aclrtSetSysParamOpt(2, 1), lib.aclrtSetDevice(0), lib.aclrtCtxSetSysParamOpt(0, 1))
         for setter in (lib.aclrtSetSysParamOpt, lib.aclrtCtxSetSysParamOpt):
-            assert [setter(3, 0), setter(0, 2), setter(1, 0), setter(1, 1)] == [100000, 100000, 0, 207000]
+            assert [setter(3, 0), setter(0, 4), setter(1, 0), setter(1, 1)] == [100000, 100000, 0, 207000]
+            ok(setter(0, 3), setter(0, 0))
         assert on_thread(read) == [0, 0, 1]
         assert lib.aclrtGetSysParamOpt(3, ffi.new("int64_t *")) == lib.aclrtGetSysParamOpt(0, NULL) == 100000
     """
     run_python(source)
 
 
-@pytest.mark.parametrize(("product", "saturating"), [(None, 207000), (A2, 207000), ("Ascend910A", 0)])
-def test_saturation_is_accepted_only_where_it_is_computed(product, saturating):
+@pytest.mark.parametrize(("product", "statuses"), [(None, [207000, 0]), (A2, [207000, 0]), ("Ascend910A", [0, 207000])])
+def test_only_the_overflow_mode_that_is_computed_is_accepted(product, statuses):
     pyaclnn.set_soc(product)
-    assert [lib.aclrtSetDeviceSatMode(mode) for mode in range(3)] == [saturating, 0, 100000]
+    assert [lib.aclrtSetDeviceSatMode(mode) for mode in range(3)] == [*statuses, 100000]
+
+
+def test_the_overflow_switch_of_a_stream():
+    source = "ok(lib.aclrtSetDevice(0)); print(*(lib.aclrtSetStreamOverflowSwitch(NULL, flag) for flag in range(3)))"
+    assert run_python(source).stdout == "0 0 100000\n"
+
+
+@pytest.mark.parametrize(
+    ("soc", "figures"),
+    [(None, [20, 40, 192]), ("Ascend910B1", [24, 48, 192]), ("Ascend910B4", [20, 40, 96]), ("Ascend310P3", [8, 7, 16])],
+)
+def test_the_cores_and_the_cache_are_the_cards(soc, figures):
+    pyaclnn.set_soc(soc)
+    *cores, cache = (asked(lib.aclGetDeviceCapability, 0, fact, kind="int64_t") for fact in range(3))
+    assert [*cores, cache >> 20] == figures
 
 
 def test_facts_about_a_device():
@@ -69,7 +85,6 @@ def test_facts_about_a_device():
         assert lib.aclrtGetPrimaryCtxState(0, NULL, NULL) == 100000
     """
     run_python(source, ACLNN_REF_DEVICES="2")
-    assert [asked(lib.aclGetDeviceCapability, 0, fact, kind="int64_t") for fact in range(3)] == [20, 40, 192 << 20]
     value = ffi.new("int64_t *")
     wrong = (0, -1, value), (0, 3, value), (0, 0, NULL), (2**32 - 1, 0, value)
     assert [lib.aclGetDeviceCapability(*arguments) for arguments in wrong] == [100000, 100000, 100000, 107001]
@@ -98,3 +113,10 @@ def test_the_way_to_aclop_ends_in_a_message_that_names_the_operator():
     assert UNDECLARED.aclopCompileAndExecute(b"Histogram", 0, None) == 207000
     UNDECLARED.aclopDestroyAttr(None), UNDECLARED.aclDestroyTensorDesc(None)
     assert "the operator Histogram" in message()
+
+
+def test_the_message_names_the_operator_that_a_framework_missed():
+    lib.aclAppLog(2, b"function", b"file", 1, b"%s not in libopapi.so. Will call it", ffi.new("char[]", b"aclnnFoo"))
+    for names_it in True, False:
+        assert UNDECLARED.aclopCompileAndExecute(b"Cast", 0, None) == 207000
+        assert ("lacks aclnnFoo," in message()) == names_it

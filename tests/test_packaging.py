@@ -145,6 +145,38 @@ def test_the_toolkit_never_overwrites_another_folder(tmp_path, capsys):
     assert [path.read_text() for path in tmp_path.iterdir()] == ["mine"]
 
 
+@pytest.mark.parametrize("name", ["build-12:30", "a;b", "$LIB", "x${ORIGIN}"])
+def test_no_toolkit_is_made_where_the_loader_would_miss_it(command, name):
+    status, text = command(f"toolkit '{name}'")
+    assert status == 2 and "has a meaning in LD_LIBRARY_PATH" in text and not Path(name).exists()
+
+
+def test_the_toolkit_follows_an_upgrade_of_the_library(command):
+    assert command("toolkit kit")[0] == 0 and Path("kit/lib64/libaclnn_ref.so").readlink() == Path(
+        pyaclnn.get_library()
+    )
+
+
+def test_flags_that_the_shell_would_split_come_with_advice(command, monkeypatch):
+    assert "has a space" not in command("--cflags --libs")[1]
+    monkeypatch.setattr("pyaclnn.__main__.package_file", lambda *parts: Path("/my site/pyaclnn", *parts))
+    assert "has a space" in command("--cflags --libs")[1]
+
+
+def test_one_version_everywhere(tmp_path):
+    (tmp_path / "version.cpp").write_text("""
+        #include "aclnn_ref.h"
+        #include "aclnnop/aclnn_softmax_backward.h" // as the vendor's does, it brings std::array
+        #include <cstdio>
+        int main() {
+            std::array<int, 3> parts = {ACLNN_REF_VERSION_MAJOR, ACLNN_REF_VERSION_MINOR, ACLNN_REF_VERSION_PATCH};
+            std::printf("%d.%d.%d", parts[0], parts[1], parts[2]);
+        }
+    """)
+    built = run("bash", "-ec", "c++ version.cpp $(pyaclnn --cflags) && ./a.out", cwd=tmp_path)
+    assert built.stdout == pyaclnn.__version__ == re.search(r"^## (\S+)", (ROOT / "CHANGELOG.md").read_text(), re.M)[1]
+
+
 def test_the_step_by_step_example_is_clean():
     done = run(sys.executable, ROOT / "examples/step_by_step.py", ACLNN_REF_CHECK="1")
     assert "[0.5 0.5 0.5 1. ]" in done.stdout and not done.stderr

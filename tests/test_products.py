@@ -149,6 +149,5 @@ def test_info_lists_the_operators_and_tells_whether_a_product_has_one(command):
     assert status == 0 and text.count("\n") == released.count("\n") and "absent" not in text
     assert command("info aclnnMm --soc Ascend310P3") == (0, "aclnnMm: FLOAT, FLOAT16\n")
     assert command("info glu --soc Ascend310B1") == (1, "aclnnGlu: absent on Ascend310B1\n")
-    status, text = command("info aclnnMmm")
-    assert status == 2 and "aclnnMm" in text.replace("aclnnMmm", "")
+    assert command("info aclnnMmm") == (1, "aclnnMmm: absent from this library; it has aclnnMm\n")
     assert command("info --soc 910B3")[0] == 2

@@ -63,6 +63,8 @@ def test_attributes():
         ({"stride": 1.5}, TypeError),
         ({"padding": "same"}, TypeError),
         ({"cube_math_type": 256}, OverflowError),
+        ({"transposed": 1}, TypeError),
+        ({"groups": True}, TypeError),
     ):
         with pytest.raises(error, match=next(iter(options))):
             pyaclnn.convolution(X, W, **options)
@@ -71,12 +73,36 @@ def test_attributes():
             pyaclnn.convolution(X, W, **options)
 
 
+def test_arguments_in_the_order_of_pytorch_are_not_misread():
+    with pytest.raises(TypeError, match="transposed must be a bool, not 3"):
+        pyaclnn.convolution(X, W[:3, :1], None, 1, 1, 1, 3)
+    with pytest.raises(TypeError, match="align_corners must be a bool"):
+        pyaclnn.upsample_bilinear2d(X, (12, 10), 2.0, 2.0)
+
+
+class OlderDLPack:
+    """Before version 1.0, an exporter took no `max_version`, and its capsule had no flags."""
+
+    def __init__(self, array):
+        self.array, self.__dlpack_device__ = array, array.__dlpack_device__
+
+    def __dlpack__(self, stream=None):
+        return self.array.__dlpack__()
+
+
+def test_dlpack_outputs_are_written_unless_they_are_read_only():
+    for form in OnlyDLPack, OlderDLPack:
+        out = np.zeros_like(Y)
+        pyaclnn.convolution(X, W, out=form(out))
+        assert_same(out, Y)
+    with pytest.raises(ValueError, match="out is read-only"):
+        pyaclnn.convolution(X, W, out=OnlyDLPack(read_only(Y)))
+
+
 def test_overlap():
     memory, g = normal(24), normal(4)
-    with pytest.raises(ValueError, match="out overlaps input"):
-        pyaclnn.glu_backward(g, memory[:8], out=memory[4:12])
-    with pytest.raises(ValueError, match="x2 overlaps x1"):
-        pyaclnn.inplace_add_rms_norm(memory, memory, normal(24))
+    expected = pyaclnn.glu_backward(g, memory[:8])
+    assert_same(pyaclnn.glu_backward(g, memory[:8], out=memory[4:12]), expected)
     with pytest.raises(ValueError, match="overlap each other"):
         pyaclnn.glu(normal((2, 4)), out=np.lib.stride_tricks.as_strided(memory, (2, 2), (4, 4)))
     expected = pyaclnn.glu_backward(g, memory[:16:2])

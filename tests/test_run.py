@@ -15,7 +15,8 @@ PRINT_ENVIRONMENT = sys.executable, "-c", "import json, os; print(json.dumps(dic
 LOAD = """if True:
     import ctypes, os
     names = "ascendcl", "acl_op_compiler", "opapi", "hccl", "ge_runner", "graph", "acl_tdt_channel"
-    assert [ctypes.CDLL(f"lib{name}.so").aclInit(None) for name in names] == [0] + [100002] * 6
+    names += "runtime", "aclnn_math"
+    assert [ctypes.CDLL(f"lib{name}.so").aclInit(None) for name in names] == [0] + [100002] * 8
     assert all(os.path.isdir(f"{os.environ['ASCEND_HOME_PATH']}/{folder}") for folder in ("runtime", "compiler"))
     assert os.path.isdir(os.environ["ASCEND_OPP_PATH"])
 """
@@ -48,14 +49,29 @@ def test_flags_and_variables(flags, given, expected):
     assert {name: seen[f"ACLNN_REF_{name}"] for name in names} == expected
 
 
-@pytest.mark.parametrize(("given", "queue"), [({}, "0"), ({"TASK_QUEUE_ENABLE": "2", "LD_LIBRARY_PATH": "/own"}, "2")])
-def test_the_environment_is_that_of_set_env(given, queue):
-    ours = environment_of(**given)
+HARMFUL = {"TASK_QUEUE_ENABLE": "2", "ASCEND_CUSTOM_OPP_PATH": "/real/opp"}
+
+
+@pytest.mark.parametrize("given", [{}, {"TASK_QUEUE_ENABLE": "0"}, HARMFUL | {"LD_LIBRARY_PATH": "/own"}])
+def test_the_environment_is_that_of_set_env(given):
+    started = run("pyaclnn", "run", "--", *PRINT_ENVIRONMENT, **given)
+    ours = json.loads(started.stdout)
     script = f"{ours['ASCEND_HOME_PATH']}/set_env.sh"
-    sourced = json.loads(run("bash", "-c", 'source "$0"; exec "$@"', script, *PRINT_ENVIRONMENT, **given).stdout)
+    shell = run("bash", "-c", 'source "$0"; exec "$@"', script, *PRINT_ENVIRONMENT, **given)
+    sourced = json.loads(shell.stdout)
     names = [name for name in sourced if name.startswith(("ASCEND", "TASK", "LD_"))]
     assert len(names) >= 6 and all(ours[name] == sourced[name] for name in names)
-    assert ours["TASK_QUEUE_ENABLE"] == queue and ours["LD_LIBRARY_PATH"].endswith(given.get("LD_LIBRARY_PATH", ""))
+    assert ours["LD_LIBRARY_PATH"].endswith(given.get("LD_LIBRARY_PATH", ""))
+    assert ours["TASK_QUEUE_ENABLE"] == "0" and "ASCEND_CUSTOM_OPP_PATH" not in ours
+    assert started.stderr == shell.stderr
+    assert [name in shell.stderr for name in HARMFUL] == ["ASCEND_CUSTOM_OPP_PATH" in given] * 2
+
+
+def test_a_complete_toolkit_is_not_written_to(cache):
+    environment_of()
+    before = {path: path.lstat().st_ctime_ns for path in cache.rglob("*")}
+    environment_of()
+    assert {path: path.lstat().st_ctime_ns for path in cache.rglob("*")} == before
 
 
 def test_several_start_at_once_and_a_damaged_toolkit_is_mended(cache):
@@ -101,7 +117,7 @@ def test_signals_reach_the_command(number):
         (["--soc", "910B3", "--", "true"], {}, 2, "Ascend910B3"),
         (["--", "true"], {"ACLNN_REF_SOC": "910B3"}, 2, "Ascend910B3"),
         (["--", "true"], {"XDG_CACHE_HOME": "/dev/null"}, 2, "set XDG_CACHE_HOME"),
-        (["--", "true"], {"XDG_CACHE_HOME": "/dev/null/a:b"}, 2, "would split"),
+        (["--", "true"], {"XDG_CACHE_HOME": "/dev/null/a:b"}, 2, "':' has a meaning in LD_LIBRARY_PATH"),
     ],
 )
 def test_bad_input_is_named(words, env, status, cause):

@@ -21,7 +21,7 @@ from device import (
     tensor,
     upload,
 )
-from support import A2, run_python
+from support import A2, A5, run_python
 
 import pyaclnn
 
@@ -60,6 +60,16 @@ def test_initialisation_is_counted(tmp_path):
 def test_visible_devices(visible, count):
     source = 'n = ffi.new("uint32_t *"); print(lib.aclrtGetDeviceCount(n) or n[0])'
     assert int(run_python(source, ACLNN_REF_DEVICES="4", ASCEND_RT_VISIBLE_DEVICES=visible).stdout) == (count or 207004)
+
+
+@pytest.mark.parametrize(
+    ("visible", "count", "says"), [("4,5", 2, False), ("7", 1, False), ("5,4", 0, True), ("", 0, False)]
+)
+def test_there_are_as_many_devices_as_the_visible_ones_need(visible, count, says):
+    done = run_python(
+        'n = ffi.new("uint32_t *"); lib.aclrtGetDeviceCount(n); print(n[0])', ASCEND_RT_VISIBLE_DEVICES=visible
+    )
+    assert int(done.stdout) == count and ("leaves no device" in done.stderr) == says
 
 
 def test_devices_are_counted_and_contexts_belong_to_threads():
@@ -136,7 +146,8 @@ def test_events():
 def test_work_cannot_wait_for_a_future_record():
     stream, event, memory = made(lib.aclrtCreateStream), made(lib.aclrtCreateEventWithFlag, 1), upload([1] * 4)
     assert [lib.aclrtStreamWaitEvent(stream, event), glu(memory, malloc(8), stream)] == [0, 207000]
-    assert [lib.aclrtRecordEvent(event, NULL), glu(memory, malloc(8), stream)] == [0, 0]
+    assert lib.aclrtSynchronizeStream(stream) == lib.aclrtSynchronizeDevice() == 207000
+    ok(lib.aclrtRecordEvent(event, NULL), glu(memory, malloc(8), stream), lib.aclrtSynchronizeStream(stream))
 
 
 def test_a_record_behind_a_future_wait_is_still_to_come():
@@ -150,13 +161,14 @@ def test_a_record_behind_a_future_wait_is_still_to_come():
             asked(lib.aclrtQueryEventStatus, behind, kind="aclrtEventRecordedStatus"),
             asked(lib.aclrtQueryEvent, behind, kind="aclrtEventStatus"),
             lib.aclrtSynchronizeEventWithTimeout(behind, 1),
+            lib.aclrtSynchronizeEvent(behind),
             lib.aclrtEventElapsedTime(ffi.new("float *"), behind, behind),
             glu(memory, malloc(8), second),
         ]
 
-    assert answers() == [0, 1, 507047, 107006, 207000]
+    assert answers() == [0, 1, 507047, 207000, 107006, 207000]
     ok(lib.aclrtRecordEvent(future, NULL))
-    assert answers() == [1, 0, 0, 0, 0] and made(lib.aclrtEventElapsedTime, future, behind, kind="float") > 0
+    assert answers() == [1, 0, 0, 0, 0, 0] and made(lib.aclrtEventElapsedTime, future, behind, kind="float") > 0
 
 
 def test_the_limit_on_future_records():
@@ -193,6 +205,30 @@ def test_allocations():
     assert made(lambda free: lib.aclrtGetMemInfo(1, free, ffi.new("size_t *")), kind="size_t") == before - 100
     assert [lib.aclrtFree(device + 1), lib.aclrtFree(host), lib.aclrtFreeHost(device)] == [107000] * 3
     assert [lib.aclrtFree(device), lib.aclrtFreeHost(host), lib.aclrtFree(device)] == [0, 0, 107000]
+
+
+def test_free_memory_is_what_the_host_and_the_card_can_give():
+    source = """
+        host = {line.split(":")[0]: int(line.split()[1]) << 10 for line in open("/proc/meminfo")}
+        free, total = ffi.new("size_t *"), ffi.new("size_t *")
+        ok(lib.aclrtSetDevice(0), lib.aclrtGetMemInfo(1, free, total))
+        assert 0 < free[0] < host["MemTotal"] and free[0] <= total[0] <= min(host["MemTotal"], 16 << 30)
+        assert lib.aclrtMalloc(ffi.new("void **"), free[0] + 1, 0) == 207001
+    """
+    run_python(source, ACLNN_REF_SOC="Ascend950DT_950y")
+
+
+@pytest.mark.parametrize(
+    ("soc", "check", "function", "most"),
+    [(A2, "0", "Malloc", 16), (A2, "0", "MallocAlign32", 8), (A2, "1", "Malloc", 5), (A5, "0", "Malloc", 5)],
+)
+def test_a_view_may_reach_the_padding_that_a_device_adds(soc, check, function, most):
+    source = f"""
+        ok(lib.aclrtSetDevice(0))
+        memory = made(lib.aclrt{function}, 20, 0)
+        assert [launch("InplaceZero", tensor([count], memory)) for count in ({most}, {most} + 1)] == [0, 161002]
+    """
+    run_python(source, ACLNN_REF_SOC=soc, ACLNN_REF_CHECK=check)
 
 
 @pytest.mark.parametrize("name", ["aclrtMalloc", "aclrtMallocAlign32", "aclrtMallocCached"])

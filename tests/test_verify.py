@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import signal
 from pathlib import Path
 
 import pytest
@@ -38,7 +39,8 @@ def test_the_same_product_gives_the_same_bits_by_the_documented_api(verify):
 def test_another_product_has_other_values(verify):
     export(ACLNN_REF_SOC=A5)
     status, text = verify(f"{STARTER} --soc {A2}")
-    assert status == 1 and failed(text) == ["conv-hf32", "bilinear-backward-with-scales"]
+    assert status == 1 and failed(text) == ["bilinear-backward-with-scales"]
+    assert "the vendor's mixed tolerance would fail it" in text  # the two products round to HF32 differently
     assert "glu-backward-bf16-dim-1" in failed(verify(f"{STARTER} --soc {A2} --standard exact")[1])
 
 
@@ -84,6 +86,14 @@ def test_a_fault_fails_its_case_and_not_the_run(verify, fault, words):
     write_cases(MUL, glu(out=tensor(2, 2, offset=1)), MUL)
     status, text = verify(f"cases.jsonl --timeout {3 if fault == 'hang' else 600}")
     assert status == 1 and failed(text) == ["002-Glu"] and words in text and "3 cases: 2 passed" in text
+
+
+def test_sigterm_leaves_no_scratch_folder(verify):
+    export(ANY="$(kill $PPID)")
+    write_cases(MUL)
+    Path("scratch").mkdir()
+    done = run("pyaclnn", "verify", "cases.jsonl", "--toolkit", TOOLKIT, check=False, TMPDIR=os.path.abspath("scratch"))
+    assert done.returncode == 128 + signal.SIGTERM and os.listdir("scratch") == []
 
 
 def test_a_toolkit_that_cannot_be_used(verify, command):

@@ -198,3 +198,32 @@ def test_a_forked_child_neither_frees_its_parents_pages_nor_takes_its_next_ones(
     """
     done = run_program(source)
     assert done.returncode == 0, done.stderr
+
+
+def test_a_forked_child_cannot_change_its_parents_pages():
+    source = """
+        import os
+        fill(seam)
+        if os.fork() == 0:
+            assert lib.aclrtMemset(seam, 8, 0, 8) and "before a fork" in message()
+            assert lib.aclrtMapMem(seam + PAGE, PAGE, 0, second, 0) and "before a fork" in message()
+            ffi.memmove(seam, bytes(8), 8)
+        assert os.wait()[1] & 127 == 11 and download(seam, 2) == [2, 6]
+    """
+    done = run_program(source)
+    assert done.returncode == 0, done.stderr
+
+
+def test_freed_pieces_do_not_count_against_the_limit_on_files():
+    source = """
+        import resource, signal
+        signal.signal(signal.SIGXFSZ, signal.SIG_DFL)
+        resource.setrlimit(resource.RLIMIT_FSIZE, (4 * PAGE, 4 * PAGE))
+        fill(seam)
+        for _ in range(50):
+            ok(lib.aclrtFreePhysical(physical()))
+        assert lib.aclrtMallocPhysical(ffi.new("void **"), 5 * PAGE, placed(), 0) == 207001 and "ulimit -f" in message()
+        assert download(seam, 2) == [2, 6]
+    """
+    done = run_program(source)
+    assert done.returncode == 0, done.stderr

@@ -17,6 +17,9 @@ int64_t draw(Entropy *entropy, int64_t count);
 /* A value at or near some limit. */
 int64_t draw_extreme(Entropy *entropy);
 
+/* Cases have fewer keys than this, so the rows of a large attention mask lie only so far apart, and overlap. */
+enum { PATTERN_PITCH = 224 };
+
 enum { MAX_PARAMETERS = 48, MAX_MEMBERS = 4, MAX_DIMS = 10 };
 
 typedef struct {
@@ -76,7 +79,6 @@ typedef struct {
     int64_t integer_bound; /* integer data stays below it; 0 for any */
     bool has_no_signs;     /* floating data is positive */
     bool exact;
-    bool hashes_nan_bits; /* otherwise all NaNs are alike, as the library promises no more */
 } Case;
 
 Argument *argument_named(Case *c, const char *name);

@@ -1,5 +1,7 @@
 #include "data.h"
 
+#include <string.h>
+
 typedef struct {
     uint64_t sign, infinity; /* the bits of -0 and of Inf; without an Inf, the code below the NaN */
     uint64_t near_one, varying;
@@ -72,13 +74,36 @@ void fill_tensor(const Case *c, int ordinal, aclDataType dtype, char *data, size
     }
 }
 
-uint64_t hash_tensor(const Case *c, uint64_t hash, aclDataType dtype, const char *data, size_t bytes) {
+static const Argument *find_argument(const Case *c, const char *name) {
+    for (int i = 0; i < c->op->parameter_count; i++)
+        if (!strcmp(c->op->parameters[i].name, name)) return &c->arguments[i];
+    return NULL;
+}
+
+void fit_mask_to_mode(const Case *c, const Spec *tensor, char *data) {
+    enum { FIRST_WITH_PATTERN = 2, PREFIX = 5 };
+    const Argument *mask = find_argument(c, "attenMaskOptional"), *mode = find_argument(c, "sparseMode");
+    int rank = tensor->shape.length;
+    if (!mask || tensor != mask->tensors || mode->integer < FIRST_WITH_PATTERN || rank < 2) return;
+    const Argument *prefix = mode->integer == PREFIX ? find_argument(c, "prefixOptional") : NULL;
+    int64_t rows = tensor->shape.at[rank - 2], columns = tensor->shape.at[rank - 1];
+    int64_t used = columns < PATTERN_PITCH ? columns : PATTERN_PITCH;
+    for (int64_t batch = 0; batch < (rank > 2 ? tensor->shape.at[0] : 1); batch++) {
+        int64_t seen_by_all = prefix && batch < prefix->list.length ? prefix->list.at[batch] : 0;
+        char *matrix = data + tensor->offset + batch * tensor->stride[0];
+        for (int64_t row = 0; row < rows; row++)
+            for (int64_t column = 0; column < used; column++)
+                matrix[row * tensor->stride[rank - 2] + column * tensor->stride[rank - 1]] =
+                    (char)(column > row + columns - rows && column >= seen_by_all);
+    }
+}
+
+uint64_t hash_tensor(uint64_t hash, aclDataType dtype, const char *data, size_t bytes) {
     size_t size = aclDataTypeSize(dtype), piece = size < sizeof hash ? size : sizeof hash;
     FloatCodes codes = codes_of(dtype);
-    bool unifies_nans = codes.sign && !c->hashes_nan_bits;
     for (size_t at = 0; at < bytes; at += piece) {
         uint64_t bits = load_piece(data + at, piece);
-        if (unifies_nans && (bits & ~codes.sign) > codes.infinity) bits = codes.infinity + 1;
+        if (codes.sign && (bits & ~codes.sign) > codes.infinity) bits = codes.infinity + 1;
         for (size_t i = 0; i < piece; i++, bits >>= 8) hash = (hash ^ (bits & 0xFF)) * 0x100000001B3;
     }
     return hash;

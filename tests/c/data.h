@@ -6,4 +6,8 @@
 /* `ordinal` counts the case's tensors from 0. */
 void fill_tensor(const Case *c, int ordinal, aclDataType dtype, char *data, size_t bytes);
 
-uint64_t hash_tensor(const Case *c, uint64_t hash, aclDataType dtype, const char *data, size_t bytes);
+/* If this is attention's mask, it gets the pattern that the case's sparseMode promises. */
+void fit_mask_to_mode(const Case *c, const Spec *tensor, char *data);
+
+/* All NaNs are alike, as the library promises no more. */
+uint64_t hash_tensor(uint64_t hash, aclDataType dtype, const char *data, size_t bytes);

@@ -6,7 +6,7 @@
  *   .           a tensor of rank 0, or an empty array
  *   a,b+a,b     a list of tensors
  *   a,b/l       a tensor of INT64 (l), INT32 (i), UINT8 (u), INT8 (c), BOOL (B) or FLOAT (f), not the case's dtype
- *   ~a,b        a tensor that repeats one element
+ *   ~a,b        a matrix whose rows are PATTERN_PITCH apart
  *   BSH         a string
  *   2  0.5  0:3 a number, or one from a range; for a scalar, one that suits the dtype
  *   ?word       now and then left out; and ! always
@@ -48,14 +48,15 @@ static List read_list(const Kitchen *kitchen, const char **text) {
 static Spec read_tensor(const Kitchen *kitchen, const char **text) {
     static const aclDataType dtypes[] = {ACL_INT64, ACL_UINT8, ACL_INT8, ACL_BOOL, ACL_FLOAT, ACL_INT32};
     static const char letters[] = "lucBfi";
-    bool repeats = **text == '~';
-    *text += repeats;
+    bool is_pattern = **text == '~';
+    *text += is_pattern;
     List shape = read_list(kitchen, text);
     aclDataType dtype = **text == '/' ? dtypes[strchr(letters, (*text)[1]) - letters] : kitchen->dtype;
     *text += **text == '/' ? 2 : 0;
     if (dtype == ACL_INT64 && dtype != kitchen->dtype && shape.length > 1 && draw(kitchen->entropy, 2))
         dtype = ACL_INT32;
-    if (repeats) return (Spec){.shape = shape, .dtype = dtype, .format = kitchen->format};
+    if (is_pattern)
+        return (Spec){.shape = shape, .stride = {PATTERN_PITCH, 1}, .dtype = dtype, .format = kitchen->format};
     return any_layout(kitchen->entropy, shape, dtype, kitchen->format);
 }
 

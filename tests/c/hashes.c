@@ -10,7 +10,7 @@
 
 #include "cases.h"
 
-enum { SMALL_CASES = 120, LARGE_CASES = 8, SKIPPED = 77 };
+enum { SMALL_CASES = 120, LARGE_CASES = 16, SKIPPED = 77 };
 
 static bool guard_behind;
 static int bad_drawings;
@@ -40,30 +40,23 @@ static uint64_t seed_of(const char *name) {
     return seed;
 }
 
-/*
- * A line with a number has that seed and plain data. Any other is seeded by the operator's name. Hundreds of operators
- * share a few engines, so each has one brief line, with fewer cases and the exact ones among them.
- */
+/* Hundreds of operators share a few engines, so each has one brief line, with fewer cases and exact ones among them. */
 typedef struct {
     const Signature *op;
-    int number;
+    enum { THOROUGH, EXACT, BRIEF } depth;
 } Line;
-
-enum { BY_NAME = -1, EXACT = -2, BRIEF = -3 };
 
 /* Some cases are refused, above all by a product; their statuses are part of the hash. */
 static uint64_t hash_cases(Line line, const char *soc) {
-    bool by_name = line.number < 0;
-    Entropy entropy = {.state = by_name ? seed_of(line.op->name) : (uint64_t)line.number};
-    int count = soc ? SMALL_CASES / 4 : SMALL_CASES + LARGE_CASES * (by_name ? 2 : 1), accepted = 0;
+    Entropy entropy = {.state = seed_of(line.op->name)};
+    int count = soc ? SMALL_CASES / 4 : SMALL_CASES + LARGE_CASES, accepted = 0;
     int64_t shared_before = shared_job_count();
     uint64_t total = 0, hash;
     EXPECT(aclrefSetSoc(soc) == ACL_SUCCESS);
     for (int i = 0; i < count; i++) {
-        Case c = draw_case(&entropy, line.op, i < SMALL_CASES ? 1 : by_name ? LARGE + i % 2 * LARGE : LARGE);
-        c.data = by_name ? (Data)(i % DATA_KINDS) : NEAR_ONE;
-        c.hashes_nan_bits = !by_name;
-        if (line.number == EXACT) make_exact(&c);
+        Case c = draw_case(&entropy, line.op, i < SMALL_CASES ? 1 : LARGE + i % 2 * LARGE);
+        c.data = (Data)(i % DATA_KINDS);
+        if (line.depth == EXACT) make_exact(&c);
         guard_behind = i % 4 != 0;
         int status = run_case(&c, &guarded, &hash);
         accepted += status == 0;
@@ -71,7 +64,7 @@ static uint64_t hash_cases(Line line, const char *soc) {
     }
     if (soc) return total;
     EXPECT(is_drawn_by_hand(line.op) ? accepted == count : accepted >= count * 2 / 3);
-    EXPECT(!by_name || aclrefGetThreads() == 1 || shared_job_count() > shared_before);
+    EXPECT(aclrefGetThreads() == 1 || shared_job_count() > shared_before);
     return total;
 }
 
@@ -109,19 +102,17 @@ static uint64_t hash_briefly(const Signature *op) {
 }
 
 static void write_line(Line line, char *text, size_t capacity) {
-    char label[96];
-    snprintf(label, sizeof label, line.number == BY_NAME ? "%s" : "%s %d", line.op->name, line.number);
-    if (line.number == BRIEF) {
+    if (line.depth == BRIEF) {
         snprintf(text, capacity, "%s brief: %016" PRIx64 "\n", line.op->name, hash_briefly(line.op));
         return;
     }
-    if (line.number == EXACT) {
+    if (line.depth == EXACT) {
         snprintf(text, capacity, "%s exact: %016" PRIx64 "\n", line.op->name, hash_cases(line, NULL));
         return;
     }
     uint64_t pages = hash_cases(line, NULL), a2 = hash_cases(line, "Ascend910B3"),
              small = hash_cases(line, "Ascend310P3");
-    snprintf(text, capacity, "%s: %016" PRIx64 " %016" PRIx64 " %016" PRIx64 "\n", label, pages, a2, small);
+    snprintf(text, capacity, "%s: %016" PRIx64 " %016" PRIx64 " %016" PRIx64 "\n", line.op->name, pages, a2, small);
 }
 
 int main(int argc, char **argv) {
@@ -133,11 +124,10 @@ int main(int argc, char **argv) {
     int faults = 0;
     char wanted[256], found[256], name[80];
     while (fgets(wanted, sizeof wanted, file)) {
-        Line line = {.number = BY_NAME};
-        if (sscanf(wanted, "%79[A-Za-z0-9] %d", name, &line.number) < 1) continue;
-        if (strstr(wanted, " exact:")) line.number = EXACT;
-        if (strstr(wanted, " brief:")) line.number = BRIEF;
-        line.op = signature_named(name);
+        if (sscanf(wanted, "%79[A-Za-z0-9]", name) < 1) continue;
+        Line line = {signature_named(name), strstr(wanted, " exact:")   ? EXACT
+                                            : strstr(wanted, " brief:") ? BRIEF
+                                                                        : THOROUGH};
         pinned[line.op - signatures] = true;
         if (checks) write_line(line, found, sizeof found);
         if (checks && strcmp(found, wanted) != 0) faults += printf("expected %s   found %s", wanted, found) > 0;

@@ -1,4 +1,4 @@
-/* The recipes that draw_by_recipe.c explains. The hashes rest on them, so one never changes. */
+/* The recipes that draw_by_recipe.c explains. The hashes rest on them, so a change to one changes its line. */
 #pragma once
 
 enum { IMAGES = 1, DENSE_INPUTS = 2, DENSE_RESULTS = 4, NO_SIGNS = 8, LARGER = 16 };
@@ -36,6 +36,7 @@ static const Recipe RECIPES[] = {
     {"Mean", "a,n,A 0:2 0:1 *", 0},
     {"Cumsum", "n,a,A 1:2 *", 0},
     {"LinalgVectorNorm", "a,n,A -1:3 0:2 0:1 0", 0},
+    {"MinDim", "n,a,A 1:2 0:1", 0},
     {"Topk", "n,20a,b a 1 0:1 1", 0},
 
     {"LayerNorm", "n,a,A a,A ?a,A ?a,A 0.001", 0},
@@ -69,8 +70,8 @@ static const Recipe RECIPES[] = {
     {"FlashAttentionScore",
      "2,4,n,8a 2,2,2B,8a 2,2,2B,3a ?1,4,n,2B 4,n,4B/u ! ?2,1,n,2B/B ! 0.3 0.75 0 0 4 BNSD 0:2 0:1", 0},
     {"FlashAttentionScoreGrad",
-     "n,2,15a 2B,2,5a 2B,2,5a n,2,15a ?2,3,1,2B 4,n,4B/u ! ?n,2B/B 2,3,n,8/f 2,3,n,8/f ! n,2,15a ?0:2,1 0.3 0.75 0 0 3 "
-     "SBH 0 5",
+     "n,2,15a 2B,2,5a 2B,2,5a n,2,15a ?2,3,1,2B 4,n,4B/u ! ?2,1,n,2B/B 2,3,n,8/f 2,3,n,8/f ! n,2,15a ?0:2,1 0.3 0.75 0 0 "
+     "3 SBH 0 5",
      0},
     {"FlashAttentionScoreV4",
      "b,9n,2,7a b,3B,1,7a b,3B,1,7a ?1,2,1,3B ! ! ?~2048,2048/B ! ! ! ! ! ! ! ! ! ! ! 0.3 0.9 C -1:9 2 BSND 0 2:4 0 0:1 "

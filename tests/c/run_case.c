@@ -175,6 +175,7 @@ static int make_data(Live *live, const Place *place) {
         tensor->bytes = bytes;
         tensor->host = place->on_device ? malloc(bytes) : tensor->data;
         fill_tensor(live->c, i, tensor->spec->dtype, tensor->host, bytes);
+        fit_mask_to_mode(live->c, tensor->spec, tensor->host);
         if (place->on_device) copy(tensor->data, tensor->host, bytes);
         EXPECT(aclSetRawTensorAddr(tensor->handle, tensor->data) == 0);
     }
@@ -211,7 +212,7 @@ int run_case(const Case *c, const Place *place, uint64_t *hash) {
     for (const LiveTensor *tensor = live.tensors; tensor < live.tensors + live.tensor_count; tensor++) {
         if (!tensor->data) continue;
         if (place->on_device) copy(tensor->host, tensor->data, tensor->bytes);
-        *hash = hash_tensor(c, *hash, tensor->spec->dtype, tensor->host, tensor->bytes);
+        *hash = hash_tensor(*hash, tensor->spec->dtype, tensor->host, tensor->bytes);
         if (place->on_device) free(tensor->host);
         place->release(tensor->data, tensor->bytes);
     }

@@ -2,6 +2,8 @@
 
 import io
 import os
+import subprocess
+import sys
 
 import pytest
 import torch
@@ -41,7 +43,7 @@ def test_the_seed_decides_dropout_in_attention():
 @pytest.mark.parametrize(
     ("mistake", "words"),
     [
-        (lambda x: torch.histc(x), "Hist"),
+        (lambda x: torch.histc(x.half()), "lacks aclnnHistc"),
         (lambda x: x.index_select(0, torch.tensor([7]).npu()), r"aclnnIndexSelect: index\[0\] is 7"),
         (lambda x: torch.nn.functional.glu(x.long()), "aclnnGlu: self has dtype INT64"),
     ],
@@ -55,3 +57,11 @@ def test_an_error_names_its_own_cause_and_the_program_can_go_on(mistake, words):
         mistake(x)
     assert not any(stale in str(caught.value) for stale in ("aclrtGetDevice", "aclrtMalloc", "207001"))
     assert (x + x).tolist() == [0, 2, 4, 6]
+
+
+@pytest.mark.skipif("910B3" not in os.environ["ACLNN_REF_SOC"], reason="once is enough")
+@pytest.mark.parametrize("soc", ["Ascend910A", "Ascend310P3", "Ascend310B1"])
+def test_the_older_products_start_and_saturate(soc):
+    source = "import torch; x = torch.tensor([1, 6e4]).half().npu(); print((x + x).tolist())"
+    done = subprocess.run([sys.executable, "-c", source], env=os.environ | {"ACLNN_REF_SOC": soc}, capture_output=True)
+    assert done.stdout.endswith(b"[2.0, 65504.0]\n"), done.stderr

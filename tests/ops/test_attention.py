@@ -32,10 +32,11 @@ def assert_close(results, expected):
 def test_every_sparse_mode_in_both_directions(rng, mode, queries, keys, key_heads):
     t = Maker(np.float32, 0)
     full = (rng.random((2, 4, queries, keys)) < 0.3) | (rng.random((queries, 1)) < 0.2)
-    mask = full if mode in (0, 1, 5) else np.broadcast_to(True, (3072, 2048)) if mode == 6 else PATTERN
+    mask = full if mode < 2 else np.pad(PATTERN, ((0, 1024), (0, 0))) if mode == 6 else PATTERN
     before = int(rng.integers(1 - min(queries, 9), 140))
     s = Settings(mask=mask, mode=mode, before=before, after=max(int(rng.integers(1 - min(keys, 9), 140)), -before))
     s = s._replace(prefix=rng.integers(0, keys + 1, 2).tolist(), inner_precise=int(rng.choice([0, 2])))
+    s = s._replace(mask=oracle.hidden(full.shape, s)) if mode == 5 else s
     q, k, v, s = inputs(t, s._replace(keep=float(rng.choice([1, 1, 0.8]))), queries, keys, key_heads, (5, 3))
     assert_close(forward(q, k, v, s), oracle.forward(*(x.astype(float) for x in (q, k, v)), s))
     saved = oracle.with_saved(t, q, k, v, s)
@@ -79,7 +80,7 @@ def test_whole_tiles_of_minus_infinity_and_modes_without_a_mask():
 @pytest.mark.parametrize(("dtype", "unit"), [(np.float16, 2**-10), (BF16, 2**-7)])
 def test_a2_rounds_the_exponentials_and_takes_ties_away(dtype, unit):
     # The weights are 1 and 1 - unit / 8, and the second rounds to 1.
-    shift = np.array([[0, -unit / 8]], dtype)
+    shift = np.array([[[[0, -unit / 8]]]], dtype)
     for soc, is_a2 in [(A2, True), (A5, False)]:
         pyaclnn.set_soc(soc)
         assert one_query([-1, -1 - unit], dtype)[2] == (-1 - unit if is_a2 else -1)
@@ -134,6 +135,15 @@ X = np.ones((1, 4, 3, 8), np.float32)
         ({"mask": PATTERN, "mode": 7}, "sparseMode is 7"),
         ({"mask": PATTERN, "mode": 4, "before": 1, "after": -2}, "no query sees a key"),
         ({"mask": np.ones((3, 3), bool), "mode": 5, "prefix": [4]}, r"prefixOptional\[0\] is 4"),
+        ({"mask": ~PATTERN, "mode": 2}, "is true in row 0, column 0; for sparseMode 2"),
+        ({"mask": np.zeros_like(PATTERN), "mode": 3}, "is false in row 0, column 1"),
+        ({"mask": np.triu(PATTERN, 2).T.copy().T, "mode": 4}, "is false in row 0, column 1"),
+        ({"mask": np.ones((3072, 2048), bool), "mode": 6, "prefix": [1]}, "for sparseMode 6"),
+        ({"mask": PATTERN[:3, :3], "mode": 5, "prefix": [2]}, "is true in row 0, column 1"),
+        (
+            {"q": np.ones((1, 4, 1040, 8), "f4"), "shift": np.ones((1, 4, 1024, 3), "f4")},
+            "a compressed ALiBi bias, which this library does not compute",
+        ),
         ({"keep": 0.0}, "keepProb is 0"),
         ({"keep": 0.5, "drop_mask": np.ones(4, "u1")}, "it needs 5 bytes"),
         ({"shift_type": 2}, "ALiBi"),
@@ -143,6 +153,46 @@ def test_refusals(changes, words):
     s = Settings(**{name: value for name, value in changes.items() if name in Settings._fields})
     with refused(161002, words):
         forward(*(changes.get(name, X) for name in "qkv"), s)
+
+
+@pytest.mark.parametrize(
+    ("name", "shape", "status"),
+    [
+        *(("mask", shape, 561103) for shape in [(2, 1, 1, 5), (1, 4, 3, 5), (1, 5), (2, 4, 1, 5)]),
+        *(("mask", shape, 0) for shape in [(3, 5), (1, 1, 3, 5), (2, 1, 3, 5), (2, 4, 3, 5)]),
+        *(("shift", shape, 161002) for shape in [(2, 1, 3, 5), (3, 5)]),
+        *(("shift", shape, 0) for shape in [(1, 4, 3, 5), (2, 4, 1, 5)]),
+    ],
+)
+def test_a_product_repeats_masks_and_shifts_in_few_ways(name, shape, status):
+    t = Maker(np.float32, 0)
+    problem = inputs(t, Settings(**{name: t.mask(*shape) if name == "mask" else t(*shape)}), 3, 5)
+    saved, expected = oracle.with_saved(t, *problem), forward(*problem)
+    pyaclnn.set_soc(A2)
+    if not status:
+        return assert_close(forward(*problem), expected)
+    for call in lambda: forward(*problem), lambda: backward(*saved):
+        with refused(status, "it must be .* on Ascend910B3"):
+            call()
+
+
+def test_counts_that_imply_hidden_rows_in_mode_0():
+    pyaclnn.set_soc(A2)
+    q, v = np.zeros((1, 1, 4, 1), "f4"), f32(1, 2, 3, 4, shape=(1, 1, 4, 1))
+    s = Settings(mask=np.triu(np.ones((4, 4), bool)), heads=1, before=4, after=-1)
+    assert forward(q, q, v, s)[3].ravel().tolist() == [0, 1, 1.5, 2]
+    assert forward(q, q, v, s._replace(after=0))[3].ravel().tolist() == [2.5, 1, 1.5, 2]
+    with refused(161002, "no query sees a key"):
+        forward(q, q, v, s._replace(before=-1))
+
+
+def test_only_the_corner_of_a_pattern_that_a_call_uses_counts():
+    corner = np.pad(PATTERN[:3, :3], (0, 2045))
+    saved = oracle.with_saved(Maker(np.float32, 0), X, X, X, Settings(mask=corner, mode=2))
+    assert_close(backward(*saved), oracle.backward(*saved))
+    corner[2, 2] = True
+    with refused(161002, "is true in row 2, column 2"):
+        backward(*saved)
 
 
 def test_what_only_one_version_refuses():

@@ -373,3 +373,10 @@ def test_a_float_gradient_of_an_8_bit_weight_keeps_its_bits():
     g, x, w = oracles.wide(g.reshape(3, 20, 9, 2, 9, 2), x, w)
     assert_same(dw, np.einsum("nohiwj,nchw->coij", g, x).astype(np.float32))
     assert_same(dx, np.einsum("nohiwj,coij->nchw", g, w).astype(E4M3))
+
+
+@pytest.mark.parametrize("soc", [None, "Ascend950PR_9599"])
+def test_the_inferred_output_of_a_mixed_transposed_convolution_is_accepted(soc):
+    pyaclnn.set_soc(soc)
+    x, w = np.ones((1, 1, 2, 2), np.float16), np.ones((1, 1, 2, 2), np.float32)
+    assert pyaclnn.convolution(x, w, transposed=True).ravel().tolist() == [1, 2, 1, 2, 4, 2, 1, 2, 1]

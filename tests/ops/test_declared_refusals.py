@@ -11,6 +11,7 @@ from references.calls import (
     each_array,
     numpy_dtype,
     references_on,
+    replaced,
     usual_maker,
 )
 from references.maker import OPERATORS
@@ -37,6 +38,10 @@ def valid_call(ref):
     """The first one that has elements in all its tensors."""
     calls = calls_of(ref, usual_maker(ref, "DEFAULT_TARGET"), [((5, 3), (5, 3))])
     return list(next((each for each in calls if all(array.size > 1 for array in arrays_in(each[:1]))), calls[0]))
+
+
+def retyped(arguments, old, new):
+    return each_array(lambda a: np.ones_like(a, new) if a.dtype == old and a.size else a, arguments)
 
 
 def refusal(op, arguments, **named):
@@ -74,10 +79,7 @@ def test_each_dtype_that_a_product_lacks(ref, product):
         assert "not supported" in refusal(op, arguments).message
     elif op.name != "aclnnCumsum" and any(array.dtype == usual for array in arrays_in(arguments)):
         for name in set(ORDINARY) - declared:
-            changed = each_array(
-                lambda a: np.ones_like(a, numpy_dtype(name)) if a.dtype == usual and a.size else a, arguments
-            )  # noqa: B023
-            assert name in refusal(op, changed).message
+            assert name in refusal(op, retyped(arguments, usual, numpy_dtype(name))).message
 
 
 @pytest.mark.parametrize("ref", REFERENCES)
@@ -87,6 +89,6 @@ def test_a_wrong_shape_in_each_result(ref):
     results = [result for p, result in outputs if p.is_result]
     for chosen in (array for array in arrays_in(results) if array.any() and op.name not in ANY_LENGTH):
         wrong = np.zeros((*chosen.shape[:-1], chosen.shape[-1] + 3) if chosen.ndim else (7,), chosen.dtype)
-        out = each_array(lambda a: wrong if a is chosen else np.zeros_like(a), results)  # noqa: B023
+        out = replaced(results, chosen, wrong, np.zeros_like)
         error = refusal(op, arguments, **as_out(out))
         assert error.status in (161002, 561002, 561103) and ("shape" in error.message or "rank" in error.message)

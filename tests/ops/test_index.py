@@ -2,8 +2,8 @@
 
 import numpy as np
 import pytest
-from device import ffi, launch, lib, message, ok, tensor
-from support import BF16, assert_same, normal, refused
+from device import ffi, launch, lib, message, ok, plan, tensor
+from support import BF16, FLOATS, assert_same, normal, refused
 
 import pyaclnn
 from pyaclnn import ops
@@ -90,7 +90,7 @@ def test_16_bit_sums_are_rounded_once():
 
 
 def test_masks_among_the_indices():
-    x, mask, whole = normal((4, 5, 6)), normal((5, 6)) > 0, np.zeros(0, int)
+    x, mask, whole = normal((4, 5, 6)), normal((5, 6)) > 0, None
     picked = x[:, mask]
     assert_same(ops.index(x, [whole, mask], out=np.empty_like(picked, order="C")), picked)
     with refused(161002, "depends on a mask's values"):
@@ -132,3 +132,38 @@ def test_the_cost_follows_the_indices_and_not_the_table():
     table = np.broadcast_to(normal(1024), (2**40, 1024))
     assert_same(ops.embedding(table, np.array([2**40 - 1, 5])), table[:2])
     assert ops.gather(table, 0, np.array([[2**39]])).item() == table[0, 0]
+
+
+def repeated(*shape):
+    return np.broadcast_to(np.int64(1), shape)
+
+
+# Each puts every term of TERMS' rows at place 1 of a row of zeros, or of ones for a product.
+TERMS = np.arange(1, 11).reshape(2, 5)
+ACCUMULATIONS = {
+    "ScatterAdd": (lambda x, terms: ops.scatter_add(x, 1, repeated(2, 5), terms), [15, 40]),
+    "Scatter adds": (lambda x, terms: ops.scatter(x, 1, repeated(2, 5), terms, 1), [15, 40]),
+    "Scatter multiplies": (lambda x, terms: ops.scatter(x + 1, 1, repeated(2, 2), terms, 2), [2, 42]),
+    "ScatterValue": (lambda x, _: ops.scatter_value(x, 1, repeated(2, 5), 3, 1), [15, 15]),
+    "IndexAdd": (lambda x, terms: ops.index_add(x, 1, repeated(5), terms, 1), [15, 40]),
+    "IndexPutImpl": (lambda x, terms: ops.index_put_impl(x, [None, repeated(5)], terms, True, False), [15, 40]),
+}
+
+
+@pytest.mark.parametrize("dtype", [*FLOATS, np.int32, np.int64])
+@pytest.mark.parametrize("name", ACCUMULATIONS)
+def test_an_expanded_index_gathers_every_term(name, dtype):
+    call, expected = ACCUMULATIONS[name]
+    assert call(np.zeros((2, 2), dtype), TERMS.astype(dtype))[:, 1].tolist() == expected
+
+
+def test_an_embeddings_gradient_is_divided_before_it_is_rounded():
+    grad = np.full((8, 1), 1e4, np.float16)
+    assert ops.embedding_dense_backward(grad, repeated(8), 2, -1, True).tolist() == [[0], [1e4]]
+
+
+def test_the_workspace_of_a_16_bit_scatter_follows_its_elements():
+    column, index = tensor([1000], strides=[10_000], dtype="FLOAT16"), tensor([9], dtype="INT64")
+    status, size, executor = plan("ScatterAdd", column, 0, index, tensor([9], dtype="FLOAT16"), column)
+    ok(status, lib.aclDestroyAclOpExecutor(executor))
+    assert size < 20_000

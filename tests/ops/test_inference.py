@@ -53,8 +53,15 @@ def one_query(values, shift, dtype=np.float16, **settings):
 
 
 def test_rows_that_see_nothing_and_keys_past_the_length():
-    assert one_query([1, 5], [-np.inf] * 2) == one_query([], []) == (0, -np.inf)
+    assert one_query([1, 5], [-np.inf] * 2) == one_query([], []) == (0, np.float32(-3.4e38))
     assert one_query([3, np.nan], [2, np.nan], key_lengths=[1]) == (3, 2)
+
+
+def test_the_log_sum_of_a_query_without_data_is_plus_infinity():
+    hides_last_row = np.arange(3)[:, None].repeat(3, 1) == 2
+    for s in Inference(query_lengths=[2]), Inference(mask=hides_last_row, mode=1, inner_precise=2):
+        log_sums = infer(X, [K], [K], s)[1]
+        assert np.isfinite(log_sums[:, :, :2]).all() and (log_sums[:, :, 2] == np.inf).all()
 
 
 @pytest.mark.parametrize(("dtype", "unit"), [(np.float16, 2**-10), (BF16, 2**-7)])
@@ -87,6 +94,7 @@ K = X[:, :2]
         ({"shift": X[:, :1]}, 561002, r"pseShiftOptional has shape \[2, 1, 3, 16\].*must be \[2, 4, 3, 3\]"),
         ({"mask": np.ones((3, 2), bool)}, 561002, r"attenMaskOptional has shape \[3, 2\]"),
         ({"mode": 2}, 561002, r"of shape \[2048, 2048\], not NULL"),
+        ({"mode": 3, "mask": ~PATTERN}, 161002, "is true in row 0, column 0"),
         ({"mode": 5, "mask": PATTERN}, 561002, "sparseMode is 5"),
         ({"inner_precise": 4}, 561002, "innerPrecise is 4"),
         ({"key_lengths": [3, 4]}, 561002, r"actualSeqLengthsKvOptional\[1\] is 4"),
@@ -156,6 +164,8 @@ def test_rotation_asks_for_no_workspace():
         ((2, 2, 3, 8), (1, 1, 1, 8), 0, True, "keep the sequence axis"),
         ((2, 2, 3, 8), (2, 2, 1, 8), 1, True, "only the sequence axis"),
         ((2, 2, 500, 8), (1, 2, 1, 8), 1, True, "below 1000"),
+        ((2, 9, 2, 16), (1, 1, 2, 16), 0, True, "batch times heads must be at most 16"),
+        ((1, 2, 120, 12), (1, 1, 120, 12), 0, True, "batch times heads must be at most 1 "),
     ],
 )
 def test_refusals_of_rotation(x, angles, mode, only_on_a2, words):

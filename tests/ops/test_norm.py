@@ -2,6 +2,7 @@
 
 import numpy as np
 import oracles
+import pytest
 from device import NULL, ffi, ints, launch, ok, status_of, tensor
 from hypothesis import given
 from support import (
@@ -17,6 +18,7 @@ from support import (
 )
 
 import pyaclnn
+from pyaclnn import ops
 
 
 @given(generators, shapes, floats)
@@ -86,3 +88,25 @@ def test_layer_norm_takes_empty_statistics_only_where_there_are_no_lines():
         return status_of("LayerNorm", x, ints(4), NULL, NULL, 1e-5, y, mean, rstd)
 
     assert [status(0), status(2)] == [0, 161002]
+
+
+STANDARDISED = {
+    "LayerNorm": lambda x: ops.layer_norm(x, x.shape[1:], None, None, 1e-5)[0],
+    "GroupNorm": lambda x: ops.group_norm(x, None, None, *x.shape, 1, 1e-5)[0],
+    "BatchNorm": lambda x: ops.batch_norm(x, None, None, None, None, True, 0.1, 1e-5)[2],
+}
+
+
+@pytest.mark.parametrize("level", [12.7, 100.1, 10000.1])
+@pytest.mark.parametrize("name", STANDARDISED)
+def test_data_far_from_zero_is_standardised_as_well_as_its_dtype_allows(name, level):
+    assert not STANDARDISED[name](np.full((1, 1, 4099), level, np.float32)).any()
+    x = normal((1, 1, 4099)) + np.float32(level)
+    exact = x.astype(float)
+    expected = (exact - exact.mean()) / np.sqrt(exact.var() + 1e-5)
+    assert np.abs(STANDARDISED[name](x) - expected).max() < level * 2**-23
+
+
+def test_the_gradient_of_gamma_over_millions_of_equal_rows():
+    x, rstd = np.broadcast_to(np.float32(1.1), (2**22, 1)), np.broadcast_to(np.float32(1), (2**22, 1))
+    assert ops.rms_norm_grad(x, x, rstd, f32(1))[1].item() == pytest.approx(1.21 * 2**22, rel=2e-5)

@@ -4,7 +4,7 @@ import itertools
 
 import numpy as np
 import pytest
-from device import NULL, message, ok, plan, tensor
+from device import NULL, launch, message, ok, plan, tensor
 from hypothesis import given
 from references.calls import (
     arrays_in,
@@ -15,6 +15,7 @@ from references.calls import (
     calls_of,
     each_array,
     references_on,
+    replaced,
     usual_maker,
 )
 from references.maker import IN_PLACE, OPERATORS
@@ -41,10 +42,6 @@ def sharing_memory(output, source, shift):
     return new_output, new_source
 
 
-def replaced(value, old, new):
-    return each_array(lambda array: new if array is old else array, value)
-
-
 def check_results_on_inputs(op, arguments, t):
     expected = call_on_copies(op, arguments)
     results = [r for p, r in zip((p for p in op.parameters if p.writes), expected, strict=True) if p.is_result]
@@ -53,11 +50,8 @@ def check_results_on_inputs(op, arguments, t):
     pairs = [(result, source) for result, source in pairs if result.any() and source.size][:MOST_PAIRS]
     for (result, source), shift in itertools.product(pairs, (0, 1, -3)):
         output, shared = sharing_memory(result, source, shift)
-        out = each_array(lambda array: output if array is result else np.zeros_like(array), results)  # noqa: B023
-        own = each_array(
-            lambda array: array if array is shared or t.is_fixed(array) else array.copy(),
-            replaced(arguments, source, shared),
-        )
+        out = replaced(results, result, output, np.zeros_like)
+        own = replaced(arguments, source, shared, lambda array: array if t.is_fixed(array) else array.copy())
         assert_all_same(call(op, own, **as_out(out)), expected)
 
 
@@ -101,11 +95,11 @@ def test_everyday_lines_on_a_large_matrix(soc):
 
 
 def test_a_resizing_that_keeps_the_size_but_is_no_copy():
-    pyaclnn.set_soc(A5)
+    pyaclnn.set_soc(A2)
     x = normal((1, 2, 200, 200))
-    expected = pyaclnn.upsample_bilinear2d(x, 200, False, 1.004, 1.004)
+    expected = pyaclnn.upsample_bilinear2d_backward(x, x.shape, False, 1.004, 1.004)
     assert (expected != x).any()
-    assert_same(pyaclnn.upsample_bilinear2d(x, 200, False, 1.004, 1.004, out=x), expected)
+    assert_same(pyaclnn.upsample_bilinear2d_backward(x, x.shape, False, 1.004, 1.004, out=x), expected)
 
 
 def test_a_masked_selection_into_its_own_input():
@@ -167,6 +161,14 @@ def test_an_input_in_the_workspace_is_refused():
     )
     assert (status, lib.aclnnArgMax(address, size, executor, NULL)) == (0, 161002)
     assert "shares memory with workspace" in message() and (memory == 1).all()
+
+
+def test_an_expanded_tensor_can_be_filled():
+    memory, seven = np.ones(4, np.float32), lib.aclCreateScalar(np.float32(7).tobytes(), lib.ACL_FLOAT)
+    expanded = tensor([5, 3], pyaclnn.ffi.from_buffer(memory), [0, 1])
+    assert launch("InplaceZero", expanded) == 0 and memory.tolist() == [0, 0, 0, 1]
+    assert launch("InplaceFillScalar", expanded, seven) == 0 and memory.tolist() == [7, 7, 7, 1]
+    assert launch("InplaceNeg", expanded) == 161002
 
 
 def test_a_tensor_that_overlaps_itself_is_not_changed_in_place():

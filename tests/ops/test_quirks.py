@@ -23,6 +23,11 @@ def saved_statistic():
     return ops.batch_norm(f32(0, 4, shape=(2, 1)), None, None, None, None, True, 0.1, 12)[-1]
 
 
+def frames(length):
+    x = np.ones((1, 1, length), np.float32)
+    return pyaclnn.convolution(x + 2**-14, x, stride=length, cube_math_type=1)
+
+
 # The call, and its one result on A2 and on 950.
 DIFFERENCES = {
     "Adds rounds its scalar": (lambda: ops.adds(f16(-1), 1 + 2**-12, 1), 0, 2**-12),
@@ -30,6 +35,17 @@ DIFFERENCES = {
     "Rsub rounds the scaled term": (lambda: ops.rsub(f16(683), f16(2048), 3), 0, -1),
     "Lerps rounds its weight": (lambda: ops.lerps(f16(-1), f16(1), 0.5 + 2**-13), 0, 2**-12),
     "Divs multiplies by the reciprocal": (lambda: ops.divs(f32(41), 41.0), 1, 1 - 2**-24),
+    "Divs divides integers": (lambda: ops.divs(i32(41), 41.0), 1, 1),
+    "Divs takes its reciprocal in double": (lambda: ops.divs(f32(1), 0.001), 1 / np.float32(0.001), 1000),
+    "Sub widens to scale": (lambda: ops.sub(f16(2048), f16(0.25), 2, out=f32(0)), 2047.5, 2048),
+    "Addcmul rounds each step": (lambda: ops.addcmul(f16(-2048), f16(683), f16(3), 1), 0, 1),
+    "Addcdiv rounds each step": (lambda: ops.addcdiv(f16(-683), f16(2048), f16(3), 1), -0.5, np.float16(-1 / 3)),
+    "Linspace of INT64 passes FLOAT": (lambda: ops.linspace(0, 1.9, 4, out=np.zeros(4, int))[2], 1, 1),
+    "a norm of DOUBLE passes FLOAT": (lambda: ops.linalg_vector_norm([1 + 2**-30], 2.0, [0], False, float), 1, REFUSED),
+    "a norm of integers": (lambda: ops.linalg_vector_norm(i32(3, 4), 2.0, [0], False, "f4"), 5, REFUSED),
+    "GeluBackward promotes": (lambda: ops.gelu_backward(i32(4), f32(0)), 2, 2),
+    "long frames are not rounded to HF32": (lambda: frames(64), 64 + 2**-8, 64),
+    "short frames are": (lambda: frames(63), 63, 63),
     "Div truncates into an integer": (lambda: ops.div(i32(7), i32(2), out=i32(0)), 3, REFUSED),
     "DivMod divides INT64 in FLOAT": (lambda: ops.div_mod(np.int64([2**24 + 1]), np.int64([1]), 1), 2**24, 2**24 + 1),
     "DivMod truncates a rounded quotient": (lambda: ops.div_mod(f16(6140), f16(3), 1), 2047, 2046),
@@ -46,7 +62,7 @@ DIFFERENCES = {
     "saveInvstd is the variance": (saved_statistic, 4, 0.25),
     "Argsort of one BF16": (lambda: ops.argsort(np.ones(1, BF16), 0, False), REFUSED, 0),
     "IndexFill passes FLOAT": (lambda: ops.index_fill_tensor(i32(0), 0, [0], 2**24 + 1), 2**24, 2**24 + 1),
-    "Bernoulli needs whole blocks": (lambda: ops.bernoulli(f32(0), 1, 0, 3), 1, REFUSED),
+    "Bernoulli needs whole blocks": (lambda: ops.bernoulli(f32(0), 1.0, 0, 3), 1, REFUSED),
     "max pooling dilates": (lambda: ops.max_pool2d_with_indices(ONES, [3], [1], [0], [2], False)[0], REFUSED, 1),
     "AvgPool2d in FLOAT16": (lambda: ops.avg_pool2d(ONES + 2**-12, [5], [1], [0], False, True, 0, 2), 1, 1 + 2**-12),
     "AvgPool2d has no HF32": (lambda: ops.avg_pool2d(ONES, [5], [1], [0], False, True, 0, 3), REFUSED, 1),
@@ -81,3 +97,8 @@ def test_batch_norm_reads_back_the_statistic_that_it_saved():
 def test_a_loss_scale_does_not_grow_to_infinity():
     scale, steps = ops.amp_update_scale(f32(2**126, 2**127), np.int32([1, 1]), f32(0, 0), 2, 0.5, 2)
     assert (scale.tolist(), steps.tolist()) == ([2**127, 2**127], [0, 0])
+
+
+def test_the_default_target_computes_any_foreach_norm():
+    assert ops.foreach_norm([f32(3, -4)], 3.0)[0].item() == pytest.approx(91 ** (1 / 3))
+    assert ops.foreach_norm([f32(3, -4)], np.inf)[0].item() == 4

@@ -61,3 +61,29 @@ def test_classes_are_chosen_by_their_weights():
 def test_weights_that_are_no_distribution(row):
     with refused(161002, "row 1 of self must be finite, with no value below 0 and one above"):
         ops.multinomial(f32(1, 1, *row, shape=(2, 2)), 1, True, 1, 0)
+
+
+@pytest.mark.parametrize(
+    ("dtype", "low", "high", "least", "most"),
+    [
+        (BF16, 0, 1000, 0, 996),
+        (np.float16, 0, 5000, 0, 4996),
+        (np.float16, 2049, 2060, 2050, 2056),
+        (BF16, -1001, 0, -1000, -1),
+    ],
+)
+def test_whole_numbers_stay_in_their_range_once_they_are_rounded(dtype, low, high, least, most):
+    drawn = ops.inplace_random(np.empty(COUNT, dtype), low, high, 1, 0).astype(float)
+    assert (drawn.min(), drawn.max()) == (least, most)
+
+
+def test_a_range_without_a_number_of_the_dtype():
+    with refused(161002, "BF16 has no number in that range"):
+        ops.inplace_random(np.empty(1, BF16), 1001, 1003, 1, 0)
+
+
+@pytest.mark.parametrize("replacement", [True, False])
+@pytest.mark.parametrize("weight", [1e308, 5e-324])
+def test_extreme_double_weights_never_pick_a_class_without_weight(weight, replacement):
+    weights = np.tile([weight, 0, weight, weight, 0], (300, 1))
+    assert set(ops.multinomial(weights, 2, replacement, 3, 0).flat) == {0, 2, 3}

@@ -117,3 +117,10 @@ def test_a_workspace_is_asked_for_only_to_share_out_long_sums():
 def test_refusals(dims, out, words):
     with refused(161002, words):
         ops.reduce_sum(np.ones((2, 3)), dims, False, float, out=out)
+
+
+def test_lines_along_a_leading_axis_past_65536_rows():
+    x = normal((65_537, 19))
+    exact = x.astype(float)
+    assert_near(ops.softmax(x, 0), np.exp(exact) / np.exp(exact).sum(0), ulps=16)
+    assert_same(ops.cumsum(x, 0, np.float32), ops.cumsum(x.T.copy(), 1, np.float32).T)

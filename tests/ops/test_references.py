@@ -15,6 +15,7 @@ from references.calls import (
     each_array,
     is_elementwise,
     numpy_dtype,
+    replaced,
 )
 from references.maker import IN_PLACE, OPERATORS, Maker, is_real
 from references.on_a2 import REFERENCES_ON_A2
@@ -113,7 +114,7 @@ def check_expanded(ref, arguments, t):
         if ref.name == "aclnnIndexPutImpl" and chosen.dtype == bool and chosen is not arguments[2]:
             continue  # the number of values rests on the mask
         for axis in {0, chosen.ndim - 1}:
-            changed = each_array(lambda a: expanded(a, axis) if a is chosen else a, arguments)  # noqa: B023
+            changed = replaced(arguments, chosen, expanded(chosen, axis))
             dense = each_array(lambda a: a if t.is_fixed(a) else a.copy(), changed)
             results = check(ref, changed) if ref.takes_any_data else call_on_copies(op, changed)
             assert_all_same(results, call_on_copies(op, dense))
@@ -167,7 +168,6 @@ def test_cases(ref, dtype, soc):
 @pytest.mark.parametrize(("ref", "dtype", "soc"), on_each_target(is_elementwise))
 @np.errstate(all="ignore")
 def test_elementwise_operators(ref, dtype, soc):
-
     pyaclnn.set_soc(soc)
     t = Maker(dtype, 0.2 if takes_extremes(ref, dtype) else 0)
     gives = {"same": dtype, "bool": np.bool_, "real": dtype if is_real(dtype) else np.float32}[ref.gives]

@@ -1,4 +1,4 @@
-"""Bilinear resizing and its gradient, against their definitions."""
+"""Bilinear resizing and its gradient, against their definitions, and the scales of nearest resizing."""
 
 import numpy as np
 import oracles
@@ -7,6 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from support import (
     A2,
+    A5,
     assert_near,
     assert_same,
     f32,
@@ -16,6 +17,7 @@ from support import (
 )
 
 import pyaclnn
+from pyaclnn import ops
 
 
 def check_resizing(rng, planes, original, resized, dtype, align=False, scales=(None, None)):
@@ -75,3 +77,31 @@ def test_the_same_size_is_a_copy_whatever_the_scale():
     assert pyaclnn.upsample_bilinear2d_backward(g, g.shape, False, 1, 1.1).tobytes() == g.tobytes()
     pyaclnn.set_soc(A2)
     assert np.isinf(pyaclnn.upsample_bilinear2d_backward(g, g.shape, False, 1, 1.1)).sum() == 2
+
+
+@pytest.mark.parametrize(
+    ("soc", "dtype", "size", "scales", "rows"),
+    [
+        (A5, "f4", (5, 5), (1.1, 1.1), "00123"),
+        (A2, "f4", (5, 5), (1.1, 1.1), "01234"),
+        ("Ascend310P3", "f4", (5, 5), (1.1, 1.1), "01234"),
+        (A2, "f4", (10, 118), (2.1, 23.6), "0011223344"),
+        (A2, "f4", (10, 119), (2.1, 23.8), "0001122334"),
+        (A2, "f4", (6, 6), (1.3, 1.3), "001233"),
+        (A2, "f4", (6, 6), (1.3, -1), "001234"),
+        (A5, "f4", (6, 6), (1.3, -1), "001233"),
+        (A5, "u1", (6, 6), (1.3, 1.3), "001234"),
+        ("Ascend910A", "f4", (6, 6), (1.3, 1.3), "001234"),
+    ],
+)
+def test_the_scales_that_nearest_resizing_uses(soc, dtype, size, scales, rows):
+    pyaclnn.set_soc(soc)
+    x = np.arange(5, dtype=dtype).repeat(5).reshape(1, 1, 5, 5)
+    assert ops.upsample_nearest2d_v2(x, size, *scales)[0, 0, :, 0].tolist() == list(map(int, rows))
+
+
+@pytest.mark.parametrize(("shape", "scale", "is_a_copy"), [((5, 5), 1.1, True), ((8, 16), 1.05, False)])
+def test_a2_takes_a_small_nearest_gradient_of_the_same_size_for_a_copy(shape, scale, is_a_copy):
+    pyaclnn.set_soc(A2)
+    grad = np.ones((1, 1, *shape), np.float32)
+    assert (ops.upsample_nearest2d_backward(grad, shape, grad.shape, scale, scale) == 1).all() == is_a_copy

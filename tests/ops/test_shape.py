@@ -25,7 +25,7 @@ def test_cat(rng, shape, dtype, count):
 
 def test_any_number_of_tensors():
     values = np.arange(20_000.0)
-    assert_same(ops.cat(values.reshape(-1, 1), 0), values)
+    assert_same(ops.cat(list(values.reshape(-1, 1)), 0), values)
 
 
 def test_tensors_pass_through_their_promoted_dtype():
@@ -58,7 +58,7 @@ HUGE = np.empty((0, 2**62), np.int8)
         ([np.ones(2)], 1, None, "dim is 1"),
         ([np.ones(2), np.ones(2, np.uint32)], 0, None, "UINT32, which cannot be promoted together with the DOUBLE"),
         ([np.ones(2)], 0, np.ones(3), r"out has shape \[3\]; it must be \[2\]"),
-        ([np.ones(2)], 0, np.ones(2, int), "to which the DOUBLE result cannot be cast"),
+        ([np.ones(2)], 0, np.ones(2, int), "result type DOUBLE can't be cast"),
         ([np.ones(2, ml_dtypes.float8_e8m0fnu)], 0, np.ones(2), "cannot convert FLOAT8_E8M0"),
         ([HUGE, HUGE], 1, None, "the sum of the extents overflows"),
         ([], 0, None, "do not settle its dtype and shape"),

@@ -78,7 +78,8 @@ def forward(q, k, v, s):
     q, k, v, _ = unpacked(q, k, v, s)
     top = scores(q, k, s).max(-1, keepdims=True)
     weights = np.exp(scores(q, k, s) - top)
-    is_zeroed = (top == -LARGEST) & (s.inner_precise == 2 or s.mode > 1)
+    counts_hide_rows = s.mode == 0 and s.mask is not None and (s.after < 0 or s.before < q.shape[2] - k.shape[2])
+    is_zeroed = (top == -LARGEST) & (s.inner_precise == 2 or s.mode > 1 or counts_hide_rows)
     total = np.where(is_zeroed, LARGEST, weights.sum(-1, keepdims=True))
     out = np.where(is_zeroed, 0, weights * dropout(weights.shape, s) @ v / total)
     return top.repeat(8, -1), total.repeat(8, -1), EMPTY, laid_out(out, s.layout)
@@ -161,7 +162,14 @@ def backward_cases(arrange, is_v4):
 
 
 REFERENCES = [
-    Ref(f"aclnnFlashAttentionScore{name}", oracle, ulps=32, cases=cases(arrange, "V4" in name), extremes=False)
+    Ref(
+        f"aclnnFlashAttentionScore{name}",
+        oracle,
+        ulps=32,
+        cases=cases(arrange, "V4" in name),
+        extremes=False,
+        takes_any_data="Grad" not in name,  # the saved statistics must be those of the inputs
+    )
     for name, oracle, cases, arrange in [
         ("", of_forward, forward_cases, forward_arguments),
         ("V4", of_forward_v4, forward_cases, forward_v4_arguments),

@@ -51,6 +51,10 @@ def call_on_copies(op, arguments):
     return call(op, list(copies))
 
 
+def replaced(value, old, new, for_others=lambda array: array):
+    return each_array(lambda array: new if array is old else for_others(array), value)
+
+
 def as_out(results):
     """The keyword that brings these results, if there are any."""
     return {"out": results[0] if len(results) == 1 else list(results)} if results else {}

@@ -73,11 +73,9 @@ def gelu_tanh(x):
 
 
 def gelu_tanh_gradient(grad, x):
-    tanh, slope = (
-        np.tanh(math.sqrt(2 / math.pi) * (x + 0.044715 * x**3)),
-        math.sqrt(2 / math.pi) * (1 + 0.134145 * x * x),
-    )
-    return grad * ((1 + tanh) / 2 + x / 2 * (1 - tanh * tanh) * slope)
+    """Half of 1 + tanh(u) is sigmoid(2 u), which keeps its digits far below 0."""
+    u, slope = math.sqrt(2 / math.pi) * (x + 0.044715 * x**3), math.sqrt(2 / math.pi) * (1 + 0.134145 * x * x)
+    return grad * (sigmoid(2 * u) + 2 * x * sigmoid(2 * u) * sigmoid(-2 * u) * slope)
 
 
 def elu_gradient(grad, alpha, scale, inner, is_result, x):
@@ -187,7 +185,7 @@ REFERENCES = [
     Ref("aclnnThresholdBackward", lambda grad, x, bound: np.where(x <= bound, 0, grad), ulps=0),
     Ref("aclnnLeakyReluBackward", lambda grad, x, slope, _: np.where(x > 0, grad, grad * slope), ulps=0,
         values=(0.25, False)),
-    Ref("aclnnGeluBackward", gelu_tanh_gradient, ulps=64, takes_any_data=False),
+    Ref("aclnnGeluBackward", gelu_tanh_gradient, ulps=64),
     Ref("aclnnGeluBackwardV2", lambda grad, x, _: gelu_gradient(grad, x), ulps=8, values=("none",)),
     Ref("aclnnSigmoidBackward", lambda grad, y: grad * (1 - y) * y, ulps=4),
     Ref("aclnnTanhBackward", lambda grad, y: grad * (1 - y * y), ulps=8),

@@ -56,8 +56,8 @@ def attend(q, keys, values, s):
         weights = np.where(seen_by_each_query(batch, *scores.shape[1:], s), np.exp(scores), 0)
         total = weights.sum(-1, keepdims=True)
         outs.append(weights @ v / np.where(total, total, 1))
-        with np.errstate(divide="ignore"):
-            log_sums.append(np.log(total))
+        no_data = np.inf if query.shape[1] > 1 else float(np.float32(-3.4e38))
+        log_sums.append(np.where(total, np.log(np.where(total, total, 1)), no_data))
     return laid_out(np.array(outs), s.layout.split("_")[-1]), np.array(log_sums)
 
 
