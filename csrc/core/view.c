@@ -2,16 +2,6 @@
 
 #include "core/arith.h"
 
-int64_t view_count_axes(const View *view, int first, int last) {
-    uint64_t count = 1; /* the other extents of an empty view may overflow before the zero comes */
-    for (int axis = first; axis < last; axis++) count *= (uint64_t)view->shape[axis];
-    return (int64_t)count;
-}
-
-int64_t view_count(const View *view) {
-    return view_count_axes(view, 0, view->rank);
-}
-
 bool view_same_shape(const View *a, const View *b) {
     if (a->rank != b->rank) return false;
     for (int axis = 0; axis < a->rank; axis++)
@@ -102,14 +92,6 @@ void view_slice(View *view, int axis, int64_t first, int64_t count) {
     view->offset += first * view->stride[axis];
     view->shape[axis] = count;
     if (count == 1) view->stride[axis] = 0;
-}
-
-void view_broadcast(View *view, const View *shape) {
-    for (int axis = shape->rank - 1, own = view->rank - 1; axis >= 0; axis--, own--) {
-        view->stride[axis] = own >= 0 && view->shape[own] != 1 ? view->stride[own] : 0;
-        view->shape[axis] = shape->shape[axis];
-    }
-    view->rank = shape->rank;
 }
 
 void view_move_axis(View *view, int from, int to) {

@@ -44,8 +44,15 @@ static inline Rectangle rectangle_transposed(Rectangle part) {
 }
 
 /* The number of elements in axes [first, last). */
-int64_t view_count_axes(const View *view, int first, int last);
-int64_t view_count(const View *view);
+static inline int64_t view_count_axes(const View *view, int first, int last) {
+    uint64_t count = 1; /* the other extents of an empty view may overflow before the zero comes */
+    for (int axis = first; axis < last; axis++) count *= (uint64_t)view->shape[axis];
+    return (int64_t)count;
+}
+
+static inline int64_t view_count(const View *view) {
+    return view_count_axes(view, 0, view->rank);
+}
 
 bool view_same_shape(const View *a, const View *b);
 
@@ -75,7 +82,13 @@ View view_axes(const View *view, int first, int last);
 void view_slice(View *view, int axis, int64_t first, int64_t count);
 
 /* Repeats the view to a shape that it can be broadcast to. */
-void view_broadcast(View *view, const View *shape);
+static inline void view_broadcast(View *view, const View *shape) {
+    for (int axis = shape->rank - 1, own = view->rank - 1; axis >= 0; axis--, own--) {
+        view->stride[axis] = own >= 0 && view->shape[own] != 1 ? view->stride[own] : 0;
+        view->shape[axis] = shape->shape[axis];
+    }
+    view->rank = shape->rank;
+}
 
 /* Moves one axis and keeps the order of the others. */
 void view_move_axis(View *view, int from, int to);

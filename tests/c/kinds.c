@@ -158,7 +158,7 @@ static void test_checker(void) {
     EXPECT(!aclrtDestroyStream(other) && !aclrtSynchronizeDevice());
 
     EXPECT(!aclSetRawTensorAddr(probe.out[3], row(X + 3)) && launches(&probe, NULL) && findings() == 0);
-    EXPECT(!aclSetRawTensorAddr(probe.out[3], row(OUT + 4)) && launches(&probe, NULL) && findings() == 1);
+    EXPECT(!aclSetRawTensorAddr(probe.out[3], row(OUT + 4)) && !launches(&probe, NULL) && findings() == 1);
     EXPECT(!aclSetRawTensorAddr(probe.out[3], row(ROWS) - 1) && !launches(&probe, NULL) && says("out[3] covers bytes"));
     EXPECT(findings() == 1 && !aclSetRawTensorAddr(probe.out[3], row(OUT + 3)));
 

@@ -110,8 +110,8 @@ static void set_views(MapJob *job, const Map *map) {
         job->constants[i] = map->inputs[i].constant;
         job->views[operand] =
             tensor ? *tensor : (View){.data = (char *)&job->constants[i], .dtype = working_dtype(map->dtype)};
+        view_broadcast(&job->views[operand], map->outputs[0]);
     }
-    for (int i = map->output_count; i < job->operand_count; i++) view_broadcast(&job->views[i], map->outputs[0]);
 }
 
 /* Decides how a loop over `dtype` gets each operand, and returns whether a chunk may then be a whole task. */

@@ -128,12 +128,16 @@ Job *call_last_job(const Call *call) {
     return call->executor->last_job;
 }
 
-static bool fits_in_memory(const View *view, int64_t offset) {
-    int64_t count = 1, last = offset, most = MAX_BYTES >> __builtin_ctzll((uint64_t)dtype_size(view->dtype) | 16);
+/* Notes the span on the way, for a view that is not empty. */
+static bool fits_in_memory(Binding *binding) {
+    const View *view = &binding->operand.view;
+    int64_t count = 1, last = binding->offset,
+            most = MAX_BYTES >> __builtin_ctzll((uint64_t)dtype_size(view->dtype) | 16);
     for (int axis = 0; axis < view->rank; axis++)
         if (!checked_mul_add(count, view->shape[axis], 0, &count) ||
             !checked_mul_add(view->shape[axis] - 1, view->stride[axis], last, &last))
             return false;
+    binding->span = (uint64_t)(last - binding->offset) + 1;
     return count <= MAX_BYTES / 8 && last < most;
 }
 
@@ -150,17 +154,19 @@ bool call_accept_view(Call *call, const Operand *tensor) {
                 list_text(view->stride, view->rank).text);
         empty |= view->shape[axis] == 0;
     }
-    REQUIRE(call, empty || fits_in_memory(view, binding->offset), invalid,
+    binding->span = 0;
+    REQUIRE(call, empty || fits_in_memory(binding), invalid,
             "%s has shape %s, strides %s and offset %" PRId64
             ", which overflow the limits of 2^57 elements and 2^60 bytes",
             tensor->name, shape_text(view).text, list_text(view->stride, view->rank).text, binding->offset);
     for (int axis = 0; axis < view->rank; axis++) {
-        if (!empty && view->stride[axis] == 0 && (binding->use & MAY_REPEAT)) view->shape[axis] = 1;
-        if (empty || view->shape[axis] == 1)
+        if (empty || view->shape[axis] == 1) {
             view->stride[axis] = 0;
-        else
-            REQUIRE(call, view->stride[axis] > 0 || !(binding->use & WRITES), invalid,
+        } else if (view->stride[axis] == 0 && (binding->use & WRITES)) {
+            REQUIRE(call, binding->use & MAY_REPEAT, invalid,
                     "%s is an output, but stride 0 on axis %d repeats its elements", tensor->name, axis);
+            view->shape[axis] = 1;
+        }
     }
     bool is_updated = (binding->use & READS) && (binding->use & WRITES);
     REQUIRE(call, !is_updated || view_is_contiguous(view) || !view_overlaps_itself(view), invalid,

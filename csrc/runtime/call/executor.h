@@ -24,6 +24,7 @@ typedef struct {
     /* See overlap.h. */
     int64_t member;           /* its place in its list, or 0 */
     const void *planned_base; /* its address in phase one, which may be NULL */
+    uint64_t span;            /* in elements, from its first to its last; 0 if it is empty */
     bool lies_on_an_output, is_kept_apart;
     View *original;    /* if it is staged, the caller's view; the operand's then shows the copy, */
     int64_t staged_at; /* which lies so many elements into the temporaries */

@@ -63,13 +63,33 @@ static bool stage_if_overlapped(void *context, const Claim *writer, const Claim 
     return !regions_may_overlap(writer->region, other->region) || stage(context, input);
 }
 
+/* Most calls have a few tensors that lie far apart, which their first and last addresses show at little cost. */
+static bool plainly_lie_apart(const Executor *executor) {
+    enum { FEW = 8 };
+    struct {
+        uintptr_t first, end;
+        unsigned use;
+    } seen[FEW];
+    int count = 0;
+    for (const Binding *tensor = executor->tensors; tensor < executor->tensors + executor->tensor_count; tensor++) {
+        if (!tensor->planned_base) continue;
+        if (count == FEW) return false;
+        uintptr_t first = first_address(tensor, tensor->planned_base);
+        uintptr_t end = first + tensor->span * (uintptr_t)dtype_size(tensor->operand.view.dtype);
+        for (int i = 0; i < count; i++)
+            if (first < seen[i].end && seen[i].first < end && ((tensor->use | seen[i].use) & WRITES)) return false;
+        seen[count].first = first, seen[count].end = end, seen[count++].use = tensor->use;
+    }
+    return true;
+}
+
 bool stage_overlapped_inputs(Call *call) {
     Executor *executor = call->executor;
+    if (plainly_lie_apart(executor)) return true;
     for (Binding *tensor = executor->tensors; tensor < executor->tensors + executor->tensor_count; tensor++) {
-        const View *view = &tensor->operand.view;
-        tensor->access.base = tensor->planned_base && view_count(view) > 0 ? tensor->planned_base : NULL;
+        tensor->access.base = tensor->span ? tensor->planned_base : NULL;
         if (!tensor->access.base) continue;
-        region_cover_view(&tensor->access.region, view);
+        region_cover_view(&tensor->access.region, &tensor->operand.view);
         tensor->access.region.start = first_address(tensor, tensor->planned_base);
     }
     return visit_rivals(executor, stage_if_overlapped, call);

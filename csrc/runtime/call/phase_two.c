@@ -16,9 +16,9 @@ typedef struct {
     uint64_t workspace_size;
     aclrtStream stream;
 
-    Executor *executor;      /* once it is claimed, it is this launch's alone */
-    bool owns_executor;      /* its handle has ended already */
-    Access workspace_access; /* its base is NULL if the size is 0 */
+    Executor *executor;       /* once it is claimed, it is this launch's alone */
+    bool owns_executor;       /* its handle has ended already */
+    Access *workspace_access; /* its base is NULL if the size is 0 */
     Launch launch;
 } Request;
 
@@ -37,7 +37,7 @@ static aclnnStatus resolve_tensor(Request *request, Binding *binding) {
     View *view = caller_view(binding);
     Access *access = &binding->access;
     access->base = NULL;
-    if (!request->executor->first_job || view_count(view) == 0) return ACLNN_SUCCESS;
+    if (!request->executor->first_job || binding->span == 0) return ACLNN_SUCCESS;
     FAIL_UNLESS(!binding->is_padded || !request->executor->on_host, ACLNN_ERR_PARAM_INVALID, name,
                 "%s needs room for whole FRACTAL_NZ blocks, %s, which a host array of its shape lacks", argument,
                 shape_text(view).text);
@@ -51,7 +51,7 @@ static aclnnStatus resolve_tensor(Request *request, Binding *binding) {
     request->executor->may_overlap |= base != binding->planned_base;
     start_access(access, argument, base, binding->use);
     region_cover_view(&access->region, view);
-    access->may_reach_padding = !checking();
+    access->may_reach_padding = true;
     TRY(access_locate(name, access, ACLNN_ERR_PARAM_INVALID));
     view->data = access->data;
     if (binding->original)
@@ -69,8 +69,9 @@ static aclnnStatus resolve_workspace(Request *request) {
     FAIL_UNLESS(size <= (uint64_t)MAX_BYTES, ACLNN_ERR_PARAM_INVALID, name,
                 "workspaceSize is %" PRIu64 "; the limit is 2^60", size);
     if (size == 0) return ACLNN_SUCCESS;
-    Access *access = &request->workspace_access;
+    Access *access = request->workspace_access;
     start_access(access, "workspace", request->workspace, WRITES);
+    access->may_reach_padding = false;
     access->region = region_of_rows(request->workspace, (int64_t)size, 1, 0);
     TRY(access_locate(name, access, ACLNN_ERR_PARAM_INVALID));
     request->executor->temporaries = access->data + -(uintptr_t)access->data % SCRATCH_ALIGNMENT;
@@ -106,7 +107,7 @@ static void tell_checker(const Request *request, Stream *stream) {
                 borrowed->name);
     Timeline *timeline = stream ? &stream->timeline : NULL;
     if (timeline) timeline_advance(timeline);
-    const Access *workspace = request->workspace_access.base ? &request->workspace_access : NULL;
+    const Access *workspace = request->workspace_access->base ? request->workspace_access : NULL;
     const Binding *first = executor->tensors, *end = first + executor->tensor_count;
     if (workspace) access_check_operand(name, workspace, !executor->on_host);
     for (const Binding *tensor = first; tensor < end; tensor++)
@@ -128,7 +129,7 @@ static aclnnStatus prepare(Request *request) {
     TRY(resolve_stream(request, &stream));
     for (Binding *tensor = executor->tensors; tensor < executor->tensors + executor->tensor_count; tensor++)
         if (tensor->handle) TRY(resolve_tensor(request, tensor));
-    TRY(refuse_overlaps(executor, &request->workspace_access));
+    TRY(refuse_overlaps(executor, request->workspace_access));
     if (checking()) tell_checker(request, stream);
     if (stream && executor->resized) order_host_waits(&stream->timeline.clock);
     return ACLNN_SUCCESS;
@@ -205,7 +206,13 @@ static bool give_back(Executor *executor) {
 aclnnStatus phase_two(const Operator *op, void *workspace, uint64_t size, aclOpExecutor *executor, aclrtStream stream) {
     FloatMode mode = float_mode_enter();
     int64_t started = settings()->trace ? now_nanoseconds() : 0;
-    Request request = {.op = op, .workspace = workspace, .workspace_size = size, .stream = stream};
+    Access workspace_access; /* it is large, and clearing it would show in a tiny call */
+    workspace_access.base = NULL;
+    Request request = {.op = op,
+                       .workspace = workspace,
+                       .workspace_size = size,
+                       .stream = stream,
+                       .workspace_access = &workspace_access};
     aclnnStatus status = admit(&request, executor);
     Executor *claimed = request.executor;
     if (claimed && status == ACLNN_SUCCESS) status = run_jobs(claimed, &request.launch);

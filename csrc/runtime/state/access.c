@@ -42,7 +42,7 @@ int access_locate(const char *function, Access *access, int status) {
                                  "%s lies in %s, which %s has freed; free it only after its last use", access->argument,
                                  block_text(block).text, block_freer(block));
     uint64_t first = access->region.start - block_start(block), end = first + (uint64_t)access->region.span;
-    uint64_t size = access->may_reach_padding ? block->usable : block->size;
+    uint64_t size = end > block->size && access->may_reach_padding && !checking() ? block->usable : block->size;
     if (first <= size && end <= size) {
         access->data = block->memory + first;
         return block->reserved ? check_mapped(function, access, status) : 0;

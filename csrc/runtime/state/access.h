@@ -10,7 +10,7 @@ typedef struct {
     const void *base; /* the pointer that the caller gave, which the region may start beyond */
     Region region;
     bool reads, writes;
-    bool may_reach_padding; /* that which a device would have put behind the allocation */
+    bool may_reach_padding; /* that which a device puts behind the allocation, unless the checker is on */
 
     /* Set by access_locate. */
     Block *block; /* NULL for plain host memory */

@@ -112,9 +112,8 @@ int handle_status(HandleKind kind) {
     return kinds[kind].status;
 }
 
-void *handle_require(const char *function, const char *argument, const void *handle, HandleKind kind) {
-    void *object = handle_find(handle, kind);
-    if (object) return object;
+__attribute__((cold, noinline)) static void *refuse_handle(const char *function, const char *argument,
+                                                           const void *handle, HandleKind kind) {
     const Slot *slot = slot_of(handle);
     uint32_t age = slot ? (slot->generation - generation_of(handle)) & FIELD_MASK : 0;
     if (age == 0)
@@ -124,6 +123,11 @@ void *handle_require(const char *function, const char *argument, const void *han
                           age == 1 && slot->previous_ended_by ? slot->previous_ended_by : "an earlier call",
                           kinds[kind].name, kinds[kind].remedy);
     return NULL;
+}
+
+void *handle_require(const char *function, const char *argument, const void *handle, HandleKind kind) {
+    void *object = handle_find(handle, kind);
+    return object ? object : refuse_handle(function, argument, handle, kind);
 }
 
 void handle_end(const char *function, const void *handle) {
