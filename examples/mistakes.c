@@ -19,8 +19,15 @@ static void glu(void *from, void *to, int64_t count, aclrtStream on) {
     aclTensor *out = aclCreateTensor(&count, 1, ACL_FLOAT, NULL, 0, ACL_FORMAT_ND, &count, 1, to);
     uint64_t workspace_size;
     aclOpExecutor *executor;
-    if (aclnnGluGetWorkspaceSize(self, 0, out, &workspace_size, &executor) == ACL_SUCCESS)
-        aclnnGlu(NULL, workspace_size, executor, on);
+    void *workspace = NULL;
+    if (aclnnGluGetWorkspaceSize(self, 0, out, &workspace_size, &executor) == ACL_SUCCESS) {
+        if (workspace_size > 0) aclrtMalloc(&workspace, workspace_size, ACL_MEM_MALLOC_HUGE_FIRST);
+        aclnnGlu(workspace, workspace_size, executor, on);
+    }
+    if (workspace) {
+        aclrtSynchronizeStream(on);
+        aclrtFree(workspace);
+    }
     aclDestroyTensor(self);
     aclDestroyTensor(out);
 }

@@ -9,7 +9,7 @@ from support import LOAD_ONLY, ROOT, run_code_blocks
 
 from pyaclnn import lib
 
-PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md"))]
+PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted(ROOT.glob("docs/**/*.md"))]
 NEEDS_THE_CLIENT = ROOT / "docs/torch-npu.md"
 
 

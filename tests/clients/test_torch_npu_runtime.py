@@ -62,6 +62,11 @@ def test_an_error_names_its_own_cause_and_the_program_can_go_on(mistake, words):
 @pytest.mark.skipif("910B3" not in os.environ["ACLNN_REF_SOC"], reason="once is enough")
 @pytest.mark.parametrize("soc", ["Ascend910A", "Ascend310P3", "Ascend310B1"])
 def test_the_older_products_start_and_saturate(soc):
-    source = "import torch; x = torch.tensor([1, 6e4]).half().npu(); print((x + x).tolist())"
+    source = """if True:
+        import torch
+        torch.npu.set_compile_mode(jit_compile=False)
+        x = torch.tensor([1, 6e4]).half().npu()
+        print((x + x).tolist())
+    """
     done = subprocess.run([sys.executable, "-c", source], env=os.environ | {"ACLNN_REF_SOC": soc}, capture_output=True)
     assert done.stdout.endswith(b"[2.0, 65504.0]\n"), done.stderr

@@ -23,7 +23,7 @@ static aclError refuse_operator(const char *function, const char *type) {
             missed.text, type ? type : "NULL", advice);
     return fail(ACL_ERROR_RT_FEATURE_NOT_SUPPORT, function,
                 "libaclnn_ref cannot run the operator %.100s through aclop, which a framework turns to when the "
-                "library lacks an aclnn operator; %s",
+                "library lacks an aclnn operator, or when torch_npu has jit_compile or allow_internal_format on; %s",
                 type ? type : "NULL", advice);
 }
 
