@@ -106,17 +106,17 @@ def test_ctrl_c_never_leaves_exact_mode_on():
     run_python("""
         import pyaclnn, signal
         from pyaclnn.testing import golden
-        def interrupt(*_):
-            raise KeyboardInterrupt
-        signal.signal(signal.SIGALRM, interrupt)
-        x = np.ones(2, "f2")
+        signal.signal(signal.SIGALRM, signal.default_int_handler)
+        x = np.ones(2, "f4")
+        golden(pyaclnn.glu, x)
         for delay in range(3000):
             try:
-                signal.setitimer(signal.ITIMER_REAL, (50 + delay % 197) * 1e-6)
+                signal.setitimer(signal.ITIMER_REAL, (100 + delay % 297) * 1e-6)
                 while True:
                     golden(pyaclnn.glu, x)
             except KeyboardInterrupt:
-                assert pyaclnn.glu(x).dtype == x.dtype
+                pass
+            assert pyaclnn.ops.neg(x).dtype == x.dtype
     """)
 
 
