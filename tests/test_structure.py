@@ -116,7 +116,7 @@ def test_the_manuals_way_of_adding_an_operator(tmp_path):
     (site / "dependencies.pth").write_text(pytest.__path__[0].removesuffix("pytest"))
     settings = "-Cbuild-dir=build", "-Csetup-args=-Doptimization=1", "-Csetup-args=-Dtests=true"
     run(python, "-m", "pip", "install", "--no-build-isolation", "--no-deps", "-Ie", ".", *settings, cwd=tree)
-    assert "10 passed" in run(python, "-m", "pytest", "-k", "aclnnSquare or has_a_reference", cwd=tree).stdout
+    assert "29 passed" in run(python, "-m", "pytest", "-k", "aclnnSquare or has_a_reference", cwd=tree).stdout
     run(python, "codegen/records.py", cwd=tree)
     assert "`square(self)`" in (tree / "docs/families/elementwise.md").read_text()
     run("ninja", "-C", "build", "tests/c/hashes", "tests/c/fuzz_operators_replay", cwd=tree)
