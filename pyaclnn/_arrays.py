@@ -148,6 +148,6 @@ def as_ints(name: str, values: Ints, length: int) -> list[int]:
 
 
 def as_float(name: str, value: Any) -> float:
-    if isinstance(value, (str, bool, np.bool_)) or not hasattr(value, "__float__"):
+    if isinstance(value, str) or _is_bool(value) or not hasattr(value, "__float__"):
         raise TypeError(f"{name} must be a number, not {value!r}")
     return float(value)

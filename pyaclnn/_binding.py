@@ -157,7 +157,8 @@ class Operator:
             for p in parameters
             if p.role != "result"
         ]
-        self.has_one_new_tensor = len(self.outputs) == 1 and [p.kind for _, p in self.results] == ["tensor"]
+        has_one_new_tensor = len(self.outputs) == 1 and [p.kind for _, p in self.results] == ["tensor"]
+        self.is_plain = has_one_new_tensor and not needs_elements
 
     def call(self, inputs: tuple[Any, ...], out: Any) -> Any:
         if self.gives_blocks:
@@ -170,9 +171,7 @@ class Operator:
             self._refuse_wrapping(inputs, arguments[0])
         if self.resized:
             return self._call_resized(arguments, out)
-        if (
-            out is None and self.has_one_new_tensor and not self.needs_elements
-        ):  # the common case, which needs no bookkeeping
+        if out is None and self.is_plain:  # the common case, which needs no bookkeeping
             result = Result()
             arguments.insert(self.outputs[0], result)
             run(self.name, *arguments)

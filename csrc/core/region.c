@@ -23,18 +23,11 @@ Region region_of_rows(const void *start, int64_t width, int64_t height, int64_t 
 
 void region_cover_view(Region *region, const View *view) {
     int64_t size = dtype_size(view->dtype);
-    int64_t span = size;
-    Axis *next = region->axes;
-    if (size > 1) *next++ = (Axis){1, size - 1};
-    for (int axis = 0, rank = view->rank; axis < rank; axis++) {
-        int64_t step = view->stride[axis] * size, last = view->shape[axis] - 1;
-        if (step == 0 || last <= 0) continue;
-        *next++ = (Axis){step, last};
-        span += step * last;
-    }
     region->start = (uintptr_t)view->data;
-    region->span = max64(span, 1);
-    region->rank = (int)(next - region->axes);
+    region->span = 1;
+    region->rank = 0;
+    add_axis(region, 1, size);
+    for (int axis = 0; axis < view->rank; axis++) add_axis(region, view->stride[axis] * size, view->shape[axis]);
 }
 
 uint64_t region_shape_hash(const Region *region) {

@@ -12,7 +12,7 @@ from pyaclnn._arrays import as_float64
 from pyaclnn.testing._border import BorderProfile
 from pyaclnn.testing._clusters import AxisProfile
 from pyaclnn.testing._criteria import Criteria
-from pyaclnn.testing._dtypes import dtype_named, is_integer, normal_range, rounded_to
+from pyaclnn.testing._dtypes import dtype_of_precision, is_integer, normal_range, rounded_to
 from pyaclnn.testing._report import Cluster, Comparison, Element
 from pyaclnn.testing._scaled import ScaledTolerance
 from pyaclnn.testing._standards import Floats, ZeroTrial, bits_differ, none_allowed
@@ -67,7 +67,7 @@ def _forgive_range(a: Floats, g: Floats, dtype: np.dtype[Any]) -> None:
 class _Tally:
     def __init__(self, shape: tuple[int, ...], criteria: Criteria, judged_as: str) -> None:
         self.standard, self.bitwise = criteria.new_standard(judged_as), criteria.standard == "exact"
-        self.dtype = dtype_named("float32" if judged_as == "hf32" else judged_as)
+        self.dtype = dtype_of_precision(judged_as)
         is_scaled = isinstance(self.standard, ScaledTolerance)
         self.vendors = Criteria("mixed").new_standard(judged_as) if is_scaled else None
         for_zeros = None if is_scaled else criteria.new_standard(judged_as)  # zeros cannot pass the scaled one

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from pyaclnn.testing._dtypes import PRECISIONS, is_integer, known_name, name_of, smallest_subnormal
+from pyaclnn.testing._dtypes import PRECISIONS, dtype_of_precision, is_integer, known_name, name_of, smallest_subnormal
 from pyaclnn.testing._scaled import ScaledTolerance
 from pyaclnn.testing._standards import MixedTolerance, OwnTolerance, RelativeError, Standard
 
@@ -65,5 +65,5 @@ class Criteria:
         if self.standard == "exact" or usual is None:
             return None
         if self.standard == "scaled":
-            return ScaledTolerance(usual, self.slack + smallest_subnormal(judged_as))
+            return ScaledTolerance(usual, self.slack + smallest_subnormal(dtype_of_precision(judged_as)))
         return (MixedTolerance if self.standard == "mixed" else RelativeError)(usual)

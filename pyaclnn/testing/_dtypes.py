@@ -97,8 +97,11 @@ def as_integers(what: str, values: NDArray[Any], dtype: np.dtype[Any]) -> NDArra
     return values.astype(dtype)
 
 
-def smallest_subnormal(precision: str) -> float:
-    if precision == "hifloat8":
+def dtype_of_precision(precision: str) -> np.dtype[Any]:
+    return dtype_named("float32" if precision == "hf32" else precision)
+
+
+def smallest_subnormal(dtype: np.dtype[Any]) -> float:
+    if dtype == HIFLOAT8:
         return 2**-22
-    dtype = dtype_named("float32" if precision == "hf32" else precision)
     return float(ml_dtypes.finfo(dtype).smallest_subnormal)  # type: ignore[no-untyped-call,unused-ignore]

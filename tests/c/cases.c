@@ -75,11 +75,16 @@ const Signature *signature_named(const char *name) {
     return op;
 }
 
+const Argument *find_argument(const Case *c, const char *name) {
+    for (int i = 0; i < c->op->parameter_count; i++)
+        if (!strcmp(c->op->parameters[i].name, name)) return &c->arguments[i];
+    return NULL;
+}
+
 Argument *argument_named(Case *c, const char *name) {
-    int i = 0;
-    while (i < c->op->parameter_count && strcmp(c->op->parameters[i].name, name) != 0) i++;
-    EXPECT(i < c->op->parameter_count);
-    return &c->arguments[i];
+    const Argument *argument = find_argument(c, name);
+    EXPECT(argument);
+    return c->arguments + (argument - c->arguments);
 }
 
 int tensor_count(const Case *c, int parameter) {

@@ -81,6 +81,8 @@ typedef struct {
     bool exact;
 } Case;
 
+/* The first gives NULL if the operator has no such parameter. The second insists on one. */
+const Argument *find_argument(const Case *c, const char *name);
 Argument *argument_named(Case *c, const char *name);
 
 /* A tensor has one, and a list of them as many as its `list` is long. */

@@ -1,7 +1,5 @@
 #include "data.h"
 
-#include <string.h>
-
 typedef struct {
     uint64_t sign, infinity; /* the bits of -0 and of Inf; without an Inf, the code below the NaN */
     uint64_t near_one, varying;
@@ -72,12 +70,6 @@ void fill_tensor(const Case *c, int ordinal, aclDataType dtype, char *data, size
         uint64_t bits = codes.sign ? float_bits(codes, kind, ordinal, random) : integer_bits(c, dtype, random);
         store_element(data + at, bits & kept, size);
     }
-}
-
-static const Argument *find_argument(const Case *c, const char *name) {
-    for (int i = 0; i < c->op->parameter_count; i++)
-        if (!strcmp(c->op->parameters[i].name, name)) return &c->arguments[i];
-    return NULL;
 }
 
 void fit_mask_to_mode(const Case *c, const Spec *tensor, char *data) {

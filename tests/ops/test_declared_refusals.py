@@ -65,7 +65,7 @@ def test_a_dtype_that_no_operator_computes_in_each_tensor(ref):
     op, arguments = OPERATORS[ref.name], valid_call(ref)
     for p, value in zip(op.inputs, arguments, strict=False):
         for chosen in (array for array in arrays_in(value)[:1] if array.size and p.reads):
-            changed = each_array(lambda a: a.astype(np.complex128) if a is chosen else a, arguments)  # noqa: B023
+            changed = replaced(arguments, chosen, chosen.astype(np.complex128))
             assert "COMPLEX128" in refusal(op, changed).message, p.name
 
 

@@ -82,8 +82,7 @@ static void move_runs(const Indexing *indexing, Runs *runs, Range share) {
     }
 }
 
-/* Copies the places that are indexed from the table to its shadow, or back. `runs` has the shadow for its dense side.
- */
+/* Copies the indexed places from the table to its shadow, or back. `runs` has the shadow for its dense side. */
 static void exchange_with_shadow(const Indexing *indexing, const Indexing *shadow, Runs *runs, bool back) {
     for (int64_t first = 0, end = view_count(&indexing->table); first < end; first += MAX_RUNS) {
         Range positions = {first, runs->count = min64(MAX_RUNS, end - first)};

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "kernels/engine/fold.h"
+#include "kernels/engine/multiply.h"
 #include "kernels/norm/rows.h"
 
 /* A row is summed chunk by chunk, as the fold engine does it, and the chunks are added in double. */
@@ -11,9 +12,6 @@ enum { CHUNK = FOLD_CHUNK, MAX_BATCH_ROWS = 64 };
 
 /* dgamma is summed in parts whose number depends on the shape alone, so that threads can share the rows. */
 enum { MAX_PARTS = 32, PARTS_FLOATS = 1 << 19 };
-
-/* As in a matrix product, a part of more rows than the first is cut into pieces of the second, added in double. */
-enum { LONGEST_CHAIN = 8192, PIECE_ROWS = 2048 };
 
 typedef struct {
     Job job;
@@ -112,10 +110,11 @@ static void run_rows(const NormJob *job, Range rows, float *dgamma) {
         run_batch(job, (Range){row, min64(job->batch_rows, range_end(rows) - row)}, dgamma);
 }
 
+/* A long part is cut as the sums of a matrix product are. */
 static void run_in_pieces(const NormJob *job, Range rows, float *dgamma, double *totals) {
     memset(totals, 0, (size_t)job->width * sizeof *totals);
-    for (int64_t row = rows.first; row < range_end(rows); row += PIECE_ROWS) {
-        run_rows(job, (Range){row, min64(PIECE_ROWS, range_end(rows) - row)}, dgamma);
+    for (int64_t row = rows.first; row < range_end(rows); row += LONGEST_CUT_CHAIN) {
+        run_rows(job, (Range){row, min64(LONGEST_CUT_CHAIN, range_end(rows) - row)}, dgamma);
         for (int64_t x = 0; x < job->width; x++) totals[x] += dgamma[x];
     }
     for (int64_t x = 0; x < job->width; x++) dgamma[x] = (float)totals[x];

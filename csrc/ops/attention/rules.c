@@ -102,13 +102,13 @@ View shape_per_query(const Attention *attention, int64_t last) {
     return *SHAPE(query[BATCH], query[HEAD], query[POSITION], last);
 }
 
-bool check_per_score(Call *call, aclnnStatus misfit, const Operand *tensor, const Attention *attention, View *view) {
+bool check_per_score(Call *call, const Operand *tensor, const Attention *attention, View *view) {
     View scores = shape_per_query(attention, attention->key.shape[POSITION]);
     int rank = tensor->view.rank;
     bool fits = (rank == 2 || rank == ATTENTION_RANK) && tensor->view.shape[rank - 1] == scores.shape[FEATURE];
     for (int axis = 0; fits && axis < rank; axis++)
         fits = tensor->view.shape[axis] == 1 || tensor->view.shape[axis] == scores.shape[ATTENTION_RANK - rank + axis];
-    REQUIRE(call, fits, misfit,
+    REQUIRE(call, fits, INVALID,
             "%s has shape %s; it must have rank 2 or 4, broadcast to that of the scores, %s, and end as they do",
             tensor->name, shape_text(&tensor->view).text, shape_text(&scores).text);
     *view = tensor->view;

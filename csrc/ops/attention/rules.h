@@ -37,7 +37,7 @@ static inline bool has_elements(const Operand *tensor) {
 }
 
 /* Repeats a tensor to the shape of the scores. It must have an element for each key. */
-bool check_per_score(Call *call, aclnnStatus misfit, const Operand *tensor, const Attention *attention, View *view);
+bool check_per_score(Call *call, const Operand *tensor, const Attention *attention, View *view);
 
 /* Makes the launch fail unless the corner of a square pattern that the call uses is true exactly above its diagonal. */
 bool add_pattern_check(Call *call, const Operand *mask, int64_t mode, const Attention *attention);

@@ -67,7 +67,7 @@ static bool check_full_mask(Call *call, const Operand *mask, const Attention *at
         call, fits, status_of_bad_mask(call),
         "%s has shape %s; it must be [Sq, Sk], [1, 1, Sq, Sk], [B, 1, Sq, Sk] or [B, N, Sq, Sk], where the last is %s,",
         mask->name, shape_text(&mask->view).text, shape_text(&scores).text);
-    return check_per_score(call, INVALID, mask, attention, view);
+    return check_per_score(call, mask, attention, view);
 }
 
 static bool check_shift(Call *call, const Training *t, Attention *attention) {
@@ -82,8 +82,7 @@ static bool check_shift(Call *call, const Training *t, Attention *attention) {
     REQUIRE_ON_PRODUCT(call, has_heads || call->product->follows_pages, INVALID,
                        "%s has shape %s; it must be [B or 1, N, Sq or 1, Sk], where [B, N, Sq, Sk] is %s,",
                        t->shift->name, shape_text(shift).text, shape_text(&scores).text);
-    return check_same_dtype(call, t->shift, t->query) &&
-           check_per_score(call, INVALID, t->shift, attention, &attention->shift);
+    return check_same_dtype(call, t->shift, t->query) && check_per_score(call, t->shift, attention, &attention->shift);
 }
 
 /* preTokens and nextTokens, held to what the lengths can show. */
@@ -136,8 +135,9 @@ static bool check_band(Call *call, const Training *t, Attention *attention) {
     if (!check_shape(call, status_of_bad_mask(call), t->mask, pattern, "the pattern of this sparseMode")) return false;
     if (t->sparse_mode == BAND) {
         if (!check_sees_keys(call, t, attention)) return false;
-        band->first = band->last - reach_of(t, attention).before;
-        band->last += reach_of(t, attention).after;
+        Reach reach = reach_of(t, attention);
+        band->first = band->last - reach.before;
+        band->last += reach.after;
     }
     return add_pattern_check(call, t->mask, t->sparse_mode, attention);
 }

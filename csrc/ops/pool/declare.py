@@ -3,8 +3,8 @@
 from declaration import (
     ASCEND310B,
     ASCEND310P,
-    ASCEND910,
     ASCEND950,
+    BEFORE_A2,
     BEFORE_ASCEND950,
     BF16,
     FLOAT,
@@ -22,7 +22,7 @@ OPERATORS = [
        "const aclTensor *self, const aclTensor *indices, const aclIntArray *outputSize, const aclIntArray *stride, "
        "const aclIntArray *padding, aclTensor *outRef",
        header="aclnn_max_unpool3d.h", library="nn", doc="each value of self at its index in a zeroed volume",
-       writes="outRef", dtypes=NUMBERS - BF16, absent_on=ASCEND910 | ASCEND310P | ASCEND310B, only_moves=True),
+       writes="outRef", dtypes=NUMBERS - BF16, absent_on=BEFORE_A2, only_moves=True),
     Op("aclnnMaxUnpool3dBackward",
        "const aclTensor *gradOutput, const aclTensor *self, const aclTensor *indices, const aclIntArray *outputSize, "
        "const aclIntArray *stride, const aclIntArray *padding, aclTensor *out",

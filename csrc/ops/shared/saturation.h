@@ -1,5 +1,4 @@
-/* The products before Atlas A2 make no Inf or NaN in FLOAT16: an overflow gives the largest finite value, and a NaN 0.
- */
+/* Before Atlas A2, FLOAT16 has no Inf or NaN results: an overflow gives the largest finite value, and a NaN 0. */
 #pragma once
 
 #include "runtime/call/call.h"

@@ -67,6 +67,11 @@ static inline Binding *binding_of(const Operand *operand) {
     return (Binding *)operand;
 }
 
+/* Whether its access has an address, and reads or writes it. */
+static inline bool is_touched(const Binding *binding) {
+    return binding->access.base && (binding->use & (READS | WRITES));
+}
+
 static inline View *caller_view(Binding *binding) {
     return binding->original ? binding->original : &binding->operand.view;
 }

@@ -8,11 +8,10 @@ static Binding *owner_of(const Claim *claim) {
     return claim->owner;
 }
 
-/* The tensors whose access has an address, and that are read or written. */
 static bool visit_rivals(Executor *executor, ClaimVisitor *visit, void *context) {
     int64_t count = 0;
     for (Binding *tensor = executor->tensors; tensor < executor->tensors + executor->tensor_count; tensor++)
-        if (tensor->access.base && (tensor->use & (READS | WRITES)))
+        if (is_touched(tensor))
             executor->claims[count++] =
                 (Claim){.region = &tensor->access.region, .writes = tensor->use & WRITES, .owner = tensor};
     return visit_rival_claims(executor->claims, count, visit, context);
@@ -122,12 +121,11 @@ static bool accept_if_apart(void *context, const Claim *writer, const Claim *cla
     return false;
 }
 
-/* Scratch memory would overwrite an input. And it holds tables of offsets, which an output could send to any address.
- */
+/* Scratch memory would overwrite an input. And an output could send its tables of offsets to any address. */
 static aclnnStatus refuse_tensors_in_scratch(const Executor *executor, const Access *workspace) {
     Region needed = region_of_rows(workspace->base, (int64_t)workspace_bytes(executor), 1, 0);
     for (const Binding *tensor = executor->tensors; tensor < executor->tensors + executor->tensor_count; tensor++)
-        if (tensor->access.base && (tensor->use & (READS | WRITES)) && regions_overlap(&tensor->access.region, &needed))
+        if (is_touched(tensor) && regions_overlap(&tensor->access.region, &needed))
             return refuse_pair(executor, &tensor->access, workspace, "");
     return ACLNN_SUCCESS;
 }
@@ -161,7 +159,6 @@ static bool report_if_unsafe(void *context, const Claim *writer, const Claim *cl
 void report_overlaps(Executor *executor, const Access *workspace) {
     visit_rivals(executor, report_if_unsafe, executor);
     for (const Binding *tensor = executor->tensors; tensor < executor->tensors + executor->tensor_count; tensor++)
-        if (workspace && tensor->access.base && (tensor->use & (READS | WRITES)) &&
-            regions_overlap(&tensor->access.region, &workspace->region))
+        if (workspace && is_touched(tensor) && regions_overlap(&tensor->access.region, &workspace->region))
             report_pair(executor, workspace, &tensor->access, false);
 }

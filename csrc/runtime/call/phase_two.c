@@ -116,7 +116,7 @@ static void tell_checker(const Request *request, Stream *stream) {
     if (executor->unwritten) report_finding(UNINITIALIZED, name, "%s", executor->unwritten);
     if (workspace) access_track(name, workspace, timeline);
     for (const Binding *tensor = first; tensor < end; tensor++)
-        if (tensor->access.base && (tensor->use & (READS | WRITES))) access_track(name, &tensor->access, timeline);
+        if (is_touched(tensor)) access_track(name, &tensor->access, timeline);
 }
 
 static aclnnStatus prepare(Request *request) {

@@ -24,8 +24,7 @@ Physical *physical_create(uint64_t size, uint64_t granularity, int32_t device);
 /* The last user takes the memory with it. */
 void physical_drop_user(Physical *physical);
 
-/* Whether this process is a forked child of the one that made it. The pages are then the parent's, and out of bounds.
- */
+/* Whether it was made before a fork, in this process's parent. Its pages are then the parent's alone. */
 bool physical_is_inherited(const Physical *physical);
 
 /* The largest piece that the process's limit on the size of files allows. */
