@@ -32,7 +32,7 @@ test-installs: $(VENV)/with-test
 	pytest -m installs $(IN_PARALLEL)
 
 clients: $(VENV)/with-test $(CLIENTS)/ready build/llama-lean/ready
-	export ACLNN_REF_CHECK=abort ACLNN_REF_IGNORE=leak; $(call on_each_product,-m pytest tests/clients)
+	export ACLNN_REF_CHECK=abort ACLNN_REF_IGNORE=leak; $(call on_each_product,-m pytest tests/clients/through_torch_npu)
 	pytest -m clients $(IN_PARALLEL)
 
 records: $(VENV)/built
@@ -45,7 +45,7 @@ lint: $(VENV)/with-lint
 	ruff check .
 	ruff format --check .
 	mypy
-	clang-format --dry-run --Werror $(C_FILES)
+	@echo clang-format; clang-format --dry-run --Werror $(C_FILES)
 	tests/c/tidy.sh $(BUILD)
 
 sanitize: $(VENV)/built
@@ -79,7 +79,7 @@ $(VENV)/built: pyproject.toml requirements/build.txt
 	$(PIP) --quiet -r requirements/build.txt
 	@mkdir -p build && echo 'Building the library; build/install.log has the details.'
 	@$(PIP) --verbose --no-build-isolation --editable . --config-settings=build-dir=$(BUILD) \
-	    $(addprefix --config-settings=setup-args=,$(MESON_OPTIONS)) 2>&1 \
+	    $(addprefix --config-settings=setup-args=,-Db_ndebug=false $(MESON_OPTIONS)) 2>&1 \
 	    | tee build/install.log | grep --line-buffered -E '^ *\[[0-9]+/[0-9]+\]|^Successfully installed' \
 	    || { cat build/install.log; exit 1; }
 	meson configure $(BUILD) -Dtests=true -Dbenchmarks=true >> build/install.log

@@ -1,5 +1,5 @@
 project('aclnn_ref', 'c', version: '0.2.0', meson_version: '>= 1.3',
-  default_options: ['c_std=c11', 'buildtype=release', 'warning_level=2'])
+  default_options: ['c_std=c11', 'buildtype=release', 'b_ndebug=if-release', 'warning_level=2'])
 
 # A wheel keeps everything inside the package, where Python can find it again.
 wheel = get_option('wheel')
@@ -11,8 +11,8 @@ lib_dir = wheel ? package_dir / 'lib' : get_option('libdir')
 include_dir = wheel ? package_dir / 'include' : get_option('includedir') / 'aclnn_ref'
 
 # Each is a folder of csrc/ops, with a declare.py.
-families = ['activation', 'attention', 'compare', 'conv', 'elementwise', 'fill', 'foreach', 'index', 'loss', 'matmul',
-  'norm', 'pool', 'random', 'reduce', 'resize', 'shape', 'sort']
+families = ['activation', 'attention', 'compare', 'conv', 'distance', 'elementwise', 'fill', 'foreach', 'index', 'loss',
+  'matmul', 'norm', 'pool', 'quantise', 'random', 'recurrent', 'reduce', 'resize', 'shape', 'sort']
 
 subdir('codegen')
 subdir('include')

@@ -109,4 +109,7 @@ ROWS: dict[str, Callable[[], Pair]] = {
         ops.upsample_nearest2d, aten.upsample_nearest2d.default, random(8, 64, 56, 56), [112, 112]
     ),
     "random: InplaceNormal": normal_values,
+    "distance: Cdist, 1024x768 of order 1": lambda: same(
+        ops.cdist, torch.cdist, random(1024, 768), random(1024, 768), 1, extra=(0,)
+    ),
 }

@@ -11,6 +11,7 @@ from functools import partial
 from pathlib import Path
 
 import attention
+import composed
 import general
 import numpy as np
 import torch
@@ -156,7 +157,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--probes", required=True, help="the program built from probes.c")
     parser.add_argument("--chart", type=Path, required=True)
-    parts = [*SUITES, *BESIDE_PYTORCH, "variants"]
+    parts = [*SUITES, *BESIDE_PYTORCH, "composed", "variants"]
     parser.add_argument("--only", nargs="+", choices=parts, default=parts)
     arguments = parser.parse_args()
 
@@ -165,6 +166,8 @@ def main() -> None:
     peak = run_probes(arguments.probes)
     results = {suite: run_suite(suite, peak) for suite in SUITES if suite in arguments.only}
     results |= {suite: run_beside_pytorch(suite) for suite in BESIDE_PYTORCH if suite in arguments.only}
+    if "composed" in arguments.only:
+        composed.run()
     if "variants" in arguments.only:
         run_variants()
     if results:

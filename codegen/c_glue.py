@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from model import Operator, Parameter
+from model import SHARED_RULES, Operator, Parameter
+from shapes import dtype_bits, parameter_address, shape_table
 
 _FIELD_TYPES = {
     "tensor": "const Operand *",
@@ -19,8 +20,6 @@ _FIELD_TYPES = {
     "dtype": "aclDataType ",
 }
 
-_SHARED_RULES = {"promoting_rules", "same_dtype_rules", "real_function_rules"}
-
 
 def _struct(op: Operator) -> str:
     return op.name.removeprefix("aclnn") + "Arguments"
@@ -36,7 +35,7 @@ def family_header(family: str, operators: list[Operator]) -> str:
         '#include "ops/shared/saturation.h"',
         "",
     ]
-    lines += [f"ElementwiseRules {rules};" for rules in sorted({op.declared.rules for op in operators} - _SHARED_RULES)]
+    lines += [f"ElementwiseRules {rules};" for rules in sorted({op.declared.rules for op in operators} - SHARED_RULES)]
     structs: dict[str, str] = {}
     for op in operators:
         fields = "".join(f"    {_FIELD_TYPES[p.kind]}{p.field};\n" for p in op.parameters)
@@ -55,24 +54,17 @@ def use_flags(p: Parameter) -> str:
     return " | ".join(flag for flag, is_set in flags.items() if is_set) or "0"
 
 
-def dtype_bits(dtypes: frozenset[str]) -> str:
-    return " | ".join(f"BIT(ACL_{dtype})" for dtype in sorted(dtypes))
-
-
-def _reference(op: Operator, name: str) -> str:
-    return f"&{op.snake_name}_parameters[{[p.name for p in op.parameters].index(name)}]"
-
-
 def _tables(op: Operator) -> list[str]:
     lines = [f"static const Parameter {op.snake_name}_parameters[{len(op.parameters)}] = {{"]
     for p in op.parameters:
-        switch = f", .switched_by = {_reference(op, p.switch[0])}, .switch_element = {p.switch[1]}" if p.switch else ""
+        by = parameter_address(op, p.switch[0]) if p.switch else ""
+        switch = f", .switched_by = {by}, .switch_element = {p.switch[1]}" if p.switch else ""
         lines.append(
             f'    {{.name = "{p.name}", .kind = KIND_{p.kind.upper()}, .use = {use_flags(p)}, '
             f".offset = offsetof({_struct(op)}, {p.field}){switch}}},"
         )
-    lines += ["};", f"static const ProductDtypes {op.snake_name}_dtypes[] = {{"]
-    for (dtypes, results), who in op.products_by_dtypes().items():
+    lines += ["};", f"static const ChipDtypes {op.snake_name}_dtypes[] = {{"]
+    for (dtypes, results), who in op.chips_by_dtypes().items():
         lines.append(f"    {{{' | '.join(who)}, {dtype_bits(dtypes)}, {dtype_bits(results)}}},")
     return [*lines, "    {0, 0, 0},", "};"]
 
@@ -94,7 +86,7 @@ def _elementwise_plan(op: Operator) -> list[str]:
     listed = ", ".join(f"{{.tensor = a->{p.field}}}" if p.reads else f"{{.scalar = &a->{p.field}}}" for p in inputs)
     return [
         f"    const {_struct(op)} *a = arguments;",
-        f"    Elementwise operation = {{.formula = FORMULA_{op.declared.formula},",
+        f"    Elementwise operation = {{.formula = FORMULA({op.declared.formula}),",
         f"                             .input_count = {len(inputs)},",
         f"                             .inputs = {{{listed}}},",
         f"                             .out = a->{out.field},",
@@ -123,9 +115,10 @@ def _stage(op: Operator, stage: str) -> list[str]:
     elif op.declared.formula:
         body = _elementwise_plan(op)
     else:
+        checks = f"check_declared(call, &{op.snake_name}_shapes, a) && " * op.has_shapes
         body = [
             f"    const {_struct(op)} *a = arguments;",
-            f"    return plan_{op.snake_name}(call, a){_last_steps(op)};",
+            f"    return {checks}plan_{op.snake_name}(call, a){_last_steps(op)};",
         ]
     result = "bool" if stage == "plan" else "void"
     return [f"static {result} {op.snake_name}_{stage}(Call *call, const void *arguments) {{", *body, "}"]
@@ -145,7 +138,7 @@ def _operator_table(op: Operator) -> list[str]:
         fields["precheck"] = f"{name}_precheck"
     if outputs := op.declared.numbered_outputs.split():
         inputs = [p.name for p in op.parameters if p.reads]
-        numbered = ", ".join(_reference(op, tensor) for tensor in inputs + outputs)
+        numbered = ", ".join(parameter_address(op, tensor) for tensor in inputs + outputs)
         lines.append(f"static const Parameter *const {name}_numbered[] = {{{numbered}}};")
         fields.update(numbered=f"{name}_numbered", numbered_inputs=len(inputs), numbered_outputs=len(outputs))
     listed = [f"    .{field} = {value}," for field, value in fields.items()]
@@ -169,9 +162,10 @@ def family_source(family: str, operators: list[Operator]) -> str:
     """It includes the public headers, so that the compiler holds a hand-written one to its declaration."""
     includes = [f"{family}.generated.h", *sorted({f"aclnnop/{op.declared.header}" for op in operators})]
     lines = [f"/* Generated from {family}/declare.py. */"]
-    lines += [f'#include "{path}"' for path in includes]
+    lines += [f'#include "{path}"' for path in [*includes, "ops/shared/declared.h"]]
     for op in operators:
-        lines += ["", f"/* {op.name} */", *_tables(op), *_stage(op, "plan")]
+        lines += ["", f"/* {op.name} */", *_tables(op), *(shape_table(op) if op.has_shapes else [])]
+        lines += _stage(op, "plan")
         lines += _stage(op, "precheck") if op.declared.precheck else []
         lines += [*_operator_table(op), *_entry_points(op)]
     return "\n".join(lines) + "\n"

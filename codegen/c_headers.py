@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import textwrap
 
-from model import LIBRARIES, Operator
+from model import LIBRARIES, Operator, Parameter
+from reference import notes_on
 
 _HEADER = """\
 /* {names}. Generated from {declared_in}. */
@@ -58,10 +59,16 @@ def _declaration(prototype: str) -> str:
     return textwrap.fill(parameters_together, 120, subsequent_indent=" " * 4).replace("~", " ")
 
 
+def _parameter_line(p: Parameter) -> str:
+    direction = "in,out" if p.reads and p.writes else "out" if p.writes else "in"
+    facts = ". ".join(filter(None, [p.declared.shape, notes_on(p)]))
+    return f" * @param[{direction}] {p.name} {facts}".rstrip() + "\n"
+
+
 def _both_phases(op: Operator) -> str:
-    optional = " and ".join(p.name for p in op.parameters if p.optional)
     return (
-        f"\n/** Plans {op.declared.doc}.{f' {optional} may be NULL.' if optional else ''} */\n"
+        f"\n/**\n * Checks and plans a call that gives {op.declared.doc}.\n *\n"
+        f"{''.join(map(_parameter_line, op.parameters))} */\n"
         f"{_declaration(op.phase_one)}\n\n"
         f"/** Runs what {op.name}GetWorkspaceSize planned. */\n{_declaration(op.phase_two)}\n"
     )
@@ -98,4 +105,5 @@ def forwarding_headers(operators: list[Operator]) -> dict[str, str]:
     for library in LIBRARIES:
         own = sorted({f"aclnnop/{op.declared.header}" for op in operators if op.declared.library == library})
         headers[f"aclnn_ops_{library}.h"] = _forwarding_header(["aclnn/aclnn_base.h", *own])
-    return headers | dict.fromkeys(_ONLY_INCLUDED, _EMPTY_HEADER)
+    declared = {op.declared.header for op in operators}
+    return headers | {name: _EMPTY_HEADER for name in _ONLY_INCLUDED if name not in declared}

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from c_glue import dtype_bits, use_flags
-from model import LIBRARIES, Operator
+from c_glue import use_flags
+from model import LIBRARIES, Operator, Parameter
+from shapes import c_number, dtype_bits
 
 
 def _phase_one(op: Operator) -> str:
@@ -14,22 +15,30 @@ def _phase_one(op: Operator) -> str:
     )
 
 
-def _signature(op: Operator) -> str:
-    parameters = "".join(
-        f'         {{"{p.name}", KIND_{p.kind.upper()}, {use_flags(p)}, {str(p.is_result).lower()}}},\n'
-        for p in op.parameters
+def _formal(p: Parameter) -> str:
+    fields = (
+        f'.name = "{p.name}", .kind = KIND_{p.kind.upper()}, .use = {use_flags(p)}, .is_result = {int(p.is_result)}'
     )
+    if tries := p.declared.tries:
+        fields += f", .try_count = {len(tries)}, .tries = {{{', '.join(map(c_number, tries))}}}"
+    return f"         {{{fields}}},\n"
+
+
+def _signature(op: Operator) -> str:
+    parameters = "".join(map(_formal, op.parameters))
     return (
         f'    {{.name = "{op.name}",\n     .phase_one = call_{op.snake_name},\n     .phase_two = {op.name},\n'
         f"     .dtypes = {dtype_bits(op.declared.dtypes)},\n     .parameter_count = {len(op.parameters)},\n"
+        f"     .shapes = {f'&{op.snake_name}_shapes' if op.has_shapes else 'NULL'},\n"
         f"     .parameters = {{\n{parameters}     }}}},\n"
     )
 
 
 def signature_table(operators: list[Operator]) -> str:
     includes = "".join(f'#include "aclnnop/aclnn_ops_{library}.h"\n' for library in LIBRARIES)
+    shapes = "".join(f"extern const DeclaredShapes {op.snake_name}_shapes;\n" for op in operators if op.has_shapes)
     return (
-        f'/* Generated from the declarations. */\n{includes}#include "cases.h"\n\n'
+        f'/* Generated from the declarations. */\n#include <math.h>\n{includes}#include "cases.h"\n\n{shapes}\n'
         f"{''.join(map(_phase_one, operators))}\n"
         f"const Signature signatures[] = {{\n{''.join(map(_signature, operators))}}};\n"
         f"const int signature_count = {len(operators)};\n"

@@ -1,10 +1,14 @@
-"""The language of csrc/ops/*/declare.py: one Op or InPlace for each operator. It holds facts; rules belong in C."""
+"""The language of csrc/ops/*/declare.py: one Op or InPlace for each operator. It holds facts; rules belong in C.
+
+parameters.py has the part of the language that describes one parameter.
+"""
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
-Dtypes = frozenset[str]
+from parameters import Dtypes, Param
 
 
 def _dtypes(names: str) -> Dtypes:
@@ -30,9 +34,10 @@ E4M3 = _dtypes("FLOAT8_E4M3FN")
 E5M2 = _dtypes("FLOAT8_E5M2")
 FLOAT8S = HIFLOAT8 | E4M3 | E5M2
 E8M0 = _dtypes("FLOAT8_E8M0")
+INT4 = _dtypes("INT4")
 
-# A product is named as in csrc/core/product.h.
-Products = frozenset[str]
+# A chip is named as in csrc/core/chip.h.
+Chips = frozenset[str]
 
 DEFAULT_TARGET = frozenset({"DEFAULT_TARGET"})
 ASCEND950 = frozenset({"ASCEND950"})
@@ -43,8 +48,11 @@ ASCEND310B = frozenset({"ASCEND310B"})
 LIKE_ASCEND950 = DEFAULT_TARGET | ASCEND950
 BEFORE_ASCEND950 = ATLAS_A2 | ASCEND910 | ASCEND310P | ASCEND310B
 BEFORE_A2 = BEFORE_ASCEND950 - ATLAS_A2
-EVERY_PRODUCT = LIKE_ASCEND950 | BEFORE_ASCEND950
-EVERY_CHIP = EVERY_PRODUCT - DEFAULT_TARGET
+EVERY_TARGET = LIKE_ASCEND950 | BEFORE_ASCEND950
+EVERY_CHIP = EVERY_TARGET - DEFAULT_TARGET
+
+# What the manual calls each chip.
+CHIP_NAMES = {ASCEND950: "950", ATLAS_A2: "A2, A3", ASCEND910: "910", ASCEND310P: "310P", ASCEND310B: "310B"}
 
 # The prototypes that many operators share.
 UNARY = "const aclTensor *self, aclTensor *out"
@@ -54,7 +62,7 @@ UNARY_IN_PLACE = "aclTensor *selfRef"
 BINARY_IN_PLACE = "aclTensor *selfRef, const aclTensor *other"
 WITH_SCALAR_IN_PLACE = "aclTensor *selfRef, const aclScalar *other"
 
-# An operator lacks these dtypes on these products, unless it names them in `everywhere`.
+# An operator lacks these dtypes on these chips, unless it names them in `everywhere`.
 HARDWARE_LACKS = {BEFORE_ASCEND950: FLOAT8S | E8M0, ASCEND910 | ASCEND310P: BF16}
 
 
@@ -62,31 +70,28 @@ HARDWARE_LACKS = {BEFORE_ASCEND950: FLOAT8S | E8M0, ASCEND910 | ASCEND310P: BF16
 class Op:
     """An operator. A field that lists parameters holds their C names, with spaces between them.
 
-    Its rules are the C function plan_<snake_case_name>, unless it has a `formula`. A tensor or list that no field names
-    is a required input.
+    Its rules are the C function plan_<snake_case_name>, unless it has a `formula`.
     """
 
     name: str
-    prototype: str  # phase one's parameters, without the last two
+    # Phase one's parameters but the last two. In plain text, `out` is the output, and the others are required inputs.
+    prototype: str | Sequence[str | Param]
     header: str  # the build writes it, unless include/aclnnop has it
     library: str  # math, nn, cv or transformer, for the umbrella header
     doc: str  # what the results are, as a phrase
 
     dtypes: Dtypes  # on the default target
     results: Dtypes | None = None  # those of an output that need not have an input's, if they are not the same
-    scalars: Dtypes | None = None  # those of its scalars on the products, if the vendor examines them
-    lacks: dict[Products, Dtypes] = field(default_factory=dict)
+    scalars: Dtypes | None = None  # those of its scalars on the chips, if the vendor examines them
+    lacks: dict[Chips, Dtypes] = field(default_factory=dict)
     everywhere: Dtypes = frozenset()  # those that it has even where the hardware does not compute them
-    absent_on: Products = frozenset()
+    absent_on: Chips = frozenset()
 
-    writes: str | None = None  # the outputs, which can be inferred; by default `out`, if there is one
-    updates: str = ""  # tensors that are read and then written
-    overwrites: str = ""  # tensors that are only written, but that the caller must always bring
-    shape_only: str = ""  # tensors whose data is never touched
+    # The lowest and highest value of a name in its parameters' shapes; for "..." and its like, the number of axes.
+    limits: dict[str, tuple[int, int]] = field(default_factory=dict)
+
     may_be_an_input: str = ""  # outputs that may lie exactly where an input does
     may_repeat: str = ""  # outputs that get one value everywhere, and so may have stride 0
-    optional: str = ""
-    only_if: dict[str, str] = field(default_factory=dict)  # a bool, or "mask[2]", without which an argument is ignored
     numbered_outputs: str = ""  # their order, if the vendor's executor rebinds tensors by number
 
     resized: bool = False  # the launch finds the shape of its output
@@ -97,13 +102,11 @@ class Op:
     # These are for pyaclnn.ops, where a call must not mean something else than it does in NumPy or PyTorch.
     scalars_must_fit: bool = False  # they become values of its first tensor's dtype, and must not wrap
     needs_elements: bool = False  # it has no result for an empty input, and a device leaves its output as it is
-    index_list: str = ""  # a list in which an empty tensor stands for a whole axis
-    takes_blocks: str = ""  # a matrix that may be FRACTAL_NZ
     gives_blocks: bool = False  # it rewrites its one tensor as FRACTAL_NZ
 
-    formula: str = ""  # of kernels/elementwise/formulas.h, without FORMULA_; it takes the inputs in their order
+    formula: str = ""  # as kernels/elementwise/formulas.h describes it; it takes the inputs in their order
     rules: str = "promoting_rules"  # with a formula: a function as ops/shared/elementwise.h describes it
-    casts_freely: Products = frozenset()  # with a formula: the products that take any declared dtype for the output
+    casts_freely: Chips = frozenset()  # with a formula: the chips that take any declared dtype for the output
     precheck: bool = False  # precheck_<snake_case_name> runs before the runtime judges the tensors
 
 

@@ -12,6 +12,7 @@ from pathlib import Path, PurePosixPath
 from c_glue import catalogue_source, family_header, family_source
 from c_headers import forwarding_headers, operator_headers
 from c_tests import signature_table
+from formulas import formula_sources
 from model import DeclarationError, Operator, families_of, load_operators
 from python_api import ops_module, ops_stub
 
@@ -26,15 +27,15 @@ def _files(operators: list[Operator]) -> dict[str, str]:
     files["glue/catalogue.generated.c"] = catalogue_source(operators)
     files |= {"python/ops.py": ops_module(operators), "python/ops.pyi": ops_stub(operators)}
     files["tests/signatures.generated.c"] = signature_table(operators)
-    return files
+    return files | formula_sources(operators)
 
 
 def main(declarations: list[str]) -> None:
     try:
-        operators = load_operators(map(Path, declarations))
+        files = _files(load_operators(map(Path, declarations)))
     except DeclarationError as error:
         sys.exit(str(error))
-    for path, text in _files(operators).items():
+    for path, text in files.items():
         print(PurePosixPath(path).parent, PurePosixPath(path).name, text, sep="\t", end="\f")
 
 

@@ -5,8 +5,14 @@ generator_env = {'PYTHONDONTWRITEBYTECODE': '1'}
 generated_text = files('text.in')
 
 fs = import('fs')
-foreach module : ['c_glue.py', 'c_headers.py', 'c_tests.py', 'declaration.py', 'model.py', 'python_api.py']
+foreach module : ['c_glue.py', 'c_headers.py', 'c_tests.py', 'declaration.py', 'formulas.py', 'model.py',
+    'parameters.py', 'python_api.py', 'reference.py', 'shapes.py']
   fs.read(module)  # Editing a file that was read makes meson configure again.
+endforeach
+
+foreach group : ['activations', 'arithmetic', 'elementary', 'fractions', 'integers', 'quantising', 'statistics',
+    'widened']
+  fs.read('../csrc/kernels/elementwise' / group + '.typed.h')
 endforeach
 
 declarations = []

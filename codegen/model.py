@@ -5,13 +5,16 @@ from __future__ import annotations
 import keyword
 import re
 import runpy
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from declaration import EVERY_PRODUCT, HARDWARE_LACKS, Dtypes, InPlace, Op
+from declaration import EVERY_TARGET, HARDWARE_LACKS, InPlace, Op
+from parameters import Dtypes, In, IndexList, Out, Overwritten, Param, Updated
 
 LIBRARIES = ("math", "nn", "cv", "transformer")
+
+SHARED_RULES = {"promoting_rules", "same_dtype_rules", "real_function_rules"}  # of ops/shared/elementwise.h
 
 _KINDS = {
     "aclTensor *": "tensor",
@@ -44,13 +47,41 @@ class Parameter:
     name: str
     c_type: str  # ends in a space or a star, so that the name can follow
     kind: str
-    reads: bool = False
-    writes: bool = False
-    is_result: bool = False  # an output that can be inferred
+    declared: Param
     may_be_an_input: bool = False
     may_repeat: bool = False
-    optional: bool = False
-    switch: tuple[str, int] | None = None  # the parameter, and the element of it, that switches this one on
+
+    @property
+    def is_tensor(self) -> bool:
+        """Or a list of them."""
+        return self.kind in ("tensor", "tensor_list")
+
+    @property
+    def reads(self) -> bool:
+        return self.is_tensor and isinstance(self.declared, (In, Updated))
+
+    @property
+    def writes(self) -> bool:
+        return isinstance(self.declared, (Out, Updated, Overwritten))
+
+    @property
+    def is_result(self) -> bool:
+        """An output that can be inferred."""
+        return isinstance(self.declared, Out)
+
+    @property
+    def optional(self) -> bool:
+        return self.declared.optional
+
+    @property
+    def is_index_list(self) -> bool:
+        return isinstance(self.declared.values, IndexList)
+
+    @property
+    def switch(self) -> tuple[str, int] | None:
+        """The parameter, and the element of it, that switches this one on."""
+        name, _, element = self.declared.only_if.rstrip("]").partition("[")
+        return (name, int(element or 0)) if name else None
 
     @property
     def field(self) -> str:
@@ -83,115 +114,117 @@ class Operator:
         return [parameter for parameter in self.parameters if not parameter.is_result]
 
     @property
+    def has_shapes(self) -> bool:
+        return any(parameter.declared.shape for parameter in self.parameters)
+
+    @property
+    def prototype(self) -> str:
+        return ", ".join(parameter.c_type + parameter.name for parameter in self.parameters)
+
+    @property
     def phase_one(self) -> str:
-        own = ", ".join(parameter.c_type + parameter.name for parameter in self.parameters)
-        return f"aclnnStatus {self.name}GetWorkspaceSize({own}, uint64_t *workspaceSize, aclOpExecutor **executor)"
+        shared = "uint64_t *workspaceSize, aclOpExecutor **executor"
+        return f"aclnnStatus {self.name}GetWorkspaceSize({self.prototype}, {shared})"
 
     @property
     def phase_two(self) -> str:
         shared = "void *workspace, uint64_t workspaceSize, aclOpExecutor *executor, aclrtStream stream"
         return f"aclnnStatus {self.name}({shared})"
 
-    def dtypes_on(self, product: str) -> Dtypes:
-        if product in self.declared.absent_on:
+    def dtypes_on(self, chip: str) -> Dtypes:
+        if chip in self.declared.absent_on:
             return frozenset()
-        lacked = (dtypes for products, dtypes in self.declared.lacks.items() if product in products)
-        return self.declared.dtypes.difference(self._hardware_lacks(product), *lacked)
+        lacked = (dtypes for chips, dtypes in self.declared.lacks.items() if chip in chips)
+        return self.declared.dtypes.difference(self._hardware_lacks(chip), *lacked)
 
-    def results_on(self, product: str) -> Dtypes:
+    def results_on(self, chip: str) -> Dtypes:
         if self.declared.results is None:
-            return self.dtypes_on(product)
-        return self.declared.results - self._hardware_lacks(product)
+            return self.dtypes_on(chip)
+        return self.declared.results - self._hardware_lacks(chip)
 
-    def _hardware_lacks(self, product: str) -> Dtypes:
-        lacked = frozenset().union(*(dtypes for products, dtypes in HARDWARE_LACKS.items() if product in products))
+    def _hardware_lacks(self, chip: str) -> Dtypes:
+        lacked = frozenset().union(*(dtypes for chips, dtypes in HARDWARE_LACKS.items() if chip in chips))
         return lacked - self.declared.everywhere
 
-    def products_by_dtypes(self) -> dict[tuple[Dtypes, Dtypes], list[str]]:
-        """Each key has the dtypes, and those of the results. Products that lack the operator are left out."""
+    def chips_by_dtypes(self) -> dict[tuple[Dtypes, Dtypes], list[str]]:
+        """Each key has the dtypes, and those of the results. Chips that lack the operator are left out."""
         groups: dict[tuple[Dtypes, Dtypes], list[str]] = {}
-        for product in sorted(EVERY_PRODUCT):
-            if self.dtypes_on(product):
-                groups.setdefault((self.dtypes_on(product), self.results_on(product)), []).append(product)
+        for chip in sorted(EVERY_TARGET):
+            if self.dtypes_on(chip):
+                groups.setdefault((self.dtypes_on(chip), self.results_on(chip)), []).append(chip)
         return groups
 
 
-def _require(condition: object, op: Op | InPlace, complaint: str) -> None:
+def require(condition: object, op: Op | InPlace, complaint: str) -> None:
     if not condition:
         raise DeclarationError(f"{op.name}: {complaint}")
 
 
-def _split_prototype(op: Op) -> dict[str, str]:
-    """The C type of each parameter."""
-    types = {}
-    for text in map(str.strip, op.prototype.split(",")):
-        name = re.split(r"[ *]", text)[-1]
-        types[name] = text.removesuffix(name)
-        _require(types[name].removeprefix("const ") in _KINDS, op, f'"{text}" has no known type; write "aclTensor *x"')
-    return types
+def _name_in(text: str) -> str:
+    return re.split(r"[ *]", text)[-1]
+
+
+def _described(prototype: str | Sequence[str | Param]) -> Iterator[Param]:
+    for entry in [prototype] if isinstance(prototype, str) else prototype:
+        if isinstance(entry, Param):
+            yield entry
+        else:
+            yield from ((Out if _name_in(text) == "out" else In)(text.strip()) for text in entry.split(","))
+
+
+def _parameter(op: Op, declared: Param) -> Parameter:
+    name = _name_in(declared.text)
+    c_type = declared.text.removesuffix(name)
+    require(c_type.removeprefix("const ") in _KINDS, op, f'"{declared.text}" has no known type; write "aclTensor *x"')
+    may_be_an_input = name in op.may_be_an_input.split() or bool(op.formula and not isinstance(declared, In))
+    kind = _KINDS[c_type.removeprefix("const ")]
+    return Parameter(name, c_type, kind, declared, may_be_an_input, name in op.may_repeat.split())
 
 
 def _parameters(op: Op) -> tuple[Parameter, ...]:
-    types = _split_prototype(op)
-    kinds = {name: _KINDS[c_type.removeprefix("const ")] for name, c_type in types.items()}
-    results = ("out" if "out" in types else "") if op.writes is None else op.writes
-    outputs = f"{results} {op.updates} {op.overwrites}".split()
-    _require(outputs, op, "it has no output; name one in writes, updates or overwrites")
-    for name in [*outputs, *f"{op.shape_only} {op.may_be_an_input} {op.may_repeat} {op.numbered_outputs}".split()]:
-        _require(kinds.get(name) in ("tensor", "tensor_list"), op, f"{name} is not one of its tensors")
-    for name in [*op.optional.split(), *op.only_if]:
-        _require(types.get(name, "").endswith("*"), op, f"{name} is not a parameter that can be NULL")
-    switches = {name: (*text.rstrip("]").split("["), "0") for name, text in op.only_if.items()}
-    for switch, *_ in switches.values():
-        _require(kinds.get(switch) in ("bool", "bool_array"), op, f"{switch} is not one of its bools or bool arrays")
-    unread = f"{results} {op.overwrites} {op.shape_only}".split()
-    return tuple(
-        Parameter(
-            name,
-            c_type,
-            kinds[name],
-            reads=kinds[name] in ("tensor", "tensor_list") and name not in unread,
-            writes=name in outputs,
-            is_result=name in results.split(),
-            may_be_an_input=name in op.may_be_an_input.split() or bool(op.formula and name in outputs),
-            may_repeat=name in op.may_repeat.split(),
-            optional=name in op.optional.split(),
-            switch=(switches[name][0], int(switches[name][1])) if name in switches else None,
-        )
-        for name, c_type in types.items()
-    )
+    parameters = tuple(_parameter(op, declared) for declared in _described(op.prototype))
+    kinds = {p.name: p.kind for p in parameters}
+    require(any(p.writes for p in parameters), op, "it has no output; declare one as Out, Updated or Overwritten")
+    with_roles = [p.name for p in parameters if not isinstance(p.declared, In)]
+    for name in with_roles + f"{op.may_be_an_input} {op.may_repeat} {op.numbered_outputs}".split():
+        require(kinds.get(name) in ("tensor", "tensor_list"), op, f"{name} is not one of its tensors")
+    for p in parameters:
+        can_be_null = p.c_type.endswith("*")
+        require(can_be_null or not (p.optional or p.switch), op, f"{p.name} is not a parameter that can be NULL")
+        if p.switch:
+            is_bool = kinds.get(p.switch[0]) in ("bool", "bool_array")
+            require(is_bool, op, f"{p.switch[0]} is not one of its bools or bool arrays")
+        if model := p.declared.length_of:
+            require(kinds.get(model, "").endswith(("list", "array")), op, f"{model} is not one of its lists or arrays")
+    return parameters
 
 
 def _operator(op: Op, family: str) -> Operator:
     parameters = _parameters(op)
-    _require(op.library in LIBRARIES, op, f"library must be one of {', '.join(LIBRARIES)}")
+    require(op.library in LIBRARIES, op, f"library must be one of {', '.join(LIBRARIES)}")
     if op.formula:
         *inputs, out = parameters
         plain = all(p.kind in ("tensor", "scalar") and not p.writes and not p.optional for p in inputs)
         fits = plain and len(inputs) <= 5 and any(p.reads for p in inputs) and out.kind == "tensor" and out.is_result
-        _require(fits, op, "a formula needs up to five required tensors or scalars and then the output")
+        require(fits, op, "a formula needs up to five required tensors or scalars and then the output")
     return Operator(op, family, parameters)
 
 
 def _in_place(form: InPlace, base: Operator | None) -> Operator:
     if base is None:
         raise DeclarationError(f"{form.name}: {form.of} is not declared before it in its family")
-    declared = replace(base.declared, name=form.name, prototype=form.prototype)
-    names, inputs = list(_split_prototype(declared)), base.inputs
-    _require(len(names) == len(inputs) == len(base.parameters) - 1, form, f"it must have the inputs of {form.of}")
-    optional = " ".join(name for name, model in zip(names, inputs, strict=True) if model.optional)
-    declared = replace(
-        declared,
-        doc=f"{form.of}, into {names[0]}",
-        writes="",
-        updates=names[0] if inputs[0].reads else "",
-        overwrites="" if inputs[0].reads else names[0],
-        shape_only="",
-        may_be_an_input=names[0],
-        optional=optional,
-    )
+    texts, inputs = [declared.text for declared in _described(form.prototype)], base.inputs
+    require(len(texts) == len(inputs) == len(base.parameters) - 1, form, f"it must have the inputs of {form.of}")
+    target = _name_in(texts[0])
+    roles = [Updated if inputs[0].reads else Overwritten] + [In] * (len(texts) - 1)
+    prototype = [
+        role(text, optional=model.optional, values=model.declared.values, takes_blocks=model.declared.takes_blocks)
+        for role, text, model in zip(roles, texts, inputs, strict=True)
+    ]
+    doc = f"{form.of}, into {target}"
+    declared = replace(base.declared, name=form.name, prototype=prototype, doc=doc, may_be_an_input=target)
     parameters = _parameters(declared)
-    _require([p.kind for p in parameters] == [p.kind for p in inputs], form, f"it must have the inputs of {form.of}")
+    require([p.kind for p in parameters] == [p.kind for p in inputs], form, f"it must have the inputs of {form.of}")
     return Operator(declared, base.family, parameters, base)
 
 
@@ -200,7 +233,7 @@ def load_operators(files: Iterable[Path]) -> list[Operator]:
     operators: dict[str, Operator] = {}
     for file in files:
         for entry in runpy.run_path(str(file))["OPERATORS"]:
-            _require(entry.name not in operators, entry, "it is declared twice")
+            require(entry.name not in operators, entry, "it is declared twice")
             family = file.parent.name
             if isinstance(entry, InPlace):
                 base = operators.get(entry.of)

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from dataclasses import asdict
+
 from model import Operator, Parameter
 
 _ANNOTATIONS = {
@@ -68,9 +70,19 @@ def _kind(p: Parameter) -> str:
 def _parameter(op: Operator, p: Parameter) -> str:
     facts = [repr(p.field), repr(p.name), repr(_kind(p))]
     facts += [repr("result" if p.is_result else "in_place")] * p.writes
-    facts += ["is_index_list=True"] * (p.name == op.declared.index_list)
-    facts += ["takes_blocks=True"] * (p.name == op.declared.takes_blocks)
+    facts += ["is_index_list=True"] * p.is_index_list
+    facts += ["takes_blocks=True"] * p.declared.takes_blocks
     facts += ["optional=True"] * bool(p.optional or p.switch)
+    if p.is_result and p.kind == "tensor_list":
+        model = p.declared.length_of or next(other.name for other in op.inputs if other.kind == "tensor_list")
+        facts += [f"length_of={model!r}"]
+    if values := p.declared.values:
+        fields = asdict(values)
+        if op.base:  # its first tensor has another name
+            fields = {
+                key: op.inputs[0].name if value == op.base.inputs[0].name else value for key, value in fields.items()
+            }
+        facts += [f"values={(type(values).__name__, fields)}"]
     return f"    _Parameter({', '.join(facts)}),\n"
 
 

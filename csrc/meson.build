@@ -14,12 +14,19 @@ library_args = ['-D_GNU_SOURCE', '-DACLNN_REF_BUILDING', '-DACLNN_REF_VERSION="@
 
 # The portable kernels spend their time in libm, and at -O1 build in half the time.
 instruction_sets = {'portable': get_option('optimization') == '0' and not meson.is_subproject() ? [] : ['-O1']}
-if host_machine.cpu_family() == 'x86_64'
+wanted = get_option('instruction_sets')
+if host_machine.cpu_family() == 'x86_64' and wanted != 'portable'
   avx2 = ['-mavx2', '-mfma', '-mf16c']
-  instruction_sets += {'avx2': avx2, 'avx512': avx2 + ['-mavx512f', '-mavx512bw', '-mavx512dq', '-mavx512vl']}
-elif host_machine.cpu_family() == 'aarch64'
+  instruction_sets += {'avx2': avx2}
+  if wanted == 'all'
+    instruction_sets += {'avx512': avx2 + ['-mavx512f', '-mavx512bw', '-mavx512dq', '-mavx512vl']}
+  endif
+elif host_machine.cpu_family() == 'aarch64' and wanted != 'portable'
   instruction_sets += {'neon': []}
 endif
+foreach isa : instruction_sets.keys()
+  library_args += '-DHAS_' + isa.to_upper()
+endforeach
 
 # A parent project's debug build would leave the kernels too slow to test with.
 part_options = {'include_directories': private_includes, 'gnu_symbol_visibility': 'hidden', 'pic': true,
@@ -34,10 +41,14 @@ foreach isa, flags : instruction_sets
   isa_args = library_args + flags + [f'-DSIMD_HEADER="kernels/simd/@isa@.h"', f'-DISA_NAME=@isa@']
   parts += static_library(f'kernels_@isa@', simd_sources, sources_of_one_isa.get(isa, []), kwargs: isa_options,
     c_args: isa_args)
-  foreach number, typed : typed_sources
-    parts += static_library(f'kernels_@isa@_@number@', typed, kwargs: isa_options, c_args: isa_args +
-      [f'-DNUMBER_HEADER="kernels/simd/numbers/@number@.h"', f'-DNUMBER_NAME=@number@'] +
-      (number == 'i64' ? ['-fwrapv'] : []))
+  foreach kind, typed : typed_sources
+    if isa == 'avx512' and kind in ['f64', 'i64']
+      continue  # It takes those of AVX2; see kernels/simd/isa.h.
+    endif
+    number = kind == 'widened' ? 'f64' : kind
+    parts += static_library(f'kernels_@isa@_@kind@', typed, kwargs: kind == 'widened' ? part_options : isa_options,
+      c_args: isa_args + [f'-DNUMBER_HEADER="kernels/simd/numbers/@number@.h"', f'-DNUMBER_NAME=@number@'] +
+        (number == 'i64' ? ['-fwrapv'] : []))
   endforeach
 endforeach
 parts += static_library('baseline', sources, c_args: library_args, kwargs: part_options)

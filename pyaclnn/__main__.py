@@ -6,8 +6,9 @@ import sys
 from collections.abc import Sequence
 
 import pyaclnn
-from pyaclnn import _commands, _info, _run, _toolkit
+from pyaclnn import _info, _run, _toolkit
 from pyaclnn._library import package_file
+from pyaclnn.testing import _commands
 
 _UNUSABLE, _INTERRUPTED = 2, 130
 

@@ -119,6 +119,8 @@ class Parameter(NamedTuple):
     optional: bool = False  # at least in some calls
     is_index_list: bool = False
     takes_blocks: bool = False
+    length_of: str = ""  # the C name of the list or array that this list of results is as long as
+    values: tuple[str, dict[str, Any]] | None = None  # a class of codegen/parameters.py, and its fields
 
 
 def _as_writable_list(name: str, values: Any) -> TensorList:
@@ -200,17 +202,18 @@ class Operator:
         if not isinstance(brought, (tuple, list)) or len(brought) != count:
             names = ", ".join(p.name for _, p in self.results)
             raise TypeError(f"out must be a tuple of {count}, for {names}; None stands for a new result")
+        for place, _ in self.results:
+            passed.insert(place, None)
+            arguments.insert(place, None)
         for (place, p), value in zip(self.results, brought, strict=True):
             if value is not None:
                 argument = _converter(p)(p.name, value)
             elif p.kind == "tensor":
                 argument = Result()
             else:
-                # A list of outputs has a member for each member of the first list of inputs.
-                model = next((argument for argument in arguments if type(argument) is TensorList), ())
-                argument = TensorList(Result() for _ in model)
-            passed.insert(place, value)
-            arguments.insert(place, argument)
+                model = arguments[[other.c_name for other in self.parameters].index(p.length_of)]
+                argument = TensorList(Result() for _ in model or ())
+            passed[place], arguments[place] = value, argument
 
     def _call_for_blocks(self, weight: TensorLike) -> NzWeight:
         """The caller's array stays as it is, since nothing would show that it had become FRACTAL_NZ."""

@@ -3,12 +3,12 @@
 import argparse
 
 import pyaclnn
-from pyaclnn._cases.model import DTYPE_NAMES
-from pyaclnn._cases.reading import OPERATORS, find_operator
 from pyaclnn._library import lib
+from pyaclnn.testing._cases.model import DTYPE_NAMES
+from pyaclnn.testing._cases.reading import OPERATORS, find_operator
 
 _PORTABLE_WARNING = (
-    "the portable instruction set is about 20 times slower than the vector ones; "
+    "the portable instruction set is many times slower than the vector ones; "
     "unset ACLNN_REF_ISA, or use a CPU or virtual machine that has AVX2, FMA and F16C"
 )
 

@@ -166,7 +166,10 @@ def upsample_bilinear2d_backward(
     format: str = "NCHW",
     out: TensorLike = None,
 ) -> TensorLike:
-    """aclnnUpsampleBilinear2dBackwardV2: the gradient of `upsample_bilinear2d`. `input_size` is the result's shape."""
+    """aclnnUpsampleBilinear2dBackwardV2: the gradient of `upsample_bilinear2d`. `input_size` is the result's shape.
+
+    In pyaclnn.ops, which keeps the C names, this is `upsample_bilinear2d_backward_v2`.
+    """
     attributes = _resize_attributes(align_corners, scales_h, scales_w)
     return _resize_backward("aclnnUpsampleBilinear2dBackwardV2", grad_out, input_size, attributes, format, out)
 
@@ -181,6 +184,9 @@ def upsample_bilinear2d_backward_v1(
     format: str = "NCHW",
     out: TensorLike = None,
 ) -> TensorLike:
-    """aclnnUpsampleBilinear2dBackward, the older form, in which most products ignore the scales."""
+    """aclnnUpsampleBilinear2dBackward, the older form, in which most products ignore the scales.
+
+    In pyaclnn.ops, which keeps the C names, this is `upsample_bilinear2d_backward`.
+    """
     attributes = _resize_attributes(align_corners, scales_h, scales_w)
     return _resize_backward("aclnnUpsampleBilinear2dBackward", grad_out, input_size, attributes, format, out)

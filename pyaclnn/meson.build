@@ -1,5 +1,5 @@
 install_subdir('.', install_dir: package_dir, strip_directory: true, exclude_files: ['meson.build', '__init__.pyi'],
-  exclude_directories: ['__pycache__', '_cases/__pycache__', 'testing/__pycache__', 'torch/__pycache__'],
+  exclude_directories: ['__pycache__', 'testing/_cases/__pycache__', 'testing/__pycache__', 'torch/__pycache__'],
   install_tag: 'python-runtime')
 install_data('__init__.pyi', rename: '__init__.py', install_dir: package_dir, install_tag: 'python-runtime')
 

@@ -7,7 +7,7 @@ import pyaclnn
 from pyaclnn.__main__ import main
 
 # These run in an environment of their own.
-collect_ignore = ["clients"]
+collect_ignore = ["clients/through_torch_npu"]
 
 settings.register_profile(
     "seeded", derandomize=True, database=None, deadline=None, max_examples=120, suppress_health_check=list(HealthCheck)

@@ -30,17 +30,17 @@ static Path file_of(const Group *group, const char *name) {
 /* The numbers that follow the key. They are 0 if the file or the key is absent, or if it says "max". */
 typedef struct {
     int64_t first, second;
-} Numbers;
+} LimitFigures;
 
-static Numbers read_numbers(const char *path, const char *key) {
+static LimitFigures read_numbers(const char *path, const char *key) {
     FILE *file = fopen(path, "re");
-    if (!file) return (Numbers){0};
+    if (!file) return (LimitFigures){0};
     char line[256], *end;
     bool is_found = false;
     while (!is_found && fgets(line, sizeof line, file)) is_found = !strncmp(line, key, strlen(key));
     fclose(file);
     int64_t first = strtoll(is_found ? line + strlen(key) : "", &end, 10);
-    return (Numbers){first, strtoll(end, NULL, 10)};
+    return (LimitFigures){first, strtoll(end, NULL, 10)};
 }
 
 int64_t read_statistic(const char *path, const char *key) {
@@ -52,7 +52,7 @@ static int64_t read_number(const Group *group, const char *name, const char *key
 }
 
 static int64_t cpus_of(const Group *group) {
-    Numbers limit = read_numbers(file_of(group, group->is_version_2 ? "cpu.max" : "cpu.cfs_quota_us").text, "");
+    LimitFigures limit = read_numbers(file_of(group, group->is_version_2 ? "cpu.max" : "cpu.cfs_quota_us").text, "");
     if (limit.first <= 0) return INT64_MAX;
     int64_t period = group->is_version_2 ? limit.second : read_number(group, "cpu.cfs_period_us", "");
     return period > 0 ? ceil_div(limit.first, period) : INT64_MAX;

@@ -1,3 +1,4 @@
+/* The monotonic clock, for events and the trace. */
 #pragma once
 
 #include <stdint.h>

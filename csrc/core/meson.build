@@ -1,2 +1,2 @@
 sources += files('arena.c', 'cgroup.c', 'claims.c', 'dtype.c', 'error.c', 'intervals.c', 'minifloat.c', 'pool.c',
-  'product.c', 'region.c', 'settings.c', 'text.c', 'view.c')
+  'chip.c', 'region.c', 'settings.c', 'text.c', 'view.c')

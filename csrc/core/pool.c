@@ -25,7 +25,7 @@ typedef struct {
     void *context;
     int64_t count;
     int threads, joined;
-} Job;
+} Posting;
 
 /* Each thread starts on a range of its own, so that it mostly runs neighbouring tasks, and then helps the others. */
 static struct {
@@ -36,14 +36,14 @@ static struct {
 static struct {
     pthread_mutex_t lock;
     pthread_cond_t posted, finished;
-    Job *open_job; /* the job that workers may still join */
+    Posting *open_job; /* the job that workers may still join */
     bool busy;
     int workers;
     atomic_uint jobs_posted;
     atomic_uint working;
 } pool = {.lock = PTHREAD_MUTEX_INITIALIZER, .posted = PTHREAD_COND_INITIALIZER, .finished = PTHREAD_COND_INITIALIZER};
 
-static void run_tasks(Job *job, int slot) {
+static void run_tasks(Posting *job, int slot) {
     for (int turn = 0; turn < job->threads; turn++) {
         int share = (slot + turn) % job->threads;
         for (int64_t index; (index = shares[share].next++) < shares[share].end;) job->task(job->context, index, slot);
@@ -64,7 +64,7 @@ static void lock_eagerly(void) {
 }
 
 /* Called with the lock held. */
-static void help_with(Job *job) {
+static void help_with(Posting *job) {
     int slot = job->joined++;
     pool.working++;
     pthread_mutex_unlock(&pool.lock);
@@ -115,7 +115,7 @@ static void start_workers(int wanted) {
     pthread_sigmask(SIG_SETMASK, &saved, NULL);
 }
 
-static bool post(Job *job) {
+static bool post(Posting *job) {
     pthread_mutex_lock(&pool.lock);
     bool available = !pool.busy;
     if (available) {
@@ -145,7 +145,8 @@ static void finish(void) {
 }
 
 void parallel_for(int threads, int64_t count, Task *task, void *context) {
-    Job job = {.task = task, .context = context, .count = count, .threads = (int)min64(threads, count), .joined = 1};
+    Posting job = {
+        .task = task, .context = context, .count = count, .threads = (int)min64(threads, count), .joined = 1};
     if (job.threads > 1 && post(&job)) {
         run_tasks(&job, 0);
         finish();

@@ -8,10 +8,10 @@ typedef struct RegionAxis Axis;
 
 enum { MAX_TERMS = 2 * (MAX_RANK + 1), SEARCH_BUDGET = 1 << 16 };
 
-static void add_axis(Region *region, int64_t step, int64_t extent) {
-    if (step == 0 || extent <= 1) return;
-    region->axes[region->rank++] = (Axis){step, extent - 1};
-    region->span += step * (extent - 1);
+static void add_axis(Region *region, int64_t stride, int64_t extent) {
+    if (stride == 0 || extent <= 1) return;
+    region->axes[region->rank++] = (Axis){stride, extent - 1};
+    region->span += stride * (extent - 1);
 }
 
 Region region_of_rows(const void *start, int64_t width, int64_t height, int64_t pitch) {
@@ -34,7 +34,7 @@ uint64_t region_shape_hash(const Region *region) {
     const uint64_t odd = UINT64_C(0x9E3779B97F4A7C15);
     uint64_t hash = 0;
     for (const Axis *axis = region->axes; axis < region->axes + region->rank; axis++)
-        hash = ((hash + (uint64_t)axis->step) * odd + (uint64_t)axis->last) * odd;
+        hash = ((hash + (uint64_t)axis->stride) * odd + (uint64_t)axis->last) * odd;
     return hash;
 }
 
@@ -42,7 +42,8 @@ bool regions_equal(const Region *a, const Region *b) {
     return a->start == b->start && a->rank == b->rank && !memcmp(a->axes, b->axes, (size_t)a->rank * sizeof(Axis));
 }
 
-/* sum(x[i] * step[i]) with 0 <= x[i] <= last[i], by rising step. reach[i] and divisor[i] describe the terms below i. */
+/* sum(x[i] * stride[i]) with 0 <= x[i] <= last[i], by rising stride. reach[i] and divisor[i] describe the terms below
+ * i. */
 typedef struct {
     Axis terms[MAX_TERMS];
     int64_t reach[MAX_TERMS + 1], divisor[MAX_TERMS + 1];
@@ -52,26 +53,26 @@ typedef struct {
 static void insert_terms(Sum *sum, const Region *region) {
     for (int axis = 0; axis < region->rank; axis++) {
         int place = sum->count++;
-        for (; place > 0 && sum->terms[place - 1].step > region->axes[axis].step; place--)
+        for (; place > 0 && sum->terms[place - 1].stride > region->axes[axis].stride; place--)
             sum->terms[place] = sum->terms[place - 1];
         sum->terms[place] = region->axes[axis];
     }
 }
 
-/* A term whose step the previous term can bridge only lengthens that one. This leaves few terms for real layouts. */
+/* A term whose stride the previous term can bridge only lengthens that one. This leaves few terms for real layouts. */
 static void join_terms(Sum *sum) {
     int kept = 0;
     for (int i = 0; i < sum->count; i++) {
         Axis term = sum->terms[i], *previous = &sum->terms[kept ? kept - 1 : 0];
-        if (kept && term.step % previous->step == 0 && term.step / previous->step <= previous->last + 1)
-            previous->last += term.step / previous->step * term.last;
+        if (kept && term.stride % previous->stride == 0 && term.stride / previous->stride <= previous->last + 1)
+            previous->last += term.stride / previous->stride * term.last;
         else
             sum->terms[kept++] = term;
     }
     sum->count = kept;
     for (int i = 0; i < kept; i++) {
-        sum->reach[i + 1] = sum->reach[i] + sum->terms[i].step * sum->terms[i].last;
-        sum->divisor[i + 1] = gcd64(sum->divisor[i], sum->terms[i].step);
+        sum->reach[i + 1] = sum->reach[i] + sum->terms[i].stride * sum->terms[i].last;
+        sum->divisor[i + 1] = gcd64(sum->divisor[i], sum->terms[i].stride);
     }
 }
 
@@ -80,9 +81,9 @@ static bool can_reach(Sum *sum, int count, int64_t target) {
     if (sum->divisor[count] == 0) return target == 0; /* no terms are left */
     if (target % sum->divisor[count] != 0) return false;
     Axis term = sum->terms[count - 1];
-    int64_t lowest = max64(0, ceil_div(target - sum->reach[count - 1], term.step));
-    for (int64_t x = min64(term.last, target / term.step); x >= lowest && sum->budget-- > 0; x--)
-        if (can_reach(sum, count - 1, target - x * term.step)) return true;
+    int64_t lowest = max64(0, ceil_div(target - sum->reach[count - 1], term.stride));
+    for (int64_t x = min64(term.last, target / term.stride); x >= lowest && sum->budget-- > 0; x--)
+        if (can_reach(sum, count - 1, target - x * term.stride)) return true;
     return false;
 }
 

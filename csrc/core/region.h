@@ -3,13 +3,13 @@
 
 #include "core/view.h"
 
-/* The bytes start + sum(index[i] * step[i]) with 0 <= index[i] <= last[i]; all lie in [start, start + span). */
+/* The bytes start + sum(index[i] * stride[i]) with 0 <= index[i] <= last[i]; all lie in [start, start + span). */
 typedef struct {
     uintptr_t start;
     int64_t span;
     int rank;
     struct RegionAxis {
-        int64_t step, last;
+        int64_t stride, last;
     } axes[MAX_RANK + 1];
 } Region;
 

@@ -36,17 +36,21 @@ const char *isa_name(Isa isa) {
     return isa_names[isa];
 }
 
-static bool cpu_runs(Isa isa) {
-#if defined(__x86_64__)
+/* Whether the library was built with this instruction set, and the CPU has it. */
+static bool can_run(Isa isa) {
+#ifdef HAS_AVX2
     unsigned eax, ebx, ecx = 0, edx;
     __get_cpuid(1, &eax, &ebx, &ecx, &edx);
     __builtin_cpu_init();
     bool avx2 = __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma") && (ecx & bit_F16C);
     if (isa == ISA_AVX2) return avx2;
+#endif
+#ifdef HAS_AVX512
     if (isa == ISA_AVX512)
         return avx2 && __builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512bw") &&
                __builtin_cpu_supports("avx512dq") && __builtin_cpu_supports("avx512vl");
-#elif defined(__aarch64__)
+#endif
+#ifdef HAS_NEON
     if (isa == ISA_NEON) return true;
 #endif
     return isa == ISA_PORTABLE;
@@ -102,12 +106,12 @@ static Isa read_isa(void) {
     const char *offered[ISA_COUNT] = {NULL};
     int best = ISA_PORTABLE;
     for (int isa = 0; isa < ISA_COUNT; isa++) {
-        if (!cpu_runs((Isa)isa)) continue;
+        if (!can_run((Isa)isa)) continue;
         offered[isa] = isa_names[isa];
         best = isa;
     }
     Isa isa = (Isa)read_choice(ISA, offered, ISA_COUNT, best);
-    if (complaints[ISA][0]) text_append(complaints[ISA], MESSAGE_CAPACITY, " on this CPU");
+    if (complaints[ISA][0]) text_append(complaints[ISA], MESSAGE_CAPACITY, " on this CPU, in this build");
     return isa;
 }
 

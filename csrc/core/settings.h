@@ -1,8 +1,8 @@
 /* The environment variables, read once, and the two settings that a program may change later. */
 #pragma once
 
+#include "core/chip.h"
 #include "core/finding_kind.h"
-#include "core/product.h"
 
 enum { MAX_THREADS = 1024, MAX_DEVICES = 64 };
 

@@ -14,34 +14,33 @@ sources_of_one_isa = {'avx512': files('matmul/pairs.avx512.c')}
 # These are compiled once per instruction set and working dtype.
 for_numbers = files(
   'engine/fold.typed.c',
-  'elementwise/arithmetic.typed.c',
   'pool/im2col.typed.c', 'pool/maxima.typed.c',
   'reduce/scan.typed.c',
 )
 for_reals = for_numbers + files(
   'attention/passes.typed.c', 'attention/rotation.typed.c',
-  'elementwise/activations.typed.c', 'elementwise/elementary.typed.c', 'elementwise/fractions.typed.c',
-  'elementwise/statistics.typed.c',
   'matmul/ends.typed.c', 'matmul/solve.typed.c',
   'norm/softmax.typed.c', 'norm/standardise.typed.c',
   'pool/means.typed.c',
   'resize/nearest.typed.c',
 )
-typed_sources = {
-  'f32': for_reals,
-  'f64': for_reals + files('elementwise/widened.typed.c'),
-  'i64': for_numbers + files('elementwise/integers.typed.c'),
-}
+typed_sources = {'f32': for_reals, 'f64': for_reals, 'i64': for_numbers, 'widened': []}
+foreach number : typed_sources.keys()
+  foreach name, text : generated['formulas' / number]
+    loops = configure_file(input: generated_text, output: name, configuration: {'text': text})
+    typed_sources += {number: [loops] + typed_sources[number]}
+  endforeach
+endforeach
 
 sources += files(
-  'engine/box.c', 'engine/copy.c', 'engine/fold.c', 'engine/generate.c', 'engine/lines.c', 'engine/lookahead.c',
-  'engine/map.c', 'engine/sweep.c', 'engine/values.c',
+  'engine/box.c', 'engine/chain.c', 'engine/copy.c', 'engine/fold.c', 'engine/generate.c', 'engine/lines.c',
+  'engine/lookahead.c', 'engine/map.c', 'engine/row_blocks.c', 'engine/sweep.c', 'engine/values.c',
   'activation/glu.c',
   'attention/attention.c', 'attention/mask_check.c', 'attention/rotary.c', 'attention/tiles.c',
   'conv/band.c', 'conv/bias_gradient.c', 'conv/block.c', 'conv/blocking.c', 'conv/conv.c', 'conv/doubles.c',
-  'conv/estimate.c', 'conv/fetches.c', 'conv/layout.c', 'conv/padding.c', 'conv/pieces.c', 'conv/products.c',
+  'conv/estimate.c', 'conv/fetches.c', 'conv/layout.c', 'conv/padding.c', 'conv/pieces.c', 'conv/multiplying.c',
   'conv/schedule.c', 'conv/search.c', 'conv/strip.c', 'conv/tables.c', 'conv/tasks.c',
-  'elementwise/formulas.c', 'elementwise/truths.c',
+   'elementwise/truths.c',
   'index/check.c', 'index/elements.c', 'index/indexing.c', 'index/runs.c', 'index/select.c',
   'matmul/matmul.c', 'matmul/operands.c', 'matmul/pairs.c', 'matmul/stored.c', 'matmul/sums.c',
   'matmul/to_blocks.c',

@@ -1,7 +1,6 @@
 """The files that are read a box at a time, so that their size does not matter: .npy, and raw dumps."""
 
 import ast
-import math
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, BinaryIO
@@ -24,19 +23,9 @@ class FileArray:
     start: int = 0
 
     def __getitem__(self, box: tuple[slice, ...]) -> NDArray[Any]:
-        shape, parts = (self.shape[::-1], box[::-1]) if self.fortran_order else (self.shape, box)
-        block = np.empty([part.stop - part.start for part in parts], self.dtype)
-        # The axes from `split` on make one run in the file.
-        split = max((axis for axis, extent in enumerate(shape) if block.shape[axis] < extent), default=0)
-        runs = block.reshape(math.prod(block.shape[:split]), -1).view(np.uint8)
-        steps = [math.prod(shape[axis + 1 :]) * self.dtype.itemsize for axis in range(len(shape))]
-        first = self.start + sum(part.start * step for part, step in zip(parts, steps, strict=True))
-        with self.path.open("rb") as file:
-            for run, index in zip(runs, np.ndindex(block.shape[:split]), strict=True):
-                file.seek(first + sum(i * step for i, step in zip(index, steps, strict=False)))
-                if file.readinto(run.data) != run.size:
-                    raise OSError(f"{self.path} became shorter while it was read")
-        return block.T if self.fortran_order else block
+        """The file is mapped for each box alone, so that what has been read does not stay in memory."""
+        whole = np.memmap(self.path, self.dtype, "r", self.start, self.shape, "F" if self.fortran_order else "C")
+        return np.array(whole[box])
 
 
 def read_npy_header(path: Path, file: BinaryIO) -> tuple[Any, bool, Shape]:

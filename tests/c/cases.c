@@ -99,7 +99,8 @@ bool is_drawn_by_hand(const Signature *op) {
 
 Case draw_case(Entropy *entropy, const Signature *op, int scale) {
     Case c = {.op = op};
-    (is_drawn_by_hand(op) ? drawing_by_hand(op) : has_recipe(op) ? draw_by_recipe : draw_by_kinds)(entropy, &c, scale);
+    Drawing *general = has_recipe(op) ? draw_by_recipe : op->shapes ? draw_by_shapes : draw_by_kinds;
+    (is_drawn_by_hand(op) ? drawing_by_hand(op) : general)(entropy, &c, scale);
     return c;
 }
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "expect.h"
-#include "runtime/call/operator.h"
+#include "ops/shared/declared.h"
 
 /* A fuzzer's bytes, followed by zeros; or, with no bytes, a seeded stream. */
 typedef struct {
@@ -41,12 +41,15 @@ typedef struct {
     aclnnStatus (*phase_one)(const Passed *passed, uint64_t *size, aclOpExecutor **executor);
     aclnnStatus (*phase_two)(void *workspace, uint64_t size, aclOpExecutor *executor, aclrtStream stream);
     EnumSet dtypes;
+    const DeclaredShapes *shapes; /* or NULL */
     int parameter_count;
     struct Formal {
         const char *name;
         Kind kind;
         unsigned use;
         bool is_result;
+        int try_count; /* the values that its declaration wants tried */
+        double tries[8];
     } parameters[MAX_PARAMETERS];
 } Signature;
 
@@ -84,6 +87,11 @@ typedef struct {
 /* The first gives NULL if the operator has no such parameter. The second insists on one. */
 const Argument *find_argument(const Case *c, const char *name);
 Argument *argument_named(Case *c, const char *name);
+
+/* The same for a parameter that the operator's declared shapes point to. */
+static inline const Argument *declared_argument(const Case *c, const Parameter *parameter) {
+    return &c->arguments[parameter - c->op->shapes->parameters];
+}
 
 /* A tensor has one, and a list of them as many as its `list` is long. */
 int tensor_count(const Case *c, int parameter);

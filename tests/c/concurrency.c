@@ -41,7 +41,7 @@ static void release_device(void *memory, size_t bytes) {
 }
 
 static void *use_device(void *first) {
-    Place place = {allocate_device, release_device, .on_device = true};
+    Place place = {.allocate = allocate_device, .release = release_device, .on_device = true};
     aclrtEvent event;
     EXPECT(!aclrtSetDevice(0) && !aclrtCreateStream(&place.stream) && !aclrtCreateEvent(&event));
     for (int i = *(int *)first; i < case_count; i += THREADS / 2) {

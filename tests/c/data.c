@@ -8,15 +8,20 @@ typedef struct {
 /* All zeros for a dtype that is not floating. */
 static FloatCodes codes_of(aclDataType dtype) {
     switch (dtype) {
-    case ACL_FLOAT: return (FloatCodes){0x80000000, 0x7F800000, .near_one = 0x3E000000, .varying = 0x01FFFFFF};
-    case ACL_FLOAT16: return (FloatCodes){0x8000, 0x7C00, .near_one = 0x3000, .varying = 0x0FFF};
-    case ACL_BF16: return (FloatCodes){0x8000, 0x7F80, .near_one = 0x3E00, .varying = 0x01FF};
+    case ACL_FLOAT:
+        return (FloatCodes){.sign = 0x80000000, .infinity = 0x7F800000, .near_one = 0x3E000000, .varying = 0x01FFFFFF};
+    case ACL_FLOAT16: return (FloatCodes){.sign = 0x8000, .infinity = 0x7C00, .near_one = 0x3000, .varying = 0x0FFF};
+    case ACL_BF16: return (FloatCodes){.sign = 0x8000, .infinity = 0x7F80, .near_one = 0x3E00, .varying = 0x01FF};
     case ACL_DOUBLE:
-        return (FloatCodes){0x8000000000000000, 0x7FF0000000000000, .near_one = 0x3FC0000000000000,
+        return (FloatCodes){.sign = 0x8000000000000000,
+                            .infinity = 0x7FF0000000000000,
+                            .near_one = 0x3FC0000000000000,
                             .varying = 0x003FFFFFFFFFFFFF};
-    case ACL_HIFLOAT8: return (FloatCodes){0x80, 0x7F, .near_one = 0x10, .varying = 0x0F}; /* its one NaN is 0x80 */
-    case ACL_FLOAT8_E4M3FN: return (FloatCodes){0x80, 0x7E, .near_one = 0x18, .varying = 0x1F};
-    case ACL_FLOAT8_E5M2: return (FloatCodes){0x80, 0x7C, .near_one = 0x30, .varying = 0x0F};
+    case ACL_HIFLOAT8:
+        return (FloatCodes){
+            .sign = 0x80, .infinity = 0x7F, .near_one = 0x10, .varying = 0x0F}; /* its one NaN is 0x80 */
+    case ACL_FLOAT8_E4M3FN: return (FloatCodes){.sign = 0x80, .infinity = 0x7E, .near_one = 0x18, .varying = 0x1F};
+    case ACL_FLOAT8_E5M2: return (FloatCodes){.sign = 0x80, .infinity = 0x7C, .near_one = 0x30, .varying = 0x0F};
     default: return (FloatCodes){0};
     }
 }
@@ -87,6 +92,22 @@ void fit_mask_to_mode(const Case *c, const Spec *tensor, char *data) {
             for (int64_t column = 0; column < used; column++)
                 matrix[row * tensor->stride[rank - 2] + column * tensor->stride[rank - 1]] =
                     (char)(column > row + columns - rows && column >= seen_by_all);
+    }
+}
+
+void fit_group_ends(const Case *c, const Spec *tensor, char *data) {
+    const DeclaredShapes *shapes = c->op->shapes;
+    for (int i = 0; shapes && i < shapes->tensor_count; i++) {
+        const TensorFacts *facts = &shapes->tensors[i];
+        if (!facts->group_ends_of || declared_argument(c, facts->parameter)->tensors != tensor) continue;
+        const List *shape = &declared_argument(c, facts->group_ends_of)->tensors->shape;
+        uint64_t rows = 1, groups = (uint64_t)tensor->shape.at[0];
+        size_t size = aclDataTypeSize(tensor->dtype);
+        for (int axis = 0; axis < shape->length - 1; axis++) rows *= (uint64_t)shape->at[axis];
+        for (uint64_t group = 0; group < groups; group++)
+            store_element(data + ((uint64_t)tensor->offset + group * (groups > 1 ? (uint64_t)tensor->stride[0] : 0)) *
+                                     size,
+                          rows * (group + 1) / groups, size);
     }
 }
 

@@ -11,3 +11,6 @@ void fit_mask_to_mode(const Case *c, const Spec *tensor, char *data);
 
 /* All NaNs are alike, as the library promises no more. */
 uint64_t hash_tensor(uint64_t hash, aclDataType dtype, const char *data, size_t bytes);
+
+/* Makes a tensor that is declared to hold the ends of groups cut its rows evenly. */
+void fit_group_ends(const Case *c, const Spec *tensor, char *data);

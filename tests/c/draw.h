@@ -29,4 +29,4 @@ Drawing *drawing_by_hand(const Signature *op);
 
 bool has_recipe(const Signature *op);
 
-Drawing draw_by_recipe, draw_by_kinds;
+Drawing draw_by_recipe, draw_by_shapes, draw_by_kinds;

@@ -20,67 +20,68 @@
 #include "draw.h"
 #include "recipes.h"
 
+/* What all the arguments of one case share. */
 typedef struct {
     Entropy *entropy;
     int64_t letters[128];
     aclDataType dtype;
     aclFormat format;
-} Kitchen;
+} Choices;
 
-static int64_t read_number(const Kitchen *kitchen, const char **text) {
+static int64_t read_number(const Choices *choices, const char **text) {
     char *end;
     int64_t number = strtoll(*text, &end, 10);
     if (end == *text) number = 1;
-    if (*end == ':') number = from(kitchen->entropy, number, strtoll(end + 1, &end, 10));
-    if (isalpha(*end)) number *= kitchen->letters[(int)*end++];
+    if (*end == ':') number = from(choices->entropy, number, strtoll(end + 1, &end, 10));
+    if (isalpha(*end)) number *= choices->letters[(int)*end++];
     *text = end;
     return number;
 }
 
-static List read_list(const Kitchen *kitchen, const char **text) {
+static List read_list(const Choices *choices, const char **text) {
     List list = {.present = true};
     if (**text == '.') return ++*text, list;
-    do append(&list, read_number(kitchen, text));
+    do append(&list, read_number(choices, text));
     while (**text == ',' && ++*text);
     return list;
 }
 
-static Spec read_tensor(const Kitchen *kitchen, const char **text) {
+static Spec read_tensor(const Choices *choices, const char **text) {
     static const aclDataType dtypes[] = {ACL_INT64, ACL_UINT8, ACL_INT8, ACL_BOOL, ACL_FLOAT, ACL_INT32};
     static const char letters[] = "lucBfi";
     bool is_pattern = **text == '~';
     *text += is_pattern;
-    List shape = read_list(kitchen, text);
-    aclDataType dtype = **text == '/' ? dtypes[strchr(letters, (*text)[1]) - letters] : kitchen->dtype;
+    List shape = read_list(choices, text);
+    aclDataType dtype = **text == '/' ? dtypes[strchr(letters, (*text)[1]) - letters] : choices->dtype;
     *text += **text == '/' ? 2 : 0;
-    if (dtype == ACL_INT64 && dtype != kitchen->dtype && shape.length > 1 && draw(kitchen->entropy, 2))
+    if (dtype == ACL_INT64 && dtype != choices->dtype && shape.length > 1 && draw(choices->entropy, 2))
         dtype = ACL_INT32;
     if (is_pattern)
-        return (Spec){.shape = shape, .stride = {PATTERN_PITCH, 1}, .dtype = dtype, .format = kitchen->format};
-    return any_layout(kitchen->entropy, shape, dtype, kitchen->format);
+        return (Spec){.shape = shape, .stride = {PATTERN_PITCH, 1}, .dtype = dtype, .format = choices->format};
+    return any_layout(choices->entropy, shape, dtype, choices->format);
 }
 
-static void read_argument(const Kitchen *kitchen, const char *word, Kind kind, Argument *argument) {
-    if (*word == '!' || (*word == '?' && draw(kitchen->entropy, 3) == 0)) return;
+static void read_argument(const Choices *choices, const char *word, Kind kind, Argument *argument) {
+    if (*word == '!' || (*word == '?' && draw(choices->entropy, 3) == 0)) return;
     word += *word == '?';
     argument->list.present = true;
-    argument->dtype = dtype_is_floating(kitchen->dtype) ? ACL_DOUBLE : ACL_INT64;
+    argument->dtype = dtype_is_floating(choices->dtype) ? ACL_DOUBLE : ACL_INT64;
     if (kind == KIND_TENSOR || kind == KIND_TENSOR_LIST) {
-        do argument->tensors[argument->list.length++] = read_tensor(kitchen, &word);
+        do argument->tensors[argument->list.length++] = read_tensor(choices, &word);
         while (*word++ == '+');
     } else if (kind >= KIND_SCALAR_LIST && kind <= KIND_BOOL_ARRAY) {
-        argument->list = read_list(kitchen, &word);
+        argument->list = read_list(choices, &word);
     } else if (kind == KIND_STRING) {
         memcpy(argument->text, word, strcspn(word, " "));
     } else if (word[strcspn(word, ". ")] == '.') {
         argument->integer = (int64_t)(argument->real = strtod(word, NULL));
     } else {
-        argument->real = (double)(argument->integer = *word == '*' ? kitchen->dtype : read_number(kitchen, &word));
+        argument->real = (double)(argument->integer = *word == '*' ? choices->dtype : read_number(choices, &word));
     }
 }
 
 /* Returns the elements of the largest input. */
-static int64_t follow(const Kitchen *kitchen, const char *words, Case *c) {
+static int64_t follow(const Choices *choices, const char *words, Case *c) {
     int64_t largest = 1;
     int members = 1;
     for (int i = 0; i < c->op->parameter_count; i++) {
@@ -90,7 +91,7 @@ static int64_t follow(const Kitchen *kitchen, const char *words, Case *c) {
         for (int member = 0; member < argument->list.length; member++) argument->tensors[member].shape.present = true;
         if (formal->is_result) continue;
         EXPECT(*words);
-        read_argument(kitchen, words, formal->kind, argument);
+        read_argument(choices, words, formal->kind, argument);
         words += strcspn(words, " ");
         words += *words == ' ';
         if (formal->kind == KIND_TENSOR_LIST) members = argument->list.length;
@@ -119,26 +120,26 @@ bool has_recipe(const Signature *op) {
 
 void draw_by_recipe(Entropy *entropy, Case *c, int scale) {
     const Recipe *recipe = recipe_of(c->op);
-    Kitchen kitchen = {.entropy = entropy,
+    Choices choices = {.entropy = entropy,
                        .dtype = draw_dtype(entropy, c->op->dtypes),
                        .format = recipe->traits & IMAGES ? ACL_FORMAT_NCHW : ACL_FORMAT_ND};
     for (int letter = 'A'; letter <= 'z'; letter++)
-        if (isalpha(letter)) kitchen.letters[letter] = from(entropy, 1, isupper(letter) ? 70 : 5);
-    int64_t largest = follow(&kitchen, recipe->words, c);
+        if (isalpha(letter)) choices.letters[letter] = from(entropy, 1, isupper(letter) ? 70 : 5);
+    int64_t largest = follow(&choices, recipe->words, c);
     if (scale > 2) {
         int64_t enough = ENOUGH_FOR_THREADS * (recipe->traits & LARGER ? 8 : 1);
-        kitchen.letters['n'] *= enough / (largest > 1 ? largest : kitchen.letters['n']) + 1;
-        follow(&kitchen, recipe->words, c);
+        choices.letters['n'] *= enough / (largest > 1 ? largest : choices.letters['n']) + 1;
+        follow(&choices, recipe->words, c);
     }
-    c->integer_bound = strchr(recipe->words, 'k') ? kitchen.letters['k'] : 0;
+    c->integer_bound = strchr(recipe->words, 'k') ? choices.letters['k'] : 0;
     c->has_no_signs = recipe->traits & NO_SIGNS;
     bool is_inferred = infer_results(c);
     for (int i = 0; i < c->op->parameter_count; i++) {
         bool is_result = c->op->parameters[i].is_result && is_inferred;
         for (Spec *tensor = c->arguments[i].tensors; tensor < c->arguments[i].tensors + tensor_count(c, i); tensor++) {
-            if (is_result) *tensor = any_layout(entropy, tensor->shape, tensor->dtype, kitchen.format);
+            if (is_result) *tensor = any_layout(entropy, tensor->shape, tensor->dtype, choices.format);
             if (is_result ? recipe->traits & DENSE_RESULTS : recipe->traits & DENSE_INPUTS)
-                *tensor = dense(tensor->shape, tensor->dtype, kitchen.format);
+                *tensor = dense(tensor->shape, tensor->dtype, choices.format);
         }
     }
 }

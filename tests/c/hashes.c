@@ -70,10 +70,10 @@ static uint64_t hash_cases(Line line, const char *soc) {
 
 /* A large case that is refused would tell nothing about the threads. */
 static Case draw_large_case(Entropy *entropy, const Signature *op) {
-    for (int attempt = 0;; attempt++) {
-        EXPECT(attempt < 100);
+    enum { ATTEMPTS = 100 };
+    for (int attempt = 1;; attempt++) {
         Case c = draw_case(entropy, op, LARGE), trial = c;
-        if (infer_results(&trial)) return c;
+        if (infer_results(&trial) || attempt == ATTEMPTS) return c;
     }
 }
 
@@ -95,8 +95,8 @@ static uint64_t hash_briefly(const Signature *op) {
     }
     bool has_met_threads = aclrefGetThreads() == 1 || shared_job_count() > shared_before;
     if (accepted < ALL / 4 || !has_met_threads)
-        fprintf(stderr, "%s needs a line in recipes.h: %" PRId64 " of its %d cases ran%s\n", op->name, accepted, ALL,
-                has_met_threads ? "" : ", and none reached the threads");
+        fprintf(stderr, "%s needs its shapes declared, and values to try: %" PRId64 " of its %d cases ran%s\n",
+                op->name, accepted, ALL, has_met_threads ? "" : ", and none reached the threads");
     bad_drawings += accepted < ALL / 4 || !has_met_threads;
     return total;
 }

@@ -5,7 +5,7 @@ signatures = configure_file(input: generated_text, output: 'signatures.generated
 # Nothing here is built by default, so that importing an editable install rebuilds the library alone.
 compiling = {'include_directories': private_includes, 'c_args': test_args, 'build_by_default': false}
 support = static_library('support', signatures, 'cases.c', 'data.c', 'draw_by_hand.c', 'draw_by_kinds.c',
-  'draw_by_recipe.c', 'run_case.c', 'shared_jobs.c', kwargs: compiling)
+  'draw_by_recipe.c', 'draw_by_shapes.c', 'run_case.c', 'shared_jobs.c', kwargs: compiling)
 watch_pool = declare_dependency(link_args: '-Wl,--wrap=parallel_for')
 common = compiling + {'link_whole': parts + support, 'dependencies': system_libraries + watch_pool}
 
@@ -14,7 +14,7 @@ hashes = executable('hashes', 'hashes.c', kwargs: common)
 foreach isa : instruction_sets.keys()
   foreach threads : ['1', '3']
     test(f'guard pages and hashes, @isa@, @threads@ threads', hashes, args: files('expected_hashes.txt'), timeout: 600,
-      env: {'ACLNN_REF_ISA': isa, 'ACLNN_REF_THREADS': threads}, suite: isa)
+      env: {'ACLNN_REF_ISA': isa, 'ACLNN_REF_THREADS': threads}, suite: [isa] + (threads == '1' ? ['one_thread'] : []))
   endforeach
 endforeach
 
@@ -27,8 +27,9 @@ endforeach
 test('vast shapes', executable('vast', 'vast.c', kwargs: common), timeout: 600)
 
 subdir('probe')
-test('every kind of argument', executable('kinds', 'kinds.c', dependencies: [probe] + common['dependencies'],
-  link_whole: common['link_whole'], kwargs: compiling), env: {'ACLNN_REF_CHECK': '1'})
+with_probe = compiling + {'link_whole': common['link_whole'], 'dependencies': [probe] + common['dependencies']}
+test('every kind of argument', executable('kinds', 'kinds.c', kwargs: with_probe), env: {'ACLNN_REF_CHECK': '1'})
+test('steps on blocks of rows', executable('steps', 'steps.c', kwargs: with_probe), suite: 'threads')
 
 concurrency = executable('concurrency', 'concurrency.c', kwargs: common)
 test('threads', concurrency, args: 'threads', timeout: 600, suite: 'threads')

@@ -1,4 +1,7 @@
-/* The recipes that draw_by_recipe.c explains. The hashes rest on them, so a change to one changes its line. */
+/*
+ * The calls of the first general operators, in the language that draw_by_recipe.c explains. This table is frozen: it
+ * stays because pinned hashes rest on it, and any other operator's calls are drawn from the shapes that it declares.
+ */
 #pragma once
 
 enum { IMAGES = 1, DENSE_INPUTS = 2, DENSE_RESULTS = 4, NO_SIGNS = 8, LARGER = 16 };

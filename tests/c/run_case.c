@@ -176,6 +176,7 @@ static int make_data(Live *live, const Place *place) {
         tensor->host = place->on_device ? malloc(bytes) : tensor->data;
         fill_tensor(live->c, i, tensor->spec->dtype, tensor->host, bytes);
         fit_mask_to_mode(live->c, tensor->spec, tensor->host);
+        fit_group_ends(live->c, tensor->spec, tensor->host);
         if (place->on_device) copy(tensor->data, tensor->host, bytes);
         EXPECT(aclSetRawTensorAddr(tensor->handle, tensor->data) == 0);
     }

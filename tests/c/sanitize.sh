@@ -4,10 +4,11 @@ set -euo pipefail
 cd "$(dirname "$0")/../.."
 
 # A report needs only the line numbers of -g1, and full debugging information is slow to build.
-options=(--reconfigure -Dtests=true -Doptimization=1 -Db_lundef=false)
+options=(--reconfigure -Dtests=true -Doptimization=1 -Db_ndebug=false -Db_lundef=false)
 
 meson setup build/address "${options[@]}" -Db_sanitize=address,undefined -Dc_args='-g1 -fno-sanitize-recover=all' > /dev/null
-meson test -C build/address --print-errorlogs --no-suite slow
+meson test -C build/address --print-errorlogs --no-suite slow --no-suite one_thread
 
-meson setup build/thread "${options[@]}" -Db_sanitize=thread -Dc_args=-g1 > /dev/null
+# Threads share out the same work whatever the instruction set.
+meson setup build/thread "${options[@]}" -Db_sanitize=thread -Dinstruction_sets=common -Dc_args=-g1 > /dev/null
 meson test -C build/thread --print-errorlogs --suite threads

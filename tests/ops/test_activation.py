@@ -1,7 +1,6 @@
 """GLU and its gradient, against their definitions."""
 
 import numpy as np
-import oracles
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -12,6 +11,7 @@ from support import (
     assert_same,
     generators,
     normal,
+    oracles,
     scattered,
     shapes,
 )

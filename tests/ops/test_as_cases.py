@@ -5,9 +5,9 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from case_support import tensor, write_cases
 from references import REFERENCES
 from references.maker import IN_PLACE, NUMPY, OPERATORS, Maker
+from support.case_files import tensor, write_cases
 
 PREFERRED_DTYPES = ["FLOAT", "FLOAT16", "INT32"]
 

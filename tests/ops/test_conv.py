@@ -1,12 +1,26 @@
+"""Convolution and its gradients, against their definitions."""
+
 from functools import partial
 
 import numpy as np
-import oracles
 import pytest
-from device import ffi, ints, launch, lib, ok, tensor
 from hypothesis import given
 from hypothesis import strategies as st
-from support import BF16, E4M3, FLOATS, assert_near, assert_same, f32, generators, normal, refused, scattered, whole
+from support import (
+    BF16,
+    E4M3,
+    FLOATS,
+    assert_near,
+    assert_same,
+    f32,
+    generators,
+    normal,
+    oracles,
+    refused,
+    scattered,
+    whole,
+)
+from support.device import ffi, ints, launch, lib, ok, tensor
 
 import pyaclnn
 from pyaclnn.testing import golden

@@ -2,8 +2,8 @@
 
 import numpy as np
 import pytest
-from device import ffi, launch, lib, message, ok, plan, tensor
 from support import BF16, FLOATS, assert_same, normal, refused
+from support.device import ffi, launch, lib, message, ok, plan, tensor
 
 import pyaclnn
 from pyaclnn import ops

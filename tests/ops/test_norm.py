@@ -1,9 +1,7 @@
 """RMS normalisation and its gradient, against their definitions, and the corners of the other norms."""
 
 import numpy as np
-import oracles
 import pytest
-from device import NULL, ffi, ints, launch, ok, status_of, tensor
 from hypothesis import given
 from support import (
     A5,
@@ -13,9 +11,11 @@ from support import (
     floats,
     generators,
     normal,
+    oracles,
     scattered,
     shapes,
 )
+from support.device import NULL, ffi, ints, launch, ok, status_of, tensor
 
 import pyaclnn
 from pyaclnn import ops

@@ -4,7 +4,6 @@ import itertools
 
 import numpy as np
 import pytest
-from device import NULL, launch, message, ok, plan, tensor
 from hypothesis import given
 from references.calls import (
     arrays_in,
@@ -20,6 +19,7 @@ from references.calls import (
 )
 from references.maker import IN_PLACE, OPERATORS
 from support import A2, A5, assert_same, generators, normal, refused, run_python
+from support.device import NULL, launch, message, ok, plan, tensor
 
 import pyaclnn
 from pyaclnn import lib, ops

@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from references.sampling import philox
+from references.random import philox
 from support import A2, A5, BF16, assert_same, f32, refused
 
 import pyaclnn

@@ -2,7 +2,6 @@
 
 import numpy as np
 import pytest
-from device import ints, lib, plan, tensor
 from hypothesis import given
 from hypothesis import strategies as st
 from support import (
@@ -18,6 +17,7 @@ from support import (
     scattered,
     shapes,
 )
+from support.device import ints, lib, plan, tensor
 
 import pyaclnn
 from pyaclnn import ops

@@ -49,6 +49,13 @@ def agreement(actual, expected, slack, has_signed_zeros):
     return agrees & ((expected != 0) | (np.signbit(found) == np.signbit(expected))) if has_signed_zeros else agrees
 
 
+def assert_same_but_for_ties(actual, expected, share):
+    """Only a value near a tie can round the other way, so few may."""
+    assert actual.shape == expected.shape
+    errors = np.abs(actual - expected)
+    assert errors.max(initial=0) <= 1 and errors.sum() <= 1 + share * errors.size
+
+
 def assert_agrees(actual, expected, slack, has_signed_zeros):
     agrees = agreement(actual, expected, slack, has_signed_zeros)
     assert agrees.all(), (actual[~agrees][:5], expected[~agrees][:5])
@@ -73,6 +80,10 @@ def check(ref, arguments):
     inputs = [a for a in arrays_in(arguments) if is_real(a.dtype) or a is arguments[0] or is_elementwise(ref)]
     narrowest = max([float(ml_dtypes.finfo(a.dtype).eps) for a in inputs if is_real(a.dtype)], default=0)
     for result, exact_result, values in zip(arrays_in(results), exact, oracle_results(ref, arguments), strict=True):
+        if ref.quantises and not is_real(result.dtype):
+            assert_same_but_for_ties(result, values, 0.002 + 40 * ref.roundings * narrowest)
+            assert_same_but_for_ties(exact_result, values, 0.002)
+            continue
         sizes = [finite_size(array) for array in (values, *inputs)]
         scale = np.max(np.broadcast_arrays(*sizes), 0) if is_elementwise(ref) else max(s.max(initial=0) for s in sizes)
         signed = ref.ulps == 0 and op.family not in ("reduce", "sort", "random")

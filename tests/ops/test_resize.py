@@ -1,7 +1,6 @@
 """Bilinear resizing and its gradient, against their definitions, and the scales of nearest resizing."""
 
 import numpy as np
-import oracles
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -13,6 +12,7 @@ from support import (
     f32,
     floats,
     generators,
+    oracles,
     scattered,
 )
 

@@ -3,10 +3,10 @@
 import ml_dtypes
 import numpy as np
 import pytest
-from device import NULL, lib, message, status_of, tensor
 from hypothesis import given
 from hypothesis import strategies as st
 from support import BF16, NUMBERS, any_values, assert_same, f32, generators, refused, run_python, scattered, shapes
+from support.device import NULL, lib, message, status_of, tensor
 
 from pyaclnn import ops
 

@@ -10,16 +10,16 @@ typedef enum {
     FORWARD,
     BACKWARD_BY_HEADS, /* a task has all of one key head */
     BACKWARD_BY_TILES, /* a task has a tile of rows or one of keys, so each score is found twice */
-} Method;
+} AttentionMethod;
 
 typedef struct {
     Job job;
     Attention attention;
-    Method method;
+    AttentionMethod method;
     int threads;
     int64_t rows, keys; /* of one key head */
-    int64_t pitch, slot_bytes;
-    char *scratch;
+    int64_t pitch;
+
 } AttentionJob;
 
 static uintptr_t lay_out(const AttentionJob *job, uintptr_t cursor, TileBuffers *buffers) {
@@ -27,7 +27,7 @@ static uintptr_t lay_out(const AttentionJob *job, uintptr_t cursor, TileBuffers 
     size_t size = (size_t)dtype_size(working_dtype(attention->query.dtype));
     int64_t keys = min64(job->keys, TILE_KEYS), line = line_pitch(&attention->key), pitch = job->pitch;
     buffers->queries = scratch_take(&cursor, line * pitch, size);
-    buffers->scores = scratch_take(&cursor, (job->method == FORWARD ? job->keys : keys) * pitch, size);
+    buffers->scores = scratch_take(&cursor, capped_product(job->method == FORWARD ? job->keys : keys, pitch), size);
     buffers->factors = scratch_take(&cursor, keys * pitch, size);
     buffers->results = scratch_take(&cursor, line * pitch, size);
     if (job->method != FORWARD) {
@@ -36,8 +36,9 @@ static uintptr_t lay_out(const AttentionJob *job, uintptr_t cursor, TileBuffers 
         buffers->score_gradients = scratch_take(&cursor, keys * pitch, size);
         buffers->query_lines = scratch_take(&cursor, line * pitch, size);
         buffers->out_gradient_lines = scratch_take(&cursor, line * pitch, size);
-        buffers->key_gradients = scratch_take(&cursor, task_keys * line, size);
-        buffers->value_gradients = scratch_take(&cursor, task_keys * line_pitch(&attention->value), size);
+        buffers->key_gradients = scratch_take(&cursor, capped_product(task_keys, line), size);
+        buffers->value_gradients =
+            scratch_take(&cursor, capped_product(task_keys, line_pitch(&attention->value)), size);
     }
     /* These come last, since the multiply engine reads a little past the others. */
     buffers->keys = scratch_take(&cursor, keys * line, size);
@@ -65,7 +66,7 @@ static void attention_task(void *context, int64_t task, int slot) {
                  .key_head = head % heads,
                  .rows = {0, job->rows},
                  .keys = {0, job->keys}};
-    lay_out(job, (uintptr_t)job->scratch + (uintptr_t)(slot * job->slot_bytes), &tile.buffers);
+    lay_out(job, job_slot(&job->job, slot), &tile.buffers);
     int64_t key_tile = own - ceil_div(job->rows, TILE_ROWS);
     if (job->method == BACKWARD_BY_HEADS) {
         loops->differentiate(tile, true, true);
@@ -79,18 +80,16 @@ static void attention_task(void *context, int64_t task, int slot) {
 }
 
 static void run_attention(Job *base, Launch *launch) {
+    (void)launch;
     AttentionJob *job = (AttentionJob *)base;
     Attention *a = &job->attention;
-    View *views[] = {&a->query,          &a->key,          &a->value,          &a->out,          &a->maxima,
-                     &a->sums,           &a->shift,        &a->hidden,         &a->dropout.bits, &a->out_gradient,
-                     &a->query_gradient, &a->key_gradient, &a->value_gradient, &a->log_sums};
-    for (int i = 0; i < COUNT_OF(views); i++) view_bind(views[i]);
-    job->scratch = launch->scratch;
+    BIND_VIEWS(&a->query, &a->key, &a->value, &a->out, &a->maxima, &a->sums, &a->shift, &a->hidden, &a->dropout.bits,
+               &a->out_gradient, &a->query_gradient, &a->key_gradient, &a->value_gradient, &a->log_sums);
     parallel_for(job->threads, task_count(job), attention_task, job);
 }
 
 /* The batch has no say in this, so that the workspace does not grow with it. */
-static Method backward_method(int64_t key_heads, int threads) {
+static AttentionMethod backward_method(int64_t key_heads, int threads) {
     enum { TASKS_PER_THREAD = 4 };
     return key_heads % threads == 0 || key_heads >= TASKS_PER_THREAD * threads ? BACKWARD_BY_HEADS : BACKWARD_BY_TILES;
 }
@@ -106,9 +105,7 @@ static Job *make_job(const Planner *planner, const Attention *attention, bool is
     double products = (double)view_count(&attention->key) * (double)max64(job.rows, TILE_LANES);
     job.threads = products < SHARED_PRODUCTS ? 1 : (int)min64(planner->threads, task_count(&job));
     TileBuffers unused;
-    bool is_vast = job.keys > MAX_BYTES / MAX_THREADS / MAX_FEATURES / 32;
-    job.slot_bytes = is_vast ? 0 : (int64_t)lay_out(&job, 0, &unused);
-    job.job.scratch_bytes = is_vast ? MAX_BYTES : job.slot_bytes * job.threads;
+    job_reserve_slots(&job.job, job.threads, lay_out(&job, 0, &unused));
     return job_keep(planner, &job, sizeof job);
 }
 

@@ -18,10 +18,10 @@ static bool is_dense_row_right(const char *row, int64_t seen, int64_t keys) {
 }
 
 /* Returns `keys` if there is none. */
-static int64_t first_wrong_key(const char *row, int64_t step, int64_t seen, int64_t keys) {
-    if (step == 1 && is_dense_row_right(row, seen, keys)) return keys;
+static int64_t first_wrong_key(const char *row, int64_t stride, int64_t seen, int64_t keys) {
+    if (stride == 1 && is_dense_row_right(row, seen, keys)) return keys;
     int64_t key = 0;
-    while (key < keys && (row[key * step] != 0) == (key >= seen)) key++;
+    while (key < keys && (row[key * stride] != 0) == (key >= seen)) key++;
     return key;
 }
 

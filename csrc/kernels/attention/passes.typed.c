@@ -45,8 +45,8 @@ static void multiply_by_features(const Tile *tile, const View *view, const void 
                            .rows = tile->keys.count,
                            .terms = view->shape[FEATURE],
                            .width = lanes_of(tile),
-                           .row_step = line_pitch(view),
-                           .term_step = 1,
+                           .row_stride = line_pitch(view),
+                           .term_stride = 1,
                            .pitch = tile->pitch};
     multiply_tiles(&product, NUMBER_DTYPE);
 }
@@ -59,8 +59,8 @@ static void add_over_keys(const Tile *tile, const View *view, const void *lines,
                            .rows = view->shape[FEATURE],
                            .terms = tile->keys.count,
                            .width = lanes_of(tile),
-                           .row_step = 1,
-                           .term_step = line_pitch(view),
+                           .row_stride = 1,
+                           .term_stride = line_pitch(view),
                            .pitch = tile->pitch,
                            .adds = true};
     multiply_tiles(&product, NUMBER_DTYPE);
@@ -74,8 +74,8 @@ static void add_over_rows(const Tile *tile, const View *view, const void *lines,
                            .rows = tile->keys.count,
                            .terms = tile->rows.count,
                            .width = view->shape[FEATURE],
-                           .row_step = tile->pitch,
-                           .term_step = 1,
+                           .row_stride = tile->pitch,
+                           .term_stride = 1,
                            .pitch = line_pitch(view),
                            .adds = true};
     multiply_tiles(&product, NUMBER_DTYPE);
@@ -103,14 +103,14 @@ static void hide_in_row(const Tile *tile, int64_t lane, Number *scores) {
     QueryRow row = tile_row(tile, lane);
     const View *mask = &tile->attention->hidden;
     const Range keys = tile->keys, seen = range_overlap(keys, keys_of_row(tile, row.position));
-    const int64_t pitch = tile->pitch, step = mask->stride[FEATURE];
+    const int64_t pitch = tile->pitch, stride = mask->stride[FEATURE];
     for (int64_t k = 0; k < seen.first - keys.first; k++) scores[k * pitch + lane] = HIDDEN;
     for (int64_t k = range_end(seen) - keys.first; k < keys.count; k++) scores[k * pitch + lane] = HIDDEN;
     if (!mask->rank) return;
     const char *hides = mask->data + tile->batch * mask->stride[BATCH] + row.head * mask->stride[HEAD] +
-                        row.position * mask->stride[POSITION] + keys.first * step;
+                        row.position * mask->stride[POSITION] + keys.first * stride;
     for (int64_t k = 0; k < keys.count; k++)
-        if (hides[k * step]) scores[k * pitch + lane] = HIDDEN;
+        if (hides[k * stride]) scores[k * pitch + lane] = HIDDEN;
 }
 
 /* The queries are in their buffer, and the keys end up in theirs. */

@@ -12,10 +12,10 @@ enum { STATISTIC_COPIES = 8 };
 /* The axes of every view, whatever the tensor's layout. Those of the scores' shape have the keys as their features. */
 enum { BATCH, HEAD, POSITION, FEATURE, ATTENTION_RANK };
 
-/* How many of each batch's queries or keys count: values[batch * step]. Without values, all do. */
+/* How many of each batch's queries or keys count: values[batch * stride]. Without values, all do. */
 typedef struct {
     const int64_t *values;
-    int64_t step;
+    int64_t stride;
 } Lengths;
 
 /* Query i sees key j if i + first <= j <= i + last, or if j is below its batch's prefix. */

@@ -37,8 +37,7 @@ static void rotary_task(void *context, int64_t task, int slot) {
 static void run_rotary(Job *base, Launch *launch) {
     (void)launch;
     RotaryJob *job = (RotaryJob *)base;
-    View *views[] = {&job->rotary.x, &job->rotary.cos, &job->rotary.sin, &job->rotary.out};
-    for (int i = 0; i < COUNT_OF(views); i++) view_bind(views[i]);
+    BIND_VIEWS(&job->rotary.x, &job->rotary.cos, &job->rotary.sin, &job->rotary.out);
     parallel_for(job->threads, ceil_div(job->lines, job->task_lines), rotary_task, job);
 }
 

@@ -13,7 +13,7 @@ QueryRow tile_row(const Tile *tile, int64_t lane) {
 }
 
 static int64_t length_in_batch(const Tile *tile, Lengths lengths, const View *view) {
-    return lengths.values ? lengths.values[tile->batch * lengths.step] : view->shape[POSITION];
+    return lengths.values ? lengths.values[tile->batch * lengths.stride] : view->shape[POSITION];
 }
 
 Range keys_of_row(const Tile *tile, int64_t position) {
@@ -132,9 +132,9 @@ static void multiply_in_floats(const TileProduct *product) {
     Term terms[MAX_FEATURES];
     SumRow rows[MAX_FEATURES];
     int32_t pitch = (int32_t)product->pitch;
-    for (int32_t k = 0; k < product->terms; k++) terms[k] = (Term){k * (int32_t)product->term_step, k * pitch};
+    for (int32_t k = 0; k < product->terms; k++) terms[k] = (Term){k * (int32_t)product->term_stride, k * pitch};
     for (int32_t r = 0; r < product->rows; r++)
-        rows[r] = (SumRow){r * (int32_t)product->row_step, r * pitch, r * pitch};
+        rows[r] = (SumRow){r * (int32_t)product->row_stride, r * pitch, r * pitch};
     multiply_loops()->multiply(&(Multiply){.left = product->left,
                                            .right = product->right,
                                            .bias = product->adds ? product->sums : NULL,
@@ -151,7 +151,7 @@ static void multiply_in_floats(const TileProduct *product) {
 
 static void multiply_in_doubles(const TileProduct *product) {
     int64_t terms[MAX_FEATURES];
-    for (int64_t k = 0; k < product->terms; k++) terms[k] = k * product->term_step;
+    for (int64_t k = 0; k < product->terms; k++) terms[k] = k * product->term_stride;
     if (!product->adds) memset(product->sums, 0, (size_t)(product->rows * product->pitch) * sizeof(double));
     MultiplyDoubles *multiply = ISA_CHOICE(multiply_doubles);
     multiply(&(DoubleChains){.left = product->left,
@@ -161,7 +161,7 @@ static void multiply_in_doubles(const TileProduct *product) {
                              .rows = product->rows,
                              .terms = product->terms,
                              .width = product->width,
-                             .left_pitch = product->row_step,
+                             .left_pitch = product->row_stride,
                              .pitch = product->pitch});
 }
 

@@ -64,12 +64,12 @@ void store_key_lines(const Tile *tile, const View *view, void *values);
 /* Says for each of the tile's keys whether dropout keeps its score in this row. */
 void draw_kept(const Tile *tile, QueryRow row, bool kept[TILE_KEYS]);
 
-/* sums[r][x] = the chain of left[r * row_step + k * term_step] * right[k][x], plus what was there if it `adds`. */
+/* sums[r][x] = the chain of left[r * row_stride + k * term_stride] * right[k][x], plus what was there if it `adds`. */
 typedef struct {
     const void *left, *right;
     void *sums;
     int64_t rows, terms, width;
-    int64_t row_step, term_step, pitch; /* the last is that of both `right` and `sums` */
+    int64_t row_stride, term_stride, pitch; /* the last is that of both `right` and `sums` */
     bool adds;
 } TileProduct;
 

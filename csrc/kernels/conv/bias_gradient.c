@@ -1,3 +1,4 @@
+/* The gradient of a convolution's bias: the sum of its output gradient over all axes but the channels. */
 #include "kernels/conv/conv.h"
 #include "kernels/engine/box.h"
 #include "kernels/engine/copy.h"
@@ -13,7 +14,7 @@ typedef struct {
     Job job;
     View channel; /* the first one's (N, D, H, W), with merged axes */
     View gradient;
-    int64_t channel_step, task_channels;
+    int64_t channel_stride, task_channels;
     Rounding rounding;
     int threads;
     float *staged;
@@ -27,10 +28,10 @@ static void stage_chunk(const BiasJob *job, Range channels, Range chunk, float *
     for (int64_t done = 0; done < chunk.count;) {
         Rectangle part = view_rectangle(&job->channel, chunk.first + done, chunk.count - done);
         Box box = {0};
-        box_add(&box, channels.count, job->channel_step, chunk.count);
+        box_add(&box, channels.count, job->channel_stride, chunk.count);
         box_add(&box, part.rows, part.row_stride, part.columns);
         box_add(&box, part.columns, part.column_stride, 1);
-        box_load(&box, &(View){.data = part.data, .dtype = job->channel.dtype}, channels.first * job->channel_step,
+        box_load(&box, &(View){.data = part.data, .dtype = job->channel.dtype}, channels.first * job->channel_stride,
                  staged + done);
         done += part.rows * part.columns;
     }
@@ -58,10 +59,10 @@ static int64_t task_count(const BiasJob *job) {
 }
 
 static void run_bias(Job *base, Launch *launch) {
+    (void)launch;
     BiasJob *job = (BiasJob *)base;
-    view_bind(&job->channel);
-    view_bind(&job->gradient);
-    job->staged = launch->scratch;
+    BIND_VIEWS(&job->channel, &job->gradient);
+    job->staged = base->scratch;
     parallel_for(job->threads, task_count(job), bias_task, job);
 }
 
@@ -74,11 +75,11 @@ Job *conv_bias_gradient_job(const Planner *planner, const View *output, Rounding
     BiasJob job = {.job.run = run_bias,
                    .channel = *output,
                    .gradient = *gradient,
-                   .channel_step = output->stride[CHANNEL_AXIS],
+                   .channel_stride = output->stride[CHANNEL_AXIS],
                    .rounding = rounding};
     job.channel.shape[CHANNEL_AXIS] = 1;
     if (view_count(&job.channel) > 0) views_merge_axes(&job.channel, 1);
-    job.task_channels = job.channel_step < MAX_TASK_CHANNELS ? min64(MAX_TASK_CHANNELS, view_count(gradient)) : 1;
+    job.task_channels = job.channel_stride < MAX_TASK_CHANNELS ? min64(MAX_TASK_CHANNELS, view_count(gradient)) : 1;
     job.threads = view_count(output) < STREAM_TASK_ELEMENTS ? 1 : (int)min64(planner->threads, task_count(&job));
     job.job.scratch_bytes = job.threads * staged_floats(&job) * (int64_t)sizeof(float);
     return job_keep(planner, &job, sizeof job);

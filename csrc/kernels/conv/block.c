@@ -1,7 +1,7 @@
 #include "kernels/conv/block.h"
 
 /* Ends the range that begins at `first`, along the channels or along one axis's taps. */
-static void end_part(Block *block, Range *range, int64_t part, int64_t chain, int64_t total) {
+static void end_part(ConvBlock *block, Range *range, int64_t part, int64_t chain, int64_t total) {
     int64_t into_chain = chain >= total ? range->first : range->first % chain;
     int64_t left = min64(chain - into_chain, total - range->first);
     range->count = min64(part, left);
@@ -10,7 +10,7 @@ static void end_part(Block *block, Range *range, int64_t part, int64_t chain, in
     block->is_last &= range->first + range->count == total;
 }
 
-static void end_parts(Block *block) {
+static void end_parts(ConvBlock *block) {
     const Correlation *problem = block->problem;
     const TermCounts *part = &block->tiling->part;
     block->starts_chain = block->ends_chain = block->is_last = true;
@@ -20,9 +20,9 @@ static void end_parts(Block *block) {
 }
 
 /* Neighbouring tasks are neighbours in the input's memory. */
-Block first_block(const Correlation *problem, const Tiling *tiling, int64_t task) {
-    Block block = {.problem = problem, .tiling = tiling, .rows = take_block(&task, problem->rows, tiling->rows)};
-    bool groups_are_inner = problem->input.group_step < problem->axes[AXES - 1].input_step;
+ConvBlock first_block(const Correlation *problem, const Tiling *tiling, int64_t task) {
+    ConvBlock block = {.problem = problem, .tiling = tiling, .rows = take_block(&task, problem->rows, tiling->rows)};
+    bool groups_are_inner = problem->input.group_stride < problem->axes[AXES - 1].input_stride;
     if (groups_are_inner) block.groups = take_block(&task, problem->groups, tiling->groups);
     for (int a = AXES - 1; a > 0; a--)
         block.outputs[a] = take_block(&task, problem->axes[a].outputs, tiling->axes[a].outputs);
@@ -32,7 +32,7 @@ Block first_block(const Correlation *problem, const Tiling *tiling, int64_t task
     return block;
 }
 
-void advance_block(Block *block) {
+void advance_block(ConvBlock *block) {
     int a = AXES - 1;
     for (; a >= 0; a--) {
         block->taps[a].first += block->taps[a].count;

@@ -10,15 +10,15 @@ typedef struct {
     Range groups, rows, outputs[AXES];
     Range channels, taps[AXES];
     bool starts_chain, ends_chain, is_last;
-} Block;
+} ConvBlock;
 
-Block first_block(const Correlation *problem, const Tiling *tiling, int64_t task);
+ConvBlock first_block(const Correlation *problem, const Tiling *tiling, int64_t task);
 
 /* Moves a block that is not the last to its next part. No part reaches across two chains. */
-void advance_block(Block *block);
+void advance_block(ConvBlock *block);
 
 /* The rows of one strip. */
-static inline Range strip_at(const Block *block, int64_t strip) {
+static inline Range strip_at(const ConvBlock *block, int64_t strip) {
     int64_t done = strip * block->tiling->strip_rows;
     return (Range){block->rows.first + done, min64(block->tiling->strip_rows, block->rows.count - done)};
 }

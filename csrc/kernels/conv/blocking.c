@@ -40,7 +40,7 @@ static bool block_taps(const Correlation *problem, Tiling *tiling, int unrolled_
 /* Channels that are neighbours in a tensor are best taken by whole vectors. */
 static int64_t channel_block(const Correlation *problem, int64_t most) {
     int64_t total = problem->chain.channels, lanes = multiply_loops()->lanes;
-    bool are_neighbours = problem->input.channel_step == 1 || problem->weight.channel_step < lanes * 4;
+    bool are_neighbours = problem->input.channel_stride == 1 || problem->weight.channel_stride < lanes * 4;
     if (!are_neighbours || most < lanes || most >= total) return even_block(total, most);
     return lanes * even_block(ceil_div(total, lanes), most / lanes);
 }
@@ -53,9 +53,9 @@ static int64_t terms_per_part(const Correlation *problem, const Tiling *tiling) 
     enum { PART_OF_L1 = 21 << 10, MOST_OF_L1 = 27 << 10, SHARED_LINE_BYTES = 30, OWN_LINE_BYTES = 140, FEW = 64 };
     const ConvAxis *last = &problem->axes[AXES - 1];
     if (tiling->form == OVER_POSITIONS) return tiling->strip_rows > WIDE_TILE_ROWS ? MAX_TERMS / 2 : MAX_TERMS;
-    bool may_read_weights = positions_of(tiling) == 1 && problem->weight.row_step > problem->weight.channel_step;
+    bool may_read_weights = positions_of(tiling) == 1 && problem->weight.row_stride > problem->weight.channel_stride;
     if (tiling->form == OVER_GROUPS || may_read_weights) return MAX_TERMS;
-    bool shares_lines = member_taps(last, last->taps) > 1 || problem->input.channel_step == 1;
+    bool shares_lines = member_taps(last, last->taps) > 1 || problem->input.channel_stride == 1;
     bool is_spread = last->stride > 1 && last->taps < multiply_loops()->lanes;
     int64_t band_bytes = shares_lines ? SHARED_LINE_BYTES * (is_spread ? 2 : 1) : OWN_LINE_BYTES;
     int64_t weight_bytes = max64(tiling->strip_rows, 2 * multiply_loops()->lanes) * (int64_t)sizeof(float);
@@ -90,13 +90,13 @@ int find_line_axis(const Correlation *problem, const Tiling *tiling) {
 bool sums_can_be_output(const Correlation *problem, const Tiling *tiling) {
     if (problem->output.view->dtype != ACL_FLOAT || members_of(problem) > 1 || problem->is_long) return false;
     if (problem->roundings.late_bias || problem->roundings.sum != ROUND_NOTHING) return false;
-    if (tiling->strip_rows > 1 && problem->output.row_step > INT32_MAX / tiling->strip_rows) return false;
+    if (tiling->strip_rows > 1 && problem->output.row_stride > INT32_MAX / tiling->strip_rows) return false;
     int64_t outputs = 1;
     for (int a = AXES - 1; a >= 0; a--) {
         const BandAxis *band = &tiling->axes[a];
         if (a < tiling->line_axis && band->outputs > 1) return false;
         if (a <= tiling->line_axis || band->outputs == 1) continue;
-        if (band->pitch != outputs || problem->axes[a].output_step != outputs) return false;
+        if (band->pitch != outputs || problem->axes[a].output_stride != outputs) return false;
         if (a + 1 < AXES && tiling->axes[a + 1].outputs < problem->axes[a + 1].outputs) return false;
         outputs *= band->outputs;
     }

@@ -15,9 +15,9 @@ static void set_spatial_axes(Correlation *whole, const int64_t *padding, const i
                                                          .origin = -padding[i],
                                                          .stride = stride[i],
                                                          .dilation = dilation[i],
-                                                         .input_step = input->stride[axis],
-                                                         .output_step = output->stride[axis],
-                                                         .weight_step = weight->stride[axis],
+                                                         .input_stride = input->stride[axis],
+                                                         .output_stride = output->stride[axis],
+                                                         .weight_stride = weight->stride[axis],
                                                          .fan.members = 1};
 }
 
@@ -30,12 +30,12 @@ Job *conv_job(const Planner *planner, const ConvGeometry *geometry, const ConvRo
         .channels = channels,
         .rows = rows,
         .axes = {pointwise_axis(input->shape[N], input->stride[N], output->stride[N])},
-        .input = {.view = input, .group_step = channels * input->stride[C], .channel_step = input->stride[C]},
+        .input = {.view = input, .group_stride = channels * input->stride[C], .channel_stride = input->stride[C]},
         .weight = {.view = weight,
-                   .group_step = weight->shape[0] / groups * weight->stride[0],
-                   .channel_step = weight->stride[transposed ? 0 : 1],
-                   .row_step = weight->stride[transposed ? 1 : 0]},
-        .output = {.view = output, .group_step = rows * output->stride[C], .row_step = output->stride[C]},
+                   .group_stride = weight->shape[0] / groups * weight->stride[0],
+                   .channel_stride = weight->stride[transposed ? 0 : 1],
+                   .row_stride = weight->stride[transposed ? 1 : 0]},
+        .output = {.view = output, .group_stride = rows * output->stride[C], .row_stride = output->stride[C]},
         .bias = bias,
         .roundings = *roundings,
     };
@@ -52,12 +52,12 @@ Job *conv_weight_gradient_job(const Planner *planner, const ConvGeometry *geomet
         .channels = input->shape[N],
         .rows = rows,
         .axes = {pointwise_axis(channels, input->stride[C], gradient->stride[1])},
-        .input = {.view = input, .group_step = channels * input->stride[C], .channel_step = input->stride[N]},
+        .input = {.view = input, .group_stride = channels * input->stride[C], .channel_stride = input->stride[N]},
         .weight = {.view = output,
-                   .group_step = rows * output->stride[C],
-                   .channel_step = output->stride[N],
-                   .row_step = output->stride[C]},
-        .output = {.view = gradient, .group_step = rows * gradient->stride[0], .row_step = gradient->stride[0]},
+                   .group_stride = rows * output->stride[C],
+                   .channel_stride = output->stride[N],
+                   .row_stride = output->stride[C]},
+        .output = {.view = gradient, .group_stride = rows * gradient->stride[0], .row_stride = gradient->stride[0]},
         .roundings = *roundings,
     };
     set_spatial_axes(&whole, geometry->padding, geometry->dilation, geometry->stride);

@@ -23,25 +23,25 @@ typedef struct {
 enum { MAX_FAN = 512 };
 
 /*
- * Tap t of output q reads input origin + q * stride + t * dilation, or zero outside the inputs. A step is the distance
- * in memory between neighbours, in elements.
+ * Tap t of output q reads input origin + q * stride + t * dilation, or zero outside the inputs. A field named *_stride
+ * is the distance in memory between neighbours, in elements.
  */
 typedef struct {
     int64_t inputs, outputs, taps;
     int64_t origin, stride, dilation; /* dilation may be negative */
-    int64_t input_step, output_step, weight_step;
+    int64_t input_stride, output_stride, weight_stride;
     Fan fan;
 } ConvAxis;
 
 /* An axis on which each output reads the input at its own position, as the batch does. */
-static inline ConvAxis pointwise_axis(int64_t extent, int64_t input_step, int64_t output_step) {
+static inline ConvAxis pointwise_axis(int64_t extent, int64_t input_stride, int64_t output_stride) {
     return (ConvAxis){.inputs = extent,
                       .outputs = extent,
                       .taps = 1,
                       .stride = 1,
                       .dilation = 1,
-                      .input_step = input_step,
-                      .output_step = output_step,
+                      .input_stride = input_stride,
+                      .output_stride = output_stride,
                       .fan.members = 1};
 }
 
@@ -77,7 +77,7 @@ static inline int64_t member_taps(const ConvAxis *axis, int64_t taps) {
 /* Of a view only data, dtype and size matter here, and the bias's one stride. */
 typedef struct {
     const View *view;
-    int64_t offset, group_step, channel_step, row_step;
+    int64_t offset, group_stride, channel_stride, row_stride;
 } ConvOperand;
 
 /* Terms that follow each other in a sum: of the channels and the axes, outer ones have one and inner ones all. */

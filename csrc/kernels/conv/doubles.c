@@ -25,7 +25,7 @@ typedef struct {
 /* Consecutive positions on the last axis. */
 typedef struct {
     int64_t at[AXES], count;
-} Line;
+} DoubleLine;
 
 static int64_t position_count(const Correlation *problem) {
     int64_t count = 1;
@@ -74,13 +74,13 @@ static void list_terms(const Correlation *problem, Range terms, InputTerm *input
     int64_t channel = terms.first, taps[AXES];
     for (int a = LAST; a >= 0; a--) taps[a] = take_block(&channel, problem->axes[a].taps, 1).first;
     for (int64_t k = 0; k < terms.count; k++) {
-        inputs[k].channel_offset = channel * problem->input.channel_step;
+        inputs[k].channel_offset = channel * problem->input.channel_stride;
         inputs[k].reached = k < problem->axes[LAST].taps ? reached_outputs(&problem->axes[LAST], taps[LAST])
                                                          : inputs[k - problem->axes[LAST].taps].reached;
-        weights[k] = channel * problem->weight.channel_step;
+        weights[k] = channel * problem->weight.channel_stride;
         for (int a = 0; a < AXES; a++) {
             inputs[k].shifts[a] = taps[a] * problem->axes[a].dilation;
-            weights[k] += taps[a] * problem->axes[a].weight_step;
+            weights[k] += taps[a] * problem->axes[a].weight_stride;
         }
         int a = LAST;
         while (a >= 0 && ++taps[a] == problem->axes[a].taps) taps[a--] = 0;
@@ -88,8 +88,8 @@ static void list_terms(const Correlation *problem, Range terms, InputTerm *input
     }
 }
 
-static Line line_at(const Correlation *problem, int64_t position, int64_t limit) {
-    Line line;
+static DoubleLine line_at(const Correlation *problem, int64_t position, int64_t limit) {
+    DoubleLine line;
     for (int a = LAST; a >= 0; a--) line.at[a] = take_block(&position, problem->axes[a].outputs, 1).first;
     line.count = min64(limit, problem->axes[LAST].outputs - line.at[LAST]);
     return line;
@@ -108,7 +108,7 @@ static const double *input_row(const ConvAxis *axes, const double *input, const 
     for (int a = 0; a < LAST; a++) {
         int64_t place = starts[a] + term->shifts[a];
         if ((uint64_t)place >= (uint64_t)axes[a].inputs) return NULL;
-        offset += place * axes[a].input_step;
+        offset += place * axes[a].input_stride;
     }
     return input + offset;
 }
@@ -119,12 +119,12 @@ static void gather_line(const ConvAxis *axis, const double *row, Range outputs, 
         clear_doubles(target, outputs.count);
         return;
     }
-    const double *source = row + (axis->origin + term->shifts[LAST] + inside.first * axis->stride) * axis->input_step;
-    int64_t step = inside.count > 1 ? axis->stride * axis->input_step : 1, first = inside.first - outputs.first;
-    if (step == 1)
+    const double *source = row + (axis->origin + term->shifts[LAST] + inside.first * axis->stride) * axis->input_stride;
+    int64_t stride = inside.count > 1 ? axis->stride * axis->input_stride : 1, first = inside.first - outputs.first;
+    if (stride == 1)
         memcpy(target + first, source, (size_t)inside.count * sizeof *target);
     else
-        for (int64_t x = 0; x < inside.count; x++) target[first + x] = source[x * step];
+        for (int64_t x = 0; x < inside.count; x++) target[first + x] = source[x * stride];
     clear_doubles(target, first);
     clear_doubles(target + first + inside.count, range_end(outputs) - range_end(inside));
 }
@@ -132,9 +132,9 @@ static void gather_line(const ConvAxis *axis, const double *row, Range outputs, 
 static void gather(const Correlation *problem, int64_t group, Range positions, const InputTerm *terms, int64_t count,
                    Rows matrix) {
     const ConvOperand *operand = &problem->input;
-    const double *input = (const double *)operand->view->data + operand->offset + group * operand->group_step;
+    const double *input = (const double *)operand->view->data + operand->offset + group * operand->group_stride;
     for (int64_t done = 0; done < positions.count;) {
-        Line line = line_at(problem, positions.first + done, positions.count - done);
+        DoubleLine line = line_at(problem, positions.first + done, positions.count - done);
         int64_t starts[LAST];
         for (int a = 0; a < LAST; a++) starts[a] = problem->axes[a].origin + line.at[a] * problem->axes[a].stride;
         for (int64_t k = 0; k < count; k++)
@@ -148,14 +148,14 @@ static void store_sums(const Correlation *problem, int64_t group, Range rows, Ra
     const ConvOperand *operand = &problem->output;
     const View *bias = problem->bias;
     for (int64_t done = 0; done < positions.count;) {
-        Line line = line_at(problem, positions.first + done, positions.count - done);
-        double *output = (double *)operand->view->data + operand->offset + group * operand->group_step;
-        for (int a = 0; a < AXES; a++) output += line.at[a] * problem->axes[a].output_step;
+        DoubleLine line = line_at(problem, positions.first + done, positions.count - done);
+        double *output = (double *)operand->view->data + operand->offset + group * operand->group_stride;
+        for (int a = 0; a < AXES; a++) output += line.at[a] * problem->axes[a].output_stride;
         for (int64_t row = rows.first; row < range_end(rows); row++) {
             const double *source = (const double *)sums.data + (row - rows.first) * sums.pitch + done;
             double addend = bias ? ((const double *)bias->data)[(group * problem->rows + row) * bias->stride[0]] : 0;
             for (int64_t x = 0; x < line.count; x++)
-                output[row * operand->row_step + x * problem->axes[LAST].output_step] = source[x] + addend;
+                output[row * operand->row_stride + x * problem->axes[LAST].output_stride] = source[x] + addend;
         }
         done += line.count;
     }
@@ -175,7 +175,7 @@ static void double_task(void *context, int64_t task, int slot) {
         Range terms = {first, min64(DOUBLE_CHAIN, work->terms - first)};
         list_terms(problem, terms, input_terms, weight_terms);
         gather(problem, group, positions, input_terms, terms.count, (Rows){matrix, pitch});
-        int64_t offset = weight->offset + group * weight->group_step + rows.first * weight->row_step;
+        int64_t offset = weight->offset + group * weight->group_stride + rows.first * weight->row_stride;
         ISA_CHOICE(multiply_doubles)
         (&(DoubleChains){.left = (const double *)weight->view->data + offset,
                          .right = matrix,
@@ -184,7 +184,7 @@ static void double_task(void *context, int64_t task, int slot) {
                          .rows = rows.count,
                          .terms = terms.count,
                          .width = positions.count,
-                         .left_pitch = weight->row_step,
+                         .left_pitch = weight->row_stride,
                          .pitch = pitch});
     }
     store_sums(problem, group, rows, positions, (Rows){sums, pitch});

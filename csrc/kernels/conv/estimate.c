@@ -91,7 +91,7 @@ static double try_skipping(const Correlation *problem, Tiling *tiling, double pr
     enum { TEAMS = 8 };
     tiling->skips_padding = tiling->form != OVER_POSITIONS && problem->channels > 0 && !tiling->reads_weights;
     if (!tiling->skips_padding) return 0;
-    Block whole = {.problem = problem, .tiling = tiling};
+    ConvBlock whole = {.problem = problem, .tiling = tiling};
     for (int a = 0; a < AXES; a++) {
         whole.outputs[a].count = problem->axes[a].outputs;
         whole.taps[a].count = problem->axes[a].taps;
@@ -113,11 +113,11 @@ static double parts_along(int64_t total, int64_t chain, int64_t part) {
 }
 
 TaskCosts estimate_task(const Correlation *problem, Tiling *tiling) {
-    Block block = {.problem = problem,
-                   .tiling = tiling,
-                   .groups.count = tiling->groups,
-                   .rows.count = tiling->strip_rows,
-                   .channels.count = tiling->part.channels};
+    ConvBlock block = {.problem = problem,
+                       .tiling = tiling,
+                       .groups.count = tiling->groups,
+                       .rows.count = tiling->strip_rows,
+                       .channels.count = tiling->part.channels};
     for (int a = 0; a < AXES; a++) {
         block.outputs[a].count = tiling->axes[a].outputs;
         block.taps[a].count = tiling->part.taps[a];

@@ -21,11 +21,11 @@ Fetches fetches_for(const Correlation *problem, const Tiling *tiling) {
                      .output = is_cold(&problem->output) && !kernel_asks};
 }
 
-void look_ahead(Fetches fetches, const Block *block, int64_t strip, const Block *next, Lookahead *lookahead) {
+void look_ahead(Fetches fetches, const ConvBlock *block, int64_t strip, const ConvBlock *next, Lookahead *lookahead) {
     const Correlation *problem = block->problem;
     const Tiling *tiling = block->tiling;
     int64_t strips = ceil_div(block->rows.count, tiling->strip_rows);
-    const Block *owner = strip + 1 < strips ? block : next;
+    const ConvBlock *owner = strip + 1 < strips ? block : next;
     Box box;
     if (owner && fetches.weights) {
         int64_t offset = weight_box(owner, strip_at(owner, owner == block ? strip + 1 : 0), &box);

@@ -2,22 +2,22 @@
 
 enum { LINE_FLOATS = CACHE_LINE / sizeof(float), MAX_DIMENSIONS = 2 + 2 * AXES };
 
-/* The dimensions of a buffer, in the order of their steps in the tensor. */
+/* The dimensions of a buffer, in the order of their strides in the tensor. */
 typedef struct {
     int count;
     struct Dimension {
-        double tensor_step;
+        double tensor_stride;
         int64_t extent, *pitch;
     } inner_first[MAX_DIMENSIONS];
 } Order;
 
-/* The tensor's step is given as two factors, whose product may overflow. */
-static void add_dimension(Order *order, int64_t extent, int64_t factor, int64_t step, int64_t *pitch) {
+/* The tensor's stride is given as two factors, whose product may overflow. */
+static void add_dimension(Order *order, int64_t extent, int64_t factor, int64_t stride, int64_t *pitch) {
     *pitch = 0;
     if (extent == 1) return;
-    struct Dimension added = {(double)abs64(factor) * (double)step, extent, pitch};
+    struct Dimension added = {(double)abs64(factor) * (double)stride, extent, pitch};
     int place = order->count++;
-    for (; place > 0 && order->inner_first[place - 1].tensor_step >= added.tensor_step; place--)
+    for (; place > 0 && order->inner_first[place - 1].tensor_stride >= added.tensor_stride; place--)
         order->inner_first[place] = order->inner_first[place - 1];
     order->inner_first[place] = added;
 }
@@ -35,9 +35,9 @@ static int64_t assign_pitches(const Order *order, int64_t size, int64_t shunned,
 /* Starts a buffer with its groups and rows, and returns the floats that the lanes take. */
 static int64_t start_order(const Tiling *tiling, const ConvOperand *operand, Layout *layout, Order *order) {
     order->count = 0;
-    if (tiling->form != OVER_GROUPS) add_dimension(order, tiling->groups, 1, operand->group_step, &layout->group);
+    if (tiling->form != OVER_GROUPS) add_dimension(order, tiling->groups, 1, operand->group_stride, &layout->group);
     if (tiling->form != OVER_ROWS && layout != &tiling->band)
-        add_dimension(order, tiling->strip_rows, 1, operand->row_step, &layout->row);
+        add_dimension(order, tiling->strip_rows, 1, operand->row_stride, &layout->row);
     if (tiling->form == OVER_POSITIONS || (tiling->form == OVER_ROWS && layout == &tiling->band)) return 1;
     *(tiling->form == OVER_ROWS ? &layout->row : &layout->group) = 1;
     return round_up(tiling->form == OVER_ROWS ? tiling->strip_rows : tiling->groups, multiply_loops()->lanes);
@@ -90,12 +90,12 @@ static int64_t lay_out_lines(const Correlation *problem, Tiling *tiling) {
 static int64_t lay_out_like_input(const Correlation *problem, Tiling *tiling) {
     Order order;
     int64_t lanes = start_order(tiling, &problem->input, &tiling->band, &order);
-    add_dimension(&order, tiling->part.channels, 1, problem->input.channel_step, &tiling->band.channel);
+    add_dimension(&order, tiling->part.channels, 1, problem->input.channel_stride, &tiling->band.channel);
     for (int a = 0; a < AXES; a++) {
         const ConvAxis *axis = &problem->axes[a];
         BandAxis *band = &tiling->axes[a];
-        add_dimension(&order, plane_length(band, band->outputs), band->spacing, axis->input_step, &band->pitch);
-        add_dimension(&order, band->planes, axis->dilation, axis->input_step, &band->plane_pitch);
+        add_dimension(&order, plane_length(band, band->outputs), band->spacing, axis->input_stride, &band->pitch);
+        add_dimension(&order, band->planes, axis->dilation, axis->input_stride, &band->plane_pitch);
     }
     return assign_pitches(&order, lanes, 4 * LINE_FLOATS, LINE_FLOATS);
 }
@@ -111,8 +111,8 @@ static bool lay_out_band(const Correlation *problem, Tiling *tiling, int unrolle
 static bool weights_are_dense(const Correlation *problem, const Tiling *tiling) {
     int64_t count = 1;
     for (int a = AXES - 1; a >= 0; count *= tiling->part.taps[a--])
-        if (tiling->part.taps[a] > 1 && problem->axes[a].weight_step != count) return false;
-    return tiling->part.channels == 1 || problem->weight.channel_step == count;
+        if (tiling->part.taps[a] > 1 && problem->axes[a].weight_stride != count) return false;
+    return tiling->part.channels == 1 || problem->weight.channel_stride == count;
 }
 
 /* Dense weights need no copy to be broadcast, nor to serve one position, which uses each just once. */
@@ -120,14 +120,14 @@ static bool can_read_weights(const Correlation *problem, const Tiling *tiling) {
     aclDataType dtype = problem->weight.view->dtype;
     if (problem->roundings.weight != ROUND_NOTHING || problem->channels == 0 || members_of(problem) > 1) return false;
     if (!weights_are_dense(problem, tiling)) return false;
-    if (problem->weight.row_step > INT32_MAX / 2 / tiling->strip_rows) return false;
+    if (problem->weight.row_stride > INT32_MAX / 2 / tiling->strip_rows) return false;
     if (tiling->form == OVER_POSITIONS) return dtype == ACL_FLOAT;
     return tiling->form == OVER_ROWS && positions_of(tiling) == 1 && set_has(FLOAT_DTYPES, dtype);
 }
 
 static void lay_out_as_they_lie(const Correlation *problem, Tiling *tiling) {
     Layout *layout = &tiling->weights;
-    *layout = (Layout){.group = problem->weight.group_step, .row = problem->weight.row_step, .channel = 1};
+    *layout = (Layout){.group = problem->weight.group_stride, .row = problem->weight.row_stride, .channel = 1};
     for (int a = AXES - 1; a >= 0; a--) {
         layout->axes[a] = layout->channel;
         layout->channel *= tiling->part.taps[a];
@@ -143,11 +143,11 @@ static bool lay_out_weights(const Correlation *problem, Tiling *tiling) {
     Layout *layout = &tiling->weights;
     Order order;
     int64_t lanes = start_order(tiling, &problem->weight, layout, &order);
-    add_dimension(&order, tiling->part.channels, 1, problem->weight.channel_step, &layout->channel);
+    add_dimension(&order, tiling->part.channels, 1, problem->weight.channel_stride, &layout->channel);
     for (int a = 0; a < AXES; a++) {
         const ConvAxis *axis = &problem->axes[a];
         int64_t all = weights_of(axis, (Range){0, axis->taps}).count;
-        add_dimension(&order, min64(tiling->part.taps[a] * axis->fan.members, all), 1, axis->weight_step,
+        add_dimension(&order, min64(tiling->part.taps[a] * axis->fan.members, all), 1, axis->weight_stride,
                       &layout->members[a]);
     }
     /* A member reads only some of each channel's weights. */
@@ -183,7 +183,7 @@ static void lay_out_like_output(const Correlation *problem, Tiling *tiling) {
     int64_t lanes = start_order(tiling, &problem->output, layout, &order);
     for (int a = 0; a < AXES; a++) {
         const ConvAxis *axis = &problem->axes[a];
-        add_dimension(&order, tiling->axes[a].outputs * axis->fan.members, 1, axis->output_step, &layout->members[a]);
+        add_dimension(&order, tiling->axes[a].outputs * axis->fan.members, 1, axis->output_stride, &layout->members[a]);
     }
     layout->size = assign_pitches(&order, lanes, 0, 0);
     for (int a = 0; a < AXES; a++) layout->axes[a] = layout->members[a] * problem->axes[a].fan.members;
@@ -192,7 +192,7 @@ static void lay_out_like_output(const Correlation *problem, Tiling *tiling) {
 bool lay_out_sums(const Correlation *problem, Tiling *tiling) {
     (tiling->form == OVER_POSITIONS ? lay_out_sum_lines : lay_out_like_output)(problem, tiling);
     Order order;
-    ConvOperand bias = {.group_step = problem->rows, .row_step = 1};
+    ConvOperand bias = {.group_stride = problem->rows, .row_stride = 1};
     int64_t lanes = start_order(tiling, &bias, &tiling->biases, &order);
     tiling->biases.size = assign_pitches(&order, lanes, 0, 0);
     return tiling->sums.size <= MAX_SUMS && tiling->biases.size <= MAX_BIASES;

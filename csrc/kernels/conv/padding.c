@@ -37,64 +37,64 @@ static void scan_task(void *context, int64_t task, int slot) {
 }
 
 /* Narrows each axis's outputs to those at which one tap, given by its row-major position, reads the input. */
-static void keep_clear_of_padding(const Correlation *phase, int64_t position, Range *outputs) {
+static void keep_clear_of_padding(const Correlation *piece, int64_t position, Range *outputs) {
     for (int a = AXES - 1; a >= 0; a--) {
-        const ConvAxis *axis = &phase->axes[a];
+        const ConvAxis *axis = &piece->axes[a];
         outputs[a] = range_overlap(outputs[a], reached_outputs(axis, take_block(&position, axis->taps, 1).first));
     }
 }
 
 /* The box of a row's outputs in which no Inf or NaN weight meets padding. */
-static void find_clear_outputs(const Correlation *phase, int64_t group, int64_t row, Range *outputs) {
-    const ConvOperand *weight = &phase->weight;
-    int64_t offset = weight->offset + group * weight->group_step + row * weight->row_step;
+static void find_clear_outputs(const Correlation *piece, int64_t group, int64_t row, Range *outputs) {
+    const ConvOperand *weight = &piece->weight;
+    int64_t offset = weight->offset + group * weight->group_stride + row * weight->row_stride;
     View weights = {.data = weight->view->data + offset * dtype_size(weight->view->dtype),
                     .dtype = weight->view->dtype,
                     .rank = 1 + AXES,
-                    .shape = {phase->channels},
-                    .stride = {weight->channel_step}};
+                    .shape = {piece->channels},
+                    .stride = {weight->channel_stride}};
     for (int a = 0; a < AXES; a++) {
-        weights.shape[1 + a] = phase->axes[a].taps;
-        weights.stride[1 + a] = phase->axes[a].weight_step;
-        outputs[a] = (Range){0, phase->axes[a].outputs};
+        weights.shape[1 + a] = piece->axes[a].taps;
+        weights.stride[1 + a] = piece->axes[a].weight_stride;
+        outputs[a] = (Range){0, piece->axes[a].outputs};
     }
     views_merge_axes(&weights, 1);
     Values values;
     for (int64_t position = 0, end = view_count(&weights), count; position < end; position += count) {
-        count = load_rounded(&weights, position, end, phase->roundings.weight, &values);
+        count = load_rounded(&weights, position, end, piece->roundings.weight, &values);
         for (int64_t i = 0; i < count; i++)
-            if (!isfinite(values.f32[i])) keep_clear_of_padding(phase, position + i, outputs);
+            if (!isfinite(values.f32[i])) keep_clear_of_padding(piece, position + i, outputs);
     }
 }
 
 /* What becomes of a sum that is NaN, since a rounding may saturate it. */
-static float finished_nan(const Correlation *phase, int64_t channel) {
+static float finished_nan(const Correlation *piece, int64_t channel) {
     float result = NAN, bias;
-    round_floats(&result, 1, phase->roundings.sum);
-    if (phase->bias && phase->roundings.late_bias && !is_in_doubles(phase)) {
-        box_load(&(Box){0}, phase->bias, channel * phase->bias->stride[0], &bias);
-        round_floats(&bias, 1, phase->roundings.bias);
+    round_floats(&result, 1, piece->roundings.sum);
+    if (piece->bias && piece->roundings.late_bias && !is_in_doubles(piece)) {
+        box_load(&(Box){0}, piece->bias, channel * piece->bias->stride[0], &bias);
+        round_floats(&bias, 1, piece->roundings.bias);
         result += bias;
-        round_floats(&result, 1, phase->roundings.biased_sum);
+        round_floats(&result, 1, piece->roundings.biased_sum);
     }
-    round_floats(&result, 1, phase->roundings.output);
+    round_floats(&result, 1, piece->roundings.output);
     return result;
 }
 
 /* Fills those outputs of a row that lie in a range along one axis. */
-static void fill_slab(const Correlation *phase, int64_t group, int64_t row, int along, Range range) {
+static void fill_slab(const Correlation *piece, int64_t group, int64_t row, int along, Range range) {
     if (range.count == 0) return;
-    const ConvOperand *output = &phase->output;
-    int64_t offset = output->offset + group * output->group_step + row * output->row_step +
-                     range.first * phase->axes[along].output_step;
+    const ConvOperand *output = &piece->output;
+    int64_t offset = output->offset + group * output->group_stride + row * output->row_stride +
+                     range.first * piece->axes[along].output_stride;
     aclDataType dtype = output->view->dtype;
     View slab = {.data = output->view->data + offset * dtype_size(dtype), .dtype = dtype, .rank = AXES};
     for (int a = 0; a < AXES; a++) {
-        slab.shape[a] = a == along ? range.count : phase->axes[a].outputs;
-        slab.stride[a] = phase->axes[a].output_step;
+        slab.shape[a] = a == along ? range.count : piece->axes[a].outputs;
+        slab.stride[a] = piece->axes[a].output_stride;
     }
     int64_t total = view_count(&slab), at_once = min64(total, MAX_VALUES);
-    float value = finished_nan(phase, group * phase->rows + row);
+    float value = finished_nan(piece, group * piece->rows + row);
     Values values;
     for (int64_t i = 0; i < at_once; i++) values.f32[i] = value;
     values_retype(&values, at_once, ACL_FLOAT, dtype);
@@ -102,16 +102,16 @@ static void fill_slab(const Correlation *phase, int64_t group, int64_t row, int 
         span_store(&slab, done, min64(at_once, total - done), &values);
 }
 
-static bool spread_over_phase(void *context, const Correlation *phase) {
+static bool spread_over_piece(void *context, const Correlation *piece) {
     (void)context;
-    for (int64_t group = 0; group < phase->groups; group++) {
-        for (int64_t row = 0; row < phase->rows; row++) {
+    for (int64_t group = 0; group < piece->groups; group++) {
+        for (int64_t row = 0; row < piece->rows; row++) {
             Range clear[AXES];
-            find_clear_outputs(phase, group, row, clear);
+            find_clear_outputs(piece, group, row, clear);
             for (int a = FIRST_SPATIAL_AXIS; a < AXES; a++) {
                 int64_t end = range_end(clear[a]);
-                fill_slab(phase, group, row, a, (Range){0, clear[a].first});
-                fill_slab(phase, group, row, a, (Range){end, phase->axes[a].outputs - end});
+                fill_slab(piece, group, row, a, (Range){0, clear[a].first});
+                fill_slab(piece, group, row, a, (Range){end, piece->axes[a].outputs - end});
             }
         }
     }
@@ -139,5 +139,5 @@ void spread_nans_over_padding(const WholeProblem *convolution, Survey survey, in
     views_sort_axes(&scan.view, 1);
     views_merge_axes(&scan.view, 1);
     parallel_for(threads, ceil_div(view_count(&scan.view), STREAM_TASK_ELEMENTS), scan_task, &scan);
-    if (scan.found) visit_phases(convolution, spread_over_phase, NULL);
+    if (scan.found) visit_residues(convolution, spread_over_piece, NULL);
 }

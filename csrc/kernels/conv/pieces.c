@@ -12,39 +12,39 @@ typedef struct {
 /* A walk along one axis. */
 typedef struct {
     ConvAxis whole;
-    int64_t phase, next_output; /* how far it has come */
+    int64_t residue, next_output; /* how far it has come */
     bool transposed, fans_out, keeps_padding;
     bool is_widened, left_out_terms;
 } Cutter;
 
-/* A step that is taken at most once may be too large to scale. */
-static int64_t scaled_step(int64_t step, int64_t factor, int64_t extent) {
-    return extent > 1 ? step * factor : step;
+/* A stride that is taken at most once may be too large to scale. */
+static int64_t scaled_stride(int64_t stride, int64_t factor, int64_t extent) {
+    return extent > 1 ? stride * factor : stride;
 }
 
-/* Output base + q * stride gets input q - j * shift through the phase's tap j. */
-static bool transposed_phase(const ConvAxis *whole, int64_t phase, Cut *cut) {
+/* Output base + q * stride gets input q - j * shift through the residue's tap j. */
+static bool transposed_residue(const ConvAxis *whole, int64_t residue, Cut *cut) {
     int64_t common = gcd64(whole->stride, whole->dilation), period = whole->stride / common;
-    if (phase >= min64(period, whole->taps)) return false;
-    int64_t base = whole->origin + phase * whole->dilation, first = ceil_div(-base, whole->stride);
+    if (residue >= min64(period, whole->taps)) return false;
+    int64_t base = whole->origin + residue * whole->dilation, first = ceil_div(-base, whole->stride);
     int64_t outputs = floor_div(whole->outputs - 1 - base, whole->stride) + 1 - first;
-    int64_t taps = ceil_div(whole->taps - phase, period);
+    int64_t taps = ceil_div(whole->taps - residue, period);
     *cut = (Cut){.axis = {.inputs = whole->inputs,
                           .outputs = outputs,
                           .taps = taps,
                           .origin = first,
                           .stride = 1,
                           .dilation = -whole->dilation / common,
-                          .input_step = whole->input_step,
-                          .output_step = scaled_step(whole->output_step, whole->stride, outputs),
-                          .weight_step = scaled_step(whole->weight_step, period, taps),
+                          .input_stride = whole->input_stride,
+                          .output_stride = scaled_stride(whole->output_stride, whole->stride, outputs),
+                          .weight_stride = scaled_stride(whole->weight_stride, period, taps),
                           .fan.members = 1},
-                 .output_offset = outputs > 0 ? (base + first * whole->stride) * whole->output_step : 0,
-                 .weight_offset = phase * whole->weight_step};
+                 .output_offset = outputs > 0 ? (base + first * whole->stride) * whole->output_stride : 0,
+                 .weight_offset = residue * whole->weight_stride};
     return true;
 }
 
-/* All the phases at once. */
+/* All the residues at once. */
 static Cut fan_out(const ConvAxis *whole) {
     ConvAxis axis = *whole;
     int64_t members = whole->stride;
@@ -58,13 +58,13 @@ static Cut fan_out(const ConvAxis *whole) {
                      .without_first_tap = lead,
                      .without_last_tap = axis.taps * members - lead - whole->taps,
                      .past_the_end = axis.outputs * members - whole->outputs};
-    return (Cut){.axis = axis, .weight_offset = -lead * whole->weight_step};
+    return (Cut){.axis = axis, .weight_offset = -lead * whole->weight_stride};
 }
 
-static bool current_phase(const Cutter *cutter, Cut *cut) {
-    if (cutter->transposed && !cutter->fans_out) return transposed_phase(&cutter->whole, cutter->phase, cut);
+static bool current_residue(const Cutter *cutter, Cut *cut) {
+    if (cutter->transposed && !cutter->fans_out) return transposed_residue(&cutter->whole, cutter->residue, cut);
     *cut = cutter->fans_out ? fan_out(&cutter->whole) : (Cut){.axis = cutter->whole};
-    return cutter->phase == 0;
+    return cutter->residue == 0;
 }
 
 /* Finds the first run of outputs from `from` on that taps reach, and those taps. */
@@ -87,15 +87,15 @@ static void narrow_cut(Cut *cut, Range outputs, Range taps) {
     if (taps.first > 0) axis->fan.without_first_tap = 0;
     if (range_end(taps) < axis->taps) axis->fan.without_last_tap = 0;
     if (range_end(outputs) < axis->outputs) axis->fan.past_the_end = 0;
-    cut->output_offset += outputs.first * axis->fan.members * axis->output_step;
-    cut->weight_offset += taps.first * axis->fan.members * axis->weight_step;
+    cut->output_offset += outputs.first * axis->fan.members * axis->output_stride;
+    cut->weight_offset += taps.first * axis->fan.members * axis->weight_stride;
     axis->origin += outputs.first * axis->stride + taps.first * axis->dilation;
     axis->outputs = outputs.count;
     axis->taps = taps.count;
 }
 
 static bool next_cut(Cutter *cutter, Cut *cut) {
-    for (; current_phase(cutter, cut); cutter->phase++, cutter->next_output = 0) {
+    for (; current_residue(cutter, cut); cutter->residue++, cutter->next_output = 0) {
         if (cutter->next_output >= cut->axis.outputs) continue;
         Range outputs = {0, cut->axis.outputs}, taps = {0, cut->axis.taps};
         bool found = cutter->keeps_padding || next_run(&cut->axis, cutter->next_output, &outputs, &taps);
@@ -193,6 +193,6 @@ bool visit_pieces(const WholeProblem *convolution, VisitPiece *visit, void *cont
     return walk_axes(convolution, false, visit, context);
 }
 
-bool visit_phases(const WholeProblem *convolution, VisitPiece *visit, void *context) {
+bool visit_residues(const WholeProblem *convolution, VisitPiece *visit, void *context) {
     return walk_axes(convolution, true, visit, context);
 }

@@ -1,7 +1,7 @@
 /*
  * Cuts a convolution into pieces that are plain, dense correlations. The cuts depend on shapes alone.
  *
- * A transposed axis becomes a fan, or else has a piece per phase: the outputs that are a stride apart and so meet the
+ * A transposed axis becomes a fan, or else has a piece per residue: the outputs that are a stride apart and so meet the
  * same taps. Where padding or dilation is so large that most taps would read zeros, an axis is cut further into runs of
  * outputs, each with just the taps that reach the input. Outputs that no tap reaches belong to no piece.
  */
@@ -30,5 +30,5 @@ typedef bool VisitPiece(void *context, const Correlation *piece);
 /* Neither the input nor the weights may be empty. */
 bool visit_pieces(const WholeProblem *convolution, VisitPiece *visit, void *context);
 
-/* The phases alone: they have no fans, and keep all their padding. */
-bool visit_phases(const WholeProblem *convolution, VisitPiece *visit, void *context);
+/* The residues alone: they have no fans, and keep all their padding. */
+bool visit_residues(const WholeProblem *convolution, VisitPiece *visit, void *context);

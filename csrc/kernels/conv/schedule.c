@@ -32,7 +32,7 @@ typedef struct {
     CorrelationJob *job;
     Arena *arena;
     void *scratch;
-} Visitor;
+} PieceWalk;
 
 /* The cuts are in the results' bits, so nothing but shapes may decide them. */
 static void cut_into_chains(Correlation *problem) {
@@ -49,7 +49,7 @@ static void cut_into_chains(Correlation *problem) {
 
 /* Returns false if memory runs out. */
 static bool visit(void *context, const Correlation *problem) {
-    const Visitor *visitor = context;
+    const PieceWalk *visitor = context;
     CorrelationJob *job = visitor->job;
     if (is_in_doubles(problem)) {
         correlate_doubles(problem, &job->double_blocks, visitor->scratch);
@@ -80,31 +80,29 @@ static Survey survey_job(const CorrelationJob *job, int64_t most_pieces) {
 }
 
 /* Outputs that no piece reaches hold the bias alone, so a problem without channels then fills them all first. */
-static bool visit_job(Visitor *visitor, Survey survey) {
+static bool visit_job(PieceWalk *visitor, Survey survey) {
     const CorrelationJob *job = visitor->job;
     if (!survey.covers_output) {
         Correlation fill = job->convolution.whole;
         fill.channels = 0;
         for (ConvAxis *axis = fill.axes; axis < fill.axes + AXES; axis++)
-            *axis = pointwise_axis(axis->outputs, axis->output_step, axis->output_step);
+            *axis = pointwise_axis(axis->outputs, axis->output_stride, axis->output_stride);
         if (!visit(visitor, &fill)) return false;
     }
     return !has_products(job) || visit_pieces(&job->convolution, visit, visitor);
 }
 
 static void run_correlation(Job *base, Launch *launch) {
+    (void)launch;
     CorrelationJob *job = (CorrelationJob *)base;
-    view_bind(&job->input);
-    view_bind(&job->weight);
-    view_bind(&job->output);
-    view_bind(&job->bias);
+    BIND_VIEWS(&job->input, &job->weight, &job->output, &job->bias);
     Survey survey = job->survey;
     if (!survey.is_complete) {
         survey = survey_job(job, INT64_MAX);
-        visit_job(&(Visitor){.job = job, .scratch = launch->scratch}, survey);
+        visit_job(&(PieceWalk){.job = job, .scratch = base->scratch}, survey);
     }
     for (TiledPiece *piece = job->first; piece; piece = piece->next)
-        correlate(&piece->problem, &piece->tiling, launch->scratch);
+        correlate(&piece->problem, &piece->tiling, base->scratch);
     if (survey.leaves_out_padding) spread_nans_over_padding(&job->convolution, survey, job->threads);
 }
 
@@ -131,7 +129,7 @@ Job *correlation_job(const Planner *planner, const WholeProblem *convolution) {
     }
     job->survey = survey_job(job, MAX_PLANNED_PIECES);
     if (job->survey.is_complete)
-        return visit_job(&(Visitor){.job = job, .arena = planner->arena}, job->survey) ? &job->job : NULL;
+        return visit_job(&(PieceWalk){.job = job, .arena = planner->arena}, job->survey) ? &job->job : NULL;
     int64_t largest = max64(view_count(&job->output), view_count(&job->weight));
     job->threads = (int)min64(job->threads, ceil_div(largest, MAX_SUMS));
     job->job.scratch_bytes = most_correlation_scratch(job->threads);

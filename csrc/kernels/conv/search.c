@@ -147,9 +147,9 @@ static void try_lanes_over_images(Search *search, Correlation *problem) {
     if (problem->groups > 1 || problem->rows >= search->lanes || batch->outputs == 1 || may_stop(search)) return;
     Correlation grouped = *problem;
     grouped.groups = batch->outputs;
-    grouped.input.group_step = batch->input_step;
-    grouped.output.group_step = batch->output_step;
-    grouped.weight.group_step = 0;
+    grouped.input.group_stride = batch->input_stride;
+    grouped.output.group_stride = batch->output_stride;
+    grouped.weight.group_stride = 0;
     grouped.groups_share_bias = true;
     grouped.axes[0] = pointwise_axis(1, 0, 0);
     Search own = *search;
@@ -174,9 +174,9 @@ static void simplify_axes(Correlation *problem) {
     ConvAxis *inner = &problem->axes[AXES - 1];
     for (ConvAxis *outer = inner - 1; outer >= problem->axes; outer--) {
         if (!is_pointwise(inner) || !is_pointwise(outer)) break;
-        if (inner->outputs == 1) *inner = pointwise_axis(1, outer->input_step, outer->output_step);
-        if (outer->outputs > 1 && (outer->input_step != inner->input_step * inner->inputs ||
-                                   outer->output_step != inner->output_step * inner->outputs))
+        if (inner->outputs == 1) *inner = pointwise_axis(1, outer->input_stride, outer->output_stride);
+        if (outer->outputs > 1 && (outer->input_stride != inner->input_stride * inner->inputs ||
+                                   outer->output_stride != inner->output_stride * inner->outputs))
             break;
         inner->inputs = inner->outputs *= outer->outputs;
         outer->inputs = outer->outputs = 1;

@@ -12,10 +12,11 @@ typedef struct {
     } kinds[3];
 } Kinds;
 
-typedef Range TapsOf(const Block *block, int a, Range places);
+typedef Range TapsOf(const ConvBlock *block, int a, Range places);
 
 /* Cuts the places at two points. */
-static Kinds cut_into_kinds(const Block *block, int a, int64_t total, const int64_t points[2], TapsOf *taps_of_places) {
+static Kinds cut_into_kinds(const ConvBlock *block, int a, int64_t total, const int64_t points[2],
+                            TapsOf *taps_of_places) {
     int64_t ends[] = {min64(points[0], points[1]), max64(points[0], points[1]), total}, first = 0;
     Kinds found = {.count = 0};
     for (int i = 0; i < COUNT_OF(ends); i++) {
@@ -26,31 +27,31 @@ static Kinds cut_into_kinds(const Block *block, int a, int64_t total, const int6
     return found;
 }
 
-static Range within_block(const Block *block, int a, Range taps) {
+static Range within_block(const ConvBlock *block, int a, Range taps) {
     Range kept = range_overlap(block->taps[a], taps);
     return (Range){kept.first - block->taps[a].first, kept.count};
 }
 
-static Range taps_of_members(const Block *block, int a, Range members) {
+static Range taps_of_members(const ConvBlock *block, int a, Range members) {
     const ConvAxis *axis = &block->problem->axes[a];
     int64_t first = members.first < axis->fan.without_first_tap;
     int64_t end = axis->taps - (members.first >= axis->fan.members - axis->fan.without_last_tap);
     return within_block(block, a, (Range){first, max64(end - first, 0)});
 }
 
-static Range taps_of_outputs(const Block *block, int a, Range outputs) {
+static Range taps_of_outputs(const ConvBlock *block, int a, Range outputs) {
     outputs.first += block->outputs[a].first;
     return within_block(block, a, reaching_taps(&block->problem->axes[a], outputs));
 }
 
-static double share_with_taps(const Block *block, int a, const Kinds *found) {
+static double share_with_taps(const ConvBlock *block, int a, const Kinds *found) {
     double products = 0;
     for (int i = 0; i < found->count; i++)
         products += (double)found->kinds[i].places.count * (double)found->kinds[i].taps.count;
     return products / (double)block->outputs[a].count / (double)block->taps[a].count;
 }
 
-static Kinds kinds_of_outputs(const Block *block, int a) {
+static Kinds kinds_of_outputs(const ConvBlock *block, int a) {
     const ConvAxis *axis = &block->problem->axes[a];
     Range outputs = block->outputs[a], taps = block->taps[a];
     Kinds one = {1, {{{0, outputs.count}, {0, taps.count}}}};
@@ -62,7 +63,7 @@ static Kinds kinds_of_outputs(const Block *block, int a) {
     return share_with_taps(block, a, &found) <= 1 - LEAST_SPARED ? found : one;
 }
 
-double spared_share(const Block *block) {
+double spared_share(const ConvBlock *block) {
     double kept = 1;
     for (int a = FIRST_SPATIAL_AXIS; a < AXES; a++) {
         Kinds found = kinds_of_outputs(block, a);
@@ -84,50 +85,63 @@ static bool choose_kinds(const Kinds *axes, int index, Range *places, Team *team
     return index == 0;
 }
 
-static SumRow moved_row(SumRow row, SumRow step, int64_t times) {
-    return (SumRow){(int32_t)(row.left + times * step.left), (int32_t)(row.sums + times * step.sums),
-                    (int32_t)(row.bias + times * step.bias)};
+static SumRow moved_row(SumRow row, SumRow stride, int64_t times) {
+    return (SumRow){(int32_t)(row.left + times * stride.left), (int32_t)(row.sums + times * stride.sums),
+                    (int32_t)(row.bias + times * stride.bias)};
 }
 
-static void repeat_rows(SumRow *rows, int64_t count, int64_t copies, SumRow step) {
+static void repeat_rows(SumRow *rows, int64_t count, int64_t copies, SumRow stride) {
     for (int64_t copy = 1; copy < copies; copy++)
-        for (int64_t i = 0; i < count; i++) rows[copy * count + i] = moved_row(rows[i], step, copy);
+        for (int64_t i = 0; i < count; i++) rows[copy * count + i] = moved_row(rows[i], stride, copy);
 }
 
 /* Lists a box of places in row-major order, and returns their number. */
-static int64_t list_box(SumRow *rows, SumRow origin, const Range *places, const SumRow *steps) {
-    for (int a = 0; a < AXES; a++) origin = moved_row(origin, steps[a], places[a].first);
+static int64_t list_box(SumRow *rows, SumRow origin, const Range *places, const SumRow *strides) {
+    for (int a = 0; a < AXES; a++) origin = moved_row(origin, strides[a], places[a].first);
     rows[0] = origin;
     int64_t count = 1;
-    for (int a = AXES - 1; a >= 0; count *= places[a--].count) repeat_rows(rows, count, places[a].count, steps[a]);
+    for (int a = AXES - 1; a >= 0; count *= places[a--].count) repeat_rows(rows, count, places[a].count, strides[a]);
     return count;
 }
 
-void list_members(const Block *block, Teams *teams) {
+void list_members(const ConvBlock *block, Teams *teams) {
     const Tiling *tiling = block->tiling;
     Kinds axes[AXES];
-    SumRow origin = {0}, steps[AXES], *rows = teams->rows;
+    SumRow origin = {0}, strides[AXES], *rows = teams->rows;
     for (int a = 0; a < AXES; a++) {
         Fan fan = block->problem->axes[a].fan;
         int64_t points[] = {fan.without_first_tap, fan.members - fan.without_last_tap};
         axes[a] = cut_into_kinds(block, a, fan.members, points, taps_of_members);
-        steps[a] = (SumRow){.left = (int32_t)tiling->weights.members[a], .sums = (int32_t)tiling->sums.members[a]};
-        if (block->taps[a].first == 0) origin.left -= (int32_t)fan.without_first_tap * steps[a].left;
+        strides[a] = (SumRow){.left = (int32_t)tiling->weights.members[a], .sums = (int32_t)tiling->sums.members[a]};
+        if (block->taps[a].first == 0) origin.left -= (int32_t)fan.without_first_tap * strides[a].left;
     }
     int64_t row_count = tiling->form == OVER_ROWS ? 1 : tiling->strip_rows;
-    int64_t sum_step = tiling->writes_output && row_count > 1 ? block->problem->output.row_step : tiling->sums.row;
-    SumRow row_step = {(int32_t)tiling->weights.row, (int32_t)sum_step, (int32_t)tiling->biases.row};
+    int64_t sum_stride = tiling->writes_output && row_count > 1 ? block->problem->output.row_stride : tiling->sums.row;
+    SumRow row_stride = {(int32_t)tiling->weights.row, (int32_t)sum_stride, (int32_t)tiling->biases.row};
     Range places[AXES];
     Team team;
     for (teams->count = 0; choose_kinds(axes, teams->count, places, &team); rows += team.count * row_count) {
-        list_box(rows, origin, places, steps);
-        repeat_rows(rows, team.count, row_count, row_step);
+        list_box(rows, origin, places, strides);
+        repeat_rows(rows, team.count, row_count, row_stride);
         team.rows = rows;
         teams->teams[teams->count++] = team;
     }
 }
 
-/* A box of positions that are of one kind along each axis. It is a team of its own, or else joins its host's. */
+/*
+ * A zone is a box of positions whose taps read the input, and not padding, in the same way. Under a 3x3 kernel, a
+ * padded plane has nine. These are the numbers of taps that each needs:
+ *
+ *     4 | 6 6 6 6 | 4
+ *     --+---------+--
+ *     6 | 9 9 9 9 | 6
+ *     6 | 9 9 9 9 | 6
+ *     --+---------+--
+ *     4 | 6 6 6 6 | 4
+ *
+ * The positions of a team are multiplied together, with one list of terms. A zone that is too small to fill a tile,
+ * such as a corner, is listed with a larger zone, its host. It then also multiplies some zeros of the padding.
+ */
 typedef struct {
     Range places[AXES];
     Team team;
@@ -146,7 +160,10 @@ static bool has_taps_of(const Team *host, const Team *guest) {
     return true;
 }
 
-/* Zone 0 has all the taps. A small zone joins the large one with the fewest taps, and of those the smallest. */
+/*
+ * Zone 0 has no positions of its own, and all the taps, so it can host any other. A small zone prefers the host that
+ * wastes least: of the large zones that have all its taps, the one with the fewest taps, and then the fewest positions.
+ */
 static void choose_hosts(Zone *zones, int count) {
     for (int i = 0; i < count; i++) {
         bool is_alone = zones[i].team.count >= LEAST_TEAM && tap_count(&zones[i].team) < tap_count(&zones->team);
@@ -164,22 +181,34 @@ static void choose_hosts(Zone *zones, int count) {
     }
 }
 
-static SumRow *list_team(const Zone *zones, int count, int host, const SumRow *steps, SumRow *rows) {
+static SumRow *list_team(const Zone *zones, int count, int host, const SumRow *strides, SumRow *rows) {
     for (const Zone *zone = zones + 1; zone < zones + count; zone++)
-        if (zone->host == host) rows += list_box(rows, (SumRow){0}, zone->places, steps);
+        if (zone->host == host) rows += list_box(rows, (SumRow){0}, zone->places, strides);
     return rows;
 }
 
-void list_positions(const Block *block, Teams *teams) {
+/*
+ * An Inf or NaN weight must give NaN where it meets padding, and a task notices such a weight only by a sum that is not
+ * finite. So some position has to multiply every weight. If the first team is empty, it takes the next one's first row.
+ */
+static void keep_one_position_with_all_taps(Team *teams) {
+    if (teams[0].count > 0) return;
+    teams[0].count++;
+    teams[1].count--;
+    teams[1].rows++;
+}
+
+void list_positions(const ConvBlock *block, Teams *teams) {
     const Tiling *tiling = block->tiling;
     Kinds axes[AXES];
-    SumRow steps[AXES], *rows = teams->rows;
+    SumRow strides[AXES], *rows = teams->rows;
     Zone zones[MAX_TEAMS + 1];
     zones->team.count = 0;
     for (int a = 0; a < AXES; a++) {
         axes[a] = kinds_of_outputs(block, a);
         int64_t advance = tiling->axes[a].outputs > 1 ? tiling->axes[a].advance : 0;
-        steps[a] = (SumRow){.left = (int32_t)(advance * tiling->axes[a].pitch), .sums = (int32_t)tiling->sums.axes[a]};
+        strides[a] =
+            (SumRow){.left = (int32_t)(advance * tiling->axes[a].pitch), .sums = (int32_t)tiling->sums.axes[a]};
         zones->team.taps[a] = (Range){0, block->taps[a].count};
     }
     int count = 1;
@@ -191,13 +220,10 @@ void list_positions(const Block *block, Teams *teams) {
         Team *team = &teams->teams[teams->count++];
         *team = zones[host].team;
         team->rows = rows;
-        rows = list_team(zones, count, host, steps, rows);
+        rows = list_team(zones, count, host, strides, rows);
         team->count = rows - team->rows;
     }
-    if (teams->teams[0].count > 0) return;
-    teams->teams[0].count++;
-    teams->teams[1].count--;
-    teams->teams[1].rows++;
+    keep_one_position_with_all_taps(teams->teams);
 }
 
 int64_t team_count(const Correlation *problem, const Tiling *tiling) {
@@ -238,7 +264,7 @@ static void list_terms(const Tiling *tiling, const Range *taps, Term *terms) {
         copy_terms(tiling, terms, count, channel, channel * tiling->band.channel, channel * tiling->weights.channel);
 }
 
-const Term *terms_for(const Block *block, const Range *taps, TermLists *lists) {
+const Term *terms_for(const ConvBlock *block, const Range *taps, TermLists *lists) {
     enum { KEY_BITS = 10 };
     _Static_assert(MAX_TERMS < 1 << KEY_BITS, "a key holds the first tap and the count of three axes");
     uint64_t key = 0;

@@ -33,13 +33,13 @@ int64_t team_count(const Correlation *problem, const Tiling *tiling);
 int64_t term_list_count(const Correlation *problem, const Tiling *tiling);
 
 /* Lists where the members' weights are, and unless the lanes run over the rows, those of each row in turn. */
-void list_members(const Block *block, Teams *teams);
+void list_members(const ConvBlock *block, Teams *teams);
 
 /* Lists where the positions' inputs are. At least one position has all the taps. */
-void list_positions(const Block *block, Teams *teams);
+void list_positions(const ConvBlock *block, Teams *teams);
 
 /* The share of the products that list_positions spares such a block. */
-double spared_share(const Block *block);
+double spared_share(const ConvBlock *block);
 
 /* The list is valid until the next call. */
-const Term *terms_for(const Block *block, const Range *taps, TermLists *lists);
+const Term *terms_for(const ConvBlock *block, const Range *taps, TermLists *lists);

@@ -5,7 +5,7 @@
 
 #include "kernels/conv/band.h"
 #include "kernels/conv/fetches.h"
-#include "kernels/conv/products.h"
+#include "kernels/conv/multiplying.h"
 #include "kernels/conv/strip.h"
 
 enum { MAX_LINE_RUNS = 1280 };
@@ -21,10 +21,10 @@ typedef struct {
     double *totals; /* of the chains that a long sum has ended */
     LineRun *line_runs;
     Tables tables;
-    Block laid_out; /* the block that the positions and the band's padding are for */
+    ConvBlock laid_out; /* the block that the positions and the band's padding are for */
     bool is_used;
     bool skips_padding; /* until a sum shows that it matters */
-} Scratch;
+} ConvScratch;
 
 typedef struct {
     const Correlation *problem;
@@ -44,7 +44,7 @@ static void add_chain(float *sums, double *totals, int64_t count, bool is_last) 
 }
 
 /* `biases` are those that have not been added yet. */
-static void finish_sums(Products strip, const float *biases) {
+static void finish_sums(StripWork strip, const float *biases) {
     const ConvRoundings *roundings = &strip.block->problem->roundings;
     int64_t count = strip.block->tiling->sums.size;
     if (roundings->late_bias) round_floats(strip.sums, count, roundings->sum);
@@ -63,7 +63,7 @@ static void finish_sums(Products strip, const float *biases) {
  * Returns false if the padding that was skipped may have mattered. Some position of each block meets every weight, so
  * a weight that is not finite shows in the sums.
  */
-static bool run_strip(const Block *block, int64_t index, Scratch *scratch, Lookahead *lookahead) {
+static bool run_strip(const ConvBlock *block, int64_t index, ConvScratch *scratch, Lookahead *lookahead) {
     const Correlation *problem = block->problem;
     const Tiling *tiling = block->tiling;
     Range rows = strip_at(block, index);
@@ -72,19 +72,19 @@ static bool run_strip(const Block *block, int64_t index, Scratch *scratch, Looka
     bool biases_wait = problem->is_long || problem->roundings.late_bias;
     int64_t parked = tiling->parks ? index * tiling->sums.size : 0;
     Box unused;
-    Products strip = {.block = block,
-                      .tables = &scratch->tables,
-                      .lookahead = lookahead,
-                      .band = scratch->band,
-                      .weights = load_weights(block, rows, scratch->weights),
-                      .biases = biases_wait ? NULL : biases,
-                      .sums = tiling->writes_output
-                                  ? (float *)problem->output.view->data + output_box(block, rows, &unused)
-                                  : scratch->sums + parked,
-                      .rows = rows.count,
-                      .channels = block->channels.count,
-                      .resume = !block->starts_chain,
-                      .skips_padding = scratch->skips_padding};
+    StripWork strip = {.block = block,
+                       .tables = &scratch->tables,
+                       .lookahead = lookahead,
+                       .band = scratch->band,
+                       .weights = load_weights(block, rows, scratch->weights),
+                       .biases = biases_wait ? NULL : biases,
+                       .sums = tiling->writes_output
+                                   ? (float *)problem->output.view->data + output_box(block, rows, &unused)
+                                   : scratch->sums + parked,
+                       .rows = rows.count,
+                       .channels = block->channels.count,
+                       .resume = !block->starts_chain,
+                       .skips_padding = scratch->skips_padding};
     add_products(&strip);
     if (problem->is_long && block->ends_chain)
         add_chain(strip.sums, scratch->totals + parked, tiling->sums.size, block->is_last);
@@ -95,7 +95,7 @@ static bool run_strip(const Block *block, int64_t index, Scratch *scratch, Looka
     return true;
 }
 
-static bool run_block(const Tasks *tasks, const Block *block, const Block *next, Scratch *scratch) {
+static bool run_block(const Tasks *tasks, const ConvBlock *block, const ConvBlock *next, ConvScratch *scratch) {
     const Tiling *tiling = tasks->tiling;
     bool fresh = !scratch->is_used || !band_fits(&scratch->laid_out, block);
     if (fresh) scratch->laid_out = *block;
@@ -112,7 +112,7 @@ static bool run_block(const Tasks *tasks, const Block *block, const Block *next,
 }
 
 /* Junk lanes are computed too, and a stray subnormal in one would slow the whole vector down. */
-static void clear_scratch(const Tasks *tasks, Scratch *scratch) {
+static void clear_scratch(const Tasks *tasks, ConvScratch *scratch) {
     const Capacities *capacities = &tasks->capacities;
     memset(scratch->band, 0, (size_t)(capacities->band + BUFFER_SLACK) * sizeof(float));
     memset(scratch->weights, 0, (size_t)(capacities->weights + BUFFER_SLACK) * sizeof(float));
@@ -121,8 +121,8 @@ static void clear_scratch(const Tasks *tasks, Scratch *scratch) {
     if (scratch->skips_padding) memset(scratch->sums, 0, (size_t)capacities->sums * sizeof(float));
 }
 
-static bool run_task(const Tasks *tasks, int64_t task, Scratch *scratch) {
-    Block block, next = first_block(tasks->problem, tasks->tiling, task);
+static bool run_task(const Tasks *tasks, int64_t task, ConvScratch *scratch) {
+    ConvBlock block, next = first_block(tasks->problem, tasks->tiling, task);
     do {
         block = next;
         bool has_next = !block.is_last || task + 1 < tasks->tiling->tasks;
@@ -137,7 +137,7 @@ static bool run_task(const Tasks *tasks, int64_t task, Scratch *scratch) {
 
 static void correlation_task(void *context, int64_t task, int slot) {
     const Tasks *tasks = context;
-    Scratch *scratch = (Scratch *)(tasks->scratch + slot * tasks->thread_bytes);
+    ConvScratch *scratch = (ConvScratch *)(tasks->scratch + slot * tasks->thread_bytes);
     if (!scratch->is_used) clear_scratch(tasks, scratch);
     while (!run_task(tasks, task, scratch)) {
         scratch->skips_padding = scratch->is_used = false;
@@ -161,7 +161,7 @@ static Capacities capacities_for(const Correlation *problem, const Tiling *tilin
 }
 
 /* Returns the bytes that one thread needs from `start` on. */
-static int64_t lay_out_scratch(const Capacities *capacities, uintptr_t start, Scratch *scratch) {
+static int64_t lay_out_scratch(const Capacities *capacities, uintptr_t start, ConvScratch *scratch) {
     uintptr_t cursor = start;
     scratch_take(&cursor, 1, sizeof *scratch);
     scratch->tables.members.rows = scratch_take(&cursor, capacities->members, sizeof(SumRow));
@@ -179,7 +179,7 @@ static int64_t lay_out_scratch(const Capacities *capacities, uintptr_t start, Sc
 }
 
 static int64_t thread_bytes(Capacities capacities) {
-    Scratch unused;
+    ConvScratch unused;
     return lay_out_scratch(&capacities, 0, &unused);
 }
 
@@ -208,7 +208,7 @@ void correlate(const Correlation *problem, const Tiling *tiling, void *scratch) 
                    .fetches = fetches_for(problem, tiling)};
     tasks.thread_bytes = thread_bytes(tasks.capacities);
     for (int slot = 0; slot < min64(tiling->threads, tiling->tasks); slot++) {
-        Scratch *own = (Scratch *)(tasks.scratch + slot * tasks.thread_bytes);
+        ConvScratch *own = (ConvScratch *)(tasks.scratch + slot * tasks.thread_bytes);
         lay_out_scratch(&tasks.capacities, (uintptr_t)own, own);
         own->is_used = false;
         own->skips_padding = tiling->skips_padding;

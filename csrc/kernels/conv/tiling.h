@@ -5,7 +5,7 @@
  * is a constant offset. Along an axis the band has planes of evenly spaced inputs. Taps share a plane, which is then
  * longer by a halo, unless the axis is unrolled and has a plane per tap: more to copy, but no cost in a huge dilation.
  *
- * With lanes over positions, consecutive outputs must be consecutive floats. So a stride needs a plane per phase, and
+ * With lanes over positions, consecutive outputs must be consecutive floats. So a stride needs a plane per residue, and
  * the halo makes junk outputs, which are computed and dropped. Neighbouring lines share their padding. Here are two
  * lines of four inputs, for three taps with padding 1. One plane serves all taps, and its halo is 2:
  *
@@ -47,7 +47,7 @@ typedef struct {
     int64_t pitch, plane_pitch;
 } BandAxis;
 
-/* The steps in a buffer, for those axes that it has. */
+/* The strides in a buffer, for those axes that it has. */
 typedef struct {
     int64_t group, row, channel, axes[AXES], members[AXES];
     int64_t size;
@@ -62,7 +62,7 @@ typedef struct {
     Layout band;                  /* its axes are those above */
     Layout weights, sums, biases; /* of one strip */
     bool parks;                   /* the sums have several parts */
-    bool reads_weights;           /* where they lie, so their layout has the tensor's steps and no size */
+    bool reads_weights;           /* where they lie, so their layout has the tensor's strides and no size */
     bool writes_output;           /* without junk or conversions, the kernel stores its sums in the output itself */
     bool skips_padding;           /* positions at the borders may leave out their taps over padding */
     int line_axis;                /* along which the stencil takes its lines, or NO_LINES for the multiply engine */

@@ -2,12 +2,12 @@
 
 #include "core/arith.h"
 
-void box_add(Box *box, int64_t extent, int64_t tensor_step, int64_t float_step) {
+void box_add(Box *box, int64_t extent, int64_t tensor_stride, int64_t float_stride) {
     if (extent == 1) return;
     int place = box->rank++;
-    for (; place > 0 && abs64(box->axes[place - 1].tensor_step) < abs64(tensor_step); place--)
+    for (; place > 0 && abs64(box->axes[place - 1].tensor_stride) < abs64(tensor_stride); place--)
         box->axes[place] = box->axes[place - 1];
-    box->axes[place] = (MoveAxis){extent, tensor_step, float_step};
+    box->axes[place] = (MoveAxis){extent, tensor_stride, float_stride};
 }
 
 int64_t box_count(const Box *box) {
@@ -21,9 +21,9 @@ static void merge_axes(const Box *box, bool in_floats, Box *merged) {
     merged->rank = 0;
     for (const MoveAxis *axis = box->axes; axis < box->axes + box->rank; axis++) {
         MoveAxis *outer = &merged->axes[merged->rank ? merged->rank - 1 : 0];
-        if (merged->rank && outer->tensor_step == axis->tensor_step * axis->extent &&
-            (!in_floats || outer->float_step == axis->float_step * axis->extent))
-            *outer = (MoveAxis){outer->extent * axis->extent, axis->tensor_step, axis->float_step};
+        if (merged->rank && outer->tensor_stride == axis->tensor_stride * axis->extent &&
+            (!in_floats || outer->float_stride == axis->float_stride * axis->extent))
+            *outer = (MoveAxis){outer->extent * axis->extent, axis->tensor_stride, axis->float_stride};
         else
             merged->axes[merged->rank++] = *axis;
     }
@@ -39,7 +39,7 @@ static MoveAxis take_axis(Box *box, int axis) {
 /* The axis that is consecutive on the given side, or else the innermost. */
 static int consecutive_axis(const Box *box, bool in_tensor) {
     for (int axis = box->rank - 1; axis >= 0; axis--)
-        if ((in_tensor ? box->axes[axis].tensor_step : box->axes[axis].float_step) == 1) return axis;
+        if ((in_tensor ? box->axes[axis].tensor_stride : box->axes[axis].float_stride) == 1) return axis;
     return box->rank - 1;
 }
 
@@ -52,8 +52,8 @@ static int longest_axis(const Box *box) {
 
 static void repeat_pattern(Pattern *pattern, MoveAxis axis) {
     for (int64_t i = pattern->count; i < pattern->count * axis.extent; i++) {
-        pattern->tensor_offsets[i] = pattern->tensor_offsets[i - pattern->count] + axis.tensor_step;
-        pattern->float_offsets[i] = pattern->float_offsets[i - pattern->count] + axis.float_step;
+        pattern->tensor_offsets[i] = pattern->tensor_offsets[i - pattern->count] + axis.tensor_stride;
+        pattern->float_offsets[i] = pattern->float_offsets[i - pattern->count] + axis.float_stride;
     }
     pattern->count *= axis.extent;
 }
@@ -75,14 +75,14 @@ static void plan_move(const Box *box, Move *move, Pattern *pattern, Box *rest) {
     enum { WORTH_A_CALL = 64 };
     merge_axes(box, true, rest);
     move->columns = take_axis(rest, consecutive_axis(rest, false));
-    if (move->columns.extent < 3 && move->columns.tensor_step != 1)
+    if (move->columns.extent < 3 && move->columns.tensor_stride != 1)
         move->pattern = take_pattern(rest, move->columns, pattern);
-    bool by_rows = move->pattern || move->columns.tensor_step == 1;
+    bool by_rows = move->pattern || move->columns.tensor_stride == 1;
     move->rows = take_axis(rest, by_rows ? rest->rank - 1 : consecutive_axis(rest, true));
     bool too_little =
         rest->rank > 0 && move->columns.extent * move->rows.extent * rest->axes[rest->rank - 1].extent < WORTH_A_CALL;
     move->planes = take_axis(rest, too_little ? longest_axis(rest) : rest->rank - 1);
-    if (move->columns.tensor_step == 1 && move->rows.extent < 4 && move->planes.extent > move->rows.extent) {
+    if (move->columns.tensor_stride == 1 && move->rows.extent < 4 && move->planes.extent > move->rows.extent) {
         MoveAxis few = move->rows;
         move->rows = move->planes;
         move->planes = few;
@@ -96,10 +96,10 @@ typedef struct {
 
 static bool count_on(const Box *box, Counter *counter) {
     for (int axis = box->rank - 1; axis >= 0; axis--) {
-        int64_t steps = ++counter->index[axis] < box->axes[axis].extent ? 1 : 1 - counter->index[axis];
-        counter->tensor_offset += steps * box->axes[axis].tensor_step;
-        counter->float_offset += steps * box->axes[axis].float_step;
-        if (steps == 1) return true;
+        int64_t moves = ++counter->index[axis] < box->axes[axis].extent ? 1 : 1 - counter->index[axis];
+        counter->tensor_offset += moves * box->axes[axis].tensor_stride;
+        counter->float_offset += moves * box->axes[axis].float_stride;
+        if (moves == 1) return true;
         counter->index[axis] = 0;
     }
     return false;
@@ -133,8 +133,8 @@ static int64_t take_runs(const Box *box, Box *rest) {
     int64_t span = 1;
     while (rest->rank > 0) {
         const MoveAxis *inner = &rest->axes[rest->rank - 1];
-        if (inner->tensor_step < 0 || inner->tensor_step > span + SMALL_GAP) break;
-        span += (inner->extent - 1) * inner->tensor_step;
+        if (inner->tensor_stride < 0 || inner->tensor_stride > span + SMALL_GAP) break;
+        span += (inner->extent - 1) * inner->tensor_stride;
         rest->rank--;
     }
     return span;
@@ -150,11 +150,11 @@ void box_look_ahead(const Box *box, const View *tensor, int64_t offset, int64_t 
     int64_t *extent = is_one_run ? &span : &rest.axes[0].extent, first = *extent * part / parts;
     *extent = *extent * (part + 1) / parts - first;
     if (*extent == 0) return;
-    Counter counter = {.tensor_offset = offset + first * (is_one_run ? 1 : rest.axes[0].tensor_step)};
+    Counter counter = {.tensor_offset = offset + first * (is_one_run ? 1 : rest.axes[0].tensor_stride)};
     MoveAxis runs = take_axis(&rest, rest.rank - 1);
     do {
         lookahead_add_runs(lookahead, tensor->data + counter.tensor_offset * size, span * size, runs.extent,
-                           runs.tensor_step * size);
+                           runs.tensor_stride * size);
     } while (count_on(&rest, &counter));
 }
 

@@ -11,7 +11,7 @@ typedef struct {
     MoveAxis axes[BOX_RANK];
 } Box;
 
-void box_add(Box *box, int64_t extent, int64_t tensor_step, int64_t float_step);
+void box_add(Box *box, int64_t extent, int64_t tensor_stride, int64_t float_stride);
 
 int64_t box_count(const Box *box);
 

@@ -1,3 +1,4 @@
+/* The loops that convert.h declares: between integers, doubles and floats, and the roundings of floats. */
 #include "kernels/engine/convert.h"
 
 #include <math.h>
@@ -33,17 +34,17 @@ KERNEL_INLINE void wide_write(char *array, int64_t index, aclDataType dtype, int
     }
 }
 
-KERNEL_INLINE void move_wide_row(char *row, int64_t step, char *values, int64_t count, aclDataType dtype,
+KERNEL_INLINE void move_wide_row(char *row, int64_t stride, char *values, int64_t count, aclDataType dtype,
                                  bool storing) {
     for (int64_t x = 0; x < count; x++) {
         if (storing)
-            wide_write(row, x * step, dtype, wide_read(values, x, ACL_INT64));
+            wide_write(row, x * stride, dtype, wide_read(values, x, ACL_INT64));
         else
-            wide_write(values, x, ACL_INT64, wide_read(row, x * step, dtype));
+            wide_write(values, x, ACL_INT64, wide_read(row, x * stride, dtype));
     }
 }
 
-/* A step that is a constant lets the compiler make a vector loop. */
+/* A stride that is a constant lets the compiler make a vector loop. */
 KERNEL_INLINE void move_wide_rows(Rectangle part, char *values, aclDataType dtype, bool storing) {
     int64_t row_bytes = part.row_stride * dtype_size(dtype);
     for (int64_t r = 0; r < part.rows; r++, values += part.columns * 8) {
@@ -82,12 +83,13 @@ static void store_wide(Rectangle to, aclDataType dtype, const void *values) {
 }
 
 /* It stores only values that fit 32 bits. */
-KERNEL_INLINE void move_floats(char *row, int64_t step, float *values, int64_t count, aclDataType dtype, bool storing) {
+KERNEL_INLINE void move_floats(char *row, int64_t stride, float *values, int64_t count, aclDataType dtype,
+                               bool storing) {
     for (int64_t x = 0; x < count; x++) {
         if (storing)
-            wide_write(row, x * step, dtype, dtype == ACL_BOOL ? values[x] != 0 : (int32_t)values[x]);
+            wide_write(row, x * stride, dtype, dtype == ACL_BOOL ? values[x] != 0 : (int32_t)values[x]);
         else
-            values[x] = (float)(int32_t)wide_read(row, x * step, dtype);
+            values[x] = (float)(int32_t)wide_read(row, x * stride, dtype);
     }
 }
 

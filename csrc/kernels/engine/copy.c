@@ -29,18 +29,18 @@ static inline __attribute__((always_inline)) void repeat_element(char *to, const
 
 /* `size` is a constant, which makes each memmove of one element a plain move. */
 static inline __attribute__((always_inline)) void copy_rows(Rectangle to, Rectangle from, int64_t size) {
-    int64_t count = to.columns, to_step = to.column_stride * size, from_step = from.column_stride * size;
+    int64_t count = to.columns, to_stride = to.column_stride * size, from_stride = from.column_stride * size;
     for (int64_t row = 0; row < to.rows; row++) {
         char *target = to.data + row * to.row_stride * size;
         const char *source = from.data + row * from.row_stride * size;
-        if (to_step == size && from_step == size)
+        if (to_stride == size && from_stride == size)
             memmove(target, source, (size_t)(count * size));
-        else if (to_step == size && from_step == 0)
+        else if (to_stride == size && from_stride == 0)
             repeat_element(target, source, count, size);
-        else if (to_step == size && from_step == -size)
+        else if (to_stride == size && from_stride == -size)
             for (int64_t i = 0; i < count; i++) memmove(target + i * size, source - i * size, (size_t)size);
         else
-            for (int64_t i = 0; i < count; i++) memmove(target + i * to_step, source + i * from_step, (size_t)size);
+            for (int64_t i = 0; i < count; i++) memmove(target + i * to_stride, source + i * from_stride, (size_t)size);
     }
 }
 
@@ -103,8 +103,7 @@ static void copy_task(void *context, int64_t task, int slot) {
 static void run_copy(Job *base, Launch *launch) {
     (void)launch;
     CopyJob *job = (CopyJob *)base;
-    view_bind(&job->views[TARGET]);
-    view_bind(&job->views[SOURCE]);
+    BIND_VIEWS(&job->views[TARGET], &job->views[SOURCE]);
     parallel_for(job->threads, job->sweep.tasks, copy_task, job);
 }
 
@@ -119,6 +118,7 @@ static bool needs_buffer(const CopyJob *job) {
 }
 
 Job *copy_via_job(const Planner *planner, const View *source, aclDataType via, const View *target) {
+    assert(view_same_shape(source, target) && view_count(target) > 0);
     CopyJob job = {.job.run = run_copy,
                    .threads = planner->threads,
                    .via = via == target->dtype ? source->dtype : via,

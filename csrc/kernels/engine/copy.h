@@ -1,4 +1,9 @@
-/* The move engine's jobs: copies between equally shaped views, none of them empty. */
+/*
+ * The move engine copies a tensor into another of the same shape, and converts between any two dtypes and layouts on
+ * the way. It serves Cast, the operators that only move data, and the staging of inputs that overlap an output. This
+ * file has its jobs, for views that are not empty. values.h and box.h offer the same moves to kernels that fill their
+ * own buffers.
+ */
 #pragma once
 
 #include "kernels/engine/job.h"

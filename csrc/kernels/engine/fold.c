@@ -14,7 +14,7 @@ typedef struct {
     Job job;
     FoldKind kind;
     MapLoop *loop;
-    int variant, input_count, threads;
+    int input_count, threads;
     aclDataType dtype, totals_dtype;
     double divisor;
     View inputs[MAX_FOLD_INPUTS], output; /* a constant has rank 0 */
@@ -72,7 +72,7 @@ static void *stage_input(const FoldJob *job, int input, Range span, Values *stag
 
 static const void *stage_terms(const FoldJob *job, Range span, Values *stages) {
     if (job->direct) return job->inputs->data + span.first * dtype_size(job->inputs->dtype);
-    Chunk chunk = {.dtype = working_dtype(job->dtype), .variant = job->variant, .rows = 1, .columns = span.count};
+    Chunk chunk = {.dtype = working_dtype(job->dtype), .rows = 1, .columns = span.count};
     for (int i = 0; i < job->input_count; i++)
         chunk.in[i].data = stage_input(job, i, span, &stages[i], &chunk.repeats[i]);
     if (!job->loop) return chunk.in->data;
@@ -98,8 +98,9 @@ static void fold_part(const FoldJob *job, FoldOutputs outputs, int64_t part, Val
                        .term_pitch = job->columns,
                        .part_terms = job->part_terms,
                        .totals = totals};
+    /* Zen 4 reads memory a tenth faster with 256-bit loads than with wider ones. */
     bool only_reads = job->kind == FOLD_SUM && job->direct && job->columns == 1 && block.dtype == ACL_FLOAT;
-    const FoldLoops *loops = only_reads ? READING_CHOICE(sum_loops) : loops_for(job->kind, block.dtype);
+    const FoldLoops *loops = only_reads ? WIDE_ISA_CHOICE(sum_loops) : loops_for(job->kind, block.dtype);
     start_totals(job, totals, outputs.outputs.count);
     int64_t most = terms_at_once(job), end = min64(part * job->part_terms + max64(job->part_terms, most), job->terms);
     for (int64_t term = part * job->part_terms; term < end; term += block.terms) {
@@ -166,10 +167,11 @@ static void fold_task(void *context, int64_t task, int slot) {
 }
 
 static void run_fold(Job *base, Launch *launch) {
+    (void)launch;
     FoldJob *job = (FoldJob *)base;
     for (int i = 0; i < job->input_count; i++) view_bind(&job->inputs[i]);
     view_bind(&job->output);
-    job->part_totals = launch->scratch;
+    job->part_totals = base->scratch;
     parallel_for(job->threads, ceil_div(job->units, job->task_units), fold_task, job);
     for (int64_t block = 0; job->shares_parts && block < job->blocks; block++) finish_block(job, block);
 }
@@ -220,11 +222,13 @@ static void choose_tasks(FoldJob *job) {
 
 Job *fold_job(const Planner *planner, const Fold *fold) {
     const Map *terms = fold->terms;
+    assert(terms->input_count <= MAX_FOLD_INPUTS && (terms->loop || terms->input_count == 1));
+    assert(view_count(fold->shape) > 0);
     bool is_widened = fold->kind <= FOLD_PRODUCT && dtype_is_floating(terms->dtype);
     FoldJob job = {.job.run = run_fold,
                    .kind = fold->kind,
                    .loop = terms->loop,
-                   .variant = terms->variant,
+
                    .input_count = terms->input_count,
                    .threads = planner->threads,
                    .dtype = terms->dtype,
@@ -232,6 +236,7 @@ Job *fold_job(const Planner *planner, const Fold *fold) {
                    .divisor = fold->divisor,
                    .output = *fold->output};
     set_inputs(&job, fold);
+    assert(view_count(&job.output) == job.outers * job.columns);
     views_merge_axes(&job.output, 1);
     job.part_terms = round_up(ceil_div(job.terms, MAX_PARTS), FOLD_CHUNK);
     job.parts = ceil_div(job.terms, job.part_terms);

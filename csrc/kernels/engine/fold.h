@@ -1,5 +1,7 @@
 /*
- * The fold engine: sums, products and extremes, whose order depends on shape and axes alone.
+ * The fold engine reduces some axes to their sum, product, maximum or minimum. Its terms may be the values of a
+ * formula, which are computed a chunk at a time and never stored. The order of the terms depends on shape and axes
+ * alone:
  *
  * An output's terms are taken in row-major order, and cut into at most 64 parts of whole chunks of 1,024. Each part is
  * added up in double, and so are the parts; integers wrap in 64 bits. If the last axis longer than 1 is among those

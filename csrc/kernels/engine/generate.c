@@ -28,6 +28,7 @@ static void run_generate(Job *base, Launch *launch) {
 }
 
 Job *generate_job(const Planner *planner, const Generation *generation) {
+    assert(generation->count > 0 && generation->count <= view_count(generation->out));
     GenerateJob job = {
         .job.run = run_generate, .generation = *generation, .out = *generation->out, .threads = planner->threads};
     views_merge_axes(&job.out, 1);
@@ -48,5 +49,10 @@ static void generate_ramp(const void *settings, Range positions, Values *values)
 }
 
 Job *ramp_job(const Planner *planner, const Ramp *ramp, const View *out) {
-    return generate_job(planner, &(Generation){generate_ramp, ramp, sizeof *ramp, ramp->dtype, ramp->count, out});
+    return generate_job(planner, &(Generation){.generator = generate_ramp,
+                                               .settings = ramp,
+                                               .settings_size = sizeof *ramp,
+                                               .dtype = ramp->dtype,
+                                               .count = ramp->count,
+                                               .out = out});
 }

@@ -5,6 +5,9 @@
  */
 #pragma once
 
+#include <assert.h>
+#include <stdatomic.h>
+
 #include "core/arena.h"
 #include "core/arith.h"
 #include "core/pool.h"
@@ -28,23 +31,47 @@ typedef struct {
 } BadIndex;
 
 typedef struct {
-    void *scratch;
     BadIndex bad_index;    /* a job sets this to fail the launch, */
     Phrase bad_data;       /* or says here what else is wrong with a tensor's values */
     int64_t found;         /* the extent of an output whose shape depends on data */
     struct Job *skip_past; /* a job sets this if the jobs after it, up to and with this one, are not needed */
 } Launch;
 
+/* Tasks find bad indices in any order, and note their positions with this. */
+static inline void keep_least(_Atomic int64_t *least, int64_t found) {
+    for (int64_t known = *least; found < known && !atomic_compare_exchange_weak(least, &known, found);) continue;
+}
+
 /* The first member of each kernel's own struct. */
 typedef struct Job {
     void (*run)(struct Job *job, Launch *launch);
-    int64_t scratch_bytes;
+    int64_t scratch_bytes, slot_bytes; /* see job_reserve_slots */
+    void *scratch;                     /* its address in this launch */
     struct Job *next;
 } Job;
 
-/* Scratch memory for so many values of 8 bytes. What no memory could hold gives a size that the launch refuses. */
-static inline int64_t scratch_for(double values) {
-    return values * 8 < (double)MAX_BYTES ? (int64_t)values * 8 : MAX_BYTES;
+/* Gives each of these views its address for this launch. */
+#define BIND_VIEWS(...) bind_views((View *[]){__VA_ARGS__, NULL})
+
+static inline void bind_views(View *const *views) {
+    for (; *views; views++) view_bind(*views);
+}
+
+/* A product of two sizes. What no memory could hold becomes MAX_BYTES, and so a workspace that the launch refuses. */
+static inline int64_t capped_product(int64_t a, int64_t b) {
+    int64_t product;
+    return checked_mul_add(a, b, 0, &product) ? min64(product, MAX_BYTES) : MAX_BYTES;
+}
+
+/* Gives each of so many threads a slot of scratch memory, whose size scratch_take has counted. */
+static inline void job_reserve_slots(Job *job, int threads, uintptr_t slot_bytes) {
+    job->slot_bytes = (int64_t)slot_bytes;
+    job->scratch_bytes = capped_product(job->slot_bytes, threads);
+}
+
+/* The address of the slot that the pool has given a task. */
+static inline uintptr_t job_slot(const Job *job, int slot) {
+    return (uintptr_t)job->scratch + (uintptr_t)(slot * job->slot_bytes);
 }
 
 /* Keeps a copy of the kernel's struct for as long as the executor lives. */
@@ -58,6 +85,7 @@ static inline Job *job_keep(const Planner *planner, const void *job, size_t size
  */
 static inline void *scratch_take(uintptr_t *cursor, int64_t count, size_t element_size) {
     void *array = (void *)*cursor;
-    *cursor += (uintptr_t)round_up(count * (int64_t)element_size, SCRATCH_ALIGNMENT);
+    int64_t bytes = round_up(capped_product(count, (int64_t)element_size), SCRATCH_ALIGNMENT);
+    *cursor = (uintptr_t)min64((int64_t)*cursor + bytes, MAX_BYTES);
     return array;
 }

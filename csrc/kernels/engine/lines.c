@@ -20,16 +20,15 @@ typedef struct {
     LineLoop *loop;
     const void *settings;
     int threads;
-    int64_t count, block_lines, task_lines, scratch_values, slot_bytes;
+    int64_t count, block_lines, task_lines, scratch_values;
     Placed operands[MAX_OPERANDS]; /* the inputs, and from MAX_LINE_INPUTS on the outputs */
-    char *scratch;
 } LinesJob;
 
 typedef struct {
     void *stages[MAX_OPERANDS], *own;
-} Slot;
+} LineBuffers;
 
-static uintptr_t lay_out(const LinesJob *job, uintptr_t cursor, Slot *slot) {
+static uintptr_t lay_out(const LinesJob *job, uintptr_t cursor, LineBuffers *slot) {
     for (int i = 0; i < MAX_OPERANDS; i++) {
         const Placed *operand = &job->operands[i];
         int64_t values = operand->direct ? 0 : operand->length * (operand->shared ? 1 : job->block_lines);
@@ -49,7 +48,7 @@ static Range output_lines(const Placed *output, Range lines) {
     return output->shared ? (Range){lines.first / SHARING_LINES, 1} : lines;
 }
 
-static void run_block(const LinesJob *job, const Slot *slot, Range lines, bool is_first) {
+static void run_block(const LinesJob *job, const LineBuffers *slot, Range lines, bool is_first) {
     LineBlock block = {
         .settings = job->settings, .lines = lines, .length = job->operands->length, .scratch = slot->own};
     for (int i = 0; i < MAX_LINE_INPUTS && job->operands[i].length; i++) {
@@ -76,17 +75,17 @@ static void run_block(const LinesJob *job, const Slot *slot, Range lines, bool i
 
 static void lines_task(void *context, int64_t task, int slot_number) {
     const LinesJob *job = context;
-    Slot slot;
-    lay_out(job, (uintptr_t)job->scratch + (uintptr_t)(slot_number * job->slot_bytes), &slot);
+    LineBuffers slot;
+    lay_out(job, job_slot(&job->job, slot_number), &slot);
     Range lines = take_block(&task, job->count, job->task_lines);
     for (int64_t first = lines.first; first < range_end(lines); first += job->block_lines)
         run_block(job, &slot, (Range){first, min64(job->block_lines, range_end(lines) - first)}, first == lines.first);
 }
 
 static void run_lines(Job *base, Launch *launch) {
+    (void)launch;
     LinesJob *job = (LinesJob *)base;
     for (int i = 0; i < MAX_OPERANDS; i++) view_bind(&job->operands[i].view);
-    job->scratch = launch->scratch;
     parallel_for(job->threads, ceil_div(job->count, job->task_lines), lines_task, job);
 }
 
@@ -121,13 +120,12 @@ static void choose_blocks(LinesJob *job) {
     job->block_lines = min64(job->block_lines, job->count);
     job->task_lines = job->block_lines * ceil_div(STREAM_TASK_ELEMENTS, job->block_lines * longest);
     job->threads = (int)min64(job->threads, ceil_div(job->count, job->task_lines));
-    Slot slot;
-    bool is_vast = max64(longest, job->scratch_values) > MAX_BYTES / MAX_THREADS / 4096;
-    job->slot_bytes = is_vast ? 0 : (int64_t)lay_out(job, 0, &slot);
-    job->job.scratch_bytes = is_vast ? MAX_BYTES : job->slot_bytes * job->threads;
+    LineBuffers slot;
+    job_reserve_slots(&job->job, job->threads, lay_out(job, 0, &slot));
 }
 
 Job *lines_job(const Planner *planner, const Lines *lines) {
+    assert(lines->loop && lines->count > 0 && lines->inputs->length > 0);
     LinesJob job = {.job.run = run_lines,
                     .loop = lines->loop,
                     .threads = planner->threads,

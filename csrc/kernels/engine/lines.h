@@ -1,6 +1,7 @@
 /*
- * The lines engine: operators that need a whole line of elements at once, such as a row to normalise or sort, or a
- * plane to pool. It converts and shares out the lines, so that a loop sees only consecutive values of working dtypes.
+ * The lines engine serves operators that need a whole line of elements at once, such as a row to normalise or sort, or
+ * a plane to pool. It converts the lines and shares them out among the threads, so a loop only ever sees consecutive
+ * values of a working dtype. A line never spans threads, so the loop alone decides the bits.
  */
 #pragma once
 
@@ -31,6 +32,13 @@ typedef struct {
     aclDataType dtype; /* an input is converted to it, and an output is rounded to it on its way to the view's */
     bool shared;
 } LineOperand;
+
+static inline LineOperand each_line(const View *view, int64_t length, aclDataType dtype) {
+    return (LineOperand){.view = view, .length = length, .dtype = dtype};
+}
+static inline LineOperand shared_line(const View *view, int64_t length, aclDataType dtype) {
+    return (LineOperand){.view = view, .length = length, .dtype = dtype, .shared = true};
+}
 
 typedef struct {
     LineLoop *loop;

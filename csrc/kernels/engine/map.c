@@ -12,6 +12,7 @@ enum { SHORT_ROW = 16 };
 
 typedef struct {
     bool staged;
+    bool is_bytes; /* an output that the loop converts to INT8 or UINT8 itself */
     bool constant; /* it has the working dtype, and is never rounded */
     bool repeats;  /* the loop gets one value per row */
 } Handling;
@@ -120,11 +121,12 @@ static bool choose_route(const MapJob *job, aclDataType dtype, unsigned takes, R
     for (int i = 0; i < job->operand_count; i++) {
         const View *view = &job->views[i];
         Handling *handling = &route->handling[i];
-        int64_t step = view->stride[view->rank - 1];
-        handling->repeats = step == 0 && (takes & TAKES_REPEATS);
+        if (handling->is_bytes) continue;
+        int64_t stride = view->stride[view->rank - 1];
+        handling->repeats = stride == 0 && (takes & TAKES_REPEATS);
         aclDataType taken = handling->repeats ? working_dtype(dtype) : dtype;
         handling->staged =
-            !(step == 1 || handling->repeats) || view->dtype != taken || (taken != job->dtype && !handling->constant);
+            !(stride == 1 || handling->repeats) || view->dtype != taken || (taken != job->dtype && !handling->constant);
         /* Such rows are so few in a chunk that a value for each fits a buffer. */
         bool is_few_values =
             handling->repeats && view->shape[view->rank - 1] >= STREAM_TASK_ELEMENTS / (MAX_VALUES / 2);
@@ -154,22 +156,34 @@ static bool takes_16_bits(MapJob *job, const Map *map) {
     return true;
 }
 
+static void use_byte_loop_if_it_fits(MapJob *job, const Map *map) {
+    const View *out = job->views;
+    if (!map->byte_loop || map->dtype != ACL_FLOAT || (out->dtype != ACL_INT8 && out->dtype != ACL_UINT8)) return;
+    if (out->stride[out->rank - 1] != 1 || out->shape[out->rank - 1] < SHORT_ROW) return;
+    job->loop = map->byte_loop;
+    job->route.handling->is_bytes = true;
+}
+
 /* Returns the most elements that a chunk may have. */
 static int64_t choose_staging(MapJob *job, const Map *map) {
     Route *route = &job->route;
+    use_byte_loop_if_it_fits(job, map);
     if (takes_bools(job, map) || takes_16_bits(job, map) ||
         choose_route(job, working_dtype(map->dtype), map->takes, route))
         return STREAM_TASK_ELEMENTS;
     bool has_wide_values = route->dtype != ACL_FLOAT;
     route->joins_rows = job->views->rank > 1 && job->views->shape[job->views->rank - 1] < SHORT_ROW;
     for (int i = 0; i < job->operand_count; i++) {
-        has_wide_values |= job->views[i].dtype != ACL_BOOL && working_dtype(job->views[i].dtype) != ACL_FLOAT;
+        has_wide_values |= job->views[i].dtype != ACL_BOOL && !route->handling[i].is_bytes &&
+                           working_dtype(job->views[i].dtype) != ACL_FLOAT;
         if (route->joins_rows) route->handling[i] = (Handling){.staged = true, .constant = route->handling[i].constant};
     }
     return has_wide_values ? MAX_VALUES / 2 : MAX_VALUES;
 }
 
 Job *map_job(const Planner *planner, const Map *map) {
+    assert(map->loop && map->input_count <= MAX_MAP_INPUTS);
+    assert(map->output_count >= 1 && map->output_count <= MAX_MAP_OUTPUTS && view_count(map->outputs[0]) > 0);
     int operand_count = map->output_count + map->input_count;
     MapJob *job = arena_allocate(planner->arena, sizeof *job + (size_t)operand_count * sizeof(View));
     if (!job) return NULL;

@@ -1,6 +1,8 @@
 /*
- * The map engine: outputs that are computed element by element from inputs of any dtype and layout. It broadcasts,
- * converts and shares out the work, so that a loop sees only rows of consecutive values of one dtype.
+ * The map engine computes outputs element by element, from inputs of any dtype and layout. It serves arithmetic,
+ * comparisons and activations, and most steps of a composed operator. Its usual load is a few large tensors of one
+ * dtype, which it reads where they lie. Any other operand is converted into a small buffer first. The engine also
+ * broadcasts and shares out the work, so a loop only ever sees rows of consecutive values of one dtype.
  */
 #pragma once
 
@@ -37,6 +39,7 @@ typedef struct {
 typedef struct {
     MapLoop *loop;
     MapLoop *bool_loop; /* or NULL; it serves instead if all the operands are consecutive BOOL elements */
+    MapLoop *byte_loop; /* or NULL; it serves instead if FLOAT results become consecutive INT8 or UINT8 elements */
     int variant;        /* handed on to a loop that has several formulas */
     unsigned takes;
     aclDataType dtype; /* tensors are converted to it, and results are rounded to it before they become outputs */

@@ -1,40 +1,31 @@
 /*
- * Turns a formula into a map's loop: map1 takes a function of one Numbers, map2 one of two, and so on. The loop
- * TAKES_REPEATS. If the file defines MAPS_16_BITS first, it also TAKES_16_BIT_GROUPS, for three times the code.
+ * Turns a formula into a loop of the map engine. codegen/formulas.py writes one call of the functions at the end of
+ * this file for each formula. Every such loop TAKES_REPEATS.
  */
 #pragma once
 
 #include "kernels/engine/map.h"
 #include "kernels/simd/numbers.h"
 
-#ifndef MAPS_16_BITS
-#define MAPS_16_BITS false
-#endif
+/*
+ * A formula that is marked with this also gets loops that read and write FLOAT16 and BF16 where they lie, instead of
+ * through a buffer. It then takes four times as long to compile, so mark only what real models spend their time in.
+ */
+#define ALSO_IN_16_BITS
 
-typedef Numbers Function1(Numbers);
-typedef Numbers Function2(Numbers, Numbers);
-typedef Numbers Function3(Numbers, Numbers, Numbers);
-typedef Numbers Function4(Numbers, Numbers, Numbers, Numbers);
-typedef Numbers Function5(Numbers, Numbers, Numbers, Numbers, Numbers);
-typedef Numbers Function7(Numbers, Numbers, Numbers, Numbers, Numbers, Numbers, Numbers);
+/* A formula of whole numbers that is marked with this also gets a loop that stores them as bytes itself. */
+#define ALSO_TO_BYTES
 
-/* All the signatures share one loop. These are constants, so the casts fold away and the formula is inlined. */
+/* A formula, with its inputs in an array. */
+typedef Numbers Function(const Numbers *inputs);
+
+/* These are constants, so the formula is inlined and the loops over its inputs are unrolled. */
 typedef struct {
-    void (*function)(void);
+    Function *function;
     int inputs;
     aclDataType stored; /* NUMBER_DTYPE, or a narrower float that is widened as it is read */
-} Mapping;
-
-KERNEL_INLINE Numbers apply(Mapping mapping, const Numbers *x) {
-    switch (mapping.inputs) {
-    case 1: return ((Function1 *)mapping.function)(x[0]);
-    case 2: return ((Function2 *)mapping.function)(x[0], x[1]);
-    case 3: return ((Function3 *)mapping.function)(x[0], x[1], x[2]);
-    case 4: return ((Function4 *)mapping.function)(x[0], x[1], x[2], x[3]);
-    case 5: return ((Function5 *)mapping.function)(x[0], x[1], x[2], x[3], x[4]);
-    default: return ((Function7 *)mapping.function)(x[0], x[1], x[2], x[3], x[4], x[5], x[6]);
-    }
-}
+    bool gives_bytes;   /* its results are whole numbers that fit INT8 or UINT8, and are stored as that */
+} Application;
 
 typedef float NarrowNumbers __attribute__((vector_size(NUMBER_LANES * sizeof(float))));
 
@@ -56,6 +47,15 @@ KERNEL_INLINE void write_stored(void *row, int64_t x, int64_t count, aclDataType
     count == NUMBER_LANES ? (void)memcpy(target, &narrow, sizeof narrow) : copy_short(target, &narrow, count * 4);
 }
 
+KERNEL_INLINE void write_bytes(char *row, int64_t x, int64_t count, Numbers values) {
+    typedef uint16_t Pairs __attribute__((vector_size(NUMBER_LANES * 2)));
+    typedef uint8_t Bytes __attribute__((vector_size(NUMBER_LANES)));
+    /* GCC narrows lane by lane unless it goes one halving at a time. */
+    Pairs pairs = __builtin_convertvector(__builtin_convertvector(values, Mask), Pairs);
+    Bytes bytes = __builtin_convertvector(pairs, Bytes);
+    memcpy(row + x, &bytes, (size_t)count);
+}
+
 typedef struct {
     const void *values;
     int64_t mask; /* 0 for an input that repeats, which makes every position read the one vector at `values` */
@@ -73,85 +73,81 @@ KERNEL_INLINE InputRow input_row(const Chunk *chunk, int input, int64_t r, aclDa
 /* The first inputs are asked for early, since the hardware's own prefetching stops at the end of each page. */
 enum { STREAMS = 2, AHEAD = 512 };
 
-KERNEL_INLINE void map_vector(Mapping mapping, const InputRow *rows, void *out, int64_t x, int64_t count) {
+KERNEL_INLINE void map_vector(Application formula, const InputRow *rows, void *out, int64_t x, int64_t count) {
     Numbers inputs[MAX_MAP_INPUTS];
     UNROLL
-    for (int i = 0; i < mapping.inputs; i++) {
-        if (i < STREAMS) prefetch(rows[i].values, (x + AHEAD) & rows[i].mask, mapping.stored);
-        inputs[i] = read_stored(rows[i].values, x & rows[i].mask, count, mapping.stored);
+    for (int i = 0; i < formula.inputs; i++) {
+        if (i < STREAMS) prefetch(rows[i].values, (x + AHEAD) & rows[i].mask, formula.stored);
+        inputs[i] = read_stored(rows[i].values, x & rows[i].mask, count, formula.stored);
     }
-    write_stored(out, x, count, mapping.stored, apply(mapping, inputs));
+    Numbers results = formula.function(inputs);
+    formula.gives_bytes ? write_bytes(out, x, count, results) : write_stored(out, x, count, formula.stored, results);
 }
 
-KERNEL_INLINE void map_rows(const Chunk *chunk, Mapping mapping) {
+KERNEL_INLINE void map_rows(const Chunk *chunk, Application formula) {
     for (int64_t r = 0, width = chunk->columns; r < chunk->rows; r++) {
         Vec repeated[MAX_MAP_INPUTS];
         InputRow rows[MAX_MAP_INPUTS];
         UNROLL
-        for (int i = 0; i < mapping.inputs; i++) rows[i] = input_row(chunk, i, r, mapping.stored, &repeated[i]);
-        void *out = row_at(chunk->out[0], r, mapping.stored);
+        for (int i = 0; i < formula.inputs; i++) rows[i] = input_row(chunk, i, r, formula.stored, &repeated[i]);
+        void *out =
+            (char *)chunk->out->data + r * chunk->out->pitch * (formula.gives_bytes ? 1 : element_size(formula.stored));
         int64_t x = 0;
-        for (; x + NUMBER_LANES <= width; x += NUMBER_LANES) map_vector(mapping, rows, out, x, NUMBER_LANES);
-        if (x < width) map_vector(mapping, rows, out, x, width - x);
+        for (; x + NUMBER_LANES <= width; x += NUMBER_LANES) map_vector(formula, rows, out, x, NUMBER_LANES);
+        if (x < width) map_vector(formula, rows, out, x, width - x);
     }
 }
 
 _Static_assert(GROUP_COLUMNS % (PAIR * LANES) == 0, "a group must be whole pairs of vectors");
 
 /* An input that repeats is a FLOAT here too. */
-KERNEL_INLINE void map_narrow_pair(Mapping mapping, const InputRow *rows, void *out, int64_t x) {
+KERNEL_INLINE void map_narrow_pair(Application formula, const InputRow *rows, void *out, int64_t x) {
     Numbers inputs[PAIR][MAX_MAP_INPUTS];
     Vec values[PAIR];
     UNROLL
-    for (int i = 0; i < mapping.inputs; i++) {
+    for (int i = 0; i < formula.inputs; i++) {
         if (rows[i].mask) {
-            prefetch(rows[i].values, x + 2 * AHEAD, mapping.stored);
-            vecs_read(values, PAIR, rows[i].values, x, LANES, mapping.stored);
+            prefetch(rows[i].values, x + 2 * AHEAD, formula.stored);
+            vecs_read(values, PAIR, rows[i].values, x, LANES, formula.stored);
         }
         UNROLL
         for (int v = 0; v < PAIR; v++) inputs[v][i] = (Numbers)(rows[i].mask ? values[v] : vec_load(rows[i].values));
     }
     UNROLL
-    for (int v = 0; v < PAIR; v++) values[v] = (Vec)apply(mapping, inputs[v]);
-    vecs_write(out, x, LANES, mapping.stored, values, PAIR);
+    for (int v = 0; v < PAIR; v++) values[v] = (Vec)formula.function(inputs[v]);
+    vecs_write(out, x, LANES, formula.stored, values, PAIR);
 }
 
-KERNEL_INLINE void map_narrow_rows(const Chunk *chunk, Mapping mapping) {
+KERNEL_INLINE void map_narrow_rows(const Chunk *chunk, Application formula) {
     for (int64_t r = 0, width = chunk->columns; r < chunk->rows; r++) {
         Vec repeated[MAX_MAP_INPUTS];
         InputRow rows[MAX_MAP_INPUTS];
         UNROLL
-        for (int i = 0; i < mapping.inputs; i++)
-            rows[i] = input_row(chunk, i, r, chunk->repeats[i] ? ACL_FLOAT : mapping.stored, &repeated[i]);
-        void *out = row_at(chunk->out[0], r, mapping.stored);
-        for (int64_t x = 0; x < width; x += PAIR * LANES) map_narrow_pair(mapping, rows, out, x);
+        for (int i = 0; i < formula.inputs; i++)
+            rows[i] = input_row(chunk, i, r, chunk->repeats[i] ? ACL_FLOAT : formula.stored, &repeated[i]);
+        void *out = row_at(chunk->out[0], r, formula.stored);
+        for (int64_t x = 0; x < width; x += PAIR * LANES) map_narrow_pair(formula, rows, out, x);
     }
 }
 
-KERNEL_INLINE void map_chunk(const Chunk *chunk, void (*function)(void), int inputs) {
-    if (MAPS_16_BITS && IS_FLOAT && chunk->dtype == ACL_BF16)
-        map_narrow_rows(chunk, (Mapping){function, inputs, ACL_BF16});
-    else if (MAPS_16_BITS && IS_FLOAT && chunk->dtype == ACL_FLOAT16)
-        map_narrow_rows(chunk, (Mapping){function, inputs, ACL_FLOAT16});
-    else
-        map_rows(chunk, (Mapping){function, inputs, NUMBER_DTYPE});
+KERNEL_INLINE void map_formula(const Chunk *chunk, Function *function, int inputs) {
+    map_rows(chunk, (Application){.function = function, .inputs = inputs, .stored = NUMBER_DTYPE});
 }
 
-KERNEL_INLINE void map1(const Chunk *chunk, Function1 *function) {
-    map_chunk(chunk, (void (*)(void))function, 1);
+KERNEL_INLINE void map_formula_also_in_16_bits(const Chunk *chunk, Function *function, int inputs) {
+    if (IS_FLOAT && chunk->dtype == ACL_BF16)
+        map_narrow_rows(chunk, (Application){.function = function, .inputs = inputs, .stored = ACL_BF16});
+    else if (IS_FLOAT && chunk->dtype == ACL_FLOAT16)
+        map_narrow_rows(chunk, (Application){.function = function, .inputs = inputs, .stored = ACL_FLOAT16});
+    else
+        map_formula(chunk, function, inputs);
 }
-KERNEL_INLINE void map2(const Chunk *chunk, Function2 *function) {
-    map_chunk(chunk, (void (*)(void))function, 2);
+
+KERNEL_INLINE void map_formula_to_bytes(const Chunk *chunk, Function *function, int inputs) {
+    map_rows(chunk, (Application){.function = function, .inputs = inputs, .stored = NUMBER_DTYPE, .gives_bytes = true});
 }
-KERNEL_INLINE void map3(const Chunk *chunk, Function3 *function) {
-    map_chunk(chunk, (void (*)(void))function, 3);
-}
-KERNEL_INLINE void map4(const Chunk *chunk, Function4 *function) {
-    map_chunk(chunk, (void (*)(void))function, 4);
-}
-KERNEL_INLINE void map5(const Chunk *chunk, Function5 *function) {
-    map_chunk(chunk, (void (*)(void))function, 5);
-}
-KERNEL_INLINE void map7(const Chunk *chunk, Function7 *function) {
-    map_chunk(chunk, (void (*)(void))function, 7);
+
+/* For a file that is compiled for DOUBLE alone: it reads and writes FLOAT. */
+KERNEL_INLINE void map_formula_widened(const Chunk *chunk, Function *function, int inputs) {
+    map_rows(chunk, (Application){.function = function, .inputs = inputs, .stored = ACL_FLOAT});
 }

@@ -4,9 +4,9 @@
 #include "kernels/engine/lookahead.h"
 #include "kernels/simd/isa.h"
 
-/* A step is the distance between neighbours, in elements. */
+/* A stride is the distance between neighbours, in elements. */
 typedef struct {
-    int64_t extent, tensor_step, float_step;
+    int64_t extent, tensor_stride, float_stride;
 } MoveAxis;
 
 enum { MAX_PATTERN = 64 };
@@ -29,13 +29,13 @@ typedef enum { BY_ELEMENTS, BY_RUNS, BY_REPEATS, BY_PAIRS, BY_TRANSPOSING } Move
 
 static inline MoveMethod move_method(const Move *move, bool storing) {
     MoveAxis rows = move->rows, columns = move->columns;
-    if (move->pattern || columns.float_step != 1) return BY_ELEMENTS;
-    if (columns.tensor_step == 1) return BY_RUNS;
-    if (columns.tensor_step == 0 && !storing) return BY_REPEATS;
-    if (columns.tensor_step == 2 && (storing ? rows.tensor_step == 1 && rows.extent == 2 : columns.extent >= 4))
+    if (move->pattern || columns.float_stride != 1) return BY_ELEMENTS;
+    if (columns.tensor_stride == 1) return BY_RUNS;
+    if (columns.tensor_stride == 0 && !storing) return BY_REPEATS;
+    if (columns.tensor_stride == 2 && (storing ? rows.tensor_stride == 1 && rows.extent == 2 : columns.extent >= 4))
         return BY_PAIRS;
     bool fills_quads = (storing ? columns.extent : rows.extent) >= 4 && (storing ? rows.extent : columns.extent) >= 3;
-    return rows.tensor_step == 1 && fills_quads ? BY_TRANSPOSING : BY_ELEMENTS;
+    return rows.tensor_stride == 1 && fills_quads ? BY_TRANSPOSING : BY_ELEMENTS;
 }
 
 typedef struct {

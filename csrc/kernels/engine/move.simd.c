@@ -1,3 +1,4 @@
+/* The loops that move.h declares. They widen or narrow floats on the way, and transpose in registers if they must. */
 #include "kernels/engine/move.h"
 
 #include "core/minifloat.h"
@@ -49,7 +50,7 @@ KERNEL_INLINE void move_runs(Plane p) {
     enum { STREAM_AHEAD = 1024 };
     int64_t last = p.columns.extent - LANES;
     for (int64_t row = 0; row < p.rows.extent; row++) {
-        int64_t t = row * p.rows.tensor_step, f = row * p.rows.float_step;
+        int64_t t = row * p.rows.tensor_stride, f = row * p.rows.float_stride;
         if (last < 0) {
             move_vector(p, t, f, p.columns.extent);
             continue;
@@ -66,8 +67,8 @@ KERNEL_INLINE void move_runs(Plane p) {
 /* Each row repeats one element, as a broadcast tensor or a scalar does. */
 KERNEL_INLINE void load_repeats(Plane p) {
     for (int64_t row = 0; row < p.rows.extent; row++) {
-        Vec value = vec_splat(element_read(p.tensor, row * p.rows.tensor_step, p.dtype));
-        float *floats = p.floats + row * p.rows.float_step;
+        Vec value = vec_splat(element_read(p.tensor, row * p.rows.tensor_stride, p.dtype));
+        float *floats = p.floats + row * p.rows.float_stride;
         int64_t x = 0;
         for (; x + LANES <= p.columns.extent; x += LANES) vec_store(floats + x, value);
         if (x < p.columns.extent) vec_store_part(floats + x, value, p.columns.extent - x);
@@ -77,7 +78,7 @@ KERNEL_INLINE void load_repeats(Plane p) {
 /* The input of a convolution with stride 2. */
 KERNEL_INLINE void load_every_other(Plane p) {
     for (int64_t row = 0; row < p.rows.extent; row++) {
-        int64_t t = row * p.rows.tensor_step, f = row * p.rows.float_step, left = p.columns.extent;
+        int64_t t = row * p.rows.tensor_stride, f = row * p.rows.float_stride, left = p.columns.extent;
         for (; left > LANES; left -= LANES, t += 2 * LANES, f += LANES)
             vec_store(p.floats + f,
                       vec_even(vec_read(p.tensor, t, LANES, p.dtype), vec_read(p.tensor, t + LANES, LANES, p.dtype)));
@@ -92,7 +93,7 @@ KERNEL_INLINE void store_interleaved(Plane p) {
     for (int64_t x = 0; x < p.columns.extent; x += LANES) {
         int64_t left = p.columns.extent - x;
         Vec even = vec_read(p.floats, x, left, ACL_FLOAT),
-            odd = vec_read(p.floats, p.rows.float_step + x, left, ACL_FLOAT);
+            odd = vec_read(p.floats, p.rows.float_stride + x, left, ACL_FLOAT);
         vec_write(p.tensor, 2 * x, 2 * left, p.dtype, vec_zip_low(even, odd));
         if (2 * left > LANES) vec_write(p.tensor, 2 * x + LANES, 2 * left - LANES, p.dtype, vec_zip_high(even, odd));
     }
@@ -103,10 +104,10 @@ typedef struct {
     void *data;
     int64_t pitch, length;
     aclDataType dtype;
-} Lines;
+} MovedLines;
 
 /* Where a vector is a whole cache line, a square spares each line of the source three visits. */
-KERNEL_INLINE void transpose_square(Lines from, Lines to, int64_t x, int64_t y) {
+KERNEL_INLINE void transpose_square(MovedLines from, MovedLines to, int64_t x, int64_t y) {
     Vec square[LANES];
     UNROLL
     for (int i = 0; i < LANES; i++) square[i] = vec_read(from.data, (y + i) * from.pitch + x, LANES, from.dtype);
@@ -116,7 +117,7 @@ KERNEL_INLINE void transpose_square(Lines from, Lines to, int64_t x, int64_t y) 
 }
 
 /* Four elements from each of `count` lines. The loads do the part of the shuffling that is dearest. */
-KERNEL_INLINE void transpose_quads(Lines from, Lines to, int64_t x, int64_t y, int64_t count) {
+KERNEL_INLINE void transpose_quads(MovedLines from, MovedLines to, int64_t x, int64_t y, int64_t count) {
     const void *source = opaque_address(row_at((Rows){from.data, 1}, y * from.pitch + x, from.dtype));
     void *target = (void *)opaque_address(row_at((Rows){to.data, 1}, x * to.pitch + y, to.dtype));
     int64_t starts[LANES];
@@ -132,13 +133,13 @@ KERNEL_INLINE void transpose_quads(Lines from, Lines to, int64_t x, int64_t y, i
 
 /* The inner loop follows the tensor's memory. The last blocks overlap their neighbours, as a run's last vector does. */
 KERNEL_INLINE void transpose_blocks(Plane p, int64_t width, int64_t count) {
-    Lines tensor = {p.tensor, p.columns.tensor_step, p.rows.extent, p.dtype};
-    Lines floats = {p.floats, p.rows.float_step, p.columns.extent, ACL_FLOAT};
-    Lines from = p.storing ? floats : tensor, to = p.storing ? tensor : floats;
-    int64_t outer_step = p.storing ? width : count, inner_step = p.storing ? count : width;
-    for (int64_t next = 0; next < floats.length; next += outer_step) {
-        int64_t outer = min64(next, floats.length - outer_step), last = tensor.length - inner_step;
-        for (int64_t inner = 0;; inner = min64(inner + inner_step, last)) {
+    MovedLines tensor = {p.tensor, p.columns.tensor_stride, p.rows.extent, p.dtype};
+    MovedLines floats = {p.floats, p.rows.float_stride, p.columns.extent, ACL_FLOAT};
+    MovedLines from = p.storing ? floats : tensor, to = p.storing ? tensor : floats;
+    int64_t outer_stride = p.storing ? width : count, inner_stride = p.storing ? count : width;
+    for (int64_t next = 0; next < floats.length; next += outer_stride) {
+        int64_t outer = min64(next, floats.length - outer_stride), last = tensor.length - inner_stride;
+        for (int64_t inner = 0;; inner = min64(inner + inner_stride, last)) {
             int64_t x = p.storing ? outer : inner, y = p.storing ? inner : outer;
             width == 4 ? transpose_quads(from, to, x, y, count) : transpose_square(from, to, x, y);
             if (inner == last) break;
@@ -166,7 +167,7 @@ KERNEL_INLINE void move_transposed(Plane p) {
         p.rows.extent = left < (p.storing ? 3 * SPAN / 2 : 3 * SPAN) ? left : SPAN;
         transpose_span(p);
         p.tensor = row_at((Rows){p.tensor, 1}, p.rows.extent, p.dtype);
-        p.floats += p.rows.extent * p.rows.float_step;
+        p.floats += p.rows.extent * p.rows.float_stride;
     }
 }
 
@@ -180,14 +181,14 @@ KERNEL_INLINE void move_element(Plane p, int64_t tensor_index, int64_t float_ind
 KERNEL_INLINE void move_elements(Plane p) {
     enum { ROWS_AHEAD = 12 };
     for (int64_t row = 0; row < p.rows.extent; row++) {
-        int64_t t = row * p.rows.tensor_step, f = row * p.rows.float_step;
+        int64_t t = row * p.rows.tensor_stride, f = row * p.rows.float_stride;
         if (p.pattern) {
-            if (row + ROWS_AHEAD < p.rows.extent) prefetch(p.tensor, t + ROWS_AHEAD * p.rows.tensor_step, p.dtype);
+            if (row + ROWS_AHEAD < p.rows.extent) prefetch(p.tensor, t + ROWS_AHEAD * p.rows.tensor_stride, p.dtype);
             for (int64_t i = 0; i < p.pattern->count; i++)
                 move_element(p, t + p.pattern->tensor_offsets[i], f + p.pattern->float_offsets[i]);
         } else {
             for (int64_t x = 0; x < p.columns.extent; x++)
-                move_element(p, t + x * p.columns.tensor_step, f + x * p.columns.float_step);
+                move_element(p, t + x * p.columns.tensor_stride, f + x * p.columns.float_stride);
         }
     }
 }
@@ -202,8 +203,8 @@ KERNEL_INLINE void move_planes(const Move *move, aclDataType dtype, bool storing
     MoveAxis planes = move->planes;
     int64_t size = dtype_size(dtype);
     for (int64_t plane = 0; plane < planes.extent; plane++) {
-        p.tensor = (char *)move->tensor + plane * planes.tensor_step * size;
-        p.floats = move->floats + plane * planes.float_step;
+        p.tensor = (char *)move->tensor + plane * planes.tensor_stride * size;
+        p.floats = move->floats + plane * planes.float_stride;
         switch (method) {
         case BY_RUNS: move_runs(p); break;
         case BY_REPEATS: load_repeats(p); break;

@@ -1,3 +1,4 @@
+/* The register tiles of the multiply engine, with a copy of the loop for each number of rows and vectors. */
 #include "kernels/engine/multiply.h"
 
 #include "kernels/simd/simd.h"

@@ -1,3 +1,4 @@
+/* The multiply engine's one tile for DOUBLE, which exact calls use. */
 #include "kernels/engine/multiply_doubles.h"
 
 #include "kernels/simd/simd.h"

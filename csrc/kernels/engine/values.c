@@ -10,8 +10,8 @@ static Move move_of(Rectangle part, aclDataType dtype, const void *floats) {
                   .dtype = dtype,
                   .streams = part.rows == 1 || part.row_stride == part.columns,
                   .planes = {.extent = 1},
-                  .rows = {.extent = part.rows, .tensor_step = part.row_stride, .float_step = part.columns},
-                  .columns = {.extent = part.columns, .tensor_step = part.column_stride, .float_step = 1}};
+                  .rows = {.extent = part.rows, .tensor_stride = part.row_stride, .float_stride = part.columns},
+                  .columns = {.extent = part.columns, .tensor_stride = part.column_stride, .float_stride = 1}};
 }
 
 void values_load(Rectangle from, aclDataType dtype, void *values) {
@@ -36,7 +36,7 @@ static void move_rows(Rectangle part, aclDataType dtype, Rows values, bool stori
     if (dtype != ACL_DOUBLE) {
         Move move = move_of(part, dtype, values.data);
         move.streams = false;
-        move.rows.float_step = values.pitch;
+        move.rows.float_stride = values.pitch;
         (storing ? move_loops()->store : move_loops()->load)(&move);
         return;
     }

@@ -1,4 +1,6 @@
-#include <stdatomic.h>
+/* The jobs that check indices before any other job follows them. */
+
+#include <inttypes.h>
 
 #include "kernels/index/indexing.h"
 
@@ -29,10 +31,7 @@ static void check_task(void *context, int64_t task, int slot) {
     for (int64_t first = share.first; first < range_end(share) && first < job->first_bad; first += MAX_VALUES) {
         int64_t staged[MAX_VALUES], count = min64(MAX_VALUES, range_end(share) - first);
         int64_t inside = count_inside(&job->index, indices_at(&job->merged, (Range){first, count}, staged), count);
-        int64_t known = job->first_bad;
-        while (inside < count && first + inside < known &&
-               !atomic_compare_exchange_weak(&job->first_bad, &known, first + inside))
-            continue;
+        if (inside < count) keep_least(&job->first_bad, first + inside);
     }
 }
 
@@ -55,5 +54,32 @@ Job *index_check_job(const Planner *planner, const Index *index, const char *rea
     CheckJob job = {
         .job.run = run_check, .index = *index, .merged = index->view, .reason = reason, .threads = planner->threads};
     views_merge_axes(&job.merged, 1);
+    return job_keep(planner, &job, sizeof job);
+}
+
+typedef struct {
+    Job job;
+    View ends;
+    const char *name;
+    int64_t rows;
+} GroupEndsJob;
+
+static void run_group_ends_check(Job *base, Launch *launch) {
+    GroupEndsJob *job = (GroupEndsJob *)base;
+    view_bind(&job->ends);
+    for (int64_t group = 0, groups = job->ends.shape[0], start = 0, end; group < groups; group++, start = end) {
+        span_load_as(&job->ends, group, 1, ACL_INT64, &end);
+        if (end >= start && (group == groups - 1 ? end == job->rows : end <= job->rows)) continue;
+        text_append(launch->bad_data.text, sizeof launch->bad_data.text,
+                    "%s[%" PRId64 "] is %" PRId64 "; each value is the row at which a group ends, so they must rise "
+                    "from 0 or more to the number of rows, %" PRId64,
+                    job->name, group, end, job->rows);
+        return;
+    }
+}
+
+Job *group_ends_check_job(const Planner *planner, const View *ends, const char *name, int64_t rows) {
+    assert(ends->rank == 1);
+    GroupEndsJob job = {.job.run = run_group_ends_check, .ends = *ends, .name = name, .rows = rows};
     return job_keep(planner, &job, sizeof job);
 }

@@ -16,12 +16,12 @@ static inline __attribute__((always_inline)) void index_row(const Indexing *inde
                                                             Rectangle table, Rectangle dense, int64_t size) {
     const Index *index = indexing->indices;
     IndexMode mode = indexing->mode;
-    int64_t bound = index->bound, step = index->step, wrap = index->wraps ? bound : 0;
+    int64_t bound = index->bound, stride = index->stride, wrap = index->wraps ? bound : 0;
     for (int64_t x = 0; x < dense.columns; x++) {
         int64_t at = values[x] + (values[x] < 0 ? wrap : 0);
         if ((uint64_t)at >= (uint64_t)bound) continue;
         char *own = dense.data + x * dense.column_stride * size;
-        char *place = table.data + (x * table.column_stride + at * step) * size;
+        char *place = table.data + (x * table.column_stride + at * stride) * size;
         if (mode == SCATTER_ADD && size == sizeof(float))
             *(float *)place += *(float *)own;
         else

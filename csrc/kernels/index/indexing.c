@@ -1,5 +1,7 @@
 #include "kernels/index/indexing.h"
 
+#include <math.h>
+
 #include "kernels/index/elements.h"
 #include "kernels/index/runs.h"
 
@@ -36,8 +38,8 @@ static bool has_runs(const Indexing *indexing) {
 static void take_runs(Indexing *indexing, Runs *runs) {
     int last = indexing->table.rank - 1;
     runs->length = has_runs(indexing) ? indexing->table.shape[last] : 1;
-    runs->table_step = indexing->table.stride[last];
-    runs->dense_step = indexing->dense.stride[last];
+    runs->table_stride = indexing->table.stride[last];
+    runs->dense_stride = indexing->dense.stride[last];
     for (int i = 0; i < FIRST_INDEX + indexing->index_count; i++) {
         View *view = view_at(indexing, i);
         view->shape[last] /= runs->length;
@@ -57,14 +59,14 @@ static void list_offsets(const View *view, Range positions, int64_t *offsets) {
 
 /* The indices have been checked, but another thread may have changed them since. */
 static void follow_index(const Index *index, Range positions, int64_t *offsets) {
-    int64_t staged[MAX_RUNS], bound = index->bound, step = index->step, wrap = index->wraps ? bound : 0;
+    int64_t staged[MAX_RUNS], bound = index->bound, stride = index->stride, wrap = index->wraps ? bound : 0;
     int64_t skipped = index->skips ? index->skipped : INT64_MAX;
     const int64_t *values = indices_at(&index->view, positions, staged);
     for (int64_t i = 0; i < positions.count; i++) {
         int64_t value = values[i], place = value + (value < 0 ? wrap : 0);
         /* NOLINTNEXTLINE(clang-analyzer-core.UndefinedBinaryOperatorResult): list_offsets has set them all. */
         bool is_inside = (uint64_t)place < (uint64_t)bound && value != skipped && offsets[i] != NOWHERE;
-        offsets[i] = is_inside ? offsets[i] + place * step : NOWHERE;
+        offsets[i] = is_inside ? offsets[i] + place * stride : NOWHERE;
     }
 }
 
@@ -112,7 +114,7 @@ static void combine_in_shadow(Indexing *own, Indexing *shadow) {
     Runs exchanged, combined;
     take_runs(own, &exchanged);
     take_runs(shadow, &combined);
-    exchanged.dense_step = combined.table_step;
+    exchanged.dense_stride = combined.table_stride;
     exchange_with_shadow(own, shadow, &exchanged, false);
     move_runs(shadow, &combined, (Range){0, view_count(&shadow->table)});
     exchange_with_shadow(own, shadow, &exchanged, true);
@@ -136,8 +138,9 @@ static void indexing_task(void *context, int64_t task, int slot) {
 }
 
 static void run_indexing(Job *base, Launch *launch) {
+    (void)launch;
     IndexingJob *job = (IndexingJob *)base;
-    if (job->shadow) job->shadow->table.data = launch->scratch;
+    if (job->shadow) job->shadow->table.data = base->scratch;
     parallel_for(job->threads, ceil_div(job->units, job->task_units), indexing_task, job);
 }
 
@@ -174,27 +177,27 @@ static void share_scatter(IndexingJob *job) {
 /* Gives the shadow the table's layout without its gaps, and returns how many values it has. */
 static double lay_out_shadow(Indexing *shadow) {
     struct {
-        int64_t *step, extent;
+        int64_t *stride, extent;
     } axes[2 * MAX_RANK], swapped;
     int count = 0;
     for (int axis = 0; axis < shadow->table.rank; axis++, count++) {
-        axes[count].step = &shadow->table.stride[axis];
+        axes[count].stride = &shadow->table.stride[axis];
         axes[count].extent = shadow->table.shape[axis];
     }
     for (int i = 0; i < shadow->index_count; i++, count++) {
-        axes[count].step = &shadow->indices[i].step;
+        axes[count].stride = &shadow->indices[i].stride;
         axes[count].extent = max64(shadow->indices[i].bound, 1);
     }
     double values = 1;
     for (int placed = 0; placed < count; placed++) {
         for (int other = placed + 1; other < count; other++) {
-            if (*axes[other].step >= *axes[placed].step) continue;
+            if (*axes[other].stride >= *axes[placed].stride) continue;
             swapped = axes[placed];
             axes[placed] = axes[other];
             axes[other] = swapped;
         }
-        if (*axes[placed].step == 0) continue;
-        *axes[placed].step = (int64_t)values;
+        if (*axes[placed].stride == 0) continue;
+        *axes[placed].stride = (int64_t)values;
         values *= (double)axes[placed].extent;
     }
     shadow->table.dtype = ACL_FLOAT;
@@ -203,13 +206,14 @@ static double lay_out_shadow(Indexing *shadow) {
 }
 
 Job *indexing_job(const Planner *planner, const Indexing *indexing) {
+    assert(view_same_shape(&indexing->table, &indexing->dense) && view_count(&indexing->table) > 0);
     IndexingJob job = {.job.run = run_indexing, .indexing = *indexing, .threads = planner->threads, .sliced_axis = -1};
     merge_axes(&job.indexing);
     (indexing->mode == GATHER ? share_gather : share_scatter)(&job);
     aclDataType dtype = indexing->table.dtype;
     if (indexing->mode > SCATTER_REPLACE && (dtype == ACL_FLOAT16 || dtype == ACL_BF16)) {
         if (!(job.shadow = arena_copy(planner->arena, &job.indexing, sizeof job.indexing))) return NULL;
-        job.job.scratch_bytes = scratch_for(lay_out_shadow(job.shadow) / 2 + 1);
+        job.job.scratch_bytes = (int64_t)fmin(lay_out_shadow(job.shadow) * sizeof(float), (double)MAX_BYTES);
     }
     return job_keep(planner, &job, sizeof job);
 }

@@ -7,9 +7,9 @@
 /* The indices into one axis of the table. */
 typedef struct {
     View view;
-    int64_t bound, step; /* that axis's extent and stride */
-    bool wraps;          /* a negative index counts from the end */
-    bool skips;          /* `skipped` then stands for no element: it gathers 0, and scatters nothing */
+    int64_t bound, stride; /* that axis's extent and stride */
+    bool wraps;            /* a negative index counts from the end */
+    bool skips;            /* `skipped` then stands for no element: it gathers 0, and scatters nothing */
     int64_t skipped;
 } Index;
 

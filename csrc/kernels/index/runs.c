@@ -9,22 +9,22 @@ static inline __attribute__((always_inline)) void copy_sized(const Indexing *ind
                                                              int64_t size) {
     static const char zero[16];
     char *table = indexing->table.data, *dense = indexing->dense.data;
-    int64_t length = runs->length, table_step = runs->table_step * size, dense_step = runs->dense_step * size;
+    int64_t length = runs->length, table_stride = runs->table_stride * size, dense_stride = runs->dense_stride * size;
     for (int64_t i = 0, count = runs->count; i < count; i++) {
         char *own = dense + runs->in_dense[i] * size;
         if (runs->in_table[i] == NOWHERE) {
-            for (int64_t x = 0; gathers && x < length; x++) memcpy(own + x * dense_step, zero, (size_t)size);
+            for (int64_t x = 0; gathers && x < length; x++) memcpy(own + x * dense_stride, zero, (size_t)size);
             continue;
         }
         char *place = table + runs->in_table[i] * size, *to = gathers ? own : place, *from = gathers ? place : own;
         if (length == 1)
             memmove(to, from, (size_t)size);
-        else if (table_step == size && dense_step == size)
+        else if (table_stride == size && dense_stride == size)
             memmove(to, from, (size_t)(length * size));
         else
             for (int64_t x = 0; x < length; x++)
-                memmove(to + x * (gathers ? dense_step : table_step), from + x * (gathers ? table_step : dense_step),
-                        (size_t)size);
+                memmove(to + x * (gathers ? dense_stride : table_stride),
+                        from + x * (gathers ? table_stride : dense_stride), (size_t)size);
     }
 }
 
@@ -38,11 +38,11 @@ void runs_copy(const Indexing *indexing, const Runs *runs) {
     }
 }
 
-static Rectangle piece_of(char *data, aclDataType dtype, int64_t offset, int64_t step, Range piece) {
-    return (Rectangle){.data = data + (offset + piece.first * step) * dtype_size(dtype),
+static Rectangle piece_of(char *data, aclDataType dtype, int64_t offset, int64_t stride, Range piece) {
+    return (Rectangle){.data = data + (offset + piece.first * stride) * dtype_size(dtype),
                        .rows = 1,
                        .columns = piece.count,
-                       .column_stride = step};
+                       .column_stride = stride};
 }
 
 /* For floats, the double results round to what FLOAT arithmetic gives. A NaN is the extreme. */
@@ -57,19 +57,19 @@ static int64_t combined_integers(IndexMode mode, int64_t total, int64_t value) {
     return mode == SCATTER_MAX ? max64(total, value) : min64(total, value);
 }
 
-static void combine(IndexMode mode, aclDataType working, Values *totals, const Values *values, int64_t step,
+static void combine(IndexMode mode, aclDataType working, Values *totals, const Values *values, int64_t stride,
                     int64_t count) {
-    if (working == ACL_FLOAT && mode == SCATTER_ADD && step == 1)
+    if (working == ACL_FLOAT && mode == SCATTER_ADD && stride == 1)
         for (int64_t i = 0; i < count; i++) totals->f32[i] += values->f32[i];
     else if (working == ACL_FLOAT)
         for (int64_t i = 0; i < count; i++)
-            totals->f32[i] = (float)combined_reals(mode, totals->f32[i], values->f32[i * step]);
+            totals->f32[i] = (float)combined_reals(mode, totals->f32[i], values->f32[i * stride]);
     else if (working == ACL_DOUBLE)
         for (int64_t i = 0; i < count; i++)
-            totals->f64[i] = combined_reals(mode, totals->f64[i], values->f64[i * step]);
+            totals->f64[i] = combined_reals(mode, totals->f64[i], values->f64[i * stride]);
     else
         for (int64_t i = 0; i < count; i++)
-            totals->i64[i] = combined_integers(mode, totals->i64[i], values->i64[i * step]);
+            totals->i64[i] = combined_integers(mode, totals->i64[i], values->i64[i * stride]);
 }
 
 static void combine_piece(const Indexing *indexing, Rectangle target, aclDataType dtype, Rectangle source) {
@@ -88,24 +88,24 @@ static void combine_piece(const Indexing *indexing, Rectangle target, aclDataTyp
 /* The most common case needs no buffers. */
 static void add_floats(const Indexing *indexing, const Runs *runs) {
     float scale = indexing->is_scaled ? indexing->scale.f32 : 1;
-    int64_t length = runs->length, table_step = runs->table_step, dense_step = runs->dense_step;
-    MapLoop *add = formula_loop(FORMULA_ADD, ACL_FLOAT);
+    int64_t length = runs->length, table_stride = runs->table_stride, dense_stride = runs->dense_stride;
+    MapLoop *add = formula_loop(FORMULA(add), ACL_FLOAT);
     for (int64_t i = 0; i < runs->count; i++) {
         if (runs->in_table[i] == NOWHERE) continue;
         float *totals = (float *)indexing->table.data + runs->in_table[i];
         const float *values = (const float *)indexing->dense.data + runs->in_dense[i];
         if (length == 1)
             *totals += scale * *values;
-        else if (table_step == 1 && dense_step == 1)
+        else if (table_stride == 1 && dense_stride == 1)
             add(&(Chunk){.dtype = ACL_FLOAT,
-                         .variant = FORMULA_ADD,
+
                          .rows = 1,
                          .columns = length,
                          .in = {{totals, 0}, {(void *)values, 0}, {&scale, 0}},
                          .out = {{totals, 0}},
                          .repeats[2] = true});
         else
-            for (int64_t x = 0; x < length; x++) totals[x * table_step] += scale * values[x * dense_step];
+            for (int64_t x = 0; x < length; x++) totals[x * table_stride] += scale * values[x * dense_stride];
     }
 }
 
@@ -157,8 +157,8 @@ void runs_combine(const Indexing *indexing, const Runs *runs) {
     for (int64_t i = 0; i < runs->count; i++) {
         for (int64_t first = 0; first < runs->length && runs->in_table[i] != NOWHERE; first += MAX_VALUES) {
             Range piece = {first, min64(MAX_VALUES, runs->length - first)};
-            combine_piece(indexing, piece_of(table->data, dtype, runs->in_table[i], runs->table_step, piece), dtype,
-                          piece_of(dense->data, dense->dtype, runs->in_dense[i], runs->dense_step, piece));
+            combine_piece(indexing, piece_of(table->data, dtype, runs->in_table[i], runs->table_stride, piece), dtype,
+                          piece_of(dense->data, dense->dtype, runs->in_dense[i], runs->dense_stride, piece));
         }
     }
 }
@@ -178,8 +178,8 @@ void runs_shadow(const Indexing *indexing, const Runs *runs, float *shadow, bool
     for (int64_t i = 0; i < runs->count; i++) {
         for (int64_t first = 0; first < runs->length && runs->in_table[i] != NOWHERE; first += MAX_VALUES) {
             Range piece = {first, min64(MAX_VALUES, runs->length - first)};
-            Rectangle narrow = piece_of(table->data, table->dtype, runs->in_table[i], runs->table_step, piece);
-            Rectangle wide = piece_of((char *)shadow, ACL_FLOAT, runs->in_dense[i], runs->dense_step, piece);
+            Rectangle narrow = piece_of(table->data, table->dtype, runs->in_table[i], runs->table_stride, piece);
+            Rectangle wide = piece_of((char *)shadow, ACL_FLOAT, runs->in_dense[i], runs->dense_stride, piece);
             values_load(back ? wide : narrow, back ? ACL_FLOAT : table->dtype, &values);
             round_floats(values.f32, piece.count, rounding);
             values_store(back ? narrow : wide, back ? table->dtype : ACL_FLOAT, &values);

@@ -7,7 +7,7 @@ enum { MAX_RUNS = 512, NOWHERE = -1 };
 
 /* Runs of elements that share their indices. Offsets count elements, and one in the table may be NOWHERE. */
 typedef struct {
-    int64_t count, length, table_step, dense_step;
+    int64_t count, length, table_stride, dense_stride;
     int64_t in_table[MAX_RUNS], in_dense[MAX_RUNS];
 } Runs;
 
@@ -17,5 +17,5 @@ void runs_copy(const Indexing *indexing, const Runs *runs);
 /* For the other modes. The table is not of 16-bit floats. */
 void runs_combine(const Indexing *indexing, const Runs *runs);
 
-/* Copies the runs from a 16-bit table to its shadow, or back. The dense offsets and step are the shadow's. */
+/* Copies the runs from a 16-bit table to its shadow, or back. The dense offsets and stride are the shadow's. */
 void runs_shadow(const Indexing *indexing, const Runs *runs, float *shadow, bool back);

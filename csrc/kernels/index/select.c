@@ -52,10 +52,10 @@ static void write_values(const Selection *selection, Range positions, const int1
 static void write_coordinates(const SelectJob *job, Range positions, const int16_t *picked, Range places) {
     const Selection *selection = &job->selection;
     int rank = job->shape.rank;
-    int64_t place_step = selection->selected == SELECT_PLACES ? rank : 1;
-    int64_t axis_step = selection->selected == SELECT_PLACES ? 1
-                        : selection->selected == SELECT_AXES ? job->found
-                                                             : selection->room;
+    int64_t place_stride = selection->selected == SELECT_PLACES ? rank : 1;
+    int64_t axis_stride = selection->selected == SELECT_PLACES ? 1
+                          : selection->selected == SELECT_AXES ? job->found
+                                                               : selection->room;
     int64_t coordinates[MAX_RANK] = {0}, position = 0, *out = (int64_t *)selection->out.data;
     for (int64_t i = 0; i < places.count; i++) {
         int64_t carry = positions.first + picked[i] - position;
@@ -63,7 +63,7 @@ static void write_coordinates(const SelectJob *job, Range positions, const int16
         for (int axis = rank - 1; axis >= 0; axis--) {
             int64_t sum = coordinates[axis] + carry, extent = job->shape.shape[axis];
             carry = sum < extent ? 0 : sum / extent;
-            out[(places.first + i) * place_step + axis * axis_step] = coordinates[axis] = sum - carry * extent;
+            out[(places.first + i) * place_stride + axis * axis_stride] = coordinates[axis] = sum - carry * extent;
         }
     }
 }
@@ -89,9 +89,7 @@ static void write_task(void *context, int64_t part, int slot) {
 static void run_select(Job *base, Launch *launch) {
     SelectJob *job = (SelectJob *)base;
     Selection *selection = &job->selection;
-    view_bind(&selection->mask);
-    view_bind(&selection->values);
-    view_bind(&selection->out);
+    BIND_VIEWS(&selection->mask, &selection->values, &selection->out);
     int64_t parts = ceil_div(view_count(&job->shape), job->part_elements);
     parallel_for(job->threads, parts, count_task, job);
     for (int64_t part = 0; part < parts; part++) job->starts[part + 1] += job->starts[part];

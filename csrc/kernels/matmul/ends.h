@@ -5,11 +5,11 @@
 
 enum { SMALLEST_GROUP = 32 };
 
-/* Integers of a quantised matrix that are `step` apart. Each has a scale and an offset, or each 32 share them. */
+/* Integers of a quantised matrix that are `stride` apart. Each has a scale and an offset, or each 32 share them. */
 typedef struct {
     const int8_t *bytes;
     bool has_nibbles, shares_scale;
-    int64_t first, step, count;
+    int64_t first, stride, count;
     const void *scales, *offsets;
 } QuantisedRun;
 

@@ -1,3 +1,4 @@
+/* The two ends of a matrix product: expanding quantised weights, and turning sums into results. */
 #include "kernels/matmul/ends.h"
 
 #include "kernels/simd/numbers.h"
@@ -8,18 +9,18 @@ KERNEL_INLINE int nibble_of(int8_t byte, bool is_upper) {
 
 static void read_integers(const QuantisedRun *run, Number *restrict values) {
     const int8_t *restrict bytes = run->bytes;
-    int64_t first = run->first, step = run->step, count = run->count;
-    if (!run->has_nibbles && step == 1) {
+    int64_t first = run->first, stride = run->stride, count = run->count;
+    if (!run->has_nibbles && stride == 1) {
         for (int64_t i = 0; i < count; i++) values[i] = bytes[first + i];
     } else if (!run->has_nibbles) {
-        for (int64_t i = 0; i < count; i++) values[i] = bytes[first + i * step];
-    } else if (step == 1 && (first | count) % 2 == 0) {
+        for (int64_t i = 0; i < count; i++) values[i] = bytes[first + i * stride];
+    } else if (stride == 1 && (first | count) % 2 == 0) {
         for (int64_t i = 0; i < count / 2; i++) {
             values[2 * i] = (Number)nibble_of(bytes[first / 2 + i], false);
             values[2 * i + 1] = (Number)nibble_of(bytes[first / 2 + i], true);
         }
     } else {
-        for (int64_t i = 0, at = first; i < count; i++, at += step)
+        for (int64_t i = 0, at = first; i < count; i++, at += stride)
             values[i] = (Number)nibble_of(bytes[at / 2], at % 2);
     }
 }

@@ -35,8 +35,8 @@ static int64_t task_count(const MatmulJob *job) {
 
 static void matmul_task(void *context, int64_t task, int slot) {
     const MatmulJob *job = context;
-    Block block = {.job = job};
-    lay_out(job, (uintptr_t)job->scratch + (uintptr_t)(slot * job->slot_bytes), &block.buffers);
+    MatmulBlock block = {.job = job};
+    lay_out(job, job_slot(&job->job, slot), &block.buffers);
     block.rows = take_block(&task, job->rows, job->block_rows);
     block.columns = take_block(&task, job->columns, job->block_columns);
     Range matrices = take_block(&task, job->matrices, job->task_matrices);
@@ -47,12 +47,10 @@ static void matmul_task(void *context, int64_t task, int slot) {
 }
 
 static void run_matmul(Job *base, Launch *launch) {
+    (void)launch;
     MatmulJob *job = (MatmulJob *)base;
     Matmul *matmul = &job->matmul;
-    View *views[] = {&matmul->left,  &matmul->right,  &matmul->out,
-                     &matmul->scale, &matmul->offset, &matmul->finish.addend};
-    for (int i = 0; i < COUNT_OF(views); i++) view_bind(views[i]);
-    job->scratch = launch->scratch;
+    BIND_VIEWS(&matmul->left, &matmul->right, &matmul->out, &matmul->scale, &matmul->offset, &matmul->finish.addend);
     parallel_for(job->threads, task_count(job), matmul_task, job);
 }
 
@@ -166,6 +164,7 @@ static bool make_tables(MatmulJob *job, Arena *arena) {
 }
 
 Job *matmul_job(const Planner *planner, const Matmul *matmul) {
+    assert(matmul->out.rank >= 2 && matmul->left.rank == matmul->out.rank && matmul->right.rank == matmul->out.rank);
     MatmulJob job = {.job.run = run_matmul, .matmul = *matmul, .threads = planner->threads};
     put_longer_side_in_lanes(&job.matmul);
     const View *out = &job.matmul.out;
@@ -173,6 +172,7 @@ Job *matmul_job(const Planner *planner, const Matmul *matmul) {
     job.rows = out->shape[out->rank - 2];
     job.columns = out->shape[out->rank - 1];
     job.terms = job.matmul.left.shape[out->rank - 1];
+    assert(job.terms > 0 && job.terms == job.matmul.right.shape[out->rank - 2]);
     job.method = choose_method(&job);
     job.takes_stored_form = can_take_stored_form(&job);
     choose_parts(&job);
@@ -180,7 +180,6 @@ Job *matmul_job(const Planner *planner, const Matmul *matmul) {
     if (job.method == IN_DOUBLES) job.block_columns = job.panel_columns;
     place_sums(&job);
     Buffers unused;
-    job.slot_bytes = (int64_t)lay_out(&job, 0, &unused);
-    job.job.scratch_bytes = job.slot_bytes * job.threads;
+    job_reserve_slots(&job.job, job.threads, lay_out(&job, 0, &unused));
     return make_tables(&job, planner->arena) ? job_keep(planner, &job, sizeof job) : NULL;
 }

@@ -5,7 +5,7 @@
 #include "kernels/matmul/plan.h"
 
 /* Gathers part of the stored matrix from its blocks. */
-static Rectangle unblocked(const Block *block, Range rows, Range columns) {
+static Rectangle unblocked(const MatmulBlock *block, Range rows, Range columns) {
     enum { USUAL_BYTES = NZ_BLOCK * 2 };
     const Matmul *matmul = &block->job->matmul;
     int64_t size = dtype_size(matmul->right.dtype);
@@ -40,7 +40,7 @@ static void load_factors(const Matmul *matmul, const View *factors, Range terms,
 }
 
 /* The values are expanded in runs that follow the matrix's memory. A part's first term starts a smallest group. */
-static Rectangle dequantised(const Block *block, Range terms, Range columns, aclDataType dtype) {
+static Rectangle dequantised(const MatmulBlock *block, Range terms, Range columns, aclDataType dtype) {
     const Matmul *matmul = &block->job->matmul;
     const int64_t *stride = matmul->right.stride;
     bool by_columns = stride[0] == 1;
@@ -48,7 +48,7 @@ static Rectangle dequantised(const Block *block, Range terms, Range columns, acl
     QuantisedRun run = {.bytes = (const int8_t *)matmul->right.data,
                         .has_nibbles = matmul->right_form == QUANTISED_NIBBLES,
                         .shares_scale = by_columns,
-                        .step = stride[!by_columns],
+                        .stride = stride[!by_columns],
                         .count = by_columns ? terms.count : columns.count,
                         .scales = &scales,
                         .offsets = &offsets};
@@ -67,7 +67,7 @@ static Rectangle dequantised(const Block *block, Range terms, Range columns, acl
     return by_columns ? rectangle_transposed(part) : part;
 }
 
-Rectangle right_part(const Block *block, Range terms, Range columns, aclDataType *dtype) {
+Rectangle right_part(const MatmulBlock *block, Range terms, Range columns, aclDataType *dtype) {
     const Matmul *matmul = &block->job->matmul;
     *dtype = matmul->right_form < QUANTISED_BYTES ? matmul->right.dtype : working_dtype(matmul->left.dtype);
     switch (matmul->right_form) {
@@ -83,7 +83,7 @@ static Rectangle row_of(Rectangle part, int64_t row, aclDataType dtype) {
 }
 
 /* No block is wider than MAX_VALUES. */
-void finish_sums(const Block *block) {
+void finish_sums(const MatmulBlock *block) {
     const Matmul *matmul = &block->job->matmul;
     const View *addend = &matmul->finish.addend;
     aclDataType working = working_dtype(matmul->out.dtype);

@@ -1,3 +1,4 @@
+/* The BF16 tile that takes two terms at a time; pairs.h says why that changes no bit. */
 #include "kernels/matmul/pairs.h"
 
 #include "kernels/simd/simd.h"
@@ -19,36 +20,36 @@ KERNEL_INLINE Bits pairs_along(const uint16_t *line, int64_t first, int64_t coun
     return (Bits)_mm512_rol_epi32(_mm512_maskz_loadu_epi32(first_lanes(min64(count, LANES)), line + 2 * first), 16);
 }
 
-/* A pair from each of `count` lines that are `step` apart, whose second element is `next` after the first. */
-KERNEL_INLINE Bits pairs_across(const uint16_t *first, int64_t next, int64_t step, int64_t count) {
+/* A pair from each of `count` lines that are `stride` apart, whose second element is `next` after the first. */
+KERNEL_INLINE Bits pairs_across(const uint16_t *first, int64_t next, int64_t stride, int64_t count) {
     count = min64(count, LANES);
-    if (step == 1)
+    if (stride == 1)
         return bits_widen(halves_load_part(first, count)) << 16 | bits_widen(halves_load_part(first + next, count));
     Bits pairs = {0};
     for (int lane = 0; lane < count; lane++)
-        pairs[lane] = (uint32_t)first[lane * step] << 16 | first[lane * step + next];
+        pairs[lane] = (uint32_t)first[lane * stride] << 16 | first[lane * stride + next];
     return pairs;
 }
 
 /* Gives 16 by 16 pairs from that row and column of them on. Those beyond the part are 0. */
 KERNEL_INLINE void pair_square(Rectangle part, bool terms_are_rows, int64_t row, int64_t column, Vec square[LANES]) {
-    int64_t term_step = terms_are_rows ? part.row_stride : part.column_stride;
-    int64_t line_step = terms_are_rows ? part.column_stride : part.row_stride;
+    int64_t term_stride = terms_are_rows ? part.row_stride : part.column_stride;
+    int64_t line_stride = terms_are_rows ? part.column_stride : part.row_stride;
     int64_t pair = terms_are_rows ? row : column, line = terms_are_rows ? column : row;
     int64_t pairs = (terms_are_rows ? part.rows : part.columns) / 2 - pair,
             lines = (terms_are_rows ? part.columns : part.rows) - line;
     const uint16_t *first = (const uint16_t *)part.data;
     UNROLL
     for (int i = 0; i < LANES; i++) {
-        if (term_step == 1)
-            square[i] = i < lines ? (Vec)pairs_along(first + (line + i) * line_step, pair, pairs) : (Vec){0};
+        if (term_stride == 1)
+            square[i] = i < lines ? (Vec)pairs_along(first + (line + i) * line_stride, pair, pairs) : (Vec){0};
         else
             square[i] = i < pairs && lines > 0
-                            ? (Vec)pairs_across(first + 2 * (pair + i) * term_step + line * line_step, term_step,
-                                                line_step, lines)
+                            ? (Vec)pairs_across(first + 2 * (pair + i) * term_stride + line * line_stride, term_stride,
+                                                line_stride, lines)
                             : (Vec){0};
     }
-    if ((term_step == 1) == terms_are_rows) vec_transpose(square);
+    if ((term_stride == 1) == terms_are_rows) vec_transpose(square);
 }
 
 KERNEL_INLINE bool pair_up(Rectangle part, bool terms_are_rows, Rows pairs) {

@@ -25,8 +25,7 @@ typedef struct {
     bool sums_in_output; /* they need no finishing, so they are formed where they belong */
     const Term *term_table;
     const SumRow *row_table;
-    int64_t slot_bytes;
-    char *scratch;
+
 } MatmulJob;
 
 /* A thread's buffers. */
@@ -41,7 +40,7 @@ typedef struct {
     Buffers buffers;
     int64_t matrix;
     Range rows, columns;
-} Block;
+} MatmulBlock;
 
 /* Part of one of the matrices in a view of plain elements. */
 static inline Rectangle matrix_part(const View *view, int64_t matrix, Range rows, Range columns) {
@@ -59,16 +58,16 @@ static inline bool only_stores(const Finish *finish) {
 }
 
 /* Part of the right matrix as plain elements of `*dtype`, which are put in the block's buffer if they must be. */
-Rectangle right_part(const Block *block, Range terms, Range columns, aclDataType *dtype);
+Rectangle right_part(const MatmulBlock *block, Range terms, Range columns, aclDataType *dtype);
 
 /* For a job that takes the stored form. The first adds to the sums of the block's rows, and the second fills its panel.
  */
-void multiply_stored_form(const Block *block, Range terms, Range columns, float *sums);
-void expand_stored_form(const Block *block, Range terms, Range columns);
+void multiply_stored_form(const MatmulBlock *block, Range terms, Range columns, float *sums);
+void expand_stored_form(const MatmulBlock *block, Range terms, Range columns);
 
 /* Forms the block's sums, which end up in its buffer of them, or in the output. */
-void sum_floats(const Block *block);
-void sum_doubles(const Block *block);
+void sum_floats(const MatmulBlock *block);
+void sum_doubles(const MatmulBlock *block);
 
 /* Takes them from that buffer to the output. */
-void finish_sums(const Block *block);
+void finish_sums(const MatmulBlock *block);

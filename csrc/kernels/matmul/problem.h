@@ -1,6 +1,7 @@
 /* What a batched matrix product is: its factors, their forms, and what becomes of its sums. */
 #pragma once
 
+#include "core/fractal_nz.h"
 #include "kernels/engine/values.h"
 
 typedef enum {
@@ -12,8 +13,6 @@ typedef enum {
     QUANTISED_BYTES,
     QUANTISED_NIBBLES, /* the view counts these, but for its dtype, which is a byte's; the even one is the lower */
 } RightForm;
-
-enum { NZ_BLOCK = 16 };
 
 /*
  * out = round_result(round_addend(beta * addend) + alpha * round_sum(sum)). An addend that `joins` is instead added to

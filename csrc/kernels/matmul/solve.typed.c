@@ -1,3 +1,4 @@
+/* Substitution in a triangular system, for one column of the right-hand side at a time. */
 #include "kernels/matmul/solve.h"
 
 #include "kernels/simd/numbers.h"

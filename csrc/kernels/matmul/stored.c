@@ -45,7 +45,7 @@ static Strip strip_at(const Matmul *matmul, Range terms, Range columns, StripFac
                    .first_term = terms.first % matmul->group};
 }
 
-void expand_stored_form(const Block *block, Range terms, Range columns) {
+void expand_stored_form(const MatmulBlock *block, Range terms, Range columns) {
     StripFactors factors;
     for (int64_t x = 0; x < columns.count; x += STRIP_COLUMNS) {
         Strip strip = strip_at(&block->job->matmul, terms, (Range){columns.first + x, columns.count - x}, &factors);
@@ -53,7 +53,7 @@ void expand_stored_form(const Block *block, Range terms, Range columns) {
     }
 }
 
-static void multiply_strips(const Block *block, Range terms, Range columns, float *sums) {
+static void multiply_strips(const MatmulBlock *block, Range terms, Range columns, float *sums) {
     const MatmulJob *job = block->job;
     StripFactors factors;
     for (int64_t x = 0; x < columns.count; x += STRIP_COLUMNS) {
@@ -65,7 +65,7 @@ static void multiply_strips(const Block *block, Range terms, Range columns, floa
     }
 }
 
-static void multiply_blocks(const Block *block, Range terms, Range columns, float *sums) {
+static void multiply_blocks(const MatmulBlock *block, Range terms, Range columns, float *sums) {
     const MatmulJob *job = block->job;
     const View *right = &job->matmul.right;
     int64_t pitch = job->matmul.stored_rows * NZ_BLOCK;
@@ -82,7 +82,7 @@ static void multiply_blocks(const Block *block, Range terms, Range columns, floa
     ISA_CHOICE(multiply_rows_by_lines)(&product, blocks, right->dtype);
 }
 
-void multiply_stored_form(const Block *block, Range terms, Range columns, float *sums) {
+void multiply_stored_form(const MatmulBlock *block, Range terms, Range columns, float *sums) {
     bool is_blocked = block->job->matmul.right_form == BLOCKED_TRANSPOSE;
     (is_blocked ? multiply_blocks : multiply_strips)(block, terms, columns, sums);
 }

@@ -1,3 +1,4 @@
+/* The loops that read quantised weights as they are stored, a strip of columns at a time. */
 #include "kernels/matmul/strips.h"
 #include "kernels/simd/simd.h"
 

@@ -16,14 +16,14 @@ static void pack(Rectangle part, aclDataType dtype, Rounding rounding, void *val
     }
 }
 
-static void pack_left(const Block *block, Range terms) {
+static void pack_left(const MatmulBlock *block, Range terms) {
     const Matmul *matmul = &block->job->matmul;
     pack(matrix_part(&matmul->left, block->matrix, block->rows, terms), matmul->left.dtype, matmul->left_rounding,
          block->buffers.left, block->job->left_pitch, terms.count);
 }
 
 /* The lanes past the last column are cleared, since whatever lay there could be slow to multiply. */
-static void pack_panel(const Block *block, Range terms, Range columns) {
+static void pack_panel(const MatmulBlock *block, Range terms, Range columns) {
     const MatmulJob *job = block->job;
     if (job->takes_stored_form) {
         expand_stored_form(block, terms, columns);
@@ -35,7 +35,7 @@ static void pack_panel(const Block *block, Range terms, Range columns) {
     pack(part, dtype, rounding, block->buffers.panel, job->panel_columns, round_up(columns.count, NZ_BLOCK));
 }
 
-static void multiply_by_rows(const Block *block, Multiply product, Range terms, Range columns) {
+static void multiply_by_rows(const MatmulBlock *block, Multiply product, Range terms, Range columns) {
     if (block->job->takes_stored_form) {
         for (int64_t r = 0; r < block->rows.count && !product.resume; r++)
             memset(product.sums + r * block->job->sums_pitch, 0,
@@ -52,7 +52,7 @@ static void multiply_by_rows(const Block *block, Multiply product, Range terms, 
 }
 
 /* Returns how many columns it has done. It stops at the first value that rules pairs out. */
-static int64_t add_part_in_pairs(const Block *block, Range terms, bool resume) {
+static int64_t add_part_in_pairs(const MatmulBlock *block, Range terms, bool resume) {
     const MatmulJob *job = block->job;
     PairProduct product = {.left = block->buffers.left,
                            .panel = block->buffers.panel,
@@ -74,7 +74,7 @@ static int64_t add_part_in_pairs(const Block *block, Range terms, bool resume) {
 }
 
 /* It takes the block's columns from `first` on. */
-static void add_part(const Block *block, Range terms, bool resume, int64_t first, float *sums) {
+static void add_part(const MatmulBlock *block, Range terms, bool resume, int64_t first, float *sums) {
     const MatmulJob *job = block->job;
     Lookahead nothing = {0};
     Multiply product = {.left = block->buffers.left,
@@ -102,7 +102,7 @@ static void add_part(const Block *block, Range terms, bool resume, int64_t first
 }
 
 /* The last chain turns the totals back into sums. */
-static void add_chain(const Block *block, bool is_first, bool is_last) {
+static void add_chain(const MatmulBlock *block, bool is_first, bool is_last) {
     for (int64_t r = 0; r < block->rows.count; r++) {
         float *sums = (float *)block->buffers.sums + r * block->job->sums_pitch;
         double *totals = block->buffers.totals + r * block->job->sums_pitch;
@@ -111,7 +111,7 @@ static void add_chain(const Block *block, bool is_first, bool is_last) {
     }
 }
 
-void sum_floats(const Block *block) {
+void sum_floats(const MatmulBlock *block) {
     const MatmulJob *job = block->job;
     float *sums = block->buffers.sums;
     if (job->sums_in_output)
@@ -130,7 +130,7 @@ void sum_floats(const Block *block) {
 }
 
 /* A block of doubles is one panel wide. */
-void sum_doubles(const Block *block) {
+void sum_doubles(const MatmulBlock *block) {
     const MatmulJob *job = block->job;
     int64_t in_order[DOUBLE_CHAIN];
     for (int64_t k = 0; k < job->part_terms; k++) in_order[k] = k;

@@ -1,6 +1,6 @@
 /*
  * A cell is one row of a block. Once a matrix is padded, its blocks are the transpose of its cells. That takes two
- * steps, which keep the caches useful: each band of 16 rows becomes tiles, and then the tiles change places.
+ * passes, which keep the caches useful: each band of 16 rows becomes tiles, and then the tiles change places.
  */
 #include "kernels/matmul/to_blocks.h"
 

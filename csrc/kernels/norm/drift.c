@@ -12,9 +12,7 @@ static double real_at(const View *view, int64_t i) {
 
 static void run_drift_test(Job *base, Launch *launch) {
     DriftTest *test = (DriftTest *)base;
-    view_bind(&test->means);
-    view_bind(&test->variances);
-    view_bind(&test->flags);
+    BIND_VIEWS(&test->means, &test->variances, &test->flags);
     bool is_needed = false;
     for (int64_t i = 0, count = view_count(&test->means); i < count; i++)
         is_needed |= ((bool *)test->flags.data)[i] =

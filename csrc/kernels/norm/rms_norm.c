@@ -29,7 +29,7 @@ typedef struct {
 
 typedef struct {
     _Alignas(64) float x[CHUNK], other[CHUNK], gamma[CHUNK];
-} Stage;
+} NormStage;
 
 static Rows direct_rows(const NormJob *job, int tensor, int64_t position) {
     const View *view = &job->views[tensor];
@@ -37,7 +37,7 @@ static Rows direct_rows(const NormJob *job, int tensor, int64_t position) {
 }
 
 /* Whole rows, or a chunk of one row: either way, consecutive elements in row-major order. */
-static NormBlock open_block(const NormJob *job, Range rows, int64_t column, Stage *stage) {
+static NormBlock open_block(const NormJob *job, Range rows, int64_t column, NormStage *stage) {
     const View *views = job->views;
     int64_t position = rows.first * job->width + column, columns = min64(CHUNK, job->width - column);
     NormBlock block = {.intermediate_dtype = job->intermediate_dtype,
@@ -71,7 +71,7 @@ static void close_block(const NormJob *job, const NormBlock *block, int64_t posi
     if (job->views[SUM].data) span_store(&job->views[SUM], position, block->rows * block->columns, block->sum.data);
 }
 
-static void find_means(const NormJob *job, Range rows, Stage *stage, float *means) {
+static void find_means(const NormJob *job, Range rows, NormStage *stage, float *means) {
     double totals[MAX_BATCH_ROWS];
     memset(totals, 0, (size_t)rows.count * sizeof *totals);
     for (int64_t column = 0; column < job->width; column += CHUNK) {
@@ -84,7 +84,7 @@ static void find_means(const NormJob *job, Range rows, Stage *stage, float *mean
 }
 
 static void run_batch(const NormJob *job, Range rows, float *dgamma) {
-    Stage stage;
+    NormStage stage;
     float means[MAX_BATCH_ROWS], rstd[MAX_BATCH_ROWS];
     find_means(job, rows, &stage, means);
     if (dgamma) {
@@ -137,9 +137,10 @@ static uintptr_t lay_out_parts(NormJob *job, uintptr_t cursor) {
 }
 
 static void run_norm(Job *base, Launch *launch) {
+    (void)launch;
     NormJob *job = (NormJob *)base;
     for (int i = 0; i < TENSOR_COUNT; i++) view_bind(&job->views[i]);
-    if (job->kind == SUM_OF_GRADIENTS) lay_out_parts(job, (uintptr_t)launch->scratch);
+    if (job->kind == SUM_OF_GRADIENTS) lay_out_parts(job, (uintptr_t)base->scratch);
     parallel_for(job->threads, job->tasks, norm_task, job);
     if (!job->parts) return;
     for (int64_t part = 1; part < job->tasks; part++)

@@ -15,7 +15,7 @@ typedef struct {
     int64_t rows, width, task_rows;
     double epsilon;
     double *dgamma; /* backward only; it is stored last, since it may lie where gamma does */
-} NormJob;
+} DoubleNormJob;
 
 /* A chunk of one row. Forward, x has the addend in it; backward, `other` is dy. */
 typedef struct {
@@ -23,7 +23,7 @@ typedef struct {
     int64_t position, count;
 } Piece;
 
-static void load_piece(const NormJob *job, int64_t row, int64_t column, int64_t most, Piece *piece) {
+static void load_piece(const DoubleNormJob *job, int64_t row, int64_t column, int64_t most, Piece *piece) {
     piece->position = row * job->width + column;
     piece->count = min64(most, job->width - column);
     span_load(&job->views[X], piece->position, piece->count, piece->x);
@@ -34,7 +34,7 @@ static void load_piece(const NormJob *job, int64_t row, int64_t column, int64_t 
 }
 
 /* Of x * x forward, and of x * dy * gamma backward. */
-static double row_mean(const NormJob *job, int64_t row, Piece *piece) {
+static double row_mean(const DoubleNormJob *job, int64_t row, Piece *piece) {
     Value total = {.f64 = 0};
     for (int64_t column = 0; column < job->width; column += FOLD_CHUNK) {
         load_piece(job, row, column, FOLD_CHUNK, piece);
@@ -46,7 +46,7 @@ static double row_mean(const NormJob *job, int64_t row, Piece *piece) {
     return total.f64 / (double)job->width;
 }
 
-static void normalize_row(const NormJob *job, int64_t row, Piece *piece) {
+static void normalize_row(const DoubleNormJob *job, int64_t row, Piece *piece) {
     double rstd = 1 / sqrt(row_mean(job, row, piece) + job->epsilon);
     if (job->views[RSTD].data) span_store(&job->views[RSTD], row, 1, &rstd);
     for (int64_t column = 0; column < job->width; column += FOLD_CHUNK) {
@@ -57,7 +57,7 @@ static void normalize_row(const NormJob *job, int64_t row, Piece *piece) {
     }
 }
 
-static void differentiate_row(const NormJob *job, int64_t row, Piece *piece) {
+static void differentiate_row(const DoubleNormJob *job, int64_t row, Piece *piece) {
     double rstd;
     span_load(&job->views[RSTD], row, 1, &rstd);
     double mean = row_mean(job, row, piece) * rstd;
@@ -71,7 +71,7 @@ static void differentiate_row(const NormJob *job, int64_t row, Piece *piece) {
 
 static void rows_task(void *context, int64_t task, int slot) {
     (void)slot;
-    const NormJob *job = context;
+    const DoubleNormJob *job = context;
     Piece piece;
     Range rows = take_block(&task, job->rows, job->task_rows);
     for (int64_t row = rows.first; row < range_end(rows); row++)
@@ -80,7 +80,7 @@ static void rows_task(void *context, int64_t task, int slot) {
 
 static void dgamma_task(void *context, int64_t task, int slot) {
     (void)slot;
-    const NormJob *job = context;
+    const DoubleNormJob *job = context;
     Piece piece;
     Range columns = take_block(&task, job->width, TASK_COLUMNS);
     double *sums = memset(job->dgamma + columns.first, 0, (size_t)columns.count * sizeof *sums), rstd;
@@ -92,16 +92,17 @@ static void dgamma_task(void *context, int64_t task, int slot) {
 }
 
 static void run_norm(Job *base, Launch *launch) {
-    NormJob *job = (NormJob *)base;
+    (void)launch;
+    DoubleNormJob *job = (DoubleNormJob *)base;
     for (int i = 0; i < TENSOR_COUNT; i++) view_bind(&job->views[i]);
-    job->dgamma = job->views[DGAMMA].data ? launch->scratch : NULL;
+    job->dgamma = job->views[DGAMMA].data ? base->scratch : NULL;
     if (job->dgamma) parallel_for(job->threads, ceil_div(job->width, TASK_COLUMNS), dgamma_task, job);
     parallel_for(job->threads, ceil_div(job->rows, job->task_rows), rows_task, job);
     if (job->dgamma) span_store(&job->views[DGAMMA], 0, job->width, job->dgamma);
 }
 
 Job *rms_norm_double_job(const Planner *planner, NormViews views, double epsilon) {
-    NormJob job = {.job.run = run_norm, .width = view_count(views.gamma), .epsilon = epsilon};
+    DoubleNormJob job = {.job.run = run_norm, .width = view_count(views.gamma), .epsilon = epsilon};
     job.rows = view_count(views.x) / job.width;
     job.task_rows = ceil_div(STREAM_TASK_ELEMENTS, job.width);
     job.threads = job.rows > job.task_rows ? planner->threads : 1;

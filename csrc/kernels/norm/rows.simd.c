@@ -1,3 +1,4 @@
+/* The loops that rows.h declares, each compiled for FLOAT, FLOAT16 and BF16. */
 #include "kernels/norm/rows.h"
 
 #include "kernels/engine/fold.simd.h"

@@ -1,6 +1,6 @@
 /* Softmax and its kin. */
 #include "kernels/engine/lines.typed.h"
-#include "kernels/norm/lines.h"
+#include "kernels/norm/line_loops.h"
 #include "kernels/simd/math/exp.h"
 #include "kernels/simd/math/log.h"
 
@@ -9,13 +9,13 @@ typedef struct {
     Number *out;
     int64_t length;
     Numbers top, total; /* the largest x, and a sum over the line, in every lane */
-} Line;
+} SoftmaxLine;
 
-KERNEL_INLINE Line line_of(const LineBlock *block, int64_t r, int inputs) {
-    return (Line){.x = numbers_row(block->in[0], r),
-                  .other = inputs > 1 ? numbers_row(block->in[1], r) : NULL,
-                  .out = numbers_row(block->out[0], r),
-                  .length = block->length};
+KERNEL_INLINE SoftmaxLine line_of(const LineBlock *block, int64_t r, int inputs) {
+    return (SoftmaxLine){.x = numbers_row(block->in[0], r),
+                         .other = inputs > 1 ? numbers_row(block->in[1], r) : NULL,
+                         .out = numbers_row(block->out[0], r),
+                         .length = block->length};
 }
 
 /* A NaN need not win here, since it spoils the whole line through the sum. */
@@ -36,7 +36,7 @@ KERNEL_INLINE Numbers top_of(const Number *x, int64_t length) {
 
 /* This pass has the most arithmetic, so the next line is fetched meanwhile. */
 KERNEL_INLINE Numbers exponentials(const void *context, int64_t x, int64_t count) {
-    const Line *line = context;
+    const SoftmaxLine *line = context;
     prefetch(line->x, line->length + x, NUMBER_DTYPE);
     prefetch(line->out, line->length + x, NUMBER_DTYPE);
     return real_exp(numbers_read(line->x, x, count) - line->top);
@@ -44,84 +44,85 @@ KERNEL_INLINE Numbers exponentials(const void *context, int64_t x, int64_t count
 
 KERNEL_INLINE Numbers kept_exponentials(const void *context, int64_t x, int64_t count) {
     Numbers values = exponentials(context, x, count);
-    numbers_write(((const Line *)context)->out, x, count, values);
+    numbers_write(((const SoftmaxLine *)context)->out, x, count, values);
     return values;
 }
 
 KERNEL_INLINE Numbers scaled_output(const void *context, int64_t x, int64_t count) {
-    const Line *line = context;
+    const SoftmaxLine *line = context;
     return numbers_read(line->out, x, count) * line->total;
 }
 
 void PER_NUMBER(softmax_loop)(const LineBlock *block) {
     for (int64_t r = 0; r < block->lines.count; r++) {
-        Line line = line_of(block, r, 1);
+        SoftmaxLine line = line_of(block, r, 1);
         line.top = top_of(line.x, line.length);
         line.total = real(1 / line_sum(kept_exponentials, &line, line.length));
         line_write(line.out, scaled_output, &line, line.length);
     }
 }
 
-KERNEL_INLINE void find_log_total(Line *line) {
+KERNEL_INLINE void find_log_total(SoftmaxLine *line) {
     line->top = top_of(line->x, line->length);
     line->total = real_log(real(line_sum(exponentials, line, line->length)));
 }
 
 KERNEL_INLINE Numbers log_probabilities(const void *context, int64_t x, int64_t count) {
-    const Line *line = context;
+    const SoftmaxLine *line = context;
     return numbers_read(line->x, x, count) - line->top - line->total;
 }
 
 void PER_NUMBER(log_softmax_loop)(const LineBlock *block) {
     for (int64_t r = 0; r < block->lines.count; r++) {
-        Line line = line_of(block, r, 1);
+        SoftmaxLine line = line_of(block, r, 1);
         find_log_total(&line);
         line_write(line.out, log_probabilities, &line, line.length);
     }
 }
 
 KERNEL_INLINE Numbers products(const void *context, int64_t x, int64_t count) {
-    const Line *line = context;
+    const SoftmaxLine *line = context;
     return numbers_read(line->x, x, count) * numbers_read(line->other, x, count);
 }
 
 KERNEL_INLINE Numbers softmax_gradient(const void *context, int64_t x, int64_t count) {
-    const Line *line = context;
+    const SoftmaxLine *line = context;
     return (numbers_read(line->x, x, count) - line->total) * numbers_read(line->other, x, count);
 }
 
 void PER_NUMBER(softmax_gradient_loop)(const LineBlock *block) {
     for (int64_t r = 0; r < block->lines.count; r++) {
-        Line line = line_of(block, r, 2);
+        SoftmaxLine line = line_of(block, r, 2);
         line.total = real(line_sum(products, &line, line.length));
         line_write(line.out, softmax_gradient, &line, line.length);
     }
 }
 
 KERNEL_INLINE Numbers log_softmax_gradient(const void *context, int64_t x, int64_t count) {
-    const Line *line = context;
+    const SoftmaxLine *line = context;
     return numbers_read(line->x, x, count) - real_exp(numbers_read(line->other, x, count)) * line->total;
 }
 
 void PER_NUMBER(log_softmax_gradient_loop)(const LineBlock *block) {
     for (int64_t r = 0; r < block->lines.count; r++) {
-        Line line = line_of(block, r, 2);
+        SoftmaxLine line = line_of(block, r, 2);
         line.total = real(line_sum(array_values, line.x, line.length));
         line_write(line.out, log_softmax_gradient, &line, line.length);
     }
 }
 
 KERNEL_INLINE Numbers surprises(const void *context, int64_t x, int64_t count) {
-    return -numbers_read(((const Line *)context)->other, x, count) * log_probabilities(context, x, count);
+    return -numbers_read(((const SoftmaxLine *)context)->other, x, count) * log_probabilities(context, x, count);
 }
 
 KERNEL_INLINE Numbers cross_entropy_gradient(const void *context, int64_t x, int64_t count) {
-    return real_exp(log_probabilities(context, x, count)) - numbers_read(((const Line *)context)->other, x, count);
+    return real_exp(log_probabilities(context, x, count)) -
+           numbers_read(((const SoftmaxLine *)context)->other, x, count);
 }
 
 void PER_NUMBER(cross_entropy_loop)(const LineBlock *block) {
     for (int64_t r = 0; r < block->lines.count; r++) {
-        Line line = line_of(block, r, 2);
+        SoftmaxLine line = line_of(block, r, 2);
         find_log_total(&line);
         *line.out = (Number)line_sum(surprises, &line, line.length);
         line_write(numbers_row(block->out[1], r), cross_entropy_gradient, &line, line.length);

@@ -1,7 +1,7 @@
 /* Layer and group normalisation, and their gradients. The variance takes a pass of its own, so nothing cancels. */
 #include "kernels/engine/lines.typed.h"
 #include "kernels/norm/drift.h"
-#include "kernels/norm/lines.h"
+#include "kernels/norm/line_loops.h"
 
 typedef struct {
     const Number *x, *grad, *weights, *biases;
@@ -10,28 +10,28 @@ typedef struct {
     Numbers mean, rstd;
     Numbers weight, bias; /* of a run */
     Numbers shift, slope; /* the means of grad * weight, and of that times rstd^2 * (x - mean) */
-} Line;
+} NormLine;
 
-KERNEL_INLINE Numbers deviations(const Line *line, int64_t x, int64_t count) {
+KERNEL_INLINE Numbers deviations(const NormLine *line, int64_t x, int64_t count) {
     return numbers_read(line->x, x, count) - line->mean;
 }
 
 KERNEL_INLINE Numbers squared_deviations(const void *context, int64_t x, int64_t count) {
-    const Line *line = context;
+    const NormLine *line = context;
     prefetch(line->next_out, x, NUMBER_DTYPE);
     Numbers deviation = deviations(line, x, count);
     return deviation * deviation;
 }
 
 KERNEL_INLINE Numbers standardised_layer(const void *context, int64_t x, int64_t count) {
-    const Line *line = context;
+    const NormLine *line = context;
     prefetch(line->next_x, x, NUMBER_DTYPE);
     return numbers_fma(deviations(line, x, count) * line->rstd, numbers_read(line->weights, x, count),
                        numbers_read(line->biases, x, count));
 }
 
 KERNEL_INLINE Numbers standardised_run(const void *context, int64_t x, int64_t count) {
-    const Line *line = context;
+    const NormLine *line = context;
     return numbers_fma(deviations(line, x, count) * line->rstd, line->weight, line->bias);
 }
 
@@ -40,7 +40,7 @@ KERNEL_INLINE Numbers plain_deviations(const void *line, int64_t x, int64_t coun
 }
 
 /* Sets the line's mean, and returns its variance. */
-KERNEL_INLINE double find_moments(Line *line, int64_t length) {
+KERNEL_INLINE double find_moments(NormLine *line, int64_t length) {
     line->mean = real(line_sum(array_values, line->x, length) / (double)length);
     for (bool is_corrected = false;; is_corrected = true) {
         double variance = line_sum(squared_deviations, line, length) / (double)length;
@@ -54,10 +54,10 @@ void PER_NUMBER(standardise_loop)(const LineBlock *block) {
     int64_t length = block->length, run = settings->run;
     for (int64_t r = 0; r < block->lines.count; r++) {
         Number *out = numbers_row(block->out[0], r);
-        Line line = {.x = numbers_row(block->in[0], r),
-                     .weights = numbers_row(block->in[1], r),
-                     .biases = numbers_row(block->in[2], r),
-                     .next_out = out + length};
+        NormLine line = {.x = numbers_row(block->in[0], r),
+                         .weights = numbers_row(block->in[1], r),
+                         .biases = numbers_row(block->in[2], r),
+                         .next_out = out + length};
         line.next_x = line.x + length;
         line.rstd = real(1 / sqrt(find_moments(&line, length) + settings->epsilon));
         if (run == 1) line_write(out, standardised_layer, &line, length);
@@ -71,35 +71,35 @@ void PER_NUMBER(standardise_loop)(const LineBlock *block) {
     }
 }
 
-KERNEL_INLINE Line gradient_line(const LineBlock *block, int64_t r) {
-    return (Line){.grad = numbers_row(block->in[0], r),
-                  .x = numbers_row(block->in[1], r),
-                  .weights = numbers_row(block->in[2], r),
-                  .mean = splat(*numbers_row(block->in[3], r)),
-                  .rstd = splat(*numbers_row(block->in[4], r))};
+KERNEL_INLINE NormLine gradient_line(const LineBlock *block, int64_t r) {
+    return (NormLine){.grad = numbers_row(block->in[0], r),
+                      .x = numbers_row(block->in[1], r),
+                      .weights = numbers_row(block->in[2], r),
+                      .mean = splat(*numbers_row(block->in[3], r)),
+                      .rstd = splat(*numbers_row(block->in[4], r))};
 }
 
-KERNEL_INLINE void set_means(Line *line, double shift_sum, double slope_sum, int64_t length) {
+KERNEL_INLINE void set_means(NormLine *line, double shift_sum, double slope_sum, int64_t length) {
     line->shift = real(shift_sum / (double)length);
     line->slope = real(slope_sum / (double)length * line->rstd[0] * line->rstd[0]);
 }
 
-KERNEL_INLINE Numbers gradient_from(const Line *line, Numbers weighted, int64_t x, int64_t count) {
+KERNEL_INLINE Numbers gradient_from(const NormLine *line, Numbers weighted, int64_t x, int64_t count) {
     return (weighted - line->shift - deviations(line, x, count) * line->slope) * line->rstd;
 }
 
 KERNEL_INLINE Numbers weighted_grads(const void *context, int64_t x, int64_t count) {
-    const Line *line = context;
+    const NormLine *line = context;
     return numbers_read(line->grad, x, count) * numbers_read(line->weights, x, count);
 }
 
 KERNEL_INLINE Numbers weighted_moments(const void *context, int64_t x, int64_t count) {
-    prefetch(((const Line *)context)->next_out, x, NUMBER_DTYPE);
+    prefetch(((const NormLine *)context)->next_out, x, NUMBER_DTYPE);
     return weighted_grads(context, x, count) * deviations(context, x, count);
 }
 
 KERNEL_INLINE Numbers layer_gradient(const void *context, int64_t x, int64_t count) {
-    const Line *line = context;
+    const NormLine *line = context;
     Numbers grad = numbers_read(line->grad, x, count), moment = grad * (deviations(line, x, count) * line->rstd);
     prefetch(line->next_x, x, NUMBER_DTYPE);
     prefetch(line->next_grad, x, NUMBER_DTYPE);
@@ -114,7 +114,7 @@ void PER_NUMBER(layer_norm_gradient_loop)(const LineBlock *block) {
     Number *bias_sums = memset(block->out[2].data, 0, (size_t)length * sizeof(Number));
     for (int64_t r = 0; r < block->lines.count; r++) {
         Number *out = numbers_row(block->out[0], r);
-        Line line = gradient_line(block, r);
+        NormLine line = gradient_line(block, r);
         line.weight_sums = weight_sums;
         line.bias_sums = bias_sums;
         line.next_x = line.x + length;
@@ -126,18 +126,18 @@ void PER_NUMBER(layer_norm_gradient_loop)(const LineBlock *block) {
 }
 
 KERNEL_INLINE Numbers moments(const void *context, int64_t x, int64_t count) {
-    return numbers_read(((const Line *)context)->grad, x, count) * deviations(context, x, count);
+    return numbers_read(((const NormLine *)context)->grad, x, count) * deviations(context, x, count);
 }
 
 KERNEL_INLINE Numbers run_gradient(const void *context, int64_t x, int64_t count) {
-    const Line *line = context;
+    const NormLine *line = context;
     return gradient_from(line, numbers_read(line->grad, x, count) * line->weight, x, count);
 }
 
 void PER_NUMBER(group_norm_gradient_loop)(const LineBlock *block) {
     int64_t run = ((const Standardising *)block->settings)->run, runs = block->length / run;
     for (int64_t r = 0; r < block->lines.count; r++) {
-        Line line = gradient_line(block, r), part = line;
+        NormLine line = gradient_line(block, r), part = line;
         double shift_sum = 0, slope_sum = 0;
         for (int64_t i = 0; i < runs; i++, part.x += run, part.grad += run) {
             double moment = line_sum(moments, &part, run), sum = line_sum(array_values, part.grad, run);

@@ -1,3 +1,4 @@
+/* Copies each window of a plane into a column. */
 #include "kernels/pool/windows.h"
 #include "kernels/simd/numbers.h"
 

@@ -1,6 +1,5 @@
 #include "kernels/pool/unpool.h"
 
-#include <stdatomic.h>
 #include <string.h>
 
 #define ALWAYS_INLINE static inline __attribute__((always_inline))
@@ -18,11 +17,11 @@ typedef struct {
     _Atomic int64_t first_bad; /* `elements` while there is none */
 } UnpoolJob;
 
-/* Part of one row of the pooled tensor. Steps count bytes. */
+/* Part of one row of the pooled tensor. Strides count bytes. */
 typedef struct {
     char *pooled, *spread;
     const char *indices;
-    int64_t count, pooled_step, index_step;
+    int64_t count, pooled_stride, index_stride;
 } Run;
 
 ALWAYS_INLINE int64_t read_index(const char *address, bool wide) {
@@ -36,12 +35,12 @@ ALWAYS_INLINE int64_t copy_run(const UnpoolJob *job, Run run, size_t size, bool 
     int64_t stride = job->plane.stride[0];
     uint64_t limit = (uint64_t)job->spread_plane;
     for (int64_t i = 0; i < run.count; i++) {
-        int64_t index = read_index(run.indices + i * run.index_step, wide);
+        int64_t index = read_index(run.indices + i * run.index_stride, wide);
         if ((uint64_t)index >= limit) return i;
         char *far = run.spread + (flat ? index * stride : view_offset(&job->plane, index)) * (int64_t)size;
         /* Pooling leaves indices that rise in small jumps, which defeats the hardware's prefetching. */
         __builtin_prefetch((const void *)((uintptr_t)far + BYTES_AHEAD), 0, 2);
-        char *near = run.pooled + i * run.pooled_step;
+        char *near = run.pooled + i * run.pooled_stride;
         memmove(forward ? far : near, forward ? near : far, size);
     }
     return run.count;
@@ -56,11 +55,6 @@ ALWAYS_INLINE int64_t copy_sized_run(const UnpoolJob *job, Run run, bool forward
     }
 }
 
-static void note_bad_index(UnpoolJob *job, int64_t position) {
-    int64_t known = job->first_bad;
-    while (position < known && !atomic_compare_exchange_weak(&job->first_bad, &known, position)) continue;
-}
-
 static void unpool_task(void *context, int64_t task, int slot) {
     (void)slot;
     UnpoolJob *job = context;
@@ -72,8 +66,8 @@ static void unpool_task(void *context, int64_t task, int slot) {
                   indices = view_rectangle(&job->small[INDICES], position, limit);
         Run run = {.spread = job->spread_planes.data + view_offset(&job->spread_planes, plane) * job->size,
                    .count = pooled.columns,
-                   .pooled_step = pooled.column_stride * job->size,
-                   .index_step = indices.column_stride * index_size};
+                   .pooled_stride = pooled.column_stride * job->size,
+                   .index_stride = indices.column_stride * index_size};
         if (job->forward && position == plane * job->pooled_plane)
             memset(run.spread, 0, (size_t)(job->spread_plane * job->size));
         for (int64_t row = 0; row < pooled.rows; row++, position += run.count) {
@@ -81,7 +75,7 @@ static void unpool_task(void *context, int64_t task, int slot) {
             run.indices = indices.data + row * indices.row_stride * index_size;
             int64_t done = job->forward ? copy_sized_run(job, run, true) : copy_sized_run(job, run, false);
             if (done == run.count) continue;
-            note_bad_index(job, position + done);
+            keep_least(&job->first_bad, position + done);
             return;
         }
     }
@@ -90,9 +84,7 @@ static void unpool_task(void *context, int64_t task, int slot) {
 static void run_unpool(Job *base, Launch *launch) {
     UnpoolJob *job = (UnpoolJob *)base;
     const View *indices = &job->small[INDICES];
-    view_bind(&job->small[POOLED]);
-    view_bind(&job->small[INDICES]);
-    view_bind(&job->spread_planes);
+    BIND_VIEWS(&job->small[POOLED], &job->small[INDICES], &job->spread_planes);
     job->first_bad = job->elements;
     parallel_for(job->threads, ceil_div(job->elements, job->task_elements), unpool_task, job);
     if (job->first_bad == job->elements) return;

@@ -53,9 +53,9 @@ static void draw_normal(const Drawing *drawing, const uint32_t *words, int64_t c
         radii[i] = fraction > 1e-7F ? fraction : 1e-7F;
         cosines[i] = (float)(2 * M_PI) * fraction_of(words[2 * i + 1], 23);
     }
-    formula_apply(FORMULA_LOG, ACL_FLOAT, radii, radii, pairs);
-    formula_apply(FORMULA_SIN, ACL_FLOAT, cosines, sines, pairs);
-    formula_apply(FORMULA_COS, ACL_FLOAT, cosines, cosines, pairs);
+    formula_apply(FORMULA(log), ACL_FLOAT, radii, radii, pairs);
+    formula_apply(FORMULA(sin), ACL_FLOAT, cosines, sines, pairs);
+    formula_apply(FORMULA(cos), ACL_FLOAT, cosines, cosines, pairs);
     for (int64_t i = 0; i < pairs; i++) {
         float radius = sqrtf(-2 * radii[i]);
         values->f64[2 * i] = (double)(radius * sines[i]) * drawing->draw.b + drawing->draw.a;
@@ -65,8 +65,8 @@ static void draw_normal(const Drawing *drawing, const uint32_t *words, int64_t c
 
 static void draw_exponential(const uint32_t *words, int64_t count, Values *values) {
     for (int64_t i = 0; i < count; i++) values->f64[i] = (words[i] + 0.5) * 0x1p-32;
-    formula_apply(FORMULA_LOG, ACL_DOUBLE, values, values, count);
-    formula_apply(FORMULA_NEG, ACL_DOUBLE, values, values, count);
+    formula_apply(FORMULA(log), ACL_DOUBLE, values, values, count);
+    formula_apply(FORMULA(neg), ACL_DOUBLE, values, values, count);
 }
 
 /* A range so wide that one word would favour some of it takes a second, from the upper half of the stream. */
@@ -139,6 +139,10 @@ static aclDataType dtype_drawn(const Drawing *drawing) {
 
 Job *draw_job(const Planner *planner, const Draw *draw, const View *out) {
     Drawing drawing = {*draw, out->dtype};
-    return generate_job(
-        planner, &(Generation){generate_draws, &drawing, sizeof drawing, dtype_drawn(&drawing), view_count(out), out});
+    return generate_job(planner, &(Generation){.generator = generate_draws,
+                                               .settings = &drawing,
+                                               .settings_size = sizeof drawing,
+                                               .dtype = dtype_drawn(&drawing),
+                                               .count = view_count(out),
+                                               .out = out});
 }

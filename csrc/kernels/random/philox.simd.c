@@ -1,3 +1,4 @@
+/* Philox4x32-10, with a counter in each lane. */
 #include "kernels/random/philox.h"
 
 #include "kernels/simd/simd.h"

@@ -15,8 +15,7 @@ typedef struct {
 static void generate_dropout(const void *settings, Range positions, Values *values) {
     Dropout dropout = *(const Dropout *)settings;
     int64_t bytes[MAX_VALUES / 8];
-    view_bind(&dropout.input);
-    view_bind(&dropout.mask);
+    BIND_VIEWS(&dropout.input, &dropout.mask);
     span_load(&dropout.input, positions.first, positions.count, values);
     span_load(&dropout.mask, positions.first / 8, ceil_div(positions.count, 8), bytes);
     if (dropout.input.dtype == ACL_DOUBLE) {
@@ -40,8 +39,12 @@ Job *dropout_job(const Planner *planner, const View *input, const View *mask, do
     Dropout dropout = {*input, *mask, scale};
     views_merge_axes(&dropout.input, 1);
     views_merge_axes(&dropout.mask, 1);
-    return generate_job(planner, &(Generation){generate_dropout, &dropout, sizeof dropout, working_dtype(input->dtype),
-                                               view_count(out), out});
+    return generate_job(planner, &(Generation){.generator = generate_dropout,
+                                               .settings = &dropout,
+                                               .settings_size = sizeof dropout,
+                                               .dtype = working_dtype(input->dtype),
+                                               .count = view_count(out),
+                                               .out = out});
 }
 
 static void choose_classes(const LineBlock *block) {
@@ -74,8 +77,8 @@ Job *choose_classes_job(const Planner *planner, const View *weights, const View 
                           .settings_size = sizeof samples,
                           .count = view_count(weights) / length,
                           .scratch_values = length,
-                          .inputs = {{weights, length, .dtype = ACL_DOUBLE}, {uniform, samples, .dtype = ACL_DOUBLE}},
-                          .outputs = {{classes, samples, .dtype = ACL_INT64}}});
+                          .inputs = {each_line(weights, length, ACL_DOUBLE), each_line(uniform, samples, ACL_DOUBLE)},
+                          .outputs = {each_line(classes, samples, ACL_INT64)}});
 }
 
 typedef struct {

@@ -1,3 +1,4 @@
+/* Running sums along a line. */
 #include "kernels/reduce/scan.h"
 
 #include "kernels/simd/numbers.h"

@@ -13,7 +13,7 @@ enum { N, C, H, W };
 typedef struct {
     float *staged, *blended, *turned, *result;
     PlaceTable row_places, column_places;
-} Scratch;
+} BilinearScratch;
 
 typedef struct {
     Job job;
@@ -28,7 +28,7 @@ typedef struct {
 /* One pass through the buffers. */
 typedef struct {
     const BilinearJob *job;
-    Scratch *scratch;
+    BilinearScratch *scratch;
     int64_t image;
     Range channels;
     Stretch rows, columns;
@@ -42,8 +42,11 @@ static int64_t offset_of(const View *view, const Pass *pass, int64_t row, int64_
 }
 
 static BlendSide tensor_side(const View *view, int64_t offset, Range positions, int along, int across) {
-    return (BlendSide){view->data + offset * dtype_size(view->dtype), view->dtype, positions, view->stride[along],
-                       view->stride[across]};
+    return (BlendSide){.data = view->data + offset * dtype_size(view->dtype),
+                       .dtype = view->dtype,
+                       .positions = positions,
+                       .pitch = view->stride[along],
+                       .plane_pitch = view->stride[across]};
 }
 
 /* Whole cache lines, so that no vector straddles two; but a short line is not worth the room. */
@@ -61,7 +64,11 @@ static BlendSide stage_rows(const Pass *pass, int64_t offset, Range rows, int64_
     box_add(&box, columns, source->stride[W], pass->depth);
     box_add(&box, pass->depth, source->stride[C], 1);
     if (rows.count > 0) box_load(&box, source, offset, pass->scratch->staged);
-    return (BlendSide){pass->scratch->staged, ACL_FLOAT, rows, width, rows.count * width};
+    return (BlendSide){.data = pass->scratch->staged,
+                       .dtype = ACL_FLOAT,
+                       .positions = rows,
+                       .pitch = width,
+                       .plane_pitch = rows.count * width};
 }
 
 /* What is to be asked for early: as many rows and columns as this pass has, from some offset in a tensor on. */
@@ -76,8 +83,8 @@ static void run_blend(const Pass *pass, Blend *blend, Wanted wanted) {
     const BlendLoops *loops = pass->job->loops;
     bool backward = pass->job->resizing.vertical.backward;
     int64_t size = dtype_size(view->dtype), run_bytes = wanted.columns * pass->depth * size;
-    Stream *stream = &blend->stream;
-    *stream = (Stream){.next = (uintptr_t)view->data + (uintptr_t)(wanted.offset * size), .run_end = UINTPTR_MAX};
+    Prefetching *stream = &blend->stream;
+    *stream = (Prefetching){.next = (uintptr_t)view->data + (uintptr_t)(wanted.offset * size), .run_end = UINTPTR_MAX};
     if (view->stride[view->shape[W] > 1 ? W : H] == pass->depth) {
         int64_t resized = backward ? blend->source.positions.count : blend->target.positions.count;
         int64_t vectors = max64(blend->planes * resized * ceil_div(blend->width, loops->lanes), 1);
@@ -113,20 +120,31 @@ static void blend_row_stretch(const Pass *pass, const Stretch *rows, Range colum
 /* Returns the pixels after blending the rows: as [line][column][depth], or if turned, as [column][depth][line]. */
 static BlendSide blend_rows(const Pass *pass, Range columns) {
     const BilinearJob *job = pass->job;
-    Scratch *scratch = pass->scratch;
+    BilinearScratch *scratch = pass->scratch;
     int64_t width = columns.count * pass->depth;
-    if (columns.count == 0) return (BlendSide){scratch->blended, ACL_FLOAT, columns, 0, 0};
+    if (columns.count == 0)
+        return (BlendSide){
+            .data = scratch->blended, .dtype = ACL_FLOAT, .positions = columns, .pitch = 0, .plane_pitch = 0};
     Stretch rows = first_stretch(&job->resizing.vertical, &pass->rows, job->blocks.source_rows);
     do blend_row_stretch(pass, &rows, columns);
     while (next_stretch(&job->resizing.vertical, &pass->rows, job->blocks.source_rows, &rows));
-    if (!job->blocks.turns) return (BlendSide){scratch->blended, ACL_FLOAT, columns, pass->depth, blended_pitch(width)};
+    if (!job->blocks.turns)
+        return (BlendSide){.data = scratch->blended,
+                           .dtype = ACL_FLOAT,
+                           .positions = columns,
+                           .pitch = pass->depth,
+                           .plane_pitch = blended_pitch(width)};
     move_loops()->load(&(Move){.tensor = scratch->blended,
                                .floats = scratch->turned,
                                .dtype = ACL_FLOAT,
                                .planes = {1, 0, 0},
                                .rows = {width, 1, pass->lines},
                                .columns = {pass->lines, blended_pitch(width), 1}});
-    return (BlendSide){scratch->turned, ACL_FLOAT, columns, pass->depth * pass->lines, 0};
+    return (BlendSide){.data = scratch->turned,
+                       .dtype = ACL_FLOAT,
+                       .positions = columns,
+                       .pitch = pass->depth * pass->lines,
+                       .plane_pitch = 0};
 }
 
 /* The result is laid out as the blended pixels are. */
@@ -134,7 +152,11 @@ static BlendSide result_side(const Pass *pass, Range columns) {
     bool turns = pass->job->blocks.turns;
     int64_t pitch = turns ? pass->depth * pass->lines : pass->depth;
     float *first = pass->scratch->result + (columns.first - pass->columns.targets.first) * pitch;
-    return (BlendSide){first, ACL_FLOAT, columns, pitch, turns ? 1 : pass->columns.targets.count * pitch};
+    return (BlendSide){.data = first,
+                       .dtype = ACL_FLOAT,
+                       .positions = columns,
+                       .pitch = pitch,
+                       .plane_pitch = turns ? 1 : pass->columns.targets.count * pitch};
 }
 
 static void store_result(const Pass *pass) {
@@ -174,7 +196,7 @@ static void run_pass(const Pass *pass) {
 }
 
 /* Passes follow the source's memory. */
-static Pass pass_at(const BilinearJob *job, int64_t index, Scratch *scratch) {
+static Pass pass_at(const BilinearJob *job, int64_t index, BilinearScratch *scratch) {
     const BilinearBlocks *blocks = &job->blocks;
     const int64_t *shape = job->resizing.target.shape;
     bool channels_are_inner = blocks->deep && blocks->reads_source;
@@ -192,7 +214,7 @@ static Pass pass_at(const BilinearJob *job, int64_t index, Scratch *scratch) {
 
 static void bilinear_task(void *context, int64_t task, int slot) {
     const BilinearJob *job = context;
-    Scratch *scratch = (Scratch *)(job->scratch + slot * job->thread_bytes);
+    BilinearScratch *scratch = (BilinearScratch *)(job->scratch + slot * job->thread_bytes);
     int64_t index = task * job->blocks.task_passes, end = min64(index + job->blocks.task_passes, job->blocks.passes);
     for (Pass next = pass_at(job, index, scratch); index < end;) {
         Pass pass = next;
@@ -204,13 +226,13 @@ static void bilinear_task(void *context, int64_t task, int slot) {
 }
 
 /* Returns the bytes that one thread needs from `start` on. */
-static int64_t lay_out_scratch(const BilinearJob *job, uintptr_t start, Scratch *scratch) {
+static int64_t lay_out_scratch(const BilinearJob *job, uintptr_t start, BilinearScratch *scratch) {
     const BilinearBlocks *blocks = &job->blocks;
     int64_t depth = blocks->deep ? blocks->channels : 1, lines = blocks->channels / depth * blocks->rows;
     int64_t width = blocks->source_columns * depth;
     uintptr_t cursor = start;
     scratch_take(&cursor, 1, sizeof *scratch);
-    *scratch = (Scratch){0};
+    *scratch = (BilinearScratch){0};
     int64_t staged = blocks->reads_source ? 0 : blocks->channels * blocks->source_rows * blocks->source_columns;
     scratch->staged = scratch_take(&cursor, staged, sizeof(float));
     scratch->blended = scratch_take(&cursor, lines * blended_pitch(width), sizeof(float));
@@ -228,13 +250,13 @@ static int64_t task_count(const BilinearJob *job) {
 }
 
 static void run_bilinear(Job *base, Launch *launch) {
+    (void)launch;
     BilinearJob *job = (BilinearJob *)base;
-    view_bind(&job->resizing.source);
-    view_bind(&job->resizing.target);
-    job->scratch = launch->scratch;
+    BIND_VIEWS(&job->resizing.source, &job->resizing.target);
+    job->scratch = base->scratch;
     for (int slot = 0; slot < job->threads; slot++) {
         char *own = job->scratch + slot * job->thread_bytes;
-        lay_out_scratch(job, (uintptr_t)own, (Scratch *)own);
+        lay_out_scratch(job, (uintptr_t)own, (BilinearScratch *)own);
     }
     parallel_for(job->threads, task_count(job), bilinear_task, job);
 }
@@ -243,7 +265,7 @@ Job *bilinear_job(const Planner *planner, const Bilinear *resizing) {
     BilinearJob job = {.job.run = run_bilinear, .loops = ISA_CHOICE(blend_loops), .resizing = *resizing};
     job.blocks = choose_bilinear_blocks(resizing, job.loops->lanes);
     job.threads = (int)min64(planner->threads, task_count(&job));
-    job.thread_bytes = lay_out_scratch(&job, 0, &(Scratch){0});
+    job.thread_bytes = lay_out_scratch(&job, 0, &(BilinearScratch){0});
     job.job.scratch_bytes = job.threads * job.thread_bytes;
     return job_keep(planner, &job, sizeof job);
 }

@@ -1,3 +1,4 @@
+/* Bilinear resizing and its gradient for DOUBLE tensors, as exact calls have them. */
 #include "kernels/resize/bilinear.h"
 
 enum { N, C, H, W };
@@ -95,8 +96,7 @@ static void run_double(Job *base, Launch *launch) {
     (void)launch;
     DoubleJob *job = (DoubleJob *)base;
     View *target = &job->resizing.target;
-    view_bind(&job->resizing.source);
-    view_bind(target);
+    BIND_VIEWS(&job->resizing.source, target);
     int64_t blocks = target->shape[N] * ceil_div(target->shape[C], job->task_channels);
     if (job->resizing.vertical.backward)
         parallel_for(job->threads, blocks, backward_task, job);

@@ -26,7 +26,7 @@ typedef struct {
 typedef struct {
     uintptr_t next, run_end;
     int64_t run_bytes, pitch, pace;
-} Stream;
+} Prefetching;
 
 /* Each target is one fused chain over its sources, in their order. */
 typedef struct {
@@ -34,7 +34,7 @@ typedef struct {
     const Place *places; /* of the targets; backward, of the sources */
     int64_t planes, width;
     int64_t resumed; /* backward: the first so many targets go on from what they hold */
-    Stream stream;
+    Prefetching stream;
 } Blend;
 
 typedef struct {

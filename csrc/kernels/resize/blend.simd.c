@@ -1,3 +1,4 @@
+/* The loops that blend.h declares. */
 #include "kernels/resize/blend.h"
 
 #include "kernels/simd/simd.h"
@@ -14,7 +15,7 @@ typedef struct {
     bool has_two_terms; /* forward: the target's second source exists */
 } Stripe;
 
-KERNEL_INLINE void ask_early(Stream *stream, int vectors) {
+KERNEL_INLINE void ask_early(Prefetching *stream, int vectors) {
     UNROLL
     for (size_t line = 0; line < vectors * sizeof(Vec); line += CACHE_LINE)
         __builtin_prefetch((const void *)(stream->next + line), 0, 2);
@@ -34,7 +35,7 @@ KERNEL_INLINE void write_target(Stripe stripe, int64_t position, const Vec *sums
     for (int v = 0; v < stripe.vectors; v++) vec_write(target, v * LANES, stripe.count, stripe.target_dtype, sums[v]);
 }
 
-KERNEL_INLINE void forward_stripe(Stripe stripe, Stream *stream) {
+KERNEL_INLINE void forward_stripe(Stripe stripe, Prefetching *stream) {
     Vec sums[BLEND_VECTORS];
     ask_early(stream, stripe.vectors);
     UNROLL
@@ -49,7 +50,7 @@ KERNEL_INLINE void forward_stripe(Stripe stripe, Stream *stream) {
  * Goes along the whole axis, so that each source is read once and added to both of its targets. It starts one target
  * early, since that one's sources have a part in the first.
  */
-KERNEL_INLINE void backward_stripe(const Blend *block, Stripe stripe, Stream *stream) {
+KERNEL_INLINE void backward_stripe(const Blend *block, Stripe stripe, Prefetching *stream) {
     const Place *place = block->places, *end = place + block->source.positions.count;
     int64_t first = block->target.positions.first, targets = block->target.positions.count, resumed = block->resumed;
     Vec low[BLEND_VECTORS] = {0}, high[BLEND_VECTORS];
@@ -77,7 +78,7 @@ KERNEL_INLINE void backward_stripe(const Blend *block, Stripe stripe, Stream *st
 }
 
 /* Blends the next stripe, and moves past it. */
-KERNEL_INLINE void take_stripe(const Blend *block, Stripe *stripe, int vectors, int64_t count, Stream *stream,
+KERNEL_INLINE void take_stripe(const Blend *block, Stripe *stripe, int vectors, int64_t count, Prefetching *stream,
                                bool backward) {
     stripe->vectors = vectors;
     stripe->count = count;
@@ -86,7 +87,7 @@ KERNEL_INLINE void take_stripe(const Blend *block, Stripe *stripe, int vectors, 
     stripe->target.data = row_at((Rows){stripe->target.data, count}, vectors, stripe->target_dtype);
 }
 
-KERNEL_INLINE void take_stripes(const Blend *block, Stripe stripe, int64_t width, Stream *stream, bool backward) {
+KERNEL_INLINE void take_stripes(const Blend *block, Stripe stripe, int64_t width, Prefetching *stream, bool backward) {
     for (; width >= BLEND_VECTORS * LANES; width -= BLEND_VECTORS * LANES)
         take_stripe(block, &stripe, BLEND_VECTORS, LANES, stream, backward);
     if (width >= 2 * LANES) {
@@ -96,16 +97,16 @@ KERNEL_INLINE void take_stripes(const Blend *block, Stripe stripe, int64_t width
     for (; width > 0; width -= LANES) take_stripe(block, &stripe, 1, min64(width, LANES), stream, backward);
 }
 
-KERNEL_INLINE void blend_planes(const Blend *block, Stripe stripe, Stream *stream, bool backward) {
-    int64_t width = block->width, source_step = block->source.plane_pitch, target_step = block->target.plane_pitch;
+KERNEL_INLINE void blend_planes(const Blend *block, Stripe stripe, Prefetching *stream, bool backward) {
+    int64_t width = block->width, source_stride = block->source.plane_pitch, target_stride = block->target.plane_pitch;
     for (int64_t planes = block->planes; planes > 0; planes--) {
         take_stripes(block, stripe, width, stream, backward);
-        stripe.source.data = row_at((Rows){stripe.source.data, source_step}, 1, stripe.source_dtype);
-        stripe.target.data = row_at((Rows){stripe.target.data, target_step}, 1, stripe.target_dtype);
+        stripe.source.data = row_at((Rows){stripe.source.data, source_stride}, 1, stripe.source_dtype);
+        stripe.target.data = row_at((Rows){stripe.target.data, target_stride}, 1, stripe.target_dtype);
     }
 }
 
-KERNEL_INLINE void forward_targets(const Blend *block, Stripe stripe, Stream *stream) {
+KERNEL_INLINE void forward_targets(const Blend *block, Stripe stripe, Prefetching *stream) {
     int64_t first = block->source.positions.first, last = range_end(block->source.positions) - 1;
     Rows sources = stripe.source;
     for (const Place *place = block->places, *end = place + block->target.positions.count; place < end; place++) {

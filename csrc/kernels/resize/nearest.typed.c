@@ -1,3 +1,4 @@
+/* Nearest resizing of one plane, and its gradient. */
 #include "kernels/resize/nearest.h"
 
 #include "kernels/simd/numbers.h"

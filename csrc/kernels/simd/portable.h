@@ -10,12 +10,11 @@
 #pragma GCC diagnostic ignored "-Wmaybe-uninitialized"
 #endif
 
+#define COMPILES_QUICKLY
+
 enum { LANES = 4, REGISTERS = 16 };
 
 #include "kernels/simd/four_lanes.h"
-
-/* Going lane by lane takes so much code that inlining it would gain nothing, and add a third to the build's time. */
-#define BY_LANES static __attribute__((noinline, const, unused))
 
 KERNEL_INLINE Vec vec_sqrt(Vec v) {
     return (Vec){sqrtf(v[0]), sqrtf(v[1]), sqrtf(v[2]), sqrtf(v[3])};
@@ -23,10 +22,10 @@ KERNEL_INLINE Vec vec_sqrt(Vec v) {
 KERNEL_INLINE Doubles doubles_sqrt(Doubles v) {
     return (Doubles){sqrt(v[0]), sqrt(v[1])};
 }
-BY_LANES Doubles doubles_fma(Doubles a, Doubles b, Doubles c) {
+KERNEL_INLINE Doubles doubles_fma(Doubles a, Doubles b, Doubles c) {
     return (Doubles){fma(a[0], b[0], c[0]), fma(a[1], b[1], c[1])};
 }
-BY_LANES Vec vec_fma(Vec a, Vec b, Vec c) {
+KERNEL_INLINE Vec vec_fma(Vec a, Vec b, Vec c) {
     for (int lane = 0; lane < LANES; lane++) c[lane] = fmaf(a[lane], b[lane], c[lane]);
     return c;
 }
@@ -34,15 +33,15 @@ KERNEL_INLINE Vec vec_accumulate(Vec a, Vec b, Vec sum) {
     return vec_fma(a, b, sum);
 }
 
-BY_LANES Vec vec_clamp(Vec v, float low, float high) {
+KERNEL_INLINE Vec vec_clamp(Vec v, float low, float high) {
     for (int lane = 0; lane < LANES; lane++) v[lane] = v[lane] < low ? low : v[lane] > high ? high : v[lane];
     return v;
 }
 
-BY_LANES Vec vec_from_half(Halves h) {
+KERNEL_INLINE Vec vec_from_half(Halves h) {
     return (Vec){half_to_float(h[0]), half_to_float(h[1]), half_to_float(h[2]), half_to_float(h[3])};
 }
 
-BY_LANES Halves vec_to_half(Vec v) {
+KERNEL_INLINE Halves vec_to_half(Vec v) {
     return (Halves){half_from_float(v[0]), half_from_float(v[1]), half_from_float(v[2]), half_from_float(v[3])};
 }

@@ -11,10 +11,11 @@
 
 /*
  * Kernels pass constants through KERNEL_INLINE functions and UNROLL the loops that those bound, which keeps arrays of
- * vectors in registers. Under a sanitizer that would take many minutes to compile, so there they stay as written.
+ * vectors in registers. That is most of the build's time. Under a sanitizer it would take many minutes, and the
+ * portable kernels spend their time in libm anyway, so there the functions stay as written.
  */
-#if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__) || __has_feature(address_sanitizer) ||               \
-    __has_feature(thread_sanitizer) || !defined(__OPTIMIZE__)
+#if defined(COMPILES_QUICKLY) || defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__) ||                      \
+    __has_feature(address_sanitizer) || __has_feature(thread_sanitizer) || !defined(__OPTIMIZE__)
 #define KERNEL_INLINE static __attribute__((unused))
 #define UNROLL
 #elif defined(__clang__)

@@ -14,7 +14,7 @@ typedef struct {
 typedef struct {
     uint64_t key;
     int64_t index;
-} Entry;
+} SortEntry;
 
 /* Keys are in the order of their values. */
 static inline __attribute__((always_inline)) uint64_t key_of(const void *line, int64_t index, aclDataType dtype) {
@@ -28,7 +28,7 @@ static inline __attribute__((always_inline)) uint64_t key_of(const void *line, i
 }
 
 /* Merges two runs from both ends at once. That gives two chains of work, without a branch that depends on the data. */
-static void merge_halves(const Entry *from, Entry *to, int64_t half) {
+static void merge_halves(const SortEntry *from, SortEntry *to, int64_t half) {
     int64_t a = 0, b = half, last_a = half - 1, last_b = 2 * half - 1;
     for (int64_t i = 0; i < half; i++) {
         bool takes_b = from[b].key < from[a].key, takes_last_a = from[last_b].key < from[last_a].key;
@@ -41,7 +41,7 @@ static void merge_halves(const Entry *from, Entry *to, int64_t half) {
     }
 }
 
-static void merge_rest(const Entry *from, Entry *to, int64_t middle, int64_t count) {
+static void merge_rest(const SortEntry *from, SortEntry *to, int64_t middle, int64_t count) {
     int64_t a = 0, b = middle;
     while (a < middle && b < count) {
         bool takes_b = from[b].key < from[a].key;
@@ -53,9 +53,9 @@ static void merge_rest(const Entry *from, Entry *to, int64_t middle, int64_t cou
 }
 
 /* Leaves the sorted entries in `*entries`, and the other array in `*spare`. */
-static void sort_entries(Entry **entries, Entry **spare, int64_t count) {
+static void sort_entries(SortEntry **entries, SortEntry **spare, int64_t count) {
     for (int64_t run = 1; run < count; run *= 2) {
-        Entry *from = *entries, *to = *spare;
+        SortEntry *from = *entries, *to = *spare;
         int64_t first = 0;
         for (; first + 2 * run <= count; first += 2 * run) merge_halves(from + first, to + first, run);
         merge_rest(from + first, to + first, min64(run, count - first), count - first);
@@ -78,12 +78,12 @@ static int64_t skip_losers(const float *line, int64_t index, int64_t length, flo
 }
 
 /* Once there are enough candidates, only a value that beats the last one kept can become another. */
-static inline __attribute__((always_inline)) Entry *best_entries(const Sorting *sorting, const void *line,
-                                                                 int64_t length, Entry *entries, aclDataType dtype) {
-    Entry *spare = entries + sorting->room;
+static inline __attribute__((always_inline)) SortEntry *
+best_entries(const Sorting *sorting, const void *line, int64_t length, SortEntry *entries, aclDataType dtype) {
+    SortEntry *spare = entries + sorting->room;
     int64_t index = 0, count = 0;
     for (; count < sorting->room; index++)
-        entries[count++] = (Entry){key_of(line, index, dtype) ^ sorting->flip, index};
+        entries[count++] = (SortEntry){key_of(line, index, dtype) ^ sorting->flip, index};
     sort_entries(&entries, &spare, count);
     while (index < length) {
         count = sorting->kept;
@@ -92,14 +92,14 @@ static inline __attribute__((always_inline)) Entry *best_entries(const Sorting *
                 index = skip_losers(line, index, length - 1, ((const float *)line)[entries[sorting->kept - 1].index],
                                     sorting->flip);
             uint64_t key = key_of(line, index, dtype) ^ sorting->flip;
-            if (key < worst) entries[count++] = (Entry){key, index};
+            if (key < worst) entries[count++] = (SortEntry){key, index};
         }
         sort_entries(&entries, &spare, count);
     }
     return entries;
 }
 
-static Entry *sorted_line(const Sorting *sorting, const void *line, int64_t length, Entry *entries) {
+static SortEntry *sorted_line(const Sorting *sorting, const void *line, int64_t length, SortEntry *entries) {
     switch (sorting->dtype) {
     case ACL_FLOAT: return best_entries(sorting, line, length, entries, ACL_FLOAT);
     case ACL_DOUBLE: return best_entries(sorting, line, length, entries, ACL_DOUBLE);
@@ -117,8 +117,8 @@ static void sort_loop(const LineBlock *block) {
         const char *line = (const char *)block->in[0].data + r * block->in[0].pitch * size;
         char *values = (char *)block->out[0].data + r * block->out[0].pitch * size;
         int64_t *indices = (int64_t *)block->out[1].data + r * block->out[1].pitch;
-        Entry *sorted = sorted_line(sorting, line, block->length, block->scratch);
-        for (Entry *entry = sorted; entry < sorted + sorting->kept; entry++)
+        SortEntry *sorted = sorted_line(sorting, line, block->length, block->scratch);
+        for (SortEntry *entry = sorted; entry < sorted + sorting->kept; entry++)
             is_wide ? memcpy(&entry->key, line + entry->index * 8, 8) : memcpy(&entry->key, line + entry->index * 4, 4);
         for (int64_t i = 0; i < sorting->kept; i++) {
             is_wide ? memcpy(values + i * 8, &sorted[i].key, 8) : memcpy(values + i * 4, &sorted[i].key, 4);
@@ -128,7 +128,8 @@ static void sort_loop(const LineBlock *block) {
 }
 
 Job *sort_job(const Planner *planner, const View *input, bool descending, const View *values, const View *indices) {
-    enum { FEWEST_CANDIDATES = 16, VALUES_PER_CANDIDATE = 2 * sizeof(Entry) / sizeof(Value) };
+    assert(view_count(indices) > 0 && indices->shape[indices->rank - 1] <= input->shape[input->rank - 1]);
+    enum { FEWEST_CANDIDATES = 16, VALUES_PER_CANDIDATE = 2 * sizeof(SortEntry) / sizeof(Value) };
     int64_t length = input->shape[input->rank - 1], kept = indices->shape[indices->rank - 1];
     Sorting sorting = {.dtype = input->dtype == ACL_UINT64 ? ACL_UINT64 : working_dtype(input->dtype),
                        .flip = descending ? UINT64_MAX : 0,
@@ -140,6 +141,6 @@ Job *sort_job(const Planner *planner, const View *input, bool descending, const 
                               .settings_size = sizeof sorting,
                               .count = view_count(input) / length,
                               .scratch_values = sorting.room * VALUES_PER_CANDIDATE,
-                              .inputs = {{input, length, .dtype = input->dtype}},
-                              .outputs = {{values, kept, .dtype = input->dtype}, {indices, kept, .dtype = ACL_INT64}}});
+                              .inputs = {each_line(input, length, input->dtype)},
+                              .outputs = {each_line(values, kept, input->dtype), each_line(indices, kept, ACL_INT64)}});
 }

@@ -3,7 +3,7 @@
 
 enum { THRESHOLD_CASTS_FREELY = LIKE_ASCEND950 };
 
-/* Slopes, betas and scales are FLOAT on every product. */
+/* Slopes, betas and scales are FLOAT on every chip. */
 bool parametric_rules(Call *call, Elementwise *e) {
     set_precision(e, AS_FLOAT);
     return promoting_rules(call, e);
@@ -29,6 +29,9 @@ bool hardtanh_rules(Call *call, Elementwise *e) {
 }
 
 bool plan_gelu_v2(Call *call, const GeluV2Arguments *a) {
-    Elementwise e = {a->approximate == 1 ? FORMULA_GELU_TANH : FORMULA_GELU, 1, {{.tensor = a->x}}, .out = a->y};
+    Elementwise e = {.formula = a->approximate == 1 ? FORMULA(gelu_tanh) : FORMULA(gelu),
+                     .input_count = 1,
+                     .inputs = {{.tensor = a->x}},
+                     .out = a->y};
     return same_dtype_rules(call, &e);
 }

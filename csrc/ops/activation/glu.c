@@ -59,7 +59,7 @@ bool plan_swi_glu(Call *call, const SwiGluArguments *a) {
         !check_split(call, ACLNN_ERR_INNER_TILING_ERROR, a->x, a->dim, a->out, &axis))
         return false;
     View gate = half_of(a->x, axis, false), value = half_of(a->x, axis, true);
-    return add_map(call, EXPRESSION(FORMULA_SWIGLU, gate.dtype, of(&gate), of(&value)), &a->out->view);
+    return add_map(call, EXPRESSION(FORMULA(swiglu), gate.dtype, of(&gate), of(&value)), &a->out->view);
 }
 
 bool plan_ge_glu_v3(Call *call, const GeGluV3Arguments *a) {
@@ -71,6 +71,6 @@ bool plan_ge_glu_v3(Call *call, const GeGluV3Arguments *a) {
         return false;
     View gate = half_of(a->self, axis, !a->activate_left), value = half_of(a->self, axis, a->activate_left);
     const View *activated = &a->out_gelu->view;
-    add_map(call, EXPRESSION(a->approximate ? FORMULA_GELU_TANH : FORMULA_GELU, gate.dtype, of(&gate)), activated);
-    return add_map(call, EXPRESSION(FORMULA_MUL, gate.dtype, of(activated), of(&value)), &a->out->view);
+    add_map(call, EXPRESSION(a->approximate ? FORMULA(gelu_tanh) : FORMULA(gelu), gate.dtype, of(&gate)), activated);
+    return add_map(call, EXPRESSION(FORMULA(mul), gate.dtype, of(activated), of(&value)), &a->out->view);
 }

@@ -36,7 +36,7 @@ bool silu_gradient_rules(Call *call, Elementwise *e) {
 bool threshold_gradient_rules(Call *call, Elementwise *e) {
     if (!check_tensors(call, e) || !check_one_dtype(call, e)) return false;
     if (fabs(scalar_real(e->inputs[2].scalar)) <= NEGLIGIBLE) {
-        e->formula = FORMULA_RELU_GRADIENT;
+        e->formula = FORMULA(relu_gradient);
         e->input_count = 2;
     }
     if (dtype_is_floating(e->dtype)) set_precision(e, AS_FLOAT);
@@ -48,8 +48,8 @@ static bool check_gelu_gradient(Call *call, Elementwise *e) {
     EnumSet declared = call->dtypes;
     call->dtypes |= SIGNED_DTYPES | BIT(ACL_UINT8) | BIT(ACL_BOOL);
     if (!check_tensors(call, e)) return false;
-    REQUIRE_ON_PRODUCT(call, set_has(declared, e->dtype), INVALID, "gradOutput and self promote to %s; that must be %s",
-                       dtype_name(e->dtype), dtype_set_text(declared).text);
+    REQUIRE_ON_CHIP(call, set_has(declared, e->dtype), INVALID, "gradOutput and self promote to %s; that must be %s",
+                    dtype_name(e->dtype), dtype_set_text(declared).text);
     return true;
 }
 
@@ -61,9 +61,9 @@ bool plan_gelu_backward_v2(Call *call, const GeluBackwardV2Arguments *a) {
     bool is_tanh = !strcmp(a->approximate, "tanh");
     REQUIRE(call, is_tanh || !strcmp(a->approximate, "none"), INVALID,
             "approximate is \"%s\"; it must be \"none\" or \"tanh\"", a->approximate);
-    Elementwise e = {is_tanh ? FORMULA_GELU_TANH_GRADIENT : FORMULA_GELU_GRADIENT,
-                     2,
-                     {{.tensor = a->grad_output}, {.tensor = a->self}},
+    Elementwise e = {.formula = is_tanh ? FORMULA(gelu_tanh_gradient) : FORMULA(gelu_gradient),
+                     .input_count = 2,
+                     .inputs = {{.tensor = a->grad_output}, {.tensor = a->self}},
                      .out = a->grad_input};
     return check_gelu_gradient(call, &e) && finish_same(call, &e);
 }
@@ -76,9 +76,9 @@ static bool check_result_tells_side(Call *call, const char *flag, bool is_result
 }
 
 bool plan_leaky_relu_backward(Call *call, const LeakyReluBackwardArguments *a) {
-    Elementwise e = {FORMULA_LEAKY_RELU_GRADIENT,
-                     3,
-                     {{.tensor = a->grad_output}, {.tensor = a->self}, {.scalar = &a->negative_slope}},
+    Elementwise e = {.formula = FORMULA(leaky_relu_gradient),
+                     .input_count = 3,
+                     .inputs = {{.tensor = a->grad_output}, {.tensor = a->self}, {.scalar = &a->negative_slope}},
                      .out = a->out};
     set_precision(&e, AS_FLOAT);
     return check_tensors(call, &e) &&
@@ -87,13 +87,13 @@ bool plan_leaky_relu_backward(Call *call, const LeakyReluBackwardArguments *a) {
 }
 
 bool plan_elu_backward(Call *call, const EluBackwardArguments *a) {
-    Elementwise e = {a->is_result ? FORMULA_ELU_RESULT_GRADIENT : FORMULA_ELU_GRADIENT,
-                     5,
-                     {{.tensor = a->grad_output},
-                      {.tensor = a->self_or_result},
-                      {.scalar = &a->alpha},
-                      {.scalar = &a->scale},
-                      {.scalar = &a->input_scale}},
+    Elementwise e = {.formula = a->is_result ? FORMULA(elu_result_gradient) : FORMULA(elu_gradient),
+                     .input_count = 5,
+                     .inputs = {{.tensor = a->grad_output},
+                                {.tensor = a->self_or_result},
+                                {.scalar = &a->alpha},
+                                {.scalar = &a->scale},
+                                {.scalar = &a->input_scale}},
                      .out = a->grad_input};
     set_precision(&e, AS_FLOAT);
     return check_tensors(call, &e) && check_one_dtype(call, &e) && check_one_shape(call, &e) &&

@@ -6,7 +6,7 @@
 #include "ops/attention/rules.h"
 #include "ops/shared/steps.h"
 
-typedef FusedInferAttentionScoreV2Arguments Arguments;
+typedef FusedInferAttentionScoreV2Arguments InferenceArguments;
 
 enum { MISFIT = ACLNN_ERR_INNER_TILING_ERROR };
 
@@ -19,7 +19,7 @@ static bool check_left_out(Call *call, const char *mode, const Operand *const *t
 
 #define TENSORS(...) ((const Operand *const[]){__VA_ARGS__, NULL})
 
-static bool check_is_computed(Call *call, const Arguments *a) {
+static bool check_is_computed(Call *call, const InferenceArguments *a) {
     REQUIRE(call, a->actual_shared_prefix_len_optional.length == 0, INVALID,
             "actualSharedPrefixLenOptional is given, but this library does not compute a shared prefix");
     return check_left_out(call, "quantised attention",
@@ -35,7 +35,7 @@ static bool check_is_computed(Call *call, const Arguments *a) {
                           TENSORS(a->key_shared_prefix_optional, a->value_shared_prefix_optional));
 }
 
-static bool check_layouts(Call *call, const Arguments *a, HeadLayout *inputs, HeadLayout *result) {
+static bool check_layouts(Call *call, const InferenceArguments *a, HeadLayout *inputs, HeadLayout *result) {
     static const struct {
         const char *name, *inputs, *result;
     } layouts[] = {
@@ -51,17 +51,12 @@ static bool check_layouts(Call *call, const Arguments *a, HeadLayout *inputs, He
                   a->input_layout);
 }
 
-static bool check_setting(Call *call, const char *name, int64_t value, int lowest, int highest) {
-    REQUIRE(call, value >= lowest && value <= highest, MISFIT, "%s is %" PRId64 "; it must be from %d to %d", name,
-            value, lowest, highest);
-    return true;
-}
-
 /* Fills in the views of the query and the results, for the whole batch. */
-static bool check_query(Call *call, const Arguments *a, HeadLayout layout, HeadLayout result, Attention *attention) {
+static bool check_query(Call *call, const InferenceArguments *a, HeadLayout layout, HeadLayout result,
+                        Attention *attention) {
     enum { MOST_HEADS = 256, LAST_PRECISION = 3 };
-    if (!check_setting(call, "numHeads", a->num_heads, 1, MOST_HEADS) ||
-        !check_setting(call, "innerPrecise", a->inner_precise, 0, LAST_PRECISION) ||
+    if (!check_range_as(call, MISFIT, "numHeads", a->num_heads, 1, MOST_HEADS) ||
+        !check_range_as(call, MISFIT, "innerPrecise", a->inner_precise, 0, LAST_PRECISION) ||
         !check_heads(call, layout, a->query, a->num_heads, "numHeads", &attention->query))
         return false;
     View shape = a->query->view, per_query = shape_per_query(attention, 1);
@@ -82,7 +77,7 @@ static bool check_query(Call *call, const Arguments *a, HeadLayout layout, HeadL
     return true;
 }
 
-static bool check_limits(Call *call, const Arguments *a, const int64_t *query) {
+static bool check_limits(Call *call, const InferenceArguments *a, const int64_t *query) {
     enum { LARGEST_BATCH = 65536, LONGEST_LIST = 256, LARGEST_HEAD = 512, HEAD_UNIT = 16 };
     REQUIRE(call, query[BATCH] <= LARGEST_BATCH && query[FEATURE] <= LARGEST_HEAD, MISFIT,
             "query has shape %s; the limits are %d for the batch, and %d for the size of a head",
@@ -101,7 +96,7 @@ static bool check_limits(Call *call, const Arguments *a, const int64_t *query) {
 
 /* What one member of the lists serves: all the batches, or one. */
 typedef struct {
-    const Arguments *a;
+    const InferenceArguments *a;
     int64_t all_batches;
     Range batches;
     Attention attention;
@@ -109,7 +104,7 @@ typedef struct {
 
 static bool check_keys(Call *call, HeadLayout layout, int64_t member, Part *part) {
     enum { LARGEST_GROUP = 64 };
-    const Arguments *a = part->a;
+    const InferenceArguments *a = part->a;
     const Operand *key = a->key.at[member], *value = a->value.at[member];
     Operand query = *a->query;
     view_slice(&query.view, BATCH, part->batches.first, part->batches.count);
@@ -186,12 +181,12 @@ static bool check_pattern(Call *call, const Operand *mask, int64_t mode, const A
 }
 
 static bool check_mask(Call *call, Part *part) {
-    const Arguments *a = part->a;
+    const InferenceArguments *a = part->a;
     const Operand *mask = a->atten_mask_optional;
     Band *band = &part->attention.band;
     int64_t queries = part->attention.query.shape[POSITION], reach = queries + part->attention.key.shape[POSITION];
     int64_t mode = queries == 1 ? WHOLE_MASK : a->sparse_mode;
-    if (!check_setting(call, "sparseMode", mode, DEFAULT_MASK, BAND)) return false;
+    if (!check_range_as(call, MISFIT, "sparseMode", mode, DEFAULT_MASK, BAND)) return false;
     if (has_elements(mask) && !(check_dtype_among(call, mask, BIT(ACL_BOOL) | BIT(ACL_INT8) | BIT(ACL_UINT8)) &&
                                 check_rank(call, MISFIT, mask, 2, ATTENTION_RANK)))
         return false;
@@ -206,7 +201,7 @@ static bool check_mask(Call *call, Part *part) {
 }
 
 static bool add_part(Call *call, Part *part) {
-    const Arguments *a = part->a;
+    const InferenceArguments *a = part->a;
     Attention *attention = &part->attention;
     View *results[] = {&attention->out, &attention->log_sums};
     for (int i = 0; i < COUNT_OF(results); i++)
@@ -224,7 +219,7 @@ static bool add_part(Call *call, Part *part) {
            call_add_job(call, attention_job(&call->planner, attention));
 }
 
-bool plan_fused_infer_attention_score_v2(Call *call, const Arguments *a) {
+bool plan_fused_infer_attention_score_v2(Call *call, const InferenceArguments *a) {
     HeadLayout layout = {0}, result = {0};
     Attention whole = {.scale = a->scale_value,
                        .shifts_after_scaling = true,

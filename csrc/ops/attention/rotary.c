@@ -11,11 +11,11 @@ static bool check_mode(Call *call, const Operand *x, int64_t mode) {
     bool has_fewer = has_quirk(call, HAS_FEWER_FORMS);
     int last_mode = has_fewer ? PAIRS_OF_NEIGHBOURS : NEIGHBOURS_TO_HALVES, unit = mode == PAIRS_OF_QUARTERS ? 4 : 2;
     int longest = has_fewer ? LONGEST_ON_A2 : MAX_VALUES;
-    REQUIRE_ON_PRODUCT(call, mode >= 0 && mode <= last_mode, MISFIT, "mode is %" PRId64 "; it must be from 0 to %d",
-                       mode, last_mode);
-    REQUIRE_ON_PRODUCT(call, x->view.shape[LAST] % unit == 0 && x->view.shape[LAST] <= longest, MISFIT,
-                       "x has shape %s; in mode %" PRId64 " its last extent must be a multiple of %d, and at most %d",
-                       shape_text(&x->view).text, mode, unit, longest);
+    REQUIRE_ON_CHIP(call, mode >= 0 && mode <= last_mode, MISFIT, "mode is %" PRId64 "; it must be from 0 to %d", mode,
+                    last_mode);
+    REQUIRE_ON_CHIP(call, x->view.shape[LAST] % unit == 0 && x->view.shape[LAST] <= longest, MISFIT,
+                    "x has shape %s; in mode %" PRId64 " its last extent must be a multiple of %d, and at most %d",
+                    shape_text(&x->view).text, mode, unit, longest);
     return true;
 }
 
@@ -27,13 +27,13 @@ static bool check_sequence_axis(Call *call, const View *x, const View *angles, i
         kept += angles->shape[axis] == x->shape[axis];
         longer += angles->shape[axis] > 1;
     }
-    REQUIRE_ON_PRODUCT(call, kept > 0, MISFIT, "cos has shape %s; it must keep the sequence axis of x, %s,",
-                       shape_text(angles).text, shape_text(x).text);
+    REQUIRE_ON_CHIP(call, kept > 0, MISFIT, "cos has shape %s; it must keep the sequence axis of x, %s,",
+                    shape_text(angles).text, shape_text(x).text);
     bool is_simple = longer <= 1 && view_count(x) / view_count(angles) <= MOST_SHARING_LINES;
-    REQUIRE_ON_PRODUCT(call, mode != PAIRS_OF_NEIGHBOURS || is_simple, MISFIT,
-                       "cos has shape %s and x has %s; in mode 1, cos must keep only the sequence axis, and batch "
-                       "times heads must be below 1000",
-                       shape_text(angles).text, shape_text(x).text);
+    REQUIRE_ON_CHIP(call, mode != PAIRS_OF_NEIGHBOURS || is_simple, MISFIT,
+                    "cos has shape %s and x has %s; in mode 1, cos must keep only the sequence axis, and batch "
+                    "times heads must be below 1000",
+                    shape_text(angles).text, shape_text(x).text);
     return true;
 }
 
@@ -45,10 +45,10 @@ static bool check_heads_per_position(Call *call, const View *x, const View *angl
     if (mode != PAIRS_OF_HALVES || !is_shared || call->exact) return true;
     bool is_aligned = size / 2 * dtype_size(x->dtype) % BLOCK_BYTES == 0;
     int64_t most = is_aligned ? LINES_PER_POSITION * positions : ceil_div(positions, call->target->vector_cores) / 2;
-    REQUIRE_ON_PRODUCT(call, lines <= most || (!is_aligned && size >= WIDE_HEAD), MISFIT,
-                       "x has shape %s and cos %s; with %" PRId64
-                       " positions and heads of this size, batch times heads must be at most %" PRId64,
-                       shape_text(x).text, shape_text(angles).text, positions, most);
+    REQUIRE_ON_CHIP(call, lines <= most || (!is_aligned && size >= WIDE_HEAD), MISFIT,
+                    "x has shape %s and cos %s; with %" PRId64
+                    " positions and heads of this size, batch times heads must be at most %" PRId64,
+                    shape_text(x).text, shape_text(angles).text, positions, most);
     return true;
 }
 
@@ -70,7 +70,8 @@ bool plan_rotary_position_embedding(Call *call, const RotaryPositionEmbeddingArg
         return false;
     if (is_empty(a->x)) return true;
     if (!check_mode(call, a->x, a->mode) || !check_angles(call, a)) return false;
-    Rotary rotary = {a->x->view, a->cos->view, a->sin->view, a->out->view, (Pairing)a->mode};
+    Rotary rotary = {
+        .x = a->x->view, .cos = a->cos->view, .sin = a->sin->view, .out = a->out->view, .pairing = (Pairing)a->mode};
     view_broadcast(&rotary.cos, &rotary.x);
     view_broadcast(&rotary.sin, &rotary.x);
     return call_add_job(call, rotary_job(&call->planner, &rotary));

@@ -25,11 +25,20 @@ typedef struct {
 } Training;
 
 #define TRAINING_OF(a, key_field, shift_field)                                                                         \
-    {                                                                                                                  \
-        (a)->query, (a)->key_field, (a)->value, (a)->shift_field, (a)->drop_mask_optional, (a)->atten_mask_optional,   \
-            &(a)->prefix_optional, (a)->scale_value, (a)->keep_prob, (a)->pre_tokens, (a)->next_tokens,                \
-            {(a)->input_layout, (a)->head_num, INVALID}, (a)->inner_precise, .sparse_mode = (a)->sparse_mode           \
-    }
+    ((Training){.query = (a)->query,                                                                                   \
+                .key = (a)->key_field,                                                                                 \
+                .value = (a)->value,                                                                                   \
+                .shift = (a)->shift_field,                                                                             \
+                .drop_mask = (a)->drop_mask_optional,                                                                  \
+                .mask = (a)->atten_mask_optional,                                                                      \
+                .prefix = &(a)->prefix_optional,                                                                       \
+                .scale = (a)->scale_value,                                                                             \
+                .keep = (a)->keep_prob,                                                                                \
+                .before = (a)->pre_tokens,                                                                             \
+                .after = (a)->next_tokens,                                                                             \
+                .layout = {(a)->input_layout, (a)->head_num, INVALID},                                                 \
+                .inner_precise = (a)->inner_precise,                                                                   \
+                .sparse_mode = (a)->sparse_mode})
 
 static bool check_layout(Call *call, const char *name) {
     static const char *const layouts[] = {"BNSD", "BSND", "BSH", "SBH"};
@@ -52,18 +61,18 @@ static bool check_prefix(Call *call, const Ints *prefix, Attention *attention) {
 }
 
 static aclnnStatus status_of_bad_mask(const Call *call) {
-    return call->product->follows_pages ? INVALID : ACLNN_ERR_INNER_NULLPTR;
+    return call->chip->follows_pages ? INVALID : ACLNN_ERR_INNER_NULLPTR;
 }
 
-/* A product repeats a mask over the heads, or over the batch too, and in no other way. */
+/* A chip repeats a mask over the heads, or over the batch too, and in no other way. */
 static bool check_full_mask(Call *call, const Operand *mask, const Attention *attention, View *view) {
     View scores = shape_per_query(attention, attention->key.shape[POSITION]);
     const int64_t *all = scores.shape;
     const View *forms[] = {SHAPE(all[POSITION], all[FEATURE]), SHAPE(1, 1, all[POSITION], all[FEATURE]),
                            SHAPE(all[BATCH], 1, all[POSITION], all[FEATURE]), &scores};
-    bool fits = call->product->follows_pages;
+    bool fits = call->chip->follows_pages;
     for (int i = 0; i < COUNT_OF(forms); i++) fits |= view_same_shape(&mask->view, forms[i]);
-    REQUIRE_ON_PRODUCT(
+    REQUIRE_ON_CHIP(
         call, fits, status_of_bad_mask(call),
         "%s has shape %s; it must be [Sq, Sk], [1, 1, Sq, Sk], [B, 1, Sq, Sk] or [B, N, Sq, Sk], where the last is %s,",
         mask->name, shape_text(&mask->view).text, shape_text(&scores).text);
@@ -79,9 +88,9 @@ static bool check_shift(Call *call, const Training *t, Attention *attention) {
     REQUIRE(call, !has_heads || shift->shape[POSITION] != ALIBI_ROWS || scores.shape[POSITION] <= ALIBI_ROWS, INVALID,
             "%s has shape %s, a compressed ALiBi bias, which this library does not compute; pass the whole shift, %s",
             t->shift->name, shape_text(shift).text, shape_text(&scores).text);
-    REQUIRE_ON_PRODUCT(call, has_heads || call->product->follows_pages, INVALID,
-                       "%s has shape %s; it must be [B or 1, N, Sq or 1, Sk], where [B, N, Sq, Sk] is %s,",
-                       t->shift->name, shape_text(shift).text, shape_text(&scores).text);
+    REQUIRE_ON_CHIP(call, has_heads || call->chip->follows_pages, INVALID,
+                    "%s has shape %s; it must be [B or 1, N, Sq or 1, Sk], where [B, N, Sq, Sk] is %s,", t->shift->name,
+                    shape_text(shift).text, shape_text(&scores).text);
     return check_same_dtype(call, t->shift, t->query) && check_per_score(call, t->shift, attention, &attention->shift);
 }
 
@@ -109,7 +118,7 @@ static bool check_sees_keys(Call *call, const Training *t, const Attention *atte
 static bool check_default_mode(Call *call, const Training *t, Attention *attention) {
     int64_t queries = attention->query.shape[POSITION], keys = attention->key.shape[POSITION];
     attention->zeroes_hidden_rows |= t->after < 0 || t->before < queries - keys;
-    return call->product->follows_pages || check_sees_keys(call, t, attention);
+    return call->chip->follows_pages || check_sees_keys(call, t, attention);
 }
 
 /* What repeats is checked once, unless the batches have prefixes of their own. */
@@ -285,14 +294,14 @@ static bool check_additions(Call *call, const Additions *more, Training *t) {
 
 bool plan_flash_attention_score_v4(Call *call, const FlashAttentionScoreV4Arguments *a) {
     Training training = TRAINING_OF(a, key, real_shift_optional);
-    Additions more = {{a->query_rope_optional, a->key_rope_optional, a->d_scale_q_optional, a->d_scale_k_optional,
-                       a->d_scale_v_optional, a->sink_optional},
-                      {&a->actual_seq_q_len_optional, &a->actual_seq_kv_len_optional, &a->q_start_idx_optional,
-                       &a->kv_start_idx_optional},
-                      a->softmax_out_layout,
-                      a->pse_type,
-                      a->seed,
-                      a->offset};
+    Additions more = {.uncomputed_tensors = {a->query_rope_optional, a->key_rope_optional, a->d_scale_q_optional,
+                                             a->d_scale_k_optional, a->d_scale_v_optional, a->sink_optional},
+                      .uncomputed_arrays = {&a->actual_seq_q_len_optional, &a->actual_seq_kv_len_optional,
+                                            &a->q_start_idx_optional, &a->kv_start_idx_optional},
+                      .statistics_layout = a->softmax_out_layout,
+                      .shift_type = a->pse_type,
+                      .seed = a->seed,
+                      .offset = a->offset};
     return check_additions(call, &more, &training) &&
            plan_forward(call, &training, (Results){a->softmax_max_out, a->softmax_sum_out, a->attention_out_out},
                         a->softmax_out_out);
@@ -300,14 +309,15 @@ bool plan_flash_attention_score_v4(Call *call, const FlashAttentionScoreV4Argume
 
 bool plan_flash_attention_score_grad_v4(Call *call, const FlashAttentionScoreGradV4Arguments *a) {
     Training training = TRAINING_OF(a, key_in, pse_shift_optional);
-    Additions more = {{a->query_rope_optional, a->key_rope_optional, a->d_scale_q_optional, a->d_scale_k_optional,
-                       a->d_scale_v_optional, a->d_scale_dy_optional, a->d_scale_o_optional, a->sink_in_optional},
-                      {&a->actual_seq_q_len_optional, &a->actual_seq_kv_len_optional, &a->q_start_idx_optional,
-                       &a->kv_start_idx_optional},
-                      a->softmax_in_layout,
-                      a->pse_type,
-                      a->seed,
-                      a->offset};
+    Additions more = {.uncomputed_tensors = {a->query_rope_optional, a->key_rope_optional, a->d_scale_q_optional,
+                                             a->d_scale_k_optional, a->d_scale_v_optional, a->d_scale_dy_optional,
+                                             a->d_scale_o_optional, a->sink_in_optional},
+                      .uncomputed_arrays = {&a->actual_seq_q_len_optional, &a->actual_seq_kv_len_optional,
+                                            &a->q_start_idx_optional, &a->kv_start_idx_optional},
+                      .statistics_layout = a->softmax_in_layout,
+                      .shift_type = a->pse_type,
+                      .seed = a->seed,
+                      .offset = a->offset};
     return check_additions(call, &more, &training) &&
            plan_backward(call, &training,
                          (Results){a->softmax_max_optional, a->softmax_sum_optional, a->attention_in_optional},

@@ -22,34 +22,31 @@ static bool check_two_tensors(Call *call, Elementwise *e) {
 }
 
 /* Each pair of comparisons has a rule of its own there. */
-static bool promote_as_older_products(Call *call, Elementwise *e, const Scalar *other) {
+static bool promote_as_older_chips(Call *call, Elementwise *e, const Scalar *other) {
     aclDataType unused = e->dtype;
     Scalar narrowed = *other;
     bool is_floating = dtype_is_floating(e->dtype);
-    switch (e->formula) {
-    case FORMULA_EQ: return promote_as_tensor(call, other, &unused) && promote_as_scalar(call, other, NULL, &e->dtype);
-    case FORMULA_NE: return promote_as_scalar(call, other, NULL, &e->dtype);
-    case FORMULA_LT:
-    case FORMULA_LE:
+    if (e->formula == FORMULA(eq) && !promote_as_tensor(call, other, &unused)) return false;
+    if (e->formula == FORMULA(eq) || e->formula == FORMULA(ne)) return promote_as_scalar(call, other, NULL, &e->dtype);
+    if (e->formula == FORMULA(lt) || e->formula == FORMULA(le)) {
         if (other->dtype == ACL_DOUBLE) narrowed.dtype = ACL_FLOAT;
         return is_floating || promote_as_tensor(call, &narrowed, &e->dtype);
-    default:
-        return (is_floating && other->dtype == ACL_DOUBLE && scalar_fits(other, e->dtype)) ||
-               promote_as_tensor(call, other, &e->dtype);
     }
+    return (is_floating && other->dtype == ACL_DOUBLE && scalar_fits(other, e->dtype)) ||
+           promote_as_tensor(call, other, &e->dtype);
 }
 
 /* A UINT64 keeps its bits in an INT64, whose order is another. */
 static void order_as_unsigned(Elementwise *e) {
-    if (e->formula == FORMULA_EQ || e->formula == FORMULA_NE) return;
-    if (e->formula == FORMULA_GT || e->formula == FORMULA_GE) swap_inputs(e, SELF, OTHER);
-    e->formula = e->formula == FORMULA_LT || e->formula == FORMULA_GT ? FORMULA_UNSIGNED_LT : FORMULA_UNSIGNED_LE;
+    if (e->formula == FORMULA(eq) || e->formula == FORMULA(ne)) return;
+    if (e->formula == FORMULA(gt) || e->formula == FORMULA(ge)) swap_inputs(e, SELF, OTHER);
+    e->formula = e->formula == FORMULA(lt) || e->formula == FORMULA(gt) ? FORMULA(unsigned_lt) : FORMULA(unsigned_le);
 }
 
 bool comparison_rules(Call *call, Elementwise *e) {
     const Scalar *other = e->inputs[OTHER].scalar;
     if (!(other ? check_tensors : check_two_tensors)(call, e)) return false;
-    if (other && !(has_quirk(call, OLDER_SCALAR_COMPARISONS) ? promote_as_older_products(call, e, other)
+    if (other && !(has_quirk(call, OLDER_SCALAR_COMPARISONS) ? promote_as_older_chips(call, e, other)
                                                              : promote_as_scalar(call, other, NULL, &e->dtype)))
         return false;
     if (e->dtype == ACL_UINT64) order_as_unsigned(e);
@@ -85,15 +82,15 @@ bool plan_is_neg_inf(Call *call, const IsNegInfArguments *a) {
     aclDataType dtype = dtype_is_floating(dtype_of(a->self)) ? dtype_of(a->self) : ACL_FLOAT;
     return check_dtype(call, a->self) && check_result_dtype(call, a->out, ACL_BOOL) &&
            check_same_shape(call, INVALID, a->out, a->self) &&
-           add_map(call, EXPRESSION(FORMULA_EQ, dtype, of(&a->self->view), of_real(-INFINITY)), &a->out->view);
+           add_map(call, EXPRESSION(FORMULA(eq), dtype, of(&a->self->view), of_real(-INFINITY)), &a->out->view);
 }
 
 bool plan_is_close(Call *call, const IsCloseArguments *a) {
     double rtol = call->exact ? a->rtol : (float)a->rtol, atol = call->exact ? a->atol : (float)a->atol;
     Elementwise e = {
-        FORMULA_IS_CLOSE,
-        5,
-        {{.tensor = a->self}, {.tensor = a->other}, {.real = rtol}, {.real = atol}, {.real = a->equal_nan}},
+        .formula = FORMULA(is_close),
+        .input_count = 5,
+        .inputs = {{.tensor = a->self}, {.tensor = a->other}, {.real = rtol}, {.real = atol}, {.real = a->equal_nan}},
         .out = a->out};
     if (!check_tensors(call, &e) || !check_one_dtype(call, &e)) return false;
     if (!dtype_is_floating(e.dtype)) e.dtype = ACL_DOUBLE;

@@ -19,13 +19,15 @@ static bool promote_bits(Call *call, Elementwise *e, const Scalar *other) {
     if (!has_quirk(call, PROMOTES_SCALARS_AS_TENSORS)) return promote_as_scalar(call, other, NULL, &e->dtype);
     Scalar narrowed = *other;
     bool fits = other->dtype == ACL_INT64 && scalar_as(other, ACL_INT64).i64 == scalar_as(other, ACL_INT32).i64;
-    if (fits && e->formula != FORMULA_BIT_AND) narrowed.dtype = ACL_INT32;
+    if (fits && e->formula != FORMULA(bit_and)) narrowed.dtype = ACL_INT32;
     return promote_as_tensor(call, &narrowed, &e->dtype);
 }
 
 static Formula logical_twin(Formula formula) {
-    if (formula == FORMULA_BIT_NOT) return FORMULA_NOT;
-    return formula == FORMULA_BIT_AND ? FORMULA_AND : formula == FORMULA_BIT_OR ? FORMULA_OR : FORMULA_XOR;
+    if (formula == FORMULA(bit_not)) return FORMULA(logical_not);
+    return formula == FORMULA(bit_and)  ? FORMULA(logical_and)
+           : formula == FORMULA(bit_or) ? FORMULA(logical_or)
+                                        : FORMULA(logical_xor);
 }
 
 bool bitwise_rules(Call *call, Elementwise *e) {

@@ -11,8 +11,8 @@ bool where_rules(Call *call, Elementwise *e) {
         !finish_any(call, e, e->dtype))
         return false;
     /* The vendor finds this out only when it plans the last copy, hence the status. */
-    REQUIRE_ON_PRODUCT(
-        call, e->dtype != ACL_BOOL || dtype_of(e->out) == ACL_BOOL || is_empty(e->out) || call->product->follows_pages,
+    REQUIRE_ON_CHIP(
+        call, e->dtype != ACL_BOOL || dtype_of(e->out) == ACL_BOOL || is_empty(e->out) || call->chip->follows_pages,
         ACLNN_ERR_INNER_NULLPTR, "out has dtype %s; with a BOOL self and other it must be BOOL",
         dtype_name(dtype_of(e->out)));
     return true;
@@ -53,8 +53,11 @@ static bool plan_open_clamp(Call *call, const Operand *self, ElementwiseInput lo
     bool has_high = is_given(high);
     REQUIRE(call, has_low || has_high, ACLNN_ERR_PARAM_NULLPTR,
             "clipValueMin and clipValueMax are both NULL; give one");
-    Formula formula = !has_high ? FORMULA_MAXIMUM : has_low ? FORMULA_CLAMP : FORMULA_MINIMUM;
-    Elementwise e = {formula, 1 + has_low + has_high, {{.tensor = self}, has_low ? low : high, high}, .out = out};
+    Formula formula = !has_high ? FORMULA(maximum) : has_low ? FORMULA(clamp) : FORMULA(minimum);
+    Elementwise e = {.formula = formula,
+                     .input_count = 1 + has_low + has_high,
+                     .inputs = {{.tensor = self}, has_low ? low : high, high},
+                     .out = out};
     return clamp_rules(call, &e);
 }
 
@@ -69,8 +72,11 @@ bool plan_clamp_tensor(Call *call, const ClampTensorArguments *a) {
 }
 
 static bool plan_masked_fill(Call *call, const Operand *self, const Operand *mask, ElementwiseInput value) {
-    Elementwise e = {
-        FORMULA_WHERE, 3, {{.tensor = mask}, value, {.tensor = self}}, .out = self, .dtype = dtype_of(self)};
+    Elementwise e = {.formula = FORMULA(where),
+                     .input_count = 3,
+                     .inputs = {{.tensor = mask}, value, {.tensor = self}},
+                     .out = self,
+                     .dtype = dtype_of(self)};
     return check_dtype(call, self) && check_exact_dtype(call, mask, ACL_BOOL) &&
            check_broadcast_to(call, mask, &self->view, "selfRef") && check_shapes(call, &e) && finish_same(call, &e);
 }

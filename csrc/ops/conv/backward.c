@@ -12,19 +12,19 @@ enum {
 };
 
 /* The gradients are not given where the mask is false. */
-typedef ConvolutionBackwardArguments Arguments;
+typedef ConvolutionBackwardArguments BackwardArguments;
 
 static bool has_no_terms(const Convolution *f) {
     return is_empty(f->input) || is_empty(f->weight);
 }
 
-static bool check_empty_tensors(Call *call, const Arguments *a, const Convolution *f) {
+static bool check_empty_tensors(Call *call, const BackwardArguments *a, const Convolution *f) {
     REQUIRE(call, a->bias_sizes.given || !a->grad_bias->given || !(has_no_terms(f) || is_empty(f->output)),
-            call->product->follows_pages ? ACLNN_ERR_PARAM_NULLPTR : INVALID,
+            call->chip->follows_pages ? ACLNN_ERR_PARAM_NULLPTR : INVALID,
             "biasSizes is NULL, but the bias gradient of an empty tensor is wanted");
-    REQUIRE_ON_PRODUCT(call, has_quirk(call, TAKES_EMPTY) || !(is_empty(f->output) || is_empty(f->weight)), INVALID,
-                       "gradOutput has shape %s and weight %s; neither may be empty", shape_text(&f->output->view).text,
-                       shape_text(&f->weight->view).text);
+    REQUIRE_ON_CHIP(call, has_quirk(call, TAKES_EMPTY) || !(is_empty(f->output) || is_empty(f->weight)), INVALID,
+                    "gradOutput has shape %s and weight %s; neither may be empty", shape_text(&f->output->view).text,
+                    shape_text(&f->weight->view).text);
     return true;
 }
 
@@ -42,8 +42,8 @@ static bool check_inputs(Call *call, Convolution *f, EnumSet dtypes) {
     f->w = f->weight->view;
     f->y = f->output->view;
     int axes = conv_spatial_rank(f);
-    REQUIRE_ON_PRODUCT(call, axes < 3 || has_quirk(call, HAS_3D), INVALID,
-                       "the gradients of a 3-D convolution are not supported");
+    REQUIRE_ON_CHIP(call, axes < 3 || has_quirk(call, HAS_3D), INVALID,
+                    "the gradients of a 3-D convolution are not supported");
     return (axes == 2 || check_length(call, &f->padding, axes)) && check_at_least(call, INVALID, &f->padding, 0) &&
            conv_check_attributes(call, f);
 }
@@ -70,20 +70,20 @@ static bool check_gradient(Call *call, const Operand *gradient, const Operand *o
                                 check_same_shape(call, INVALID, gradient, of) && check_plain_format(call, gradient));
 }
 
-static bool check_bias_gradient(Call *call, const Arguments *a, const Convolution *f, EnumSet dtypes) {
+static bool check_bias_gradient(Call *call, const BackwardArguments *a, const Convolution *f, EnumSet dtypes) {
     const Operand *bias = a->grad_bias;
     offer_dtype(call, bias, f->y.dtype);
     if (!bias->given) return true;
     if (!check_dtype_among(call, bias, dtypes) || !conv_check_bias(call, f, bias, dtypes)) return false;
-    REQUIRE_ON_PRODUCT(call, bias->format == ACL_FORMAT_ND || f->transposed || !has_quirk(call, NEEDS_ND_BIAS), INVALID,
-                       "gradBias has format %s; unless transposed, it must be ND", format_name(bias->format));
+    REQUIRE_ON_CHIP(call, bias->format == ACL_FORMAT_ND || f->transposed || !has_quirk(call, NEEDS_ND_BIAS), INVALID,
+                    "gradBias has format %s; unless transposed, it must be ND", format_name(bias->format));
     return true;
 }
 
 static bool check_kept_dtype(Call *call, const Operand *gradient, const Operand *model) {
-    REQUIRE_ON_PRODUCT(call, !gradient->given || gradient->view.dtype == model->view.dtype, INVALID,
-                       "%s has dtype %s; it must have that of %s, %s,", gradient->name,
-                       dtype_name(gradient->view.dtype), model->name, dtype_name(model->view.dtype));
+    REQUIRE_ON_CHIP(call, !gradient->given || gradient->view.dtype == model->view.dtype, INVALID,
+                    "%s has dtype %s; it must have that of %s, %s,", gradient->name, dtype_name(gradient->view.dtype),
+                    model->name, dtype_name(model->view.dtype));
     return true;
 }
 
@@ -91,10 +91,10 @@ static aclDataType promoted_of(const Convolution *f) {
     return conv_promoted_dtype(f->y.dtype, conv_promoted_dtype(f->x.dtype, f->w.dtype));
 }
 
-static bool check_gradient_dtypes(Call *call, const Arguments *a, const Convolution *f) {
+static bool check_gradient_dtypes(Call *call, const BackwardArguments *a, const Convolution *f) {
     bool widens = a->grad_weight->given && a->grad_weight->view.dtype == ACL_FLOAT &&
                   (f->cube_math_type == USE_FP16 || dtype_size(promoted_of(f)) == 2);
-    REQUIRE_ON_PRODUCT(
+    REQUIRE_ON_CHIP(
         call, !(has_quirk(call, CANNOT_WIDEN_GROUPED_3D) && widens && conv_spatial_rank(f) == 3 && f->groups > 1),
         INVALID, "gradWeight has dtype FLOAT, which 16-bit arithmetic cannot give in 3-D with groups %" PRId64,
         f->groups);
@@ -104,7 +104,7 @@ static bool check_gradient_dtypes(Call *call, const Arguments *a, const Convolut
             check_kept_dtype(call, a->grad_bias, f->output));
 }
 
-static bool check_arguments(Call *call, const Arguments *a, Convolution *f) {
+static bool check_arguments(Call *call, const BackwardArguments *a, Convolution *f) {
     EnumSet dtypes = call->dtypes & ~(f->transposed && a->grad_input->given ? 0 : FLOAT8_DTYPES);
     bool any_geometry = has_quirk(call, TAKES_EMPTY) && has_no_terms(f);
     if (!check_empty_tensors(call, a, f)) return false;
@@ -147,21 +147,12 @@ static bool add_weight_gradient(Call *call, const Convolution *f, ComputeType co
 
 static bool add_bias_gradient(Call *call, const Convolution *f, const Operand *gradient) {
     if (!is_wanted(gradient)) return true;
-    Rounding rounding = rounding_to(gradient->view.dtype, call->product->saturates);
+    Rounding rounding = rounding_to(gradient->view.dtype, call->chip->saturates);
     return call_add_job(call, conv_bias_gradient_job(&call->planner, &f->y, rounding, &gradient->view));
 }
 
 bool plan_convolution_backward(Call *call, const ConvolutionBackwardArguments *a) {
-    Convolution forward = {.input = a->input,
-                           .weight = a->weight,
-                           .output = a->grad_output,
-                           .stride = a->stride,
-                           .padding = a->padding,
-                           .dilation = a->dilation,
-                           .output_padding = a->output_padding,
-                           .transposed = a->transposed,
-                           .groups = a->groups,
-                           .cube_math_type = (int)a->cube_math_type};
+    Convolution forward = CONVOLUTION_OF(a, a->grad_output);
     ComputeType compute;
     if (!check_arguments(call, a, &forward) ||
         !choose_compute_type(call, forward.cube_math_type, promoted_of(&forward), USE_HF32, &compute))

@@ -1,21 +1,39 @@
 """Convolutions and their gradients."""
 
 from declaration import ASCEND310B, E4M3, FLOATS, HIFLOAT8, Op
+from parameters import In, Out
 
 OPERATORS = [
     Op("aclnnConvolution",
-       "const aclTensor *input, const aclTensor *weight, const aclTensor *bias, const aclIntArray *stride, "
-       "const aclIntArray *padding, const aclIntArray *dilation, bool transposed, const aclIntArray *outputPadding, "
-       "int64_t groups, aclTensor *output, int8_t cubeMathType",
+       ["const aclTensor *input",
+        "const aclTensor *weight",
+        In("const aclTensor *bias", optional=True),
+        "const aclIntArray *stride",
+        "const aclIntArray *padding",
+        "const aclIntArray *dilation",
+        "bool transposed",
+        In("const aclIntArray *outputPadding", only_if="transposed"),
+        "int64_t groups",
+        Out("aclTensor *output"),
+        "int8_t cubeMathType"],
        header="aclnn_convolution.h", library="nn", doc="plain or transposed convolution in one to three dimensions",
-       writes="output", optional="bias", only_if={"outputPadding": "transposed"}, dtypes=FLOATS | HIFLOAT8 | E4M3),
+       dtypes=FLOATS | HIFLOAT8 | E4M3),
     Op("aclnnConvolutionBackward",
-       "const aclTensor *gradOutput, const aclTensor *input, const aclTensor *weight, const aclIntArray *biasSizes, "
-       "const aclIntArray *stride, const aclIntArray *padding, const aclIntArray *dilation, bool transposed, "
-       "const aclIntArray *outputPadding, int groups, const aclBoolArray *outputMask, int8_t cubeMathType, "
-       "aclTensor *gradInput, aclTensor *gradWeight, aclTensor *gradBias",
+       ["const aclTensor *gradOutput",
+        "const aclTensor *input",
+        "const aclTensor *weight",
+        In("const aclIntArray *biasSizes", optional=True),
+        "const aclIntArray *stride",
+        "const aclIntArray *padding",
+        "const aclIntArray *dilation",
+        "bool transposed",
+        "const aclIntArray *outputPadding",
+        "int groups",
+        "const aclBoolArray *outputMask",
+        "int8_t cubeMathType",
+        Out("aclTensor *gradInput", only_if="outputMask[0]"),
+        Out("aclTensor *gradWeight", only_if="outputMask[1]"),
+        Out("aclTensor *gradBias", only_if="outputMask[2]")],
        header="aclnn_convolution_backward.h", library="nn", doc="the gradients of aclnnConvolution",
-       writes="gradInput gradWeight gradBias", optional="biasSizes",
-       only_if={"gradInput": "outputMask[0]", "gradWeight": "outputMask[1]", "gradBias": "outputMask[2]"},
        dtypes=FLOATS | HIFLOAT8 | E4M3, absent_on=ASCEND310B),
 ]  # fmt: skip

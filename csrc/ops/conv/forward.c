@@ -25,8 +25,7 @@ static bool check_conv_format(Call *call, const Operand *tensor, View *view) {
     if (tensor->inferred && view->rank == 0) return true;
     if (tensor->format != ACL_FORMAT_NDHWC || view->rank != CONV_RANK)
         return check_format(call, tensor, BIT(conv_plain_format(tensor)));
-    REQUIRE_ON_PRODUCT(call, has_quirk(call, TAKES_NDHWC), INVALID, "%s has format NDHWC; it must be NCDHW",
-                       tensor->name);
+    REQUIRE_ON_CHIP(call, has_quirk(call, TAKES_NDHWC), INVALID, "%s has format NDHWC; it must be NCDHW", tensor->name);
     view_move_axis(view, CONV_RANK - 1, 1);
     return true;
 }
@@ -49,27 +48,27 @@ static bool check_transposed(Call *call, const Convolution *a) {
         REQUIRE(call, extra >= 0 && extra < max64(a->stride.at[i], a->dilation.at[i]), INVALID,
                 "outputPadding is %s; each value must be at least 0 and below the stride or the dilation",
                 ints_text(&a->output_padding).text);
-        REQUIRE_ON_PRODUCT(call, has_quirk(call, TAKES_EMPTY_PLANES) || a->x.shape[2 + i] > 0, INVALID,
-                           "input has shape %s; transposed, only its first extent may be 0",
-                           shape_text(&a->input->view).text);
+        REQUIRE_ON_CHIP(call, has_quirk(call, TAKES_EMPTY_PLANES) || a->x.shape[2 + i] > 0, INVALID,
+                        "input has shape %s; transposed, only its first extent may be 0",
+                        shape_text(&a->input->view).text);
         if (has_quirk(call, LIMITS_INNER_PADDING) && !empty && (n < 3 || i > 0))
-            REQUIRE_ON_PRODUCT(call, inner <= 255 && (n < 3 || inner >= 0), INVALID,
-                               "dilation * (kernel - 1) - padding is %" PRId64 " on spatial axis %d; it must be %s255",
-                               inner, i, n < 3 ? "at most " : "from 0 to ");
+            REQUIRE_ON_CHIP(call, inner <= 255 && (n < 3 || inner >= 0), INVALID,
+                            "dilation * (kernel - 1) - padding is %" PRId64 " on spatial axis %d; it must be %s255",
+                            inner, i, n < 3 ? "at most " : "from 0 to ");
     }
-    REQUIRE_ON_PRODUCT(call, !call->product->follows_pages || a->x.dtype == a->y.dtype, INVALID,
-                       "output has dtype %s; transposed, it must have that of input, %s,", dtype_name(a->y.dtype),
-                       dtype_name(a->x.dtype));
+    REQUIRE_ON_CHIP(call, !call->chip->follows_pages || a->x.dtype == a->y.dtype, INVALID,
+                    "output has dtype %s; transposed, it must have that of input, %s,", dtype_name(a->y.dtype),
+                    dtype_name(a->x.dtype));
     return true;
 }
 
 static bool check_arguments(Call *call, Convolution *a, const Operand *bias, ComputeType *compute) {
-    const Product *product = call->product;
+    const Chip *chip = call->chip;
     EnumSet dtypes = call->dtypes;
     if (!a->transposed && has_quirk(call, TAKES_E4M3_ONLY_TRANSPOSED)) dtypes &= ~BIT(ACL_FLOAT8_E4M3FN);
     if (!conv_check_layout(call, a, dtypes) ||
         (a->transposed && !check_length(call, &a->output_padding, conv_spatial_rank(a))) || !check_formats(call, a) ||
-        (product->follows_pages && !check_at_least(call, INVALID, &a->padding, 0)) || !conv_check_attributes(call, a) ||
+        (chip->follows_pages && !check_at_least(call, INVALID, &a->padding, 0)) || !conv_check_attributes(call, a) ||
         !check_output_shape(call, a) || (bias->given && !conv_check_bias(call, a, bias, FLOAT_DTYPES)) ||
         (a->transposed && !check_transposed(call, a)))
         return false;
@@ -77,11 +76,10 @@ static bool check_arguments(Call *call, Convolution *a, const Operand *bias, Com
             "input %s or weight %s is empty, but output %s is not", shape_text(&a->input->view).text,
             shape_text(&a->weight->view).text, shape_text(&a->output->view).text);
     if (!choose_compute_type(call, a->cube_math_type, conv_promoted_dtype(a->x.dtype, a->w.dtype),
-                             product->follows_pages ? 3 : 4, compute))
+                             chip->follows_pages ? 3 : 4, compute))
         return false;
-    REQUIRE_ON_PRODUCT(call, !has_quirk(call, ONLY_FORWARD_2D) || (!a->transposed && conv_spatial_rank(a) == 2),
-                       INVALID, "a %s%d-D convolution is not supported", a->transposed ? "transposed " : "",
-                       conv_spatial_rank(a));
+    REQUIRE_ON_CHIP(call, !has_quirk(call, ONLY_FORWARD_2D) || (!a->transposed && conv_spatial_rank(a) == 2), INVALID,
+                    "a %s%d-D convolution is not supported", a->transposed ? "transposed " : "", conv_spatial_rank(a));
     return true;
 }
 
@@ -94,21 +92,21 @@ static bool check_dtype_pairs(Call *call, const Convolution *a, const Operand *b
     }
     REQUIRE(call, !bias->given || !is_8_bit(compute.dtype), INVALID,
             "bias must be NULL in a transposed convolution of %s", dtype_name(x));
-    REQUIRE_ON_PRODUCT(call,
-                       dtype_size(compute.dtype) != 2 || a->y.dtype != ACL_FLOAT || a->cube_math_type == USE_FP16 ||
-                           call->product->hf32_fraction_bits == 0,
-                       KERNEL_REFUSES,
-                       "output has dtype FLOAT; a transposed convolution in %s can give that only with cubeMathType 2",
-                       dtype_name(compute.dtype));
+    REQUIRE_ON_CHIP(call,
+                    dtype_size(compute.dtype) != 2 || a->y.dtype != ACL_FLOAT || a->cube_math_type == USE_FP16 ||
+                        call->chip->hf32_fraction_bits == 0,
+                    KERNEL_REFUSES,
+                    "output has dtype FLOAT; a transposed convolution in %s can give that only with cubeMathType 2",
+                    dtype_name(compute.dtype));
     return true;
 }
 
 static bool check_limit(Call *call, aclnnStatus status, const char *what, const int64_t *values, int first_axis,
                         int64_t limit) {
     for (int i = first_axis; i < CONV_SPATIAL; i++)
-        REQUIRE_ON_PRODUCT(call, values[i] <= limit, status,
-                           "%s is %" PRId64 " on axis %c; a 3-D convolution's limit is %" PRId64, what, values[i],
-                           "DHW"[i], limit);
+        REQUIRE_ON_CHIP(call, values[i] <= limit, status,
+                        "%s is %" PRId64 " on axis %c; a 3-D convolution's limit is %" PRId64, what, values[i],
+                        "DHW"[i], limit);
     return true;
 }
 
@@ -125,9 +123,9 @@ static bool check_3d_limits(Call *call, const Convolution *a, ComputeType comput
         !check_limit(call, UNSUPPORTED, "the kernel extent", kernel, 1, 511))
         return false;
     int64_t most = 65535 * dtype_size(compute.dtype) / 32;
-    REQUIRE_ON_PRODUCT(call, kernel[1] * kernel[2] <= most, UNSUPPORTED,
-                       "weight has %" PRId64 " taps on H and W; a 3-D convolution's limit in %s is %" PRId64,
-                       kernel[1] * kernel[2], dtype_name(compute.dtype), most);
+    REQUIRE_ON_CHIP(call, kernel[1] * kernel[2] <= most, UNSUPPORTED,
+                    "weight has %" PRId64 " taps on H and W; a 3-D convolution's limit in %s is %" PRId64,
+                    kernel[1] * kernel[2], dtype_name(compute.dtype), most);
     return true;
 }
 
@@ -150,7 +148,7 @@ static bool is_framing(const Convolution *a) {
 
 static void plan_bias(const Call *call, const Convolution *a, aclDataType bias, ComputeType compute,
                       ConvRoundings *roundings) {
-    bool only_float16 = call->product->hf32_fraction_bits == 0, rounded = only_float16;
+    bool only_float16 = call->chip->hf32_fraction_bits == 0, rounded = only_float16;
     if (!a->transposed && compute.dtype == ACL_FLOAT16)
         rounded = !(has_quirk(call, KEEPS_POINTWISE_3D_BIAS) && is_small_pointwise_3d(a));
     if (!a->transposed && compute.dtype == ACL_BF16) rounded = has_quirk(call, ROUNDS_BIAS_TO_BF16);
@@ -162,19 +160,10 @@ static void plan_bias(const Call *call, const Convolution *a, aclDataType bias, 
 }
 
 bool plan_convolution(Call *call, const ConvolutionArguments *a) {
-    Convolution conv = {.input = a->input,
-                        .weight = a->weight,
-                        .output = a->output,
-                        .stride = a->stride,
-                        .padding = a->padding,
-                        .dilation = a->dilation,
-                        .output_padding = a->output_padding,
-                        .transposed = a->transposed,
-                        .groups = a->groups,
-                        .cube_math_type = (int)a->cube_math_type};
+    Convolution conv = CONVOLUTION_OF(a, a->output);
     ComputeType compute;
     aclDataType promoted = conv_promoted_dtype(dtype_of(a->input), dtype_of(a->weight));
-    offer_dtype(call, a->output, a->transposed && call->product->follows_pages ? dtype_of(a->input) : promoted);
+    offer_dtype(call, a->output, a->transposed && call->chip->follows_pages ? dtype_of(a->input) : promoted);
     if (!check_arguments(call, &conv, a->bias, &compute)) return false;
     if (is_empty(a->output)) return true;
     if (!check_dtype_pairs(call, &conv, a->bias, compute) || !check_at_least(call, KERNEL_REFUSES, &a->padding, 0) ||

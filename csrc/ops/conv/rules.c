@@ -176,7 +176,7 @@ aclDataType conv_promoted_dtype(aclDataType a, aclDataType b) {
 
 ConvRoundings conv_roundings(const Call *call, ComputeType compute, aclDataType input, aclDataType weight,
                              aclDataType output) {
-    bool saturates = call->product->saturates;
+    bool saturates = call->chip->saturates;
     return (ConvRoundings){.input = operand_rounding(compute, input),
                            .weight = operand_rounding(compute, weight),
                            .sum = output == compute.dtype && !saturates ? ROUND_NOTHING : compute.sum,

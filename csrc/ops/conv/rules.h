@@ -16,6 +16,19 @@ typedef struct {
     View x, w, y;         /* input, weight and output with the channels on axis 1, once their formats are checked */
 } Convolution;
 
+/* The arguments of the operator and of its gradient have these fields in common. */
+#define CONVOLUTION_OF(a, result)                                                                                      \
+    ((Convolution){.input = (a)->input,                                                                                \
+                   .weight = (a)->weight,                                                                              \
+                   .output = (result),                                                                                 \
+                   .stride = (a)->stride,                                                                              \
+                   .padding = (a)->padding,                                                                            \
+                   .dilation = (a)->dilation,                                                                          \
+                   .output_padding = (a)->output_padding,                                                              \
+                   .transposed = (a)->transposed,                                                                      \
+                   .groups = (a)->groups,                                                                              \
+                   .cube_math_type = (int)(a)->cube_math_type})
+
 static inline bool is_8_bit(aclDataType dtype) {
     return dtype_size(dtype) == 1;
 }

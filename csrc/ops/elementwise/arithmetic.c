@@ -1,4 +1,4 @@
-/* Sums, products, interpolation, angles and powers. Each function serves the tensor form and the scalar form. */
+/* Sums, chips, interpolation, angles and powers. Each function serves the tensor form and the scalar form. */
 #include "ops/elementwise.generated.h"
 
 enum {
@@ -28,7 +28,7 @@ static bool check_sum(Call *call, Elementwise *e, const Operand *shortcut) {
 
 static void round_scaled_term(const Call *call, Elementwise *e) {
     if (!has_quirk(call, ROUNDS_SCALED_TERM) || (e->dtype != ACL_BF16 && e->dtype != ACL_FLOAT16)) return;
-    e->formula = e->dtype == ACL_BF16 ? FORMULA_ADD_ROUNDED_BF16 : FORMULA_ADD_ROUNDED_FLOAT16;
+    e->formula = e->dtype == ACL_BF16 ? FORMULA(add_rounded_bf16) : FORMULA(add_rounded_float16);
     e->inputs[ALPHA].precision = ROUNDED;
 }
 
@@ -75,7 +75,8 @@ bool addc_rules(Call *call, Elementwise *e) {
             dtype_name(e->dtype), dtype_set_text(call->dtypes).text);
     if (!has_quirk(call, ROUNDS_SCALARS) && dtype_is_floating(value->dtype)) set_precision(e, UNROUNDED);
     if (has_quirk(call, ROUNDS_EACH_ADDC_STEP) && e->dtype == ACL_FLOAT16)
-        e->formula = e->formula == FORMULA_ADDCMUL ? FORMULA_ADDCMUL_ROUNDED_FLOAT16 : FORMULA_ADDCDIV_ROUNDED_FLOAT16;
+        e->formula =
+            e->formula == FORMULA(addcmul) ? FORMULA(addcmul_rounded_float16) : FORMULA(addcdiv_rounded_float16);
     return finish_cast(call, e);
 }
 
@@ -94,26 +95,26 @@ bool atan2_rules(Call *call, Elementwise *e) {
 static bool check_integer_exponent(Call *call, const Scalar *exponent, aclDataType dtype) {
     if (!has_quirk(call, POW_CHECKS_INTEGER_EXPONENT) || dtype_is_floating(dtype)) return true;
     int64_t value = scalar_as(exponent, ACL_INT64).i64;
-    REQUIRE_ON_PRODUCT(call, value >= 0 && value == scalar_as(exponent, dtype).i64, INVALID,
-                       "exponent is %" PRId64 "; for %s it must be in that dtype's range, and not negative,", value,
-                       dtype_name(dtype));
+    REQUIRE_ON_CHIP(call, value >= 0 && value == scalar_as(exponent, dtype).i64, INVALID,
+                    "exponent is %" PRId64 "; for %s it must be in that dtype's range, and not negative,", value,
+                    dtype_name(dtype));
     return true;
 }
 
 /* As in ATen, the common exponents need no logarithm. */
 static void simplify_power(Elementwise *e, double exponent) {
-    static const struct {
+    const struct {
         double exponent;
         Formula formula;
     } simple[] = {
-        {3, FORMULA_CUBE}, {0.5, FORMULA_SQRT}, {-0.5, FORMULA_RSQRT}, {-1, FORMULA_RECIPROCAL}, {1, NO_FORMULA}};
+        {3, FORMULA(cube)}, {0.5, FORMULA(sqrt)}, {-0.5, FORMULA(rsqrt)}, {-1, FORMULA(reciprocal)}, {1, NO_FORMULA}};
     for (int i = 0; i < COUNT_OF(simple); i++) {
         if (exponent != simple[i].exponent) continue;
         e->formula = simple[i].formula;
         e->input_count = 1;
     }
     if (exponent != 2) return;
-    e->formula = FORMULA_MUL;
+    e->formula = FORMULA(mul);
     e->inputs[OTHER] = e->inputs[SELF];
 }
 

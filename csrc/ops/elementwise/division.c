@@ -14,7 +14,7 @@ static bool is_older(const Call *call) {
     return has_quirk(call, OLDER_DIVISION);
 }
 
-/* The older products check the cast from the dtype before it becomes floating, so integers may be truncated. */
+/* The older chips check the cast from the dtype before it becomes floating, so integers may be truncated. */
 static bool check_cast_of_quotient(Call *call, Elementwise *e, aclDataType usual) {
     e->casts_freely |= OLDER_DIVISION;
     return check_result_dtype(call, e->out, usual) && (!is_older(call) || check_cast(call, e->dtype, e->out));
@@ -27,7 +27,7 @@ static void take_scalar_divisor(const Call *call, Elementwise *e) {
     other->precision = rounds ? ROUNDED : UNROUNDED;
     bool divides_floats = set_has(FLOAT_DTYPES, dtype_of(e->inputs[SELF].tensor));
     if (!has_quirk(call, MULTIPLIES_BY_RECIPROCAL) || !is_floating || !divides_floats) return;
-    e->formula = FORMULA_MUL;
+    e->formula = FORMULA(mul);
     *other = (ElementwiseInput){.real = 1 / scalar_real(other->scalar)};
 }
 
@@ -62,7 +62,7 @@ static bool finish_floor_division(Call *call, Elementwise *e, bool checks_cast) 
     if (!check_result_dtype(call, e->out, usual) || (checks_cast && !check_cast(call, e->dtype, e->out))) return false;
     if (e->dtype == ACL_BOOL) e->dtype = ACL_FLOAT;
     if (!is_older(call)) set_precision(e, UNROUNDED);
-    e->formula = FORMULA_FLOOR_DIV;
+    e->formula = FORMULA(floor_div);
     return finish_any(call, e, usual);
 }
 
@@ -78,10 +78,10 @@ static bool finish_older_division(Call *call, Elementwise *e, int64_t mode) {
     bool keeps_integers = mode == TRUNCATING && usual == ACL_INT32;
     if (!keeps_integers && !set_has(FLOAT_DTYPES, e->dtype)) e->dtype = ACL_FLOAT;
     bool rounds_first = mode == TRUNCATING && dtype_size(e->dtype) == 2;
-    e->formula = mode == TRUNCATING && !rounds_first ? FORMULA_TRUNC_DIV : FORMULA_DIV;
+    e->formula = mode == TRUNCATING && !rounds_first ? FORMULA(trunc_div) : FORMULA(div);
     const View *out = &e->out->view;
     return finish_any(call, e, dtype_of(e->out)) &&
-           (!rounds_first || add_map(call, EXPRESSION(FORMULA_TRUNC, out->dtype, of(out)), out));
+           (!rounds_first || add_map(call, EXPRESSION(FORMULA(trunc), out->dtype, of(out)), out));
 }
 
 static bool plan_division_mode(Call *call, Elementwise *e, int64_t mode) {
@@ -93,18 +93,24 @@ static bool plan_division_mode(Call *call, Elementwise *e, int64_t mode) {
     if (is_older(call)) return finish_older_division(call, e, mode);
     if (!promote_divisor(call, e)) return false;
     if (e->dtype == ACL_BOOL) e->dtype = ACL_FLOAT;
-    e->formula = FORMULA_TRUNC_DIV;
+    e->formula = FORMULA(trunc_div);
     set_precision(e, UNROUNDED);
     return finish_any(call, e, e->dtype);
 }
 
 bool plan_div_mod(Call *call, const DivModArguments *a) {
-    Elementwise e = {FORMULA_DIV, 2, {{.tensor = a->self}, {.tensor = a->other}}, .out = a->out};
+    Elementwise e = {.formula = FORMULA(div),
+                     .input_count = 2,
+                     .inputs = {{.tensor = a->self}, {.tensor = a->other}},
+                     .out = a->out};
     return plan_division_mode(call, &e, a->mode);
 }
 
 bool plan_div_mods(Call *call, const DivModsArguments *a) {
-    Elementwise e = {FORMULA_DIV, 2, {{.tensor = a->self}, {.scalar = &a->other}}, .out = a->out};
+    Elementwise e = {.formula = FORMULA(div),
+                     .input_count = 2,
+                     .inputs = {{.tensor = a->self}, {.scalar = &a->other}},
+                     .out = a->out};
     return plan_division_mode(call, &e, a->mode);
 }
 
@@ -112,7 +118,7 @@ bool fmod_rules(Call *call, Elementwise *e) {
     return check_tensors(call, e) && promote_divisor(call, e) && finish_any(call, e, usual_dtype(e));
 }
 
-/* The older products compute a scalar's remainder in the dtype of `out`. */
+/* The older chips compute a scalar's remainder in the dtype of `out`. */
 static bool promote_for_remainder(Call *call, Elementwise *e) {
     const Scalar *self = e->inputs[SELF].scalar, *other = e->inputs[OTHER].scalar;
     if (!self) return !other || promote_as_scalar(call, other, e->out, &e->dtype);
@@ -128,7 +134,7 @@ bool remainder_rules(Call *call, Elementwise *e) {
     REQUIRE(call, set_has(computed, call_dtype(call, e->dtype)), INVALID, "self and other meet in %s; that must be %s",
             dtype_name(e->dtype), dtype_set_text(computed).text);
     if (!dtype_is_floating(e->dtype) && has_quirk(call, REMAINDER_BY_ZERO_IS_SELF))
-        e->formula = FORMULA_REMAINDER_OR_SELF;
+        e->formula = FORMULA(remainder_or_self);
     bool is_single = view_count(&e->shape) == 1 && e->shape.rank <= 1;
     if (is_older(call) && is_single && !e->out->inferred && e->out->view.rank <= 1 && view_count(&e->out->view) == 1)
         e->shape = e->out->view;

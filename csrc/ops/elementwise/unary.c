@@ -29,9 +29,9 @@ bool log10_rules(Call *call, Elementwise *e) {
 }
 
 bool plan_nan_to_num(Call *call, const NanToNumArguments *a) {
-    Elementwise e = {FORMULA_NAN_TO_NUM,
-                     4,
-                     {{.tensor = a->self}, {.real = a->nan}, {.real = a->posinf}, {.real = a->neginf}},
+    Elementwise e = {.formula = FORMULA(nan_to_num),
+                     .input_count = 4,
+                     .inputs = {{.tensor = a->self}, {.real = a->nan}, {.real = a->posinf}, {.real = a->neginf}},
                      .out = a->out};
     if (!dtype_is_floating(dtype_of(a->self))) e.input_count = 1;
     return rounding_rules(call, &e);

@@ -76,7 +76,11 @@ bool plan_arange(Call *call, const ArangeArguments *a) {
                                               room, length))
         return false;
     length = min64(length, room);
-    Ramp ramp = {dtype, scalar_as(&a->start, dtype), scalar_as(&a->step, dtype), .count = length, .turn = length};
+    Ramp ramp = {.dtype = dtype,
+                 .start = scalar_as(&a->start, dtype),
+                 .step = scalar_as(&a->step, dtype),
+                 .count = length,
+                 .turn = length};
     return add_ramp(call, &ramp, &a->out->view);
 }
 

@@ -1,6 +1,7 @@
 """One operation on each tensor of some lists."""
 
 from declaration import DOUBLE, FLOATS, INT32, INT64, NUMBERS, Op
+from parameters import Updated
 
 OPERATORS = [
     Op("aclnnForeachAddListV2",
@@ -31,8 +32,10 @@ OPERATORS = [
        header="aclnn_foreach_norm.h", library="nn", doc="the norm of each x, of the order in scalar", dtypes=FLOATS,
        public_formats=True, precheck=True),
     Op("aclnnForeachNonFiniteCheckAndUnscale",
-       "const aclTensorList *scaledGrads, const aclTensor *foundInf, const aclTensor *invScale",
+       [Updated("const aclTensorList *scaledGrads"),
+        Updated("const aclTensor *foundInf"),
+        "const aclTensor *invScale"],
        header="aclnn_foreach_non_finite_check_and_unscale.h", library="nn",
        doc="scaledGrads * invScale into scaledGrads, and 1 into foundInf if any of them was Inf or NaN", dtypes=FLOATS,
-       updates="scaledGrads foundInf", public_formats=True),
+       public_formats=True),
 ]  # fmt: skip

@@ -28,8 +28,8 @@ static bool check_member(Call *call, aclnnStatus status, const Operand *member, 
 }
 
 static bool check_fits_kernel(Call *call, const Operands *list, int most) {
-    REQUIRE_ON_PRODUCT(call, list->length <= most || call->product->follows_pages, LATE,
-                       "%s has %" PRId64 " tensors; the limit is %d", list->name, list->length, most);
+    REQUIRE_ON_CHIP(call, list->length <= most || call->chip->follows_pages, LATE,
+                    "%s has %" PRId64 " tensors; the limit is %d", list->name, list->length, most);
     return true;
 }
 
@@ -84,40 +84,40 @@ static bool plan_with_scalar(Call *call, const Lists *lists, Formula formula, co
                                                  : BIT(ACL_FLOAT16) | BIT(ACL_DOUBLE) | keeps_float * BIT(ACL_FLOAT);
     if (!check_scalar_dtype(call, scalar, suitable)) return false;
     if (dtype == ACL_BF16 || (dtype == ACL_FLOAT16 && keeps_float)) dtype = ACL_FLOAT;
-    bool is_addend = formula == FORMULA_ADD && !lists->inputs[1];
+    bool is_addend = formula == FORMULA(add) && !lists->inputs[1];
     return add_members(call, lists, formula, of_value(scalar_as(scalar, dtype), dtype),
-                       is_addend ? of_integer(1) : (Source){0});
+                       is_addend ? of_integer(1) : NOTHING);
 }
 
 bool plan_foreach_add_list_v2(Call *call, const ForeachAddListV2Arguments *a) {
-    return plan_with_scalar(call, &(Lists){{&a->x1, &a->x2}, &a->out, INVALID}, FORMULA_ADD, &a->alpha, false);
+    return plan_with_scalar(call, &(Lists){{&a->x1, &a->x2}, &a->out, INVALID}, FORMULA(add), &a->alpha, false);
 }
 
 bool plan_foreach_add_scalar_v2(Call *call, const ForeachAddScalarV2Arguments *a) {
     return check_list_length(call, ACLNN_ERR_PARAM_NULLPTR, "out", a->out.length, &a->x) &&
-           plan_with_scalar(call, &(Lists){{&a->x}, &a->out, INVALID}, FORMULA_ADD, &a->scalar,
+           plan_with_scalar(call, &(Lists){{&a->x}, &a->out, INVALID}, FORMULA(add), &a->scalar,
                             has_quirk(call, KEEPS_FLOAT_SCALARS));
 }
 
 bool plan_foreach_mul_scalar_v2(Call *call, const ForeachMulScalarV2Arguments *a) {
-    return plan_with_scalar(call, &(Lists){{&a->x}, &a->out, INVALID}, FORMULA_MUL, &a->scalar,
+    return plan_with_scalar(call, &(Lists){{&a->x}, &a->out, INVALID}, FORMULA(mul), &a->scalar,
                             has_quirk(call, KEEPS_FLOAT_SCALARS));
 }
 
 bool plan_foreach_addcmul_scalar_v2(Call *call, const ForeachAddcmulScalarV2Arguments *a) {
-    return plan_with_scalar(call, &(Lists){{&a->x1, &a->x2, &a->x3}, &a->out, INVALID}, FORMULA_ADDCMUL, &a->scalar,
+    return plan_with_scalar(call, &(Lists){{&a->x1, &a->x2, &a->x3}, &a->out, INVALID}, FORMULA(addcmul), &a->scalar,
                             has_quirk(call, KEEPS_FLOAT_SCALARS));
 }
 
 bool plan_foreach_sqrt(Call *call, const ForeachSqrtArguments *a) {
     Lists lists = {{&a->x}, &a->out, INVALID};
-    return check_lists(call, &lists) && add_members(call, &lists, FORMULA_SQRT, (Source){0}, (Source){0});
+    return check_lists(call, &lists) && add_members(call, &lists, FORMULA(sqrt), NOTHING, NOTHING);
 }
 
 bool plan_foreach_lerp_scalar(Call *call, const ForeachLerpScalarArguments *a) {
     Lists lists = {{&a->x1, &a->x2}, &a->out, INVALID};
     return check_lists(call, &lists) && check_scalar_dtype(call, &a->weight, BIT(ACL_FLOAT) | BIT(ACL_DOUBLE)) &&
-           add_members(call, &lists, FORMULA_LERP, of_real(scalar_float(call, &a->weight)), (Source){0});
+           add_members(call, &lists, FORMULA(lerp), of_real(scalar_float(call, &a->weight)), NOTHING);
 }
 
 static bool check_not_empty(Call *call, const Operands *list) {
@@ -137,7 +137,7 @@ bool plan_foreach_div_scalar_list(Call *call, const ForeachDivScalarListArgument
         return false;
     for (int64_t i = 0; i < a->x.length; i++)
         if (!check_scalar(call, &a->scalars.at[i]) ||
-            !add_member(call, &lists, i, FORMULA_DIV, of_real(scalar_float(call, &a->scalars.at[i])), (Source){0}))
+            !add_member(call, &lists, i, FORMULA(div), of_real(scalar_float(call, &a->scalars.at[i])), NOTHING))
             return false;
     return true;
 }
@@ -147,10 +147,10 @@ void precheck_foreach_norm(Call *call, const ForeachNormArguments *a) {
     call->rank_status = LATE;
 }
 
-/* A product takes every order that its kernel lacks for 2. */
+/* A chip takes every order that its kernel lacks for 2. */
 static double order_of_foreach_norm(const Call *call, double order) {
     enum { HAS_MAXIMUM_NORM = ASCEND950 };
-    if (call->product->follows_pages) return order;
+    if (call->chip->follows_pages) return order;
     return order == INFINITY && has_quirk(call, HAS_MAXIMUM_NORM) ? INFINITY : order >= 1 && order < 2 ? 1 : 2;
 }
 
@@ -183,9 +183,9 @@ bool plan_foreach_non_finite_check_and_unscale(Call *call, const ForeachNonFinit
         return false;
     for (int64_t i = 0; i < a->scaled_grads.length; i++) {
         const View *gradient = &a->scaled_grads.at[i]->view;
-        add_fold(call, FOLD_MIN, EXPRESSION(FORMULA_IS_FINITE, ACL_FLOAT, of(gradient)), ~0U, &is_finite);
-        add_map(call, EXPRESSION(FORMULA_WHERE, ACL_FLOAT, of(&is_finite), of(&found), of_real(1)), &found);
-        add_map(call, EXPRESSION(FORMULA_MUL, ACL_FLOAT, of(gradient), of(&factor)), gradient);
+        add_fold(call, FOLD_MIN, EXPRESSION(FORMULA(is_finite), ACL_FLOAT, of(gradient)), ~0U, &is_finite);
+        add_map(call, EXPRESSION(FORMULA(where), ACL_FLOAT, of(&is_finite), of(&found), of_real(1)), &found);
+        add_map(call, EXPRESSION(FORMULA(mul), ACL_FLOAT, of(gradient), of(&factor)), gradient);
     }
     return !call->status;
 }

@@ -37,7 +37,10 @@ bool plan_scatter(Call *call, const ScatterArguments *a) {
 }
 
 bool plan_scatter_add(Call *call, const ScatterAddArguments *a) {
-    return plan_scatter(call, &(ScatterArguments){a->self, a->dim, a->index, a->src, 1, a->out});
+    enum { ADDS = 1 };
+    return plan_scatter(
+        call, &(ScatterArguments){
+                  .self = a->self, .dim = a->dim, .index = a->index, .src = a->src, .reduce = ADDS, .out = a->out});
 }
 
 bool plan_scatter_value(Call *call, const ScatterValueArguments *a) {
@@ -137,8 +140,8 @@ bool plan_embedding_dense_backward(Call *call, const EmbeddingDenseBackwardArgum
     View counts = call_temporary(call, SHAPE(a->num_weights, 1), ACL_FLOAT),
          one = constant_view(call, of_real(1), counts.dtype);
     add_rows(call, &counts, a, &one, &indices);
-    add_map(call, EXPRESSION(FORMULA_MAXIMUM, ACL_FLOAT, of(&counts), of_real(1)), &counts);
-    return add_map(call, EXPRESSION(FORMULA_DIV, ACL_FLOAT, of(&sums), of(&counts)), out) && saturate_results(call);
+    Source divisors = COMPUTE(call, FORMULA(maximum), of(&counts), of_real(1));
+    return store(call, divide(call, of(&sums), divisors), of(out)) && saturate_results(call);
 }
 
 /* A row that is named twice is read both times before it is written, so it is scaled once. */
@@ -152,14 +155,11 @@ bool plan_embedding_renorm(Call *call, const EmbeddingRenormArguments *a) {
     View indices = reshaped_input(call, &a->indices->view, SHAPE(view_count(&a->indices->view)));
     if (!pick_along(call, table, axis, &indices, &indexing) || view_count(&indexing.table) == 0) return !call->status;
     View rows = call_temporary(call, &indexing.table, table->dtype);
-    View factors = call_temporary(call, SHAPE(indices.shape[0], 1), ACL_FLOAT);
-    View is_long = call_temporary(call, &factors, ACL_FLOAT);
+    View norms = call_temporary(call, SHAPE(indices.shape[0], 1), ACL_FLOAT);
     add_indexing(call, &indexing, GATHER, &rows);
-    add_vector_norm(call, &rows, ACL_FLOAT, a->norm_type, 1U << 1, &factors);
-    add_map(call, EXPRESSION(FORMULA_GT, ACL_FLOAT, of(&factors), of_real(a->max_norm)), &is_long);
-    add_map(call, EXPRESSION(FORMULA_ADD, ACL_FLOAT, of(&factors), of_real(1e-7), of_real(1)), &factors);
-    add_map(call, EXPRESSION(FORMULA_DIV, ACL_FLOAT, of_real(a->max_norm), of(&factors)), &factors);
-    add_map(call, EXPRESSION(FORMULA_WHERE, ACL_FLOAT, of(&is_long), of(&factors), of_real(1)), &factors);
-    add_map(call, EXPRESSION(FORMULA_MUL, ACL_FLOAT, of(&rows), of(&factors)), &rows);
+    add_vector_norm(call, &rows, ACL_FLOAT, a->norm_type, 1U << 1, &norms);
+    Source is_long = COMPUTE(call, FORMULA(gt), of(&norms), of_real(a->max_norm));
+    Source shrinking = divide(call, of_real(a->max_norm), plus(call, of(&norms), of_real(1e-7)));
+    store(call, times(call, of(&rows), where(call, is_long, shrinking, of_real(1))), of(&rows));
     return add_indexing(call, &indexing, SCATTER_REPLACE, &rows);
 }

@@ -55,8 +55,18 @@ static bool check_loss_shape(Call *call, const Operand *tensor, const Likelihood
     return check_shape(call, INVALID, tensor, &loss->samples, "that of target");
 }
 
+/* It is 0 - a * b, so that an ignored sample gives +0. */
+static Source negated_product(Call *call, Source a, Source b) {
+    return COMPUTE(call, FORMULA(addcmul), of_real(0), a, b, of_real(-1));
+}
+
+static Source sum_of_all(Call *call, Source terms) {
+    Source sum = folded(call, FOLD_SUM, terms, ~0U);
+    return sum.given ? kept(call, view_axes(sum.tensor, 0, 0)) : NOTHING;
+}
+
 static bool plan_forward(Call *call, const NLLLossArguments *a, bool is_2d) {
-    Likelihood loss = {a->self, a->target, a->weight, .ignored = a->ignore_index};
+    Likelihood loss = {.self = a->self, .target = a->target, .weight = a->weight, .ignored = a->ignore_index};
     const View *out = &a->out->view, *total_out = &a->total_weight_out->view;
     aclDataType dtype = dtype_of(a->self);
     if (!check_reduction(call, a->reduction) || !check_likelihood(call, &loss, is_2d) ||
@@ -65,14 +75,11 @@ static bool plan_forward(Call *call, const NLLLossArguments *a, bool is_2d) {
         return false;
     View weights = sample_weights(call, &loss), picked = call_temporary(call, &loss.samples, dtype);
     add_picking(call, &loss, &a->self->view, GATHER, picked);
-    const Expression *losses =
-        EXPRESSION(FORMULA_ADDCMUL, ACL_FLOAT, of_real(0), of(&picked), of(&weights), of_real(-1));
-    if (a->reduction == NO_REDUCTION) return add_map(call, losses, out) && add_fill(call, of_real(0), total_out);
-    View sum = call_temporary(call, NO_AXES, ACL_FLOAT), total = call_temporary(call, NO_AXES, ACL_FLOAT);
-    add_fold(call, FOLD_SUM, losses, ~0U, &sum);
-    add_fold(call, FOLD_SUM, EXPRESSION(NO_FORMULA, ACL_FLOAT, of(&weights)), ~0U, &total);
-    add_map(call, EXPRESSION(FORMULA_DIV, ACL_FLOAT, of(&sum), a->reduction == MEAN ? of(&total) : of_real(1)), out);
-    return add_copy(call, &total, total_out);
+    Source losses = negated_product(call, of(&picked), of(&weights));
+    if (a->reduction == NO_REDUCTION) return store(call, losses, of(out)) && add_fill(call, of_real(0), total_out);
+    Source sum = sum_of_all(call, losses), total = sum_of_all(call, of(&weights));
+    store(call, a->reduction == MEAN ? divide(call, sum, total) : sum, of(out));
+    return store(call, total, of(total_out));
 }
 
 bool plan_nll_loss(Call *call, const NLLLossArguments *a) {
@@ -84,11 +91,11 @@ bool plan_nll_loss2d(Call *call, const NLLLoss2dArguments *a) {
 
 /* The default target takes any declared dtype. */
 static bool check_like_self(Call *call, const Operand *tensor, const Operand *self) {
-    return call->product->follows_pages ? check_dtype(call, tensor) : check_same_dtype(call, tensor, self);
+    return call->chip->follows_pages ? check_dtype(call, tensor) : check_same_dtype(call, tensor, self);
 }
 
 static bool plan_backward(Call *call, const NLLLossBackwardArguments *a, bool is_2d) {
-    Likelihood loss = {a->self, a->target, a->weight, .ignored = a->ignore_index};
+    Likelihood loss = {.self = a->self, .target = a->target, .weight = a->weight, .ignored = a->ignore_index};
     if (!check_reduction(call, a->reduction) || !check_likelihood(call, &loss, is_2d) ||
         !check_like_self(call, a->grad_output, a->self) ||
         !check_loss_shape(call, a->grad_output, &loss, a->reduction) ||
@@ -99,11 +106,9 @@ static bool plan_backward(Call *call, const NLLLossBackwardArguments *a, bool is
     View grad = a->grad_output->view, total = a->total_weight->view;
     total.rank = 0;
     if (view_count(&grad) == 1) grad.rank = 0;
-    View weights = sample_weights(call, &loss), shares = call_temporary(call, &grad, ACL_FLOAT);
-    View values = call_temporary(call, &loss.samples, dtype_of(a->out));
-    add_map(call, EXPRESSION(FORMULA_DIV, ACL_FLOAT, of(&grad), a->reduction == MEAN ? of(&total) : of_real(1)),
-            &shares);
-    add_map(call, EXPRESSION(FORMULA_ADDCMUL, ACL_FLOAT, of_real(0), of(&shares), of(&weights), of_real(-1)), &values);
+    View weights = sample_weights(call, &loss), values = call_temporary(call, &loss.samples, dtype_of(a->out));
+    Source shares = a->reduction == MEAN ? divide(call, of(&grad), of(&total)) : of(&grad);
+    store(call, negated_product(call, shares, of(&weights)), of(&values));
     add_fill(call, of_real(0), &a->out->view);
     return add_picking(call, &loss, &a->out->view, SCATTER_REPLACE, values);
 }

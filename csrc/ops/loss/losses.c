@@ -1,9 +1,12 @@
 /* The squared error, and cross entropy from logits. */
-#include "kernels/norm/lines.h"
+#include "kernels/norm/line_loops.h"
 #include "ops/loss/reduction.h"
 
 bool plan_mse_loss(Call *call, const MseLossArguments *a) {
-    Elementwise e = {FORMULA_SQUARED_DISTANCE, 2, {{.tensor = a->self}, {.tensor = a->target}}, .out = a->out};
+    Elementwise e = {.formula = FORMULA(squared_distance),
+                     .input_count = 2,
+                     .inputs = {{.tensor = a->self}, {.tensor = a->target}},
+                     .out = a->out};
     if (!check_reduction(call, a->reduction) || !check_tensors(call, &e)) return false;
     if (a->reduction == NO_REDUCTION) return finish_any(call, &e, e.dtype);
     if (!check_result_dtype(call, a->out, e.dtype) || !check_single(call, a->out)) return false;
@@ -13,9 +16,9 @@ bool plan_mse_loss(Call *call, const MseLossArguments *a) {
 }
 
 bool plan_mse_loss_backward(Call *call, const MseLossBackwardArguments *a) {
-    Elementwise e = {FORMULA_SCALED_DISTANCE,
-                     4,
-                     {{.tensor = a->self}, {.tensor = a->target}, {0}, {.tensor = a->grad_output}},
+    Elementwise e = {.formula = FORMULA(scaled_distance),
+                     .input_count = 4,
+                     .inputs = {{.tensor = a->self}, {.tensor = a->target}, {0}, {.tensor = a->grad_output}},
                      .out = a->out};
     if (!check_reduction(call, a->reduction) || !check_tensors(call, &e)) return false;
     e.inputs[2].real = a->reduction == MEAN ? 2 / reduced_count(&e.shape, ~0U) : 2;
@@ -24,17 +27,11 @@ bool plan_mse_loss_backward(Call *call, const MseLossBackwardArguments *a) {
 
 bool plan_softmax_cross_entropy_with_logits(Call *call, const SoftmaxCrossEntropyWithLogitsArguments *a) {
     const View *x = &a->features->view;
-    if (!check_dtype(call, a->features) || !check_rank(call, INVALID, a->features, 2, 2) ||
-        !check_same_dtype(call, a->labels, a->features) || !check_same_shape(call, INVALID, a->labels, a->features) ||
-        !check_same_dtype(call, a->loss, a->features) ||
-        !check_shape(call, INVALID, a->loss, SHAPE(x->shape[0]), "for the rows of features") ||
-        !check_same_dtype(call, a->backprop, a->features) || !check_same_shape(call, INVALID, a->backprop, a->features))
-        return false;
     if (is_empty(a->features)) return add_fill(call, of_real(0), &a->loss->view);
     return add_lines(call, (Lines){.loop = REAL_CHOICE(cross_entropy_loop, x->dtype),
                                    .count = x->shape[0],
-                                   .inputs = {{x, x->shape[1], .dtype = ACL_FLOAT},
-                                              {&a->labels->view, x->shape[1], .dtype = ACL_FLOAT}},
-                                   .outputs = {{&a->loss->view, 1, .dtype = ACL_FLOAT},
-                                               {&a->backprop->view, x->shape[1], .dtype = ACL_FLOAT}}});
+                                   .inputs = {each_line(x, x->shape[1], ACL_FLOAT),
+                                              each_line(&a->labels->view, x->shape[1], ACL_FLOAT)},
+                                   .outputs = {each_line(&a->loss->view, 1, ACL_FLOAT),
+                                               each_line(&a->backprop->view, x->shape[1], ACL_FLOAT)}});
 }

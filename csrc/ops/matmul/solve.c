@@ -42,9 +42,11 @@ bool plan_triangular_solve(Call *call, const TriangularSolveArguments *a) {
     if (a->transpose) view_move_axis(&matrix, matrix.rank - 1, matrix.rank - 2);
     Triangle triangle = {b.shape[b.rank - 2], b.shape[b.rank - 1], a->upper != a->transpose, a->unitriangular};
     int64_t length = triangle.order * triangle.columns;
-    return add_lines(call,
-                     (Lines){REAL_CHOICE(solve_loop, b.dtype), &triangle, sizeof triangle, view_count(&b) / length,
-                             .inputs = {{&b, length, .dtype = b.dtype},
-                                        {&matrix, triangle.order * triangle.order, .dtype = b.dtype}},
-                             .outputs = {{&a->x_out->view, length, .dtype = b.dtype}}});
+    return add_lines(call, (Lines){.loop = REAL_CHOICE(solve_loop, b.dtype),
+                                   .settings = &triangle,
+                                   .settings_size = sizeof triangle,
+                                   .count = view_count(&b) / length,
+                                   .inputs = {each_line(&b, length, b.dtype),
+                                              each_line(&matrix, triangle.order * triangle.order, b.dtype)},
+                                   .outputs = {each_line(&a->x_out->view, length, b.dtype)}});
 }

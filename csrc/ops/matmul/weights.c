@@ -1,7 +1,8 @@
 /* Weights in other forms: quantised, and converted to FRACTAL_NZ. */
 #include "kernels/matmul/ends.h"
 #include "kernels/matmul/to_blocks.h"
-#include "ops/matmul/rules.h"
+#include "ops/matmul.generated.h"
+#include "ops/shared/matmul.h"
 
 enum {
     LIMITS_QUANTISED_EXTENTS = ATLAS_A2,
@@ -13,7 +14,7 @@ enum {
 void precheck_weight_quant_batch_matmul_v2(Call *call, const WeightQuantBatchMatmulV2Arguments *a) {
     (void)a;
     if (has_quirk(call, LACKS_QUANTISED_PRODUCT))
-        refuse_on_product(call, ACLNN_ERR_RUNTIME_ERROR, "the operator is not supported");
+        refuse_on_chip(call, ACLNN_ERR_RUNTIME_ERROR, "the operator is not supported");
 }
 
 /* Gives the weight's view in nibbles. An INT32 holds eight of them along the axis whose stride is 1. */
@@ -61,9 +62,9 @@ static bool check_weight(Call *call, const WeightQuantBatchMatmulV2Arguments *a,
             "weight holds a matrix of %s; it must have a row for each column of x, %s", shape_text(weight).text,
             shape_text(x).text);
     int64_t longest = max64(max64(weight->shape[0], weight->shape[1]), x->stride[0] == 1 ? x->shape[0] : 0);
-    REQUIRE_ON_PRODUCT(call, longest <= LONGEST_SIDE || !has_quirk(call, LIMITS_QUANTISED_EXTENTS), INVALID,
-                       "x has shape %s and weight %s; k, n and a transposed m must be at most %d", shape_text(x).text,
-                       shape_text(weight).text, LONGEST_SIDE);
+    REQUIRE_ON_CHIP(call, longest <= LONGEST_SIDE || !has_quirk(call, LIMITS_QUANTISED_EXTENTS), INVALID,
+                    "x has shape %s and weight %s; k, n and a transposed m must be at most %d", shape_text(x).text,
+                    shape_text(weight).text, LONGEST_SIDE);
     return true;
 }
 
@@ -111,7 +112,7 @@ bool plan_weight_quant_batch_matmul_v2(Call *call, const WeightQuantBatchMatmulV
         matmul.finish = (Finish){.addend = bias->view, .joins = true, .alpha = 1};
         view_broadcast(&matmul.finish.addend, shape);
     }
-    return add_product(call, &matmul, shape, &a->y->view);
+    return add_matmul(call, &matmul, shape, &a->y->view);
 }
 
 bool plan_trans_matmul_weight(Call *call, const TransMatmulWeightArguments *a) {
@@ -122,7 +123,7 @@ bool plan_trans_matmul_weight(Call *call, const TransMatmulWeightArguments *a) {
         !check_rank(call, INVALID, weight, 2, highest) || !check_contiguous(call, weight))
         return false;
     if (is_empty(weight)) return true;
-    View blocks = blocks_of(&plain);
+    View blocks = nz_blocks_of(&plain);
     const int64_t *sides = plain.shape + plain.rank - 2;
     return call_take_as_blocks(call, weight, &blocks, true) &&
            call_add_job(call, to_blocks_job(&call->planner, &weight->view, sides[0], sides[1]));

@@ -1,7 +1,9 @@
 /* aclnnGroupNorm and its gradient. A line is one group of one sample. */
 #include <math.h>
 
-#include "ops/norm/rules.h"
+#include "ops/norm.generated.h"
+#include "ops/shared/norms.h"
+#include "ops/shared/optional.h"
 
 typedef struct {
     int64_t samples, channels, positions, groups;
@@ -39,16 +41,15 @@ bool plan_group_norm(Call *call, const GroupNormArguments *a) {
     REQUIRE(call, a->eps > 0, INVALID, "eps is %g; it must be above 0", a->eps);
     if (is_empty(self)) return add_fill_if_given(call, 0, a->mean_out) && add_fill_if_given(call, NAN, a->rstd_out);
     View weights = given_or(call, a->gamma, 1, per_channel), biases = given_or(call, a->beta, -0.0, per_channel);
-    Standardising standardising = {.run = a->hx_w, .epsilon = a->eps};
-    int64_t runs = a->c / a->group, length = runs * a->hx_w;
-    return add_lines(call, (Lines){REAL_CHOICE(standardise_loop, dtype_of(self)), &standardising, sizeof standardising,
-                                   a->n * a->group,
-                                   .inputs = {{&self->view, length, .dtype = ACL_FLOAT},
-                                              {&weights, runs, .dtype = ACL_FLOAT},
-                                              {&biases, runs, .dtype = ACL_FLOAT}},
-                                   .outputs = {{&a->out->view, length, .dtype = ACL_FLOAT},
-                                               {&a->mean_out->view, 1, .dtype = ACL_FLOAT},
-                                               {&a->rstd_out->view, 1, .dtype = ACL_FLOAT}}});
+    return add_standardised(call, &(Standardised){.x = &self->view,
+                                                  .weight = &weights,
+                                                  .bias = &biases,
+                                                  .lines = a->n * a->group,
+                                                  .length = a->c / a->group * a->hx_w,
+                                                  .settings = {.run = a->hx_w, .epsilon = a->eps},
+                                                  .out = &a->out->view,
+                                                  .mean = &a->mean_out->view,
+                                                  .rstd = &a->rstd_out->view});
 }
 
 /* The gradient heeds only the number of elements. */
@@ -83,15 +84,15 @@ bool plan_group_norm_backward(Call *call, const GroupNormBackwardArguments *a) {
     View moments = call_temporary(call, &weights, ACL_FLOAT), sums = call_temporary(call, &weights, ACL_FLOAT);
     Standardising standardising = {.run = a->hx_w};
     int64_t runs = a->c / a->group, length = runs * a->hx_w;
-    add_lines(call, (Lines){REAL_CHOICE(group_norm_gradient_loop, dtype_of(a->input)), &standardising,
-                            sizeof standardising, a->n * a->group,
-                            .inputs = {{&a->grad_out->view, length, .dtype = ACL_FLOAT},
-                                       {&a->input->view, length, .dtype = ACL_FLOAT},
-                                       {&weights, runs, .dtype = ACL_FLOAT},
-                                       {&a->mean->view, 1, .dtype = ACL_FLOAT},
-                                       {&a->rstd->view, 1, .dtype = ACL_FLOAT}},
-                            .outputs = {{view_if_given(a->grad_input), length, .dtype = ACL_FLOAT},
-                                        {&moments, runs, .dtype = ACL_FLOAT},
-                                        {&sums, runs, .dtype = ACL_FLOAT}}});
+    add_lines(call,
+              (Lines){.loop = REAL_CHOICE(group_norm_gradient_loop, dtype_of(a->input)),
+                      .settings = &standardising,
+                      .settings_size = sizeof standardising,
+                      .count = a->n * a->group,
+                      .inputs = {each_line(&a->grad_out->view, length, ACL_FLOAT),
+                                 each_line(&a->input->view, length, ACL_FLOAT), each_line(&weights, runs, ACL_FLOAT),
+                                 each_line(&a->mean->view, 1, ACL_FLOAT), each_line(&a->rstd->view, 1, ACL_FLOAT)},
+                      .outputs = {each_line(view_if_given(a->grad_input), length, ACL_FLOAT),
+                                  each_line(&moments, runs, ACL_FLOAT), each_line(&sums, runs, ACL_FLOAT)}});
     return add_sum_of_parts(call, &moments, a->grad_gamma_out) && add_sum_of_parts(call, &sums, a->grad_beta_out);
 }

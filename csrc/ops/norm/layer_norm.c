@@ -1,7 +1,9 @@
 /* aclnnLayerNorm and its gradient. */
 #include <math.h>
 
-#include "ops/norm/rules.h"
+#include "ops/norm.generated.h"
+#include "ops/shared/norms.h"
+#include "ops/shared/optional.h"
 
 typedef struct {
     View shape, statistics; /* of the axes that are normalised, and of the input with 1 in their place */
@@ -32,7 +34,7 @@ static bool check_per_element(Call *call, const Operand *tensor, aclDataType usu
 static bool check_parameter(Call *call, const Operand *tensor, const Operand *input, const Layer *layer) {
     return !tensor->given ||
            (check_per_element(call, tensor, ACL_FLOAT, layer) &&
-            (call->product->follows_pages || check_dtype_among(call, tensor, BIT(ACL_FLOAT) | BIT(dtype_of(input)))));
+            (call->chip->follows_pages || check_dtype_among(call, tensor, BIT(ACL_FLOAT) | BIT(dtype_of(input)))));
 }
 
 /* Where there are no lines, torch_npu passes statistics of shape [0]. */
@@ -53,16 +55,16 @@ bool plan_layer_norm(Call *call, const LayerNormArguments *a) {
         return false;
     if (is_empty(a->input)) return add_fill_if_given(call, 0, mean) && add_fill_if_given(call, NAN, rstd);
     View weights = given_or(call, weight, 1, &layer.shape), biases = given_or(call, bias, -0.0, &layer.shape);
-    Standardising standardising = {.run = 1, .epsilon = a->eps};
-    int64_t length = layer.length;
-    return add_lines(call, (Lines){REAL_CHOICE(standardise_loop, dtype_of(a->input)), &standardising,
-                                   sizeof standardising, layer.lines,
-                                   .inputs = {{&a->input->view, length, .dtype = ACL_FLOAT},
-                                              {&weights, length, ACL_FLOAT, true},
-                                              {&biases, length, ACL_FLOAT, true}},
-                                   .outputs = {{&a->out->view, length, .dtype = ACL_FLOAT},
-                                               {view_if_given(mean), 1, .dtype = ACL_FLOAT},
-                                               {view_if_given(rstd), 1, .dtype = ACL_FLOAT}}});
+    return add_standardised(call, &(Standardised){.x = &a->input->view,
+                                                  .weight = &weights,
+                                                  .bias = &biases,
+                                                  .has_one_weight = true,
+                                                  .lines = layer.lines,
+                                                  .length = layer.length,
+                                                  .settings = {.run = 1, .epsilon = a->eps},
+                                                  .out = &a->out->view,
+                                                  .mean = view_if_given(mean),
+                                                  .rstd = view_if_given(rstd)});
 }
 
 static bool check_gradients(Call *call, const LayerNormBackwardArguments *a, const Layer *layer) {
@@ -86,15 +88,14 @@ bool plan_layer_norm_backward(Call *call, const LayerNormBackwardArguments *a) {
     const View *parts = SHAPE(ceil_div(layer.lines, SHARING_LINES), length);
     View weights = given_or(call, a->weight_optional, 1, &layer.shape);
     View moments = call_temporary(call, parts, ACL_FLOAT), sums = call_temporary(call, parts, ACL_FLOAT);
-    add_lines(call, (Lines){.loop = REAL_CHOICE(layer_norm_gradient_loop, dtype_of(a->input)),
-                            .count = layer.lines,
-                            .inputs = {{&a->grad_out->view, length, .dtype = ACL_FLOAT},
-                                       {&a->input->view, length, .dtype = ACL_FLOAT},
-                                       {&weights, length, ACL_FLOAT, true},
-                                       {&a->mean->view, 1, .dtype = ACL_FLOAT},
-                                       {&a->rstd->view, 1, .dtype = ACL_FLOAT}},
-                            .outputs = {{view_if_given(a->grad_input_out), length, .dtype = ACL_FLOAT},
-                                        {&moments, length, ACL_FLOAT, true},
-                                        {&sums, length, ACL_FLOAT, true}}});
+    add_lines(
+        call,
+        (Lines){.loop = REAL_CHOICE(layer_norm_gradient_loop, dtype_of(a->input)),
+                .count = layer.lines,
+                .inputs = {each_line(&a->grad_out->view, length, ACL_FLOAT),
+                           each_line(&a->input->view, length, ACL_FLOAT), shared_line(&weights, length, ACL_FLOAT),
+                           each_line(&a->mean->view, 1, ACL_FLOAT), each_line(&a->rstd->view, 1, ACL_FLOAT)},
+                .outputs = {each_line(view_if_given(a->grad_input_out), length, ACL_FLOAT),
+                            shared_line(&moments, length, ACL_FLOAT), shared_line(&sums, length, ACL_FLOAT)}});
     return add_sum_of_parts(call, &moments, a->grad_weight_out) && add_sum_of_parts(call, &sums, a->grad_bias_out);
 }

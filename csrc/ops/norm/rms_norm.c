@@ -1,13 +1,12 @@
 /* aclnnInplaceAddRmsNorm, aclnnAddRmsNorm, aclnnRmsNorm and aclnnRmsNormGrad. */
-#include "kernels/norm/rms_norm.h"
+#include "ops/shared/norms.h"
 
 #include "ops/norm.generated.h"
 #include "ops/shared/checks.h"
 
 enum {
-    ROUNDS_INTERMEDIATES = BEFORE_ASCEND950, /* the sum and the normalised value are stored in the tensors' dtype */
-    NEEDS_GAMMA_LIKE_X = ASCEND310P,         /* the others' RmsNorm and its gradient take a FLOAT gamma with any x */
-    FUSED_LEAVES_RSTD = ASCEND310P,          /* the two operators that add first do not write it */
+    NEEDS_GAMMA_LIKE_X = ASCEND310P, /* the others' RmsNorm and its gradient take a FLOAT gamma with any x */
+    FUSED_LEAVES_RSTD = ASCEND310P,  /* the two operators that add first do not write it */
     GRAD_NEEDS_64_COLUMNS = ASCEND910,
 };
 
@@ -20,9 +19,9 @@ static bool is_given(const Operand *tensor) {
     return tensor && tensor->given;
 }
 
-/* A product finds bad shapes late, with a status of its own. */
-static aclnnStatus shape_status(const Call *call, aclnnStatus on_product) {
-    return call->product->follows_pages ? INVALID : on_product;
+/* A chip finds bad shapes late, with a status of its own. */
+static aclnnStatus shape_status(const Call *call, aclnnStatus on_chip) {
+    return call->chip->follows_pages ? INVALID : on_chip;
 }
 
 /* The shape of x, with 1 on each axis that gamma covers. */
@@ -127,10 +126,7 @@ static bool plan_forward(Call *call, aclnnStatus status, const Norm *a, double e
     REQUIRE(call, !((float)epsilon < 0), status, "epsilon is %g; it may not be negative", epsilon);
     NormViews views = views_of(a);
     if (a->other && has_quirk(call, FUSED_LEAVES_RSTD)) views.rstd = NULL;
-    if (is_empty(a->x)) return true;
-    if (call->exact) return call_add_job(call, rms_norm_double_job(&call->planner, views, epsilon));
-    return call_add_job(call,
-                        rms_norm_job(&call->planner, views, (float)epsilon, has_quirk(call, ROUNDS_INTERMEDIATES)));
+    return add_rms_norm(call, views, epsilon);
 }
 
 /* The status of a bad shape in all but aclnnAddRmsNorm, whose own code checks the shapes. */
@@ -148,15 +144,15 @@ bool plan_inplace_add_rms_norm(Call *call, const InplaceAddRmsNormArguments *a) 
         .x = a->x1_ref, .other = a->x2_ref, .gamma = a->gamma, .out = a->x1_ref, .sum = a->x2_ref, .rstd = a->rstd_out};
     const Operand *all[] = {a->x1_ref, a->x2_ref, a->gamma, a->rstd_out};
     aclnnStatus status = tiling_status(call);
-    bool pages = call->product->follows_pages;
+    bool pages = call->chip->follows_pages;
     if (!check_types(call, &norm, false)) return false;
     if (!pages && is_empty(a->x1_ref) && is_empty(a->x2_ref) && is_empty(a->rstd_out)) return true;
-    REQUIRE_ON_PRODUCT(call, !is_empty(a->x1_ref), status, "x1Ref has shape %s; it may not be empty",
-                       shape_text(&a->x1_ref->view).text);
+    REQUIRE_ON_CHIP(call, !is_empty(a->x1_ref), status, "x1Ref has shape %s; it may not be empty",
+                    shape_text(&a->x1_ref->view).text);
     for (int i = 0; pages && i < COUNT_OF(all); i++)
-        REQUIRE_ON_PRODUCT(call, view_is_contiguous(&all[i]->view), INVALID,
-                           "%s has shape %s and strides %s; it must be contiguous", all[i]->name,
-                           shape_text(&all[i]->view).text, list_text(all[i]->view.stride, all[i]->view.rank).text);
+        REQUIRE_ON_CHIP(call, view_is_contiguous(&all[i]->view), INVALID,
+                        "%s has shape %s and strides %s; it must be contiguous", all[i]->name,
+                        shape_text(&all[i]->view).text, list_text(all[i]->view.stride, all[i]->view.rank).text);
     return check_shapes_like_x(call, status, &norm) && check_gamma(call, status, &norm) &&
            check_fused_rstd(call, status, &norm) && plan_forward(call, status, &norm, a->epsilon);
 }
@@ -214,8 +210,8 @@ bool plan_rms_norm_grad(Call *call, const RmsNormGradArguments *a) {
         !check_same_shape(call, status, a->dgamma_out, a->gamma))
         return false;
     int64_t columns = view_count(&a->gamma->view);
-    REQUIRE_ON_PRODUCT(call, columns % 64 == 0 || !has_quirk(call, GRAD_NEEDS_64_COLUMNS), status,
-                       "gamma has %" PRId64 " elements; it must have a multiple of 64", columns);
+    REQUIRE_ON_CHIP(call, columns % 64 == 0 || !has_quirk(call, GRAD_NEEDS_64_COLUMNS), status,
+                    "gamma has %" PRId64 " elements; it must have a multiple of 64", columns);
     NormViews views = views_of(&norm);
     return call_add_job(call, call->exact ? rms_norm_double_job(&call->planner, views, 0)
                                           : rms_norm_backward_job(&call->planner, views));

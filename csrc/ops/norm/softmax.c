@@ -1,21 +1,14 @@
 /* Softmax, its logarithm, and their gradients. */
-#include "kernels/norm/lines.h"
 #include "ops/norm.generated.h"
+#include "ops/shared/norms.h"
 
 /* The inputs are converted to `dtype`, and the results rounded to it. `second` may be NULL. */
 static bool plan_along_dim(Call *call, LineLoop *loop, aclDataType dtype, const Operand *first, const Operand *second,
                            int64_t dim, const Operand *out) {
     int axis;
     if (is_empty(first)) return offer_shape(call, out, &first->view);
-    if (!check_same_shape(call, INVALID, out, first) || !check_axis(call, "dim", dim, first, &axis)) return false;
-    View x = with_axis_last(&first->view, axis), y = with_axis_last(&out->view, axis);
-    View other = second ? with_axis_last(&second->view, axis) : x;
-    int64_t length = x.shape[x.rank - 1];
-    return add_lines(call, (Lines){.loop = loop,
-                                   .count = view_count(&x) / length,
-                                   .inputs = {{&x, length, .dtype = dtype},
-                                              {&other, second ? length : 0, .dtype = working_dtype(dtype)}},
-                                   .outputs = {{&y, length, .dtype = dtype}}});
+    return check_same_shape(call, INVALID, out, first) && check_axis(call, "dim", dim, first, &axis) &&
+           add_softmax(call, loop, dtype, &first->view, view_if_given(second), axis, &out->view);
 }
 
 bool plan_softmax(Call *call, const SoftmaxArguments *a) {
@@ -38,7 +31,7 @@ static bool plan_gradient(Call *call, LineLoop *loop, const SoftmaxBackwardArgum
 }
 
 bool plan_softmax_backward(Call *call, const SoftmaxBackwardArguments *a) {
-    return (call->product->follows_pages || check_same_dtype(call, a->output, a->grad_output)) &&
+    return (call->chip->follows_pages || check_same_dtype(call, a->output, a->grad_output)) &&
            plan_gradient(call, REAL_CHOICE(softmax_gradient_loop, dtype_of(a->grad_output)), a);
 }
 

@@ -16,7 +16,12 @@ bool plan_im2col(Call *call, const Im2colArguments *a) {
         return false;
     PoolAxis *axes = spatial_axes(&pool);
     for (int i = 0; i < 2; i++) {
-        axes[i] = (PoolAxis){axes[i].inputs, 0, kernel[i], stride[i], dilation[i], padding[i]};
+        axes[i] = (PoolAxis){.inputs = axes[i].inputs,
+                             .outputs = 0,
+                             .kernel = kernel[i],
+                             .stride = stride[i],
+                             .dilation = dilation[i],
+                             .padding = padding[i]};
         if (!count_windows(call, &pool, &axes[i], padding[i], false)) return false;
     }
     aclDataType dtype = self.view.dtype;
@@ -31,5 +36,5 @@ bool plan_im2col(Call *call, const Im2colArguments *a) {
     return is_empty(a->out) || add_pooling(call, &pool,
                                            (Lines){.loop = NUMBER_CHOICE(im2col_loop, dtype),
                                                    .inputs = {plane_lines(&self.view, &pool, dtype)},
-                                                   .outputs = {{&a->out->view, taps * windows, .dtype = dtype}}});
+                                                   .outputs = {each_line(&a->out->view, taps * windows, dtype)}});
 }

@@ -13,8 +13,8 @@ static bool check_max_windows(Call *call, const Operand *self, int spatial, cons
     if (!check_images(call, self, spatial, formats_for(call, spatial), pool) || !check_windows(call, windows, pool))
         return false;
     bool is_dilated = pool->pooling.axes[1].dilation > 1 || pool->pooling.axes[2].dilation > 1;
-    REQUIRE_ON_PRODUCT(call, !is_dilated || spatial == 3 || has_quirk(call, DILATES_PLANES), INVALID,
-                       "dilation is %s; each value must be 1", ints_text(windows->dilation).text);
+    REQUIRE_ON_CHIP(call, !is_dilated || spatial == 3 || has_quirk(call, DILATES_PLANES), INVALID,
+                    "dilation is %s; each value must be 1", ints_text(windows->dilation).text);
     return true;
 }
 
@@ -71,12 +71,22 @@ static bool check_mask(Call *call, Pool *pool, const Operand *mask) {
 
 static bool check_forward(Call *call, const MaxPool2dWithIndicesArguments *a, int spatial, Pool *pool) {
     return check_max_windows(call, a->self, spatial,
-                             &(Windows){&a->kernel_size, &a->stride, &a->padding, &a->dilation, a->ceil_mode}, pool);
+                             &(Windows){.kernel = &a->kernel_size,
+                                        .stride = &a->stride,
+                                        .padding = &a->padding,
+                                        .dilation = &a->dilation,
+                                        .rounds_up = a->ceil_mode},
+                             pool);
 }
 
 static bool check_backward(Call *call, const MaxPool2dWithIndicesBackwardArguments *a, int spatial, Pool *pool) {
     return check_max_windows(call, a->self, spatial,
-                             &(Windows){&a->kernel_size, &a->stride, &a->padding, &a->dilation, a->ceil_mode}, pool);
+                             &(Windows){.kernel = &a->kernel_size,
+                                        .stride = &a->stride,
+                                        .padding = &a->padding,
+                                        .dilation = &a->dilation,
+                                        .rounds_up = a->ceil_mode},
+                             pool);
 }
 
 bool plan_max_pool2d_with_indices(Call *call, const MaxPool2dWithIndicesArguments *a) {
@@ -151,7 +161,12 @@ bool plan_max_pool(Call *call, const MaxPoolArguments *a) {
         REQUIRE(call, before[i] + after[i] <= kernel[i], INVALID,
                 "pads is %s; the two of an axis must sum to at most its kernelShape, %s", ints_text(&a->pads).text,
                 ints_text(&a->kernel_shape).text);
-        *axis = (PoolAxis){axis->inputs, 0, kernel[i], stride[i], 1, before[i]};
+        *axis = (PoolAxis){.inputs = axis->inputs,
+                           .outputs = 0,
+                           .kernel = kernel[i],
+                           .stride = stride[i],
+                           .dilation = 1,
+                           .padding = before[i]};
         if (!count_windows(call, &pool, axis, after[i], a->ceil_mode != 0)) return false;
     }
     return add_maxima(call, &pool, a->out, NULL);

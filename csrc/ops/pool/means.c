@@ -37,9 +37,9 @@ static bool add_backward(Call *call, const Pool *pool, const Operand *grad, cons
            add_means(call, pool, REAL_CHOICE(mean_pool_gradient_loop, dtype), grad, out, dtype);
 }
 
-typedef enum { ON_VECTOR_UNIT, AS_WHOLE_PLANE, AS_CONVOLUTION } Route;
+typedef enum { ON_VECTOR_UNIT, AS_WHOLE_PLANE, AS_CONVOLUTION } MeanMethod;
 
-static Route route_of(const Call *call, const Pool *pool, bool rounds_up) {
+static MeanMethod route_of(const Call *call, const Pool *pool, bool rounds_up) {
     const PoolAxis *down = &pool->pooling.axes[1], *across = down + 1;
     if (!has_quirk(call, POOLS_ON_CUBE) || call->exact || is_empty(pool->self)) return ON_VECTOR_UNIT;
     if (down->kernel == down->inputs && across->kernel == across->inputs && down->padding + across->padding == 0)
@@ -60,15 +60,19 @@ static bool check_mean_windows(Call *call, const Operand *self, const Windows *w
 }
 
 bool plan_avg_pool2d(Call *call, const AvgPool2dArguments *a) {
-    Windows windows = {&a->kernel_size, &a->strides, &a->paddings, NULL, a->ceil_mode};
+    Windows windows = {.kernel = &a->kernel_size,
+                       .stride = &a->strides,
+                       .padding = &a->paddings,
+                       .dilation = NULL,
+                       .rounds_up = a->ceil_mode};
     Pool pool;
     if (!check_mean_windows(call, a->self, &windows, a->count_include_pad, a->divisor_override, &pool)) return false;
-    Route route = route_of(call, &pool, a->ceil_mode);
+    MeanMethod route = route_of(call, &pool, a->ceil_mode);
     aclDataType dtype = dtype_of(a->self);
     if (route != ON_VECTOR_UNIT && dtype == ACL_FLOAT) {
-        REQUIRE_ON_PRODUCT(call, a->cube_math_type == KEEP_DTYPE || a->cube_math_type == USE_FP16, INVALID,
-                           "cubeMathType is %" PRId64 "; for FLOAT and these windows it must be 0 or 2",
-                           a->cube_math_type);
+        REQUIRE_ON_CHIP(call, a->cube_math_type == KEEP_DTYPE || a->cube_math_type == USE_FP16, INVALID,
+                        "cubeMathType is %" PRId64 "; for FLOAT and these windows it must be 0 or 2",
+                        a->cube_math_type);
         if (a->cube_math_type == USE_FP16) dtype = ACL_FLOAT16;
     }
     pool.pooling.rounds_reciprocal =
@@ -77,7 +81,11 @@ bool plan_avg_pool2d(Call *call, const AvgPool2dArguments *a) {
 }
 
 bool plan_avg_pool2d_backward(Call *call, const AvgPool2dBackwardArguments *a) {
-    Windows windows = {&a->kernel_size, &a->stride, &a->padding, NULL, a->ceil_mode};
+    Windows windows = {.kernel = &a->kernel_size,
+                       .stride = &a->stride,
+                       .padding = &a->padding,
+                       .dilation = NULL,
+                       .rounds_up = a->ceil_mode};
     Pool pool;
     if (!check_mean_windows(call, a->self, &windows, a->count_include_pad, a->divisor_override, &pool) ||
         (has_quirk(call, POOLS_ON_CUBE) && !check_range(call, "cubeMathType", a->cube_math_type, KEEP_DTYPE, USE_HF32)))

@@ -5,7 +5,7 @@ static int first_spatial_axis(const Pool *pool) {
 }
 
 bool check_images(Call *call, const Operand *self, int spatial, EnumSet formats, Pool *pool) {
-    if (call->product->follows_pages) formats |= BIT(ACL_FORMAT_ND);
+    if (call->chip->follows_pages) formats |= BIT(ACL_FORMAT_ND);
     if (!check_dtype(call, self) || !check_format(call, self, formats) ||
         !check_rank(call, INVALID, self, spatial + 1, spatial + 2))
         return false;
@@ -13,7 +13,9 @@ bool check_images(Call *call, const Operand *self, int spatial, EnumSet formats,
     *pool = (Pool){.self = self,
                    .spatial = spatial,
                    .channels_last = self->format == ACL_FORMAT_NHWC || self->format == ACL_FORMAT_NDHWC};
-    for (int axis = 0; axis < POOL_AXES; axis++) pool->pooling.axes[axis] = (PoolAxis){1, 1, 1, 1, 1, 0};
+    for (int axis = 0; axis < POOL_AXES; axis++)
+        pool->pooling.axes[axis] =
+            (PoolAxis){.inputs = 1, .outputs = 1, .kernel = 1, .stride = 1, .dilation = 1, .padding = 0};
     for (int axis = view->rank - spatial - 1; axis < view->rank; axis++)
         REQUIRE(call, view->shape[axis] > 0, INVALID, "%s has shape %s; only a batch may be empty", self->name,
                 shape_text(view).text);
@@ -63,7 +65,12 @@ bool check_windows(Call *call, const Windows *windows, Pool *pool) {
         REQUIRE(call, padding[i] <= kernel[i] / 2, INVALID, "%s is %s; each value must be at most half that of %s, %s",
                 windows->padding->name, ints_text(windows->padding).text, windows->kernel->name,
                 ints_text(windows->kernel).text);
-        *axis = (PoolAxis){axis->inputs, 0, kernel[i], stride[i], dilation[i], padding[i]};
+        *axis = (PoolAxis){.inputs = axis->inputs,
+                           .outputs = 0,
+                           .kernel = kernel[i],
+                           .stride = stride[i],
+                           .dilation = dilation[i],
+                           .padding = padding[i]};
         if (!count_windows(call, pool, axis, padding[i], windows->rounds_up)) return false;
     }
     return true;

@@ -31,8 +31,8 @@ static inline bool check_probability(Call *call, const char *name, double probab
 }
 
 static inline bool check_whole_blocks(Call *call, int64_t offset) {
-    REQUIRE_ON_PRODUCT(call, offset % 4 == 0 || !has_quirk(call, ASCEND950), INVALID,
-                       "offset is %" PRId64 "; it must be a multiple of 4", offset);
+    REQUIRE_ON_CHIP(call, offset % 4 == 0 || !has_quirk(call, ASCEND950), INVALID,
+                    "offset is %" PRId64 "; it must be a multiple of 4", offset);
     return true;
 }
 

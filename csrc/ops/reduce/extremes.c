@@ -65,9 +65,9 @@ static bool add_extreme_and_place(Call *call, FoldKind kind, const Operand *self
     counting = along_axis(&counting, axis, input.rank);
     add_fold(call, kind, EXPRESSION(NO_FORMULA, dtype, of(&input)), axes, &extremes);
     add_fold(call, FOLD_MIN,
-             EXPRESSION(FORMULA_PLACE_OF, dtype, of(&input), of(&extremes), of(&counting), of_integer(length - 1)),
+             EXPRESSION(FORMULA(place_of), dtype, of(&input), of(&extremes), of(&counting), of_integer(length - 1)),
              axes, &places->view);
-    return values ? add_finish(call, NO_FORMULA, &extremes, (Source){0}, &values->view) : !call->status;
+    return values ? add_finish(call, NO_FORMULA, &extremes, NOTHING, &values->view) : !call->status;
 }
 
 static bool plan_extreme_along(Call *call, FoldKind kind, const MaxDimArguments *a) {
@@ -104,7 +104,7 @@ bool plan_arg_min(Call *call, const ArgMinArguments *a) {
 
 static bool add_truth(Call *call, FoldKind kind, const Operand *self, unsigned axes, const Operand *out) {
     if (is_empty(self)) return add_fill(call, of_integer(kind == FOLD_MIN), &out->view);
-    return add_fold(call, kind, EXPRESSION(FORMULA_TRUTH, real_dtype(dtype_of(self)), of(&self->view)), axes,
+    return add_fold(call, kind, EXPRESSION(FORMULA(truth), real_dtype(dtype_of(self)), of(&self->view)), axes,
                     &out->view);
 }
 
@@ -134,5 +134,5 @@ bool plan_equal(Call *call, const EqualArguments *a) {
         return false;
     if (!view_same_shape(self, other) || is_empty(a->self))
         return add_fill(call, of_integer(view_same_shape(self, other)), out);
-    return add_fold(call, FOLD_MIN, EXPRESSION(FORMULA_EQ, dtype, of(self), of(other)), ~0U, out);
+    return add_fold(call, FOLD_MIN, EXPRESSION(FORMULA(eq), dtype, of(self), of(other)), ~0U, out);
 }

@@ -23,11 +23,11 @@ static bool plan_spread(Call *call, const StdArguments *a, Formula finish) {
     View mean = folded_temporary(call, self, axes, has_quirk(call, ROUNDS_MEAN) ? self->dtype : dtype);
     View variance = folded_temporary(call, self, axes, dtype);
     return add_moments(call, self, axes, freedom, &mean, &variance) &&
-           add_finish(call, finish, &variance, (Source){0}, out);
+           add_finish(call, finish, &variance, NOTHING, out);
 }
 
 bool plan_std(Call *call, const StdArguments *a) {
-    return plan_spread(call, a, FORMULA_SQRT);
+    return plan_spread(call, a, FORMULA(sqrt));
 }
 bool plan_var_correction(Call *call, const VarCorrectionArguments *a) {
     return plan_spread(call, a, NO_FORMULA);
@@ -53,7 +53,7 @@ bool plan_norm(Call *call, const NormArguments *a) {
 
 bool plan_linalg_vector_norm(Call *call, const LinalgVectorNormArguments *a) {
     if (!check_exact_dtype(call, a->out, a->dtype)) return false;
-    REQUIRE_ON_PRODUCT(
+    REQUIRE_ON_CHIP(
         call, !has_quirk(call, NORM_DTYPE_IS_OWN_OR_FLOAT) || a->dtype == dtype_of(a->self) || a->dtype == ACL_FLOAT,
         INVALID, "dtype is %s; it must be FLOAT or that of self, %s,", dtype_name(a->dtype),
         dtype_name(dtype_of(a->self)));
@@ -72,6 +72,6 @@ bool plan_log_sum_exp(Call *call, const LogSumExpArguments *a) {
     if (is_empty(a->self)) return add_fill(call, of_real(-INFINITY), out);
     View top = folded_temporary(call, self, axes, dtype), sums = folded_temporary(call, self, axes, dtype);
     add_fold(call, FOLD_MAX, EXPRESSION(NO_FORMULA, dtype, of(self)), axes, &top);
-    add_fold(call, FOLD_SUM, EXPRESSION(FORMULA_EXP_BELOW, dtype, of(self), of(&top)), axes, &sums);
-    return add_finish(call, FORMULA_LOG_ABOVE, &sums, of(&top), out);
+    add_fold(call, FOLD_SUM, EXPRESSION(FORMULA(exp_below), dtype, of(self), of(&top)), axes, &sums);
+    return add_finish(call, FORMULA(log_above), &sums, of(&top), out);
 }

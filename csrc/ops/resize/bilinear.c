@@ -60,7 +60,7 @@ static bool check_images(Call *call, Resizing *a) {
 
 static bool check_input_size(Call *call, const Resizing *a, const View *given) {
     /* The page orders inputSize (N, C, H, W) for both formats; the vendor's code follows the format. */
-    bool as_on_page = call->product->follows_pages && view_same_shape(given, &a->original);
+    bool as_on_page = call->chip->follows_pages && view_same_shape(given, &a->original);
     if (!as_on_page && !check_shape(call, INVALID, a->out, given, "which inputSize gives")) return false;
     REQUIRE(call, a->original.shape[H] > 0 && a->original.shape[W] > 0, INVALID,
             "inputSize is %s; its H and W must be at least 1", ints_text(&a->input_size).text);
@@ -77,24 +77,24 @@ static bool scale_fits(const Resizing *a, int i) {
 
 static bool check_page_limits(Call *call, const Resizing *a) {
     const int64_t *in = a->original.shape, *grad = a->resized.shape;
-    REQUIRE_ON_PRODUCT(call, !is_empty(a->source), INVALID, "gradOut has shape %s; it may not be empty",
-                       shape_text(&a->source->view).text);
+    REQUIRE_ON_CHIP(call, !is_empty(a->source), INVALID, "gradOut has shape %s; it may not be empty",
+                    shape_text(&a->source->view).text);
     for (int axis = 0; axis < 4; axis++)
-        REQUIRE_ON_PRODUCT(call, max64(in[axis], grad[axis]) <= 1 << 20, INVALID,
-                           "gradOut has shape %s and out %s; no extent may exceed 2^20",
-                           shape_text(&a->source->view).text, shape_text(&a->out->view).text);
+        REQUIRE_ON_CHIP(call, max64(in[axis], grad[axis]) <= 1 << 20, INVALID,
+                        "gradOut has shape %s and out %s; no extent may exceed 2^20", shape_text(&a->source->view).text,
+                        shape_text(&a->out->view).text);
     double planes = (double)(in[N] * in[C]),
            bytes = (double)(grad[H] * grad[W] + in[H] * in[W] + grad[H] * in[W]) * planes * 4;
-    REQUIRE_ON_PRODUCT(call, bytes < 60 * 0x1p30, INVALID,
-                       "gradOut and out would take %.1f GiB of device memory; it must be below 60", bytes / 0x1p30);
-    REQUIRE_ON_PRODUCT(call, planes * (double)grad[H] < 0x1p31, INVALID,
-                       "gradOut has shape %s; N * C * H must be below 2^31", shape_text(&a->source->view).text);
+    REQUIRE_ON_CHIP(call, bytes < 60 * 0x1p30, INVALID,
+                    "gradOut and out would take %.1f GiB of device memory; it must be below 60", bytes / 0x1p30);
+    REQUIRE_ON_CHIP(call, planes * (double)grad[H] < 0x1p31, INVALID,
+                    "gradOut has shape %s; N * C * H must be below 2^31", shape_text(&a->source->view).text);
     for (int i = 0; i < 2 && !a->align_corners; i++)
-        REQUIRE_ON_PRODUCT(call,
-                           !(a->scales[i] > 0) || scale_fits(a, i) ||
-                               fabs((double)in[H + i] * a->scales[i] - (double)grad[H + i]) <= 1e-6,
-                           INVALID, "scales%c is %g; floor(%" PRId64 " * scale) must be the output size %" PRId64,
-                           i ? 'W' : 'H', a->scales[i], in[H + i], grad[H + i]);
+        REQUIRE_ON_CHIP(call,
+                        !(a->scales[i] > 0) || scale_fits(a, i) ||
+                            fabs((double)in[H + i] * a->scales[i] - (double)grad[H + i]) <= 1e-6,
+                        INVALID, "scales%c is %g; floor(%" PRId64 " * scale) must be the output size %" PRId64,
+                        i ? 'W' : 'H', a->scales[i], in[H + i], grad[H + i]);
     return true;
 }
 
@@ -158,16 +158,16 @@ static ScaleRule scale_rule(const Call *call) {
     return has_quirk(call, USES_FITTING_SCALES) ? SCALES_IF_BOTH_FIT : SCALES_IGNORED;
 }
 
-/* On every product, this operator's NULLs have statuses of their own. */
+/* On every chip, this operator's NULLs have statuses of their own. */
 void precheck_upsample_bilinear2d(Call *call, const UpsampleBilinear2dArguments *a) {
-    if (call->product->follows_pages) return;
+    if (call->chip->follows_pages) return;
     bool lacks_self = call_passed_null(call, &a->self), lacks_tensor = lacks_self || call_passed_null(call, &a->out);
     if (!lacks_tensor && !call_passed_null(call, &a->output_size)) return;
     call_retract_refusal(call);
-    refuse_on_product(call, lacks_tensor ? ACLNN_ERR_INNER_NULLPTR : INVALID, "%s is NULL, which has this status",
-                      lacks_self     ? "self"
-                      : lacks_tensor ? "out"
-                                     : "outputSize");
+    refuse_on_chip(call, lacks_tensor ? ACLNN_ERR_INNER_NULLPTR : INVALID, "%s is NULL, which has this status",
+                   lacks_self     ? "self"
+                   : lacks_tensor ? "out"
+                                  : "outputSize");
 }
 
 bool plan_upsample_bilinear2d(Call *call, const UpsampleBilinear2dArguments *a) {
@@ -200,8 +200,8 @@ static bool check_backward(Call *call, const UpsampleBilinear2dBackwardArguments
     if (!offer_shape(call, a->out, &input) || !check_images(call, a) || !check_input_size(call, a, &input))
         return false;
     for (int axis = 0; axis < 4 && has_quirk(call, EXTENTS_FIT_INT32); axis++)
-        REQUIRE_ON_PRODUCT(call, a->resized.shape[axis] <= INT32_MAX, INVALID,
-                           "gradOut has shape %s; no extent may exceed 2^31 - 1", shape_text(&a->source->view).text);
+        REQUIRE_ON_CHIP(call, a->resized.shape[axis] <= INT32_MAX, INVALID,
+                        "gradOut has shape %s; no extent may exceed 2^31 - 1", shape_text(&a->source->view).text);
     return true;
 }
 
@@ -209,7 +209,7 @@ bool plan_upsample_bilinear2d_backward_v2(Call *call, const UpsampleBilinear2dBa
     Resizing resizing;
     return check_backward(call, a, &resizing) && check_dtype(call, a->grad_out) &&
            check_same_dtype(call, a->out, a->grad_out) &&
-           (!call->product->follows_pages || check_page_limits(call, &resizing)) &&
+           (!call->chip->follows_pages || check_page_limits(call, &resizing)) &&
            plan_resizing(call, &resizing, scale_rule(call));
 }
 

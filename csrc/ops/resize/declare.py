@@ -1,6 +1,7 @@
 """Resizing images, and its gradients."""
 
 from declaration import ASCEND310B, ATLAS_A2, BF16, DOUBLE, FLOATS, REALS, UINT8, Op
+from parameters import Out
 
 _BACKWARD = (
     "const aclTensor *gradOut, const aclIntArray *outputSize, const aclIntArray *inputSize, bool alignCorners, "
@@ -15,7 +16,8 @@ OPERATORS = [
        header="aclnn_upsample_bilinear_2d.h", library="cv", doc="self, resized to outputSize by bilinear interpolation",
        may_be_an_input="out", precheck=True, dtypes=FLOATS | DOUBLE, absent_on=ASCEND310B),
     Op("aclnnUpsampleBilinear2dBackward", _BACKWARD, header="aclnn_upsample_bilinear_2d_backward.h", library="cv",
-       doc="the gradient of aclnnUpsampleBilinear2d, in its older form", may_be_an_input="out",
+       doc="the gradient of aclnnUpsampleBilinear2d in its older form; pyaclnn.upsample_bilinear2d_backward is V2",
+       may_be_an_input="out",
        dtypes=FLOATS, lacks={ATLAS_A2: BF16}, absent_on=ASCEND310B),
     Op("aclnnUpsampleBilinear2dBackwardV2", _BACKWARD, header="aclnn_upsample_bilinear_2d_backward_v2.h", library="cv",
        doc="the gradient of aclnnUpsampleBilinear2d", may_be_an_input="out", dtypes=FLOATS, absent_on=ASCEND310B),
@@ -27,8 +29,12 @@ OPERATORS = [
        header="aclnn_upsample_nearest_2d_v2.h", library="cv",
        doc="self, resized to outputSize by its nearest pixels, with scales", dtypes=REALS | UINT8, only_moves=True),
     Op("aclnnUpsampleNearest2dBackward",
-       "const aclTensor *gradOut, const aclIntArray *outputSize, const aclIntArray *inputSize, double scalesH, "
-       "double scalesW, aclTensor *gradInput",
+       ["const aclTensor *gradOut",
+        "const aclIntArray *outputSize",
+        "const aclIntArray *inputSize",
+        "double scalesH",
+        "double scalesW",
+        Out("aclTensor *gradInput")],
        header="aclnn_upsample_nearest_2d_backward.h", library="cv", doc="the gradient of nearest resizing",
-       dtypes=FLOATS, writes="gradInput"),
+       dtypes=FLOATS),
 ]  # fmt: skip

@@ -17,10 +17,10 @@ typedef struct {
     double scales[2]; /* resized over original; they count only if they are above 0 */
     int height;       /* its axis, which the width follows */
     View original, resized;
-} Resizing;
+} NearestResizing;
 
-static bool check_images(Call *call, const Operand *in, const Operand *out, Resizing *resizing) {
-    EnumSet formats = BIT(ACL_FORMAT_NCHW) | BIT(ACL_FORMAT_NHWC) | call->product->follows_pages * BIT(ACL_FORMAT_ND);
+static bool check_images(Call *call, const Operand *in, const Operand *out, NearestResizing *resizing) {
+    EnumSet formats = BIT(ACL_FORMAT_NCHW) | BIT(ACL_FORMAT_NHWC) | call->chip->follows_pages * BIT(ACL_FORMAT_ND);
     resizing->height = in->format == ACL_FORMAT_NHWC ? 1 : 2;
     return check_dtype(call, in) && check_same_dtype(call, out, in) && check_rank(call, INVALID, in, 4, 4) &&
            check_format(call, in, formats) && check_same_format(call, out, in) &&
@@ -28,7 +28,7 @@ static bool check_images(Call *call, const Operand *in, const Operand *out, Resi
 }
 
 /* Takes the original shape, and gives the resized one. */
-static bool check_sizes(Call *call, const char *name, Resizing *resizing) {
+static bool check_sizes(Call *call, const char *name, NearestResizing *resizing) {
     const int64_t *sides = resizing->original.shape + resizing->height;
     REQUIRE(call, sides[0] > 0 && sides[1] > 0, INVALID, "%s gives the shape %s; its height and width must be above 0",
             name, shape_text(&resizing->original).text);
@@ -37,21 +37,21 @@ static bool check_sizes(Call *call, const char *name, Resizing *resizing) {
     return true;
 }
 
-static int64_t original_side(const Resizing *resizing, int side) {
+static int64_t original_side(const NearestResizing *resizing, int side) {
     return resizing->original.shape[resizing->height + side];
 }
 
-static void drop_scales(Resizing *resizing) {
+static void drop_scales(NearestResizing *resizing) {
     resizing->scales[0] = resizing->scales[1] = 0;
 }
 
 /* Without its scale, an axis whose size stays has the ratio 1, and one that doubles has 0.5. */
-static void settle_forward_scales(const Call *call, const Operand *self, Resizing *resizing) {
+static void settle_forward_scales(const Call *call, const Operand *self, NearestResizing *resizing) {
     enum { SMALL_HEIGHT_AND_WIDTH = 128 };
     bool lacks_one = !(resizing->scales[0] > 0 && resizing->scales[1] > 0);
     bool has_other_kernel = dtype_of(self) == ACL_UINT8 || (dtype_of(self) == ACL_DOUBLE && !call->exact);
     if (has_quirk(call, DROPS_SCALES) || (lacks_one && has_quirk(call, NEEDS_BOTH_SCALES)) ||
-        (has_other_kernel && !call->product->follows_pages))
+        (has_other_kernel && !call->chip->follows_pages))
         drop_scales(resizing);
     const int64_t *size = resizing->size->at;
     bool is_small = size[0] <= SMALL_HEIGHT_AND_WIDTH - size[1];
@@ -62,7 +62,7 @@ static void settle_forward_scales(const Call *call, const Operand *self, Resizin
 }
 
 /* Large planes whose scales reproduce their sizes take another route, which keeps the scales. */
-static void settle_gradient_scales(const Call *call, Resizing *resizing) {
+static void settle_gradient_scales(const Call *call, NearestResizing *resizing) {
     enum { LARGE_HEIGHT = 8, LARGE_WIDTH = 16 };
     const int64_t *size = resizing->size->at;
     bool keeps_sizes = true, takes_other_route = size[0] >= LARGE_HEIGHT && size[1] >= LARGE_WIDTH;
@@ -74,13 +74,13 @@ static void settle_gradient_scales(const Call *call, Resizing *resizing) {
     if (has_quirk(call, GRADIENT_SNAPS_RATIOS) && keeps_sizes && !takes_other_route) drop_scales(resizing);
 }
 
-static NearestAxis axis_of(const Resizing *resizing, int side) {
+static NearestAxis axis_of(const NearestResizing *resizing, int side) {
     int64_t original = original_side(resizing, side), resized = resizing->size->at[side];
     double scale = resizing->scales[side];
     return (NearestAxis){original, resized, scale > 0 ? (float)(1 / scale) : (float)original / (float)resized};
 }
 
-static bool add_resizing(Call *call, const Resizing *resizing, LineLoop *loop, View in, View out) {
+static bool add_resizing(Call *call, const NearestResizing *resizing, LineLoop *loop, View in, View out) {
     Nearest nearest = {axis_of(resizing, 0), axis_of(resizing, 1)};
     aclDataType dtype = in.dtype == ACL_DOUBLE ? ACL_DOUBLE : ACL_FLOAT;
     if (resizing->height == 1) {
@@ -88,13 +88,18 @@ static bool add_resizing(Call *call, const Resizing *resizing, LineLoop *loop, V
         view_move_axis(&out, 3, 1);
     }
     return view_count(&out) == 0 ||
-           add_lines(call, (Lines){loop, &nearest, sizeof nearest, view_count_axes(&in, 0, 2), nearest.across.resized,
-                                   .inputs = {{&in, view_count_axes(&in, 2, 4), .dtype = dtype}},
-                                   .outputs = {{&out, view_count_axes(&out, 2, 4), .dtype = dtype}}});
+           add_lines(call, (Lines){.loop = loop,
+                                   .settings = &nearest,
+                                   .settings_size = sizeof nearest,
+                                   .count = view_count_axes(&in, 0, 2),
+                                   .scratch_values = nearest.across.resized,
+                                   .inputs = {each_line(&in, view_count_axes(&in, 2, 4), dtype)},
+                                   .outputs = {each_line(&out, view_count_axes(&out, 2, 4), dtype)}});
 }
 
 bool plan_upsample_nearest2d_v2(Call *call, const UpsampleNearest2dV2Arguments *a) {
-    Resizing resizing = {&a->output_size, {a->scales_h, a->scales_w}, .original = a->self->view};
+    NearestResizing resizing = {
+        .size = &a->output_size, .scales = {a->scales_h, a->scales_w}, .original = a->self->view};
     if (!check_images(call, a->self, a->out, &resizing) || !check_sizes(call, "self", &resizing) ||
         !check_shape(call, INVALID, a->out, &resizing.resized, "that of self with outputSize"))
         return false;
@@ -109,7 +114,7 @@ bool plan_upsample_nearest2d(Call *call, const UpsampleNearest2dArguments *a) {
 }
 
 bool plan_upsample_nearest2d_backward(Call *call, const UpsampleNearest2dBackwardArguments *a) {
-    Resizing resizing = {&a->output_size, {a->scales_h, a->scales_w}, .original.rank = 4};
+    NearestResizing resizing = {.size = &a->output_size, .scales = {a->scales_h, a->scales_w}, .original.rank = 4};
     if (!check_images(call, a->grad_out, a->grad_input, &resizing) || !check_length(call, &a->input_size, 4))
         return false;
     for (int axis = 0; axis < 4; axis++) resizing.original.shape[axis] = a->input_size.at[axis];

@@ -15,11 +15,11 @@ static bool check_padded_shape(Call *call, const ConstantPadNdArguments *a, View
         REQUIRE(call, is_within && *extent + before + after >= 0, INVALID,
                 "pad is %s, which crops more than self has, %s, or is vast", ints_text(pad).text,
                 shape_text(&a->self->view).text);
-        REQUIRE_ON_PRODUCT(call,
-                           min64(before, after) >= 0 || !set_has(FLOAT8_DTYPES, shape->dtype) ||
-                               !has_quirk(call, CANNOT_CROP_8_BIT_FLOATS),
-                           INVALID, "pad is %s; for %s no value may be negative", ints_text(pad).text,
-                           dtype_name(shape->dtype));
+        REQUIRE_ON_CHIP(call,
+                        min64(before, after) >= 0 || !set_has(FLOAT8_DTYPES, shape->dtype) ||
+                            !has_quirk(call, CANNOT_CROP_8_BIT_FLOATS),
+                        INVALID, "pad is %s; for %s no value may be negative", ints_text(pad).text,
+                        dtype_name(shape->dtype));
         *extent += before + after;
         grows |= before > 0 || after > 0;
         has_empty_axis |= *extent == 0;
@@ -69,7 +69,7 @@ bool plan_reflection_pad1d(Call *call, const ReflectionPad1dArguments *a) {
             ints_text(&a->padding).text, width);
     shape.shape[last] += left + right;
     if (!check_moved(call, a->self, a->out, &shape, "that of self once it is padded") ||
-        !(call->product->follows_pages || check_one_format(call)))
+        !(call->chip->follows_pages || check_one_format(call)))
         return false;
     reverse_axis(&mirrored, last);
     /* Each of the three copies of self starts somewhere in the output, which may crop it. */
@@ -102,8 +102,8 @@ static bool plan_triangle(Call *call, const TrilArguments *a, bool is_upper) {
     mask.stride[0] = -1;
     /* Attention masks are large, and this formula takes their bytes as they are. */
     if (self->dtype == ACL_BOOL)
-        return add_map(call, EXPRESSION(FORMULA_AND, ACL_BOOL, of(&mask), of(self)), &a->out->view);
-    return add_map(call, EXPRESSION(FORMULA_WHERE, self->dtype, of(&mask), of(self), of_integer(0)), &a->out->view);
+        return add_map(call, EXPRESSION(FORMULA(logical_and), ACL_BOOL, of(&mask), of(self)), &a->out->view);
+    return add_map(call, EXPRESSION(FORMULA(where), self->dtype, of(&mask), of(self), of_integer(0)), &a->out->view);
 }
 
 bool plan_tril(Call *call, const TrilArguments *a) {

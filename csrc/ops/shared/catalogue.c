@@ -10,6 +10,6 @@ extern const Operator *const all_operators[];
 
 uint64_t aclrefGetOperatorDtypes(const char *name) {
     for (const Operator *const *op = all_operators; name && *op; op++)
-        if (!strcmp((*op)->name, name)) return operator_dtypes(*op, settings_target()->product)->dtypes;
+        if (!strcmp((*op)->name, name)) return operator_dtypes(*op, settings_target()->chip)->dtypes;
     return 0;
 }

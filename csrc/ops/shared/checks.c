@@ -5,9 +5,9 @@
 /* Users should not look for the fault in their program when the limit is ours. */
 static bool check_listed(Call *call, const char *name, const char *verb, aclDataType dtype, EnumSet dtypes) {
     dtypes = call_dtypes(call, dtypes);
-    REQUIRE_ON_PRODUCT(
-        call, set_has(dtypes, dtype), INVALID, "%s %s %s%s; it must be %s", name, verb, dtype_name(dtype),
-        set_has(UNCOMPUTED_DTYPES, dtype) ? ", which this library does not compute" : "", dtype_set_text(dtypes).text);
+    REQUIRE_ON_CHIP(call, set_has(dtypes, dtype), INVALID, "%s %s %s%s; it must be %s", name, verb, dtype_name(dtype),
+                    set_has(UNCOMPUTED_DTYPES, dtype) ? ", which this library does not compute" : "",
+                    dtype_set_text(dtypes).text);
     return true;
 }
 
@@ -158,10 +158,10 @@ bool check_axes(Call *call, const Ints *dims, const Operand *tensor, unsigned *a
     return true;
 }
 
-bool check_range(Call *call, const char *name, int64_t value, int64_t lowest, int64_t highest) {
-    REQUIRE(call, value >= lowest || highest < INT64_MAX, INVALID, "%s is %" PRId64 "; it must be at least %" PRId64,
+bool check_range_as(Call *call, aclnnStatus status, const char *name, int64_t value, int64_t lowest, int64_t highest) {
+    REQUIRE(call, value >= lowest || highest < INT64_MAX, status, "%s is %" PRId64 "; it must be at least %" PRId64,
             name, value, lowest);
-    REQUIRE(call, value >= lowest && value <= highest, INVALID,
+    REQUIRE(call, value >= lowest && value <= highest, status,
             "%s is %" PRId64 "; it must be from %" PRId64 " to %" PRId64, name, value, lowest, highest);
     return true;
 }

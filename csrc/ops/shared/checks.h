@@ -8,7 +8,7 @@
 
 enum { INVALID = ACLNN_ERR_PARAM_INVALID };
 
-/* The first takes the dtypes of the declaration, and the second another set that depends on the product. */
+/* The first takes the dtypes of the declaration, and the second another set that depends on the chip. */
 bool check_dtype(Call *call, const Operand *tensor);
 bool check_dtype_among(Call *call, const Operand *tensor, EnumSet dtypes);
 
@@ -57,7 +57,11 @@ bool check_axes(Call *call, const Ints *dims, const Operand *tensor, unsigned *a
 bool check_length(Call *call, const Ints *array, int64_t length);
 bool check_at_least(Call *call, aclnnStatus status, const Ints *array, int64_t lowest);
 
-bool check_range(Call *call, const char *name, int64_t value, int64_t lowest, int64_t highest);
+bool check_range_as(Call *call, aclnnStatus status, const char *name, int64_t value, int64_t lowest, int64_t highest);
+
+static inline bool check_range(Call *call, const char *name, int64_t value, int64_t lowest, int64_t highest) {
+    return check_range_as(call, INVALID, name, value, lowest, highest);
+}
 
 /* For a precheck. A few of the vendor's operators give 561103 for a NULL argument, whose field this is. */
 void refuse_null_as_inner_error(Call *call, const void *field, const char *name);

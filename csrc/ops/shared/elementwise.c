@@ -36,7 +36,7 @@ static Source source_of(const Call *call, const ElementwiseInput *input, aclData
     bool is_narrow = working_dtype(dtype) == ACL_FLOAT;
     if (input->precision == AS_FLOAT ? !call->exact : input->precision == UNROUNDED && is_narrow) dtype = ACL_FLOAT;
     Value value = scalar_as(input->scalar, dtype);
-    if (input->negated) formula_apply(FORMULA_NEG, working_dtype(dtype), &value, &value, 1);
+    if (input->negated) formula_apply(FORMULA(neg), working_dtype(dtype), &value, &value, 1);
     return of_value(value, dtype);
 }
 

@@ -31,8 +31,8 @@ typedef struct {
     int input_count;
     ElementwiseInput inputs[MAX_MAP_INPUTS]; /* in the order in which the formula takes them */
     const Operand *out;
-    unsigned casts_freely;   /* the products on which `out` need not be castable from the result */
-    unsigned reads_in_place; /* the products that use strided tensors where they lie, so that overlaps are unsafe */
+    unsigned casts_freely;   /* the chips on which `out` need not be castable from the result */
+    unsigned reads_in_place; /* the chips that use strided tensors where they lie, so that overlaps are unsafe */
     aclDataType dtype;       /* that is computed in */
     View shape;              /* that the inputs broadcast to */
 } Elementwise;

@@ -5,7 +5,7 @@
 
 Index index_into(const View *table, int axis, const View *indices) {
     View own = at_least_1d(table);
-    return (Index){.view = *indices, .bound = own.shape[axis], .step = own.stride[axis]};
+    return (Index){.view = *indices, .bound = own.shape[axis], .stride = own.stride[axis]};
 }
 
 bool add_index_check(Call *call, const Index *index, const char *reason) {
@@ -13,8 +13,7 @@ bool add_index_check(Call *call, const Index *index, const char *reason) {
     return call_add_job(call, index_check_job(&call->planner, index, reason));
 }
 
-/* The picked axes take the place of the first if they are neighbours, and otherwise come before all others. */
-static int place_of_picks(const Picks *picks) {
+int place_of_picks(const Picks *picks) {
     return picks->axes[picks->count - 1] - picks->axes[0] == picks->count - 1 ? picks->axes[0] : 0;
 }
 
@@ -54,4 +53,25 @@ bool add_indexing(Call *call, Indexing *indexing, IndexMode mode, const View *de
     indexing->dense = *dense;
     view_broadcast(&indexing->dense, &indexing->table);
     return call_add_job(call, indexing_job(&call->planner, indexing));
+}
+
+Source rows_at(Call *call, const View *matrix, Source indices) {
+    if (call->status) return NOTHING;
+    View own = *source_view(call, indices);
+    view_drop_axis(&own, own.rank - 1);
+    Picks picks = picks_along(0, index_into(matrix, 0, &own));
+    Indexing indexing;
+    if (!pick_slices(call, matrix, &picks, &indexing)) return NOTHING;
+    View rows = call_temporary(call, &indexing.table, matrix->dtype);
+    add_indexing(call, &indexing, GATHER, &rows);
+    return kept(call, rows);
+}
+
+bool add_group_ends_check(Call *call, const Operand *ends, int64_t rows) {
+    if (call->status || is_empty(ends)) return !call->status;
+    return call_add_job(call, group_ends_check_job(&call->planner, &ends->view, ends->name, rows));
+}
+
+Source group_of(Call *call, Source rows, Source ends) {
+    return row_sum(call, COMPUTE(call, FORMULA(le), ends, rows));
 }

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "kernels/index/indexing.h"
-#include "ops/shared/steps.h"
+#include "ops/shared/compose.h"
 
 /* Indices into one axis of a table, which may have rank 0. Set its flags, and then add its check. */
 Index index_into(const View *table, int axis, const View *indices);
@@ -21,6 +21,9 @@ static inline Picks picks_along(int axis, Index index) {
     return (Picks){.count = 1, .axes = {axis}, .indices = {index}, .shape = index.view};
 }
 
+/* The picked axes take the place of the first if they are neighbours, and otherwise come before all others. */
+int place_of_picks(const Picks *picks);
+
 /* Sets all but the mode and the dense view, which must get the shape of `indexing->table`. */
 bool pick_slices(Call *call, const View *table, const Picks *picks, Indexing *indexing);
 
@@ -29,3 +32,13 @@ Indexing pick_elements(const View *table, int axis, Index index);
 
 /* `dense` broadcasts to the picked shape. */
 bool add_indexing(Call *call, Indexing *indexing, IndexMode mode, const View *dense);
+
+/* The row of a matrix for each index. The indices have been checked, and have a last axis of extent 1. */
+Source rows_at(Call *call, const View *matrix, Source indices);
+
+/* Makes the launch fail unless `ends` cuts so many rows into groups: it never falls, and rises from 0 or more to
+ * `rows`. */
+bool add_group_ends_check(Call *call, const Operand *ends, int64_t rows);
+
+/* The group that each of these row numbers is in. */
+Source group_of(Call *call, Source rows, Source ends);

@@ -4,7 +4,7 @@
 #include "runtime/call/call.h"
 
 static inline bool saturates(const Call *call, aclDataType dtype) {
-    return call->product->saturates && dtype == ACL_FLOAT16 && !call->exact;
+    return call->chip->saturates && dtype == ACL_FLOAT16 && !call->exact;
 }
 
 /* A step for a floating tensor that holds FLOAT16 values. */
@@ -14,5 +14,5 @@ bool saturate_float16_outputs(Call *call);
 
 /* The last step of each operator that is not declared with `only_moves`. */
 static inline bool saturate_results(Call *call) {
-    return !call->product->saturates || saturate_float16_outputs(call);
+    return !call->chip->saturates || saturate_float16_outputs(call);
 }

@@ -14,9 +14,9 @@ bool check_scalar(Call *call, const Scalar *scalar) {
 }
 
 bool check_scalar_among(Call *call, const Scalar *scalar, EnumSet dtypes) {
-    REQUIRE_ON_PRODUCT(call, !scalar->given || set_has(dtypes, scalar->dtype) || call->product->follows_pages, INVALID,
-                       "%s has dtype %s; it must be %s", scalar->name, dtype_name(scalar->dtype),
-                       dtype_set_text(dtypes).text);
+    REQUIRE_ON_CHIP(call, !scalar->given || set_has(dtypes, scalar->dtype) || call->chip->follows_pages, INVALID,
+                    "%s has dtype %s; it must be %s", scalar->name, dtype_name(scalar->dtype),
+                    dtype_set_text(dtypes).text);
     return true;
 }
 

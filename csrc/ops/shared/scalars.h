@@ -10,7 +10,7 @@
 /* Refuses a dtype that we cannot convert. The functions below need a scalar that has passed. */
 bool check_scalar(Call *call, const Scalar *scalar);
 
-/* Holds a scalar to the dtypes of its declaration, which only the products do. One that was left out passes. */
+/* Holds a scalar to the dtypes of its declaration, which only the chips do. One that was left out passes. */
 bool check_scalar_among(Call *call, const Scalar *scalar, EnumSet dtypes);
 
 double scalar_real(const Scalar *scalar);

@@ -20,5 +20,11 @@ bool add_finish(Call *call, Formula formula, const View *folded, Source other, c
  */
 bool add_moments(Call *call, const View *input, unsigned axes, double divisor, const View *mean, const View *variance);
 
-/* The vector norm of any order, computed in FLOAT or DOUBLE. That of no elements is 0. */
-bool add_vector_norm(Call *call, const View *input, aclDataType dtype, double order, unsigned axes, const View *out);
+/* The vector norm of input - centre, of any order, computed in FLOAT or DOUBLE. That of no elements is 0. */
+bool add_distance(Call *call, const View *input, Source centre, aclDataType dtype, double order, unsigned axes,
+                  const View *out);
+
+static inline bool add_vector_norm(Call *call, const View *input, aclDataType dtype, double order, unsigned axes,
+                                   const View *out) {
+    return add_distance(call, input, of_real(0), dtype, order, axes, out);
+}

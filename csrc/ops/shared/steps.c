@@ -14,17 +14,33 @@ static Value converted(Source constant, aclDataType dtype) {
     return constant.value;
 }
 
-static Map map_of(const Call *call, const Expression *expression) {
-    aclDataType dtype = call_dtype(call, expression->dtype);
-    Map map = {.loop = formula_loop(expression->formula, dtype),
-               .bool_loop = formula_bool_loop(expression->formula),
-               .variant = expression->formula,
-               .takes = formula_takes(expression->formula),
-               .dtype = dtype};
-    for (const Source *source = expression->sources; map.input_count < MAX_MAP_INPUTS && source->given; source++)
-        map.inputs[map.input_count++] = source->tensor
-                                            ? (MapInput){.tensor = source->tensor}
-                                            : (MapInput){.constant = converted(*source, working_dtype(dtype))};
+/* NOLINTBEGIN(misc-no-recursion): a formula's inputs may be deferred formulas in their turn. */
+const View *source_view(Call *call, Source source) {
+    Deferred *deferred = source.deferred;
+    if (!deferred) return source.tensor;
+    if (!deferred->result.origin) {
+        assert(deferred->chain == call->chain); /* what all blocks of rows use must be computed before them */
+        deferred->result = call_temporary(call, &deferred->result, deferred->result.dtype);
+        add_map(call, &deferred->expression, &deferred->result);
+    }
+    return &deferred->result;
+}
+
+static Map map_of(Call *call, const Expression *expression) {
+    Formula formula = expression->formula;
+    Map map = {.dtype = call_dtype(call, expression->dtype)};
+    for (const Source *source = expression->sources; map.input_count < MAX_MAP_INPUTS && source->given; source++) {
+        const View *tensor = source_view(call, *source);
+        map.inputs[map.input_count++] = tensor ? (MapInput){.tensor = tensor}
+                                               : (MapInput){.constant = converted(*source, working_dtype(map.dtype))};
+    }
+    assert(map.input_count == (formula ? formula->input_count : 1));
+    if (!formula) return map;
+    map.loop = formula_loop(formula, map.dtype);
+    map.bool_loop = formula_bool_loop(formula);
+    map.byte_loop = formula->to_bytes[settings()->isa];
+    map.takes = formula->takes;
+    assert(map.loop);
     return map;
 }
 
@@ -38,11 +54,13 @@ static bool add_copy_via(Call *call, const View *source, aclDataType via, const 
 bool add_map(Call *call, const Expression *expression, const View *out) {
     if (has_nothing_to_do(call, out)) return !call->status;
     Map map = map_of(call, expression);
+    if (call->status) return false;
     if (!map.loop) return add_copy_via(call, map.inputs->tensor, map.dtype, out);
     map.output_count = 1;
     map.outputs[0] = out;
     return call_add_job(call, map_job(&call->planner, &map));
 }
+/* NOLINTEND(misc-no-recursion) */
 
 bool add_copy(Call *call, const View *source, const View *out) {
     return has_nothing_to_do(call, out) ? !call->status : add_copy_via(call, source, source->dtype, out);
@@ -54,13 +72,16 @@ bool add_fill(Call *call, Source constant, const View *out) {
     return add_copy(call, &element, out);
 }
 
-static View shape_of(const Map *map) {
+View expression_shape(const Expression *expression) {
     View shape = {.rank = 0};
-    for (const MapInput *input = map->inputs; input < map->inputs + map->input_count; input++) {
-        if (!input->tensor) continue;
-        while (shape.rank < input->tensor->rank) view_insert_axis(&shape, 0, 1);
-        for (int own = 0, axis = shape.rank - input->tensor->rank; axis < shape.rank; own++, axis++)
-            if (input->tensor->shape[own] != 1) shape.shape[axis] = input->tensor->shape[own];
+    for (const Source *source = expression->sources; source < expression->sources + MAX_MAP_INPUTS; source++) {
+        const View *tensor = source->deferred ? &source->deferred->result : source->tensor;
+        if (!tensor) continue;
+        while (shape.rank < tensor->rank) view_insert_axis(&shape, 0, 1);
+        for (int own = 0, axis = shape.rank - tensor->rank; axis < shape.rank; own++, axis++) {
+            assert(shape.shape[axis] == 1 || tensor->shape[own] == 1 || shape.shape[axis] == tensor->shape[own]);
+            if (tensor->shape[own] != 1) shape.shape[axis] = tensor->shape[own];
+        }
     }
     return shape;
 }
@@ -68,7 +89,8 @@ static View shape_of(const Map *map) {
 static bool add_divided_fold(Call *call, Fold fold, const Expression *terms, double of_nothing) {
     if (has_nothing_to_do(call, fold.output)) return !call->status;
     Map map = map_of(call, terms);
-    View shape = shape_of(&map);
+    if (call->status) return false;
+    View shape = expression_shape(terms);
     double count = 1;
     for (int axis = 0; axis < shape.rank; axis++) count *= (double)shape.shape[axis];
     if (count == 0) return add_fill(call, of_real(of_nothing), fold.output);

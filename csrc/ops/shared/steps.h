@@ -1,6 +1,8 @@
 /*
- * The steps from which the rules of a general operator put its launch together, each a job on one of the engines. A
- * step does nothing if its output is empty or the call is refused, so a plan may list several and heed only the last
+ * The steps from which the rules of a general operator put its launch together. Each adds a job on one of the engines,
+ * which writes into a view that the caller brings; compose.h builds on these, and returns values instead.
+ *
+ * A step does nothing if its output is empty or the call is refused, so a plan may list several and heed only the last
  * one's result. In an exact call, DOUBLE stands for each floating dtype here too.
  */
 #pragma once
@@ -10,16 +12,22 @@
 #include "kernels/engine/lines.h"
 #include "runtime/call/call.h"
 
-/* A tensor, or else a constant in the working dtype of `dtype`. */
+/* A tensor, a formula that is yet to be computed, or else a constant in the working dtype of `dtype`. */
 typedef struct {
     bool given;
     const View *tensor;
+    struct Deferred *deferred;
     Value value;
     aclDataType dtype;
 } Source;
 
+#define NOTHING ((Source){.given = false})
+
 static inline Source of(const View *tensor) {
     return (Source){.given = true, .tensor = tensor};
+}
+static inline Source of_operand(const Operand *tensor) {
+    return tensor->given ? of(&tensor->view) : NOTHING;
 }
 static inline Source of_value(Value value, aclDataType dtype) {
     return (Source){.given = true, .value = value, .dtype = dtype};
@@ -39,6 +47,18 @@ typedef struct {
 } Expression;
 
 #define EXPRESSION(formula, dtype, ...) (&(Expression){formula, dtype, {__VA_ARGS__}})
+
+typedef struct Deferred {
+    Expression expression;
+    View result;        /* it has no origin until it is computed */
+    const Chain *chain; /* that it was made in */
+} Deferred;
+
+/* The tensor that holds a source's values, which is computed now if it has not been. NULL for a constant. */
+const View *source_view(Call *call, Source source);
+
+/* The shape that the sources broadcast to. */
+View expression_shape(const Expression *expression);
 
 /* The sources broadcast to the shape of `out`. */
 bool add_map(Call *call, const Expression *expression, const View *out);

@@ -1,17 +1,8 @@
 /* Sorting and top-k, which are always stable. */
-#include "kernels/sort/sort.h"
-
+#include "ops/shared/sorting.h"
 #include "ops/sort.generated.h"
 
 enum { ARGSORT_NEEDS_TWO_BF16 = ATLAS_A2 };
-
-static bool add_sort(Call *call, const Operand *self, int axis, bool descending, const Operand *values,
-                     const Operand *indices) {
-    if (is_empty(self) || is_empty(indices)) return true;
-    View input = with_axis_last(&self->view, axis), places = with_axis_last(&indices->view, axis);
-    View sorted = values ? with_axis_last(&values->view, axis) : input;
-    return call_add_job(call, sort_job(&call->planner, &input, descending, values ? &sorted : NULL, &places));
-}
 
 static bool check_sort(Call *call, const Operand *self, int64_t dim, const Operand *indices, int *axis) {
     return check_dtype(call, self) && check_exact_dtype(call, indices, ACL_INT64) &&
@@ -24,7 +15,7 @@ bool plan_sort(Call *call, const SortArguments *a) {
            check_result_dtype(call, a->values_out, dtype_of(a->self)) &&
            check_same_shape(call, INVALID, a->values_out, a->self) &&
            check_same_shape(call, INVALID, a->indices_out, a->self) &&
-           add_sort(call, a->self, axis, a->descending, a->values_out, a->indices_out);
+           add_sort(call, &a->self->view, axis, a->descending, &a->values_out->view, &a->indices_out->view);
 }
 
 bool plan_argsort(Call *call, const ArgsortArguments *a) {
@@ -32,9 +23,9 @@ bool plan_argsort(Call *call, const ArgsortArguments *a) {
     if (!check_sort(call, a->self, a->dim, a->out, &axis) || !check_same_shape(call, INVALID, a->out, a->self))
         return false;
     bool is_single_bf16 = dtype_of(a->self) == ACL_BF16 && at_least_1d(&a->self->view).shape[axis] == 1;
-    REQUIRE_ON_PRODUCT(call, !is_single_bf16 || !has_quirk(call, ARGSORT_NEEDS_TWO_BF16), INVALID,
-                       "self is BF16 with extent 1 on dim, which is not supported");
-    return add_sort(call, a->self, axis, a->descending, NULL, a->out);
+    REQUIRE_ON_CHIP(call, !is_single_bf16 || !has_quirk(call, ARGSORT_NEEDS_TWO_BF16), INVALID,
+                    "self is BF16 with extent 1 on dim, which is not supported");
+    return add_sort(call, &a->self->view, axis, a->descending, NULL, &a->out->view);
 }
 
 /* A single result may have any shape of one element, and none any shape at all. */
@@ -55,8 +46,8 @@ bool plan_topk(Call *call, const TopkArguments *a) {
     if (!check_top_shape(call, a->values_out, &expected) || !check_top_shape(call, a->indices_out, &expected))
         return false;
     if (view_count(&expected) == 0) return true;
-    Operand values = *a->values_out, indices = *a->indices_out;
-    view_reshape(&values.view, &expected);
-    view_reshape(&indices.view, &expected);
-    return add_sort(call, a->self, axis, a->largest, &values, &indices);
+    View values = a->values_out->view, indices = a->indices_out->view;
+    view_reshape(&values, &expected);
+    view_reshape(&indices, &expected);
+    return add_sort(call, &a->self->view, axis, a->largest, &values, &indices);
 }

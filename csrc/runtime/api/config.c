@@ -82,8 +82,8 @@ static aclError parse(const char *path, const char *text, size_t size, Config *c
     skip_space(&parser);
     bool valid = parser.at == text + size || parse_value(&parser, 0);
     if (valid) skip_space(&parser);
-    FAIL_UNLESS(valid && parser.at == text + size, ACL_ERROR_PARSE_FILE, "aclInit",
-                "%s is not valid UTF-8 JSON at line %d", path, line_of(text, parser.at));
+    FAIL_UNLESS(valid && parser.at == text + size, ACL_ERROR_PARSE_FILE, "aclInit", "%s is not valid JSON at line %d",
+                path, line_of(text, parser.at));
     if (!parser.default_device) return ACL_SUCCESS;
     const char *digits = parser.default_device + (*parser.default_device == '"');
     char *end;

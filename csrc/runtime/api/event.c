@@ -1,3 +1,4 @@
+/* The public functions of events. */
 #include "core/clock.h"
 #include "core/require.h"
 #include "core/settings.h"
@@ -66,7 +67,7 @@ static aclError find_event(const char *function, const char *argument, aclrtEven
 }
 
 static bool is_restricted_by(const Event *event, uint32_t flag) {
-    return event->flags == flag && !settings_target()->product->follows_pages;
+    return event->flags == flag && !settings_target()->chip->follows_pages;
 }
 
 /* For a record, a reset or a stream's wait. */

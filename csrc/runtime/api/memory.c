@@ -1,3 +1,4 @@
+/* The public functions that allocate and free memory, and say how much is left. */
 #include "acl/acl.h"
 #include "core/require.h"
 #include "runtime/checker/findings.h"

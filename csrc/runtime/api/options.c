@@ -42,7 +42,7 @@ aclError aclrtSetDeviceSatMode(aclrtFloatOverflowMode mode) {
     FAIL_UNLESS((unsigned)mode <= ACL_RT_OVERFLOW_MODE_INFNAN, ACL_ERROR_INVALID_PARAM, __func__,
                 "mode is %d; it must be 0 or 1", (int)mode);
     const Target *target = settings_target();
-    bool saturates = target->product->saturates;
+    bool saturates = target->chip->saturates;
     FAIL_UNLESS(saturates || mode == ACL_RT_OVERFLOW_MODE_INFNAN, ACL_ERROR_RT_FEATURE_NOT_SUPPORT, __func__,
                 "saturation is not computed for %s, where an overflow always gives Inf", target->name);
     FAIL_UNLESS(!saturates || mode == ACL_RT_OVERFLOW_MODE_SATURATION, ACL_ERROR_RT_FEATURE_NOT_SUPPORT, __func__,

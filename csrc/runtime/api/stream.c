@@ -119,7 +119,7 @@ aclError aclrtStreamQuery(aclrtStream stream, aclrtStreamStatus *status) {
 aclError aclrtSetStreamFailureMode(aclrtStream stream, uint64_t mode) {
     HOLD_RUNTIME_LOCK;
     const Target *target = settings_target();
-    FAIL_UNLESS(stream || target->product->default_stream_has_failure_mode, ACL_ERROR_RT_PARAM_INVALID, __func__,
+    FAIL_UNLESS(stream || target->chip->default_stream_has_failure_mode, ACL_ERROR_RT_PARAM_INVALID, __func__,
                 "stream is NULL, which is not supported on %s", target->name);
     FAIL_UNLESS(stream || context_current(), ACL_ERROR_RT_PARAM_INVALID, __func__,
                 "stream is NULL, and this thread has no context");

@@ -27,9 +27,11 @@ static aclError locate(const Transfer *transfer, const char *argument, const voi
     FAIL_UNLESS(transfer->width <= (size_t)MAX_BYTES &&
                     (transfer->height == 1 || pitch <= (size_t)MAX_BYTES / transfer->height),
                 ACL_ERROR_RT_PARAM_INVALID, transfer->function, "%s would span more than 2^60 bytes", argument);
-    *access = (Access){argument, address,
-                       region_of_rows(address, (int64_t)transfer->width, (int64_t)transfer->height, (int64_t)pitch),
-                       .block = NULL};
+    *access =
+        (Access){.argument = argument,
+                 .base = address,
+                 .region = region_of_rows(address, (int64_t)transfer->width, (int64_t)transfer->height, (int64_t)pitch),
+                 .block = NULL};
     return access_locate(transfer->function, access, ACL_ERROR_RT_PARAM_INVALID);
 }
 
@@ -67,7 +69,7 @@ static bool contradicts(aclrtMemcpyKind kind, aclrtMemcpyKind direction) {
 static aclError check_kind(const Transfer *transfer, aclrtMemcpyKind direction, bool is_corrected) {
     if (!contradicts(transfer->kind, direction)) return ACL_SUCCESS;
     bool refused =
-        !is_corrected && transfer->kind != ACL_MEMCPY_DEVICE_TO_DEVICE && !settings_target()->product->follows_pages;
+        !is_corrected && transfer->kind != ACL_MEMCPY_DEVICE_TO_DEVICE && !settings_target()->chip->follows_pages;
     if (!refused && !checking()) return ACL_SUCCESS;
     Phrase text = {""};
     text_append(text.text, sizeof text.text, "kind is ACL_MEMCPY_%s, but dst %p and src %p need ACL_MEMCPY_%s",
@@ -82,13 +84,13 @@ static aclError check_kind(const Transfer *transfer, aclrtMemcpyKind direction, 
 static aclError check_2d_direction(const Transfer *transfer, aclrtMemcpyKind direction) {
     const Target *target = settings_target();
     bool crosses = direction == ACL_MEMCPY_HOST_TO_DEVICE || direction == ACL_MEMCPY_DEVICE_TO_HOST;
-    FAIL_UNLESS(crosses || transfer->queued || target->product->follows_pages, ACL_ERROR_RT_PARAM_INVALID,
+    FAIL_UNLESS(crosses || transfer->queued || target->chip->follows_pages, ACL_ERROR_RT_PARAM_INVALID,
                 transfer->function, "the pointers make this copy %s; it must cross between host and device on %s",
                 direction_name(direction), target->name);
     if (transfer->kind != ACL_MEMCPY_DEVICE_TO_DEVICE) return ACL_SUCCESS;
     FAIL_UNLESS(transfer->queued, ACL_ERROR_RT_FEATURE_NOT_SUPPORT, transfer->function,
                 "kind is device to device, which needs aclrtMemcpy2dAsync");
-    FAIL_UNLESS(target->product->copies_2d_on_device, ACL_ERROR_RT_FEATURE_NOT_SUPPORT, transfer->function,
+    FAIL_UNLESS(target->chip->copies_2d_on_device, ACL_ERROR_RT_FEATURE_NOT_SUPPORT, transfer->function,
                 "kind is device to device, which is not supported on %s", target->name);
     return ACL_SUCCESS;
 }
@@ -162,12 +164,19 @@ static aclError copy(Transfer transfer, size_t capacity, aclrtMemcpyKind kind) {
 }
 
 aclError aclrtMemcpy(void *dst, size_t destMax, const void *src, size_t count, aclrtMemcpyKind kind) {
-    return copy((Transfer){__func__, dst, src, count, .height = 1}, destMax, kind);
+    return copy((Transfer){.function = __func__, .dst = dst, .src = src, .width = count, .height = 1}, destMax, kind);
 }
 
 aclError aclrtMemcpyAsync(void *dst, size_t destMax, const void *src, size_t count, aclrtMemcpyKind kind,
                           aclrtStream stream) {
-    return copy((Transfer){__func__, dst, src, count, .height = 1, .queued = true, .stream = stream}, destMax, kind);
+    return copy((Transfer){.function = __func__,
+                           .dst = dst,
+                           .src = src,
+                           .width = count,
+                           .height = 1,
+                           .queued = true,
+                           .stream = stream},
+                destMax, kind);
 }
 
 static aclError set(Transfer transfer, size_t capacity) {
@@ -179,11 +188,20 @@ static aclError set(Transfer transfer, size_t capacity) {
 }
 
 aclError aclrtMemset(void *devPtr, size_t maxCount, int32_t value, size_t count) {
-    return set((Transfer){__func__, devPtr, NULL, count, .height = 1, .value = value}, maxCount);
+    return set(
+        (Transfer){.function = __func__, .dst = devPtr, .src = NULL, .width = count, .height = 1, .value = value},
+        maxCount);
 }
 
 aclError aclrtMemsetAsync(void *devPtr, size_t maxCount, int32_t value, size_t count, aclrtStream stream) {
-    return set((Transfer){__func__, devPtr, NULL, count, .height = 1, .value = value, .queued = true, .stream = stream},
+    return set((Transfer){.function = __func__,
+                          .dst = devPtr,
+                          .src = NULL,
+                          .width = count,
+                          .height = 1,
+                          .value = value,
+                          .queued = true,
+                          .stream = stream},
                maxCount);
 }
 
@@ -209,11 +227,27 @@ static aclError copy_2d(Transfer transfer, aclrtMemcpyKind kind) {
 
 aclError aclrtMemcpy2d(void *dst, size_t dpitch, const void *src, size_t spitch, size_t width, size_t height,
                        aclrtMemcpyKind kind) {
-    return copy_2d((Transfer){__func__, dst, src, width, height, dpitch, spitch, .queued = false}, kind);
+    return copy_2d((Transfer){.function = __func__,
+                              .dst = dst,
+                              .src = src,
+                              .width = width,
+                              .height = height,
+                              .dst_pitch = dpitch,
+                              .src_pitch = spitch,
+                              .queued = false},
+                   kind);
 }
 
 aclError aclrtMemcpy2dAsync(void *dst, size_t dpitch, const void *src, size_t spitch, size_t width, size_t height,
                             aclrtMemcpyKind kind, aclrtStream stream) {
-    return copy_2d((Transfer){__func__, dst, src, width, height, dpitch, spitch, .queued = true, .stream = stream},
+    return copy_2d((Transfer){.function = __func__,
+                              .dst = dst,
+                              .src = src,
+                              .width = width,
+                              .height = height,
+                              .dst_pitch = dpitch,
+                              .src_pitch = spitch,
+                              .queued = true,
+                              .stream = stream},
                    kind);
 }

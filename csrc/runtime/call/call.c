@@ -4,13 +4,12 @@
 
 #include "runtime/call/executor.h"
 
-static void refuse_with(Call *call, aclnnStatus status, bool names_product, const char *format, va_list arguments) {
+static void refuse_with(Call *call, aclnnStatus status, bool names_chip, const char *format, va_list arguments) {
     if (call->status) return;
     char text[MESSAGE_CAPACITY / 2] = "";
     text_vappend(text, sizeof text, format, arguments);
-    if (names_product)
-        text_append(text, sizeof text, " on %s",
-                    call->product->follows_pages ? "the default target" : call->target->name);
+    if (names_chip)
+        text_append(text, sizeof text, " on %s", call->chip->follows_pages ? "the default target" : call->target->name);
     call->status = fail(status, call->name, "%s", text);
 }
 
@@ -22,7 +21,7 @@ bool refuse(Call *call, aclnnStatus status, const char *format, ...) {
     return false;
 }
 
-bool refuse_on_product(Call *call, aclnnStatus status, const char *format, ...) {
+bool refuse_on_chip(Call *call, aclnnStatus status, const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
     refuse_with(call, status, true, format, arguments);
@@ -47,7 +46,7 @@ void call_retract_refusal(Call *call) {
 
 bool call_add_job(Call *call, Job *job) {
     if (!job) return refuse_for_lack_of_memory(call);
-    executor_add_job(call->executor, job);
+    chain_add(call->chain, job);
     return true;
 }
 
@@ -60,26 +59,28 @@ bool call_writes(const Operand *tensor) {
 }
 
 View call_temporary(Call *call, const View *shape, aclDataType dtype) {
-    Executor *executor = call->executor;
+    Chain *chain = call->chain;
     View view = view_dense(shape, call_dtype(call, dtype));
     int64_t size = dtype_size(view.dtype), bytes = size;
     for (int axis = 0; axis < view.rank; axis++)
         if (!checked_mul_add(bytes, view.shape[axis], 0, &bytes) || bytes > MAX_BYTES) bytes = MAX_BYTES + 1;
-    if (bytes > MAX_BYTES - executor->temporary_bytes) {
+    if (bytes > MAX_BYTES - chain->bytes_in_use) {
         refuse(call, ACLNN_ERR_PARAM_INVALID, "the workspace for shape %s would pass the limit of 2^60 bytes",
                shape_text(shape).text);
         return view;
     }
-    view.origin = &executor->temporaries;
-    view.offset = executor->temporary_bytes / max64(size, 1);
-    executor->temporary_bytes += round_up(bytes, SCRATCH_ALIGNMENT);
+    view.origin = &chain->temporaries;
+    view.offset = chain->bytes_in_use / max64(size, 1);
+    chain->bytes_in_use += round_up(bytes, SCRATCH_ALIGNMENT);
+    chain->temporary_bytes = max64(chain->temporary_bytes, chain->bytes_in_use);
     return view;
 }
 
 void call_resize_at_launch(Call *call, const Operand *output, const View *shape) {
-    call->executor->resized = binding_of(output);
-    call->executor->found_shape = arena_copy(call->planner.arena, shape, sizeof *shape);
-    if (!call->executor->found_shape) refuse_for_lack_of_memory(call);
+    Binding *binding = binding_of(output);
+    call->executor->resizes = true;
+    binding->found_shape = arena_copy(call->planner.arena, shape, sizeof *shape);
+    if (!binding->found_shape) refuse_for_lack_of_memory(call);
 }
 
 bool call_take_as_blocks(Call *call, const Operand *tensor, const View *blocks, bool converted) {
@@ -125,7 +126,7 @@ bool call_note_unwritten(Call *call, const char *format, ...) {
 }
 
 Job *call_last_job(const Call *call) {
-    return call->executor->last_job;
+    return call->chain->last;
 }
 
 /* Notes the span on the way, for a view that is not empty. */

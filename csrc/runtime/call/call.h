@@ -5,18 +5,19 @@
 #pragma once
 
 #include "core/error.h"
-#include "kernels/engine/job.h"
+#include "kernels/engine/chain.h"
 #include "runtime/call/arguments.h"
 #include "runtime/call/operator.h"
 
 struct Call {
     const char *name;
     const Target *target;
-    const Product *product;
-    EnumSet dtypes;          /* those that the declaration gives the operator on this product, */
+    const Chip *chip;
+    EnumSet dtypes;          /* those that the declaration gives the operator on this chip, */
     EnumSet result_dtypes;   /* and those that it gives its result */
     bool exact;              /* see exact.h */
     Planner planner;         /* what a kernel needs to make a job */
+    Chain *chain;            /* that new jobs and temporaries go to */
     aclnnStatus rank_status; /* for a rank above 8; a precheck may change it */
     aclnnStatus status;
 
@@ -25,9 +26,9 @@ struct Call {
     struct Executor *executor;
 };
 
-/* A quirk is a set of ProductBit values, named after what those products do. */
+/* A quirk is a set of ChipBit values, named after what those chips do. */
 static inline bool has_quirk(const Call *call, unsigned quirk) {
-    return call->product->bit & quirk;
+    return call->chip->bit & quirk;
 }
 
 /* What stands for a dtype in this call, and what a set of dtypes admits. Only in an exact call is that DOUBLE. */
@@ -49,9 +50,17 @@ bool call_writes(const Operand *tensor);
 /* A row-major tensor in the workspace, through which the jobs of one launch hand values on. */
 View call_temporary(Call *call, const View *shape, aclDataType dtype);
 
+/* Temporaries that were made since the mark end with the jobs that have been added so far, and their room is reused. */
+static inline int64_t call_mark_temporaries(const Call *call) {
+    return call->chain->bytes_in_use;
+}
+static inline void call_release_temporaries(Call *call, int64_t mark) {
+    call->chain->bytes_in_use = mark;
+}
+
 /*
  * Says that the launch finds one extent of this output. It then waits for its stream, and gives the descriptor that
- * shape with row-major strides. `shape` has -1 in the place of that extent.
+ * shape with row-major strides. `shape` has -1 in the place of that extent, which several outputs may share.
  */
 void call_resize_at_launch(Call *call, const Operand *output, const View *shape);
 
@@ -86,9 +95,9 @@ Job *call_last_job(const Call *call);
 bool call_passed_null(const Call *call, const void *field);
 void call_retract_refusal(Call *call);
 
-/* The second adds that the rule is the product's. */
+/* The second adds that the rule is the chip's. */
 bool refuse(Call *call, aclnnStatus status, const char *format, ...) PRINTF_LIKE(3) __attribute__((cold));
-bool refuse_on_product(Call *call, aclnnStatus status, const char *format, ...) PRINTF_LIKE(3) __attribute__((cold));
+bool refuse_on_chip(Call *call, aclnnStatus status, const char *format, ...) PRINTF_LIKE(3) __attribute__((cold));
 bool refuse_for_lack_of_memory(Call *call) __attribute__((cold));
 
 #define REQUIRE(call, condition, status, ...)                                                                          \
@@ -96,9 +105,9 @@ bool refuse_for_lack_of_memory(Call *call) __attribute__((cold));
         if (!(condition)) return refuse(call, status, __VA_ARGS__), false;                                             \
     } while (0)
 
-#define REQUIRE_ON_PRODUCT(call, condition, status, ...)                                                               \
+#define REQUIRE_ON_CHIP(call, condition, status, ...)                                                                  \
     do {                                                                                                               \
-        if (!(condition)) return refuse_on_product(call, status, __VA_ARGS__), false;                                  \
+        if (!(condition)) return refuse_on_chip(call, status, __VA_ARGS__), false;                                     \
     } while (0)
 
 /* Each does nothing unless the output is inferred. A later offer replaces an earlier one. */

@@ -13,13 +13,6 @@ Executor *executor_create(const Operator *op, int64_t tensor_capacity) {
     return executor;
 }
 
-/* Jobs run one after the other, so they share the scratch memory. */
-void executor_add_job(Executor *executor, Job *job) {
-    *(executor->last_job ? &executor->last_job->next : &executor->first_job) = job;
-    executor->last_job = job;
-    executor->scratch_bytes = max64(executor->scratch_bytes, job->scratch_bytes);
-}
-
 void executor_free(Executor *executor) {
     arena_clear(&executor->arena);
     free(executor);

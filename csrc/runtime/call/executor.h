@@ -2,7 +2,7 @@
 #pragma once
 
 #include "core/claims.h"
-#include "kernels/engine/job.h"
+#include "kernels/engine/chain.h"
 #include "runtime/call/arguments.h"
 #include "runtime/call/operator.h"
 #include "runtime/state/access.h"
@@ -16,10 +16,11 @@ typedef struct {
     unsigned use;
     uint64_t rank; /* the descriptor's, which may be more than a view holds */
     int64_t offset;
-    void *rebound;   /* an address given by number, in place of the descriptor's */
-    bool is_padded;  /* its blocks take more memory than the descriptor's shape says */
-    bool is_blocked; /* phase one is to give its descriptor the format FRACTAL_NZ */
-    Access access;   /* its base is NULL unless the tensor has elements and an address */
+    void *rebound;           /* an address given by number, in place of the descriptor's */
+    bool is_padded;          /* its blocks take more memory than the descriptor's shape says */
+    bool is_blocked;         /* phase one is to give its descriptor the format FRACTAL_NZ */
+    const View *found_shape; /* if its shape depends on data; -1 stands for what the launch finds */
+    Access access;           /* its base is NULL unless the tensor has elements and an address */
 
     /* See overlap.h. */
     int64_t member;           /* its place in its list, or 0 */
@@ -40,13 +41,9 @@ typedef struct Borrowed {
 
 typedef struct Executor {
     const Operator *op;
-    Arena arena; /* holds the jobs, and whatever else did not have a size at the start */
-    Job *first_job, *last_job;
-    int64_t scratch_bytes;
-    int64_t temporary_bytes; /* of the tensors that live in the workspace, before the scratch memory */
-    char *temporaries;       /* their address in this launch */
-    Binding *resized;        /* the output whose shape depends on data, */
-    const View *found_shape; /* and that shape, in which -1 stands for what the launch finds */
+    Arena arena;  /* holds the jobs, and whatever else did not have a size at the start */
+    Chain chain;  /* its memory is the workspace */
+    bool resizes; /* the shape of some output depends on data */
     Borrowed *borrowed;
     const char *trace; /* the arguments as text, in traced runs */
     bool repeatable, on_host;
@@ -82,13 +79,13 @@ static inline uintptr_t first_address(const Binding *binding, const void *base) 
 
 /* The workspace may have any alignment, so it includes room to find one. */
 static inline uint64_t workspace_bytes(const Executor *executor) {
-    uint64_t bytes = (uint64_t)executor->temporary_bytes + (uint64_t)executor->scratch_bytes;
+    uint64_t bytes = (uint64_t)chain_bytes(&executor->chain);
     return bytes ? bytes + SCRATCH_ALIGNMENT : 0;
 }
 
 /* Has room for this many tensors, but no handle yet. Returns NULL if memory runs out. */
 Executor *executor_create(const Operator *op, int64_t tensor_capacity);
-void executor_add_job(Executor *executor, Job *job);
+
 void executor_free(Executor *executor);
 
 /* The functions below need the runtime's lock. */

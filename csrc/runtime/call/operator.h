@@ -2,7 +2,7 @@
 #pragma once
 
 #include "aclnn/acl_meta.h"
-#include "core/product.h"
+#include "core/chip.h"
 
 typedef struct Call Call;
 
@@ -54,7 +54,7 @@ typedef struct {
     const Parameter *parameters;
     int parameter_count;
     size_t arguments_size;
-    const ProductDtypes *dtypes;
+    const ChipDtypes *dtypes;
 
     /* `precheck`, if there is one, sees the arguments first, even if one of them has been refused as NULL or stale. */
     void (*precheck)(Call *call, const void *arguments);
@@ -65,10 +65,10 @@ typedef struct {
     int numbered_inputs, numbered_outputs;
 } Operator;
 
-/* The sets are empty if the product lacks the operator. */
-static inline const ProductDtypes *operator_dtypes(const Operator *op, const Product *product) {
-    const ProductDtypes *entry = op->dtypes;
-    while (entry->products && !(entry->products & product->bit)) entry++;
+/* The sets are empty if the chip lacks the operator. */
+static inline const ChipDtypes *operator_dtypes(const Operator *op, const Chip *chip) {
+    const ChipDtypes *entry = op->dtypes;
+    while (entry->chips && !(entry->chips & chip->bit)) entry++;
     return entry;
 }
 

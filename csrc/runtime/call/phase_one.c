@@ -3,6 +3,7 @@
 
 #include "core/clock.h"
 #include "core/float_mode.h"
+#include "core/fractal_nz.h"
 #include "runtime/call/exact.h"
 #include "runtime/call/executor.h"
 #include "runtime/call/overlap.h"
@@ -14,7 +15,7 @@
 
 static bool accept_tensors(Call *call) {
     const Executor *executor = call->executor;
-    REQUIRE_ON_PRODUCT(call, call->dtypes != 0, ACLNN_ERR_PARAM_INVALID, "the operator is not supported");
+    REQUIRE_ON_CHIP(call, call->dtypes != 0, ACLNN_ERR_PARAM_INVALID, "the operator is not supported");
     for (const Binding *tensor = executor->tensors; tensor < executor->tensors + executor->tensor_count; tensor++) {
         REQUIRE(call, tensor->rank <= MAX_RANK, call->rank_status, "%s has rank %" PRIu64 "; the limit is %d",
                 tensor->operand.name, tensor->rank, MAX_RANK);
@@ -42,7 +43,7 @@ static bool fill_in_descriptor(Call *call, const Binding *output) {
     REQUIRE(call, tensor->blank, ACLNN_ERR_PARAM_INVALID, "%s is a blank tensor that another output has taken",
             output->operand.name);
     tensor->blank = false;
-    tensor->written = call->executor->first_job && (output->use & WRITES);
+    tensor->written = call->executor->chain.first && (output->use & WRITES);
     tensor->dtype = view->dtype;
     tensor->format = output->operand.format;
     tensor->rank = (uint64_t)view->rank;
@@ -51,19 +52,11 @@ static bool fill_in_descriptor(Call *call, const Binding *output) {
     return true;
 }
 
-/* The view has the blocks of one column in a single axis, which the storage shape splits in two. */
 static void mark_as_blocked(const Binding *weight) {
-    enum { BLOCK_ROWS = 16 };
-    const View *blocks = &weight->operand.view;
     Tensor *tensor = handle_find(weight->handle, HANDLE_TENSOR);
     if (!tensor) return;
     tensor->format = ACL_FORMAT_FRACTAL_NZ;
-    tensor->storage_rank = (uint64_t)blocks->rank + 1;
-    memcpy(tensor->storage, blocks->shape, sizeof blocks->shape);
-    int64_t *last = tensor->storage + blocks->rank;
-    last[0] = last[-1];
-    last[-1] = BLOCK_ROWS;
-    last[-2] /= BLOCK_ROWS;
+    tensor->storage_rank = (uint64_t)nz_storage_shape(&weight->operand.view, tensor->storage);
 }
 
 static void hand_over(Call *call, uint64_t *workspace_size, aclOpExecutor **handle) {
@@ -89,13 +82,13 @@ aclnnStatus phase_one(const Operator *op, const Passed *passed, uint64_t *worksp
     const Target *target = settings_target();
     Call call = {.name = op->name,
                  .target = target,
-                 .product = target->product,
+                 .chip = target->chip,
                  .exact = exact_is_on(),
                  .planner.threads = settings_threads(),
                  .rank_status = ACLNN_ERR_PARAM_INVALID,
                  .status = settings_verify(ACLNN_ERR_RUNTIME_ERROR, op->name),
                  .passed = passed};
-    const ProductDtypes *declared = operator_dtypes(op, target->product);
+    const ChipDtypes *declared = operator_dtypes(op, target->chip);
     call.dtypes = call_dtypes(&call, declared->dtypes);
     call.result_dtypes = call_dtypes(&call, declared->result_dtypes);
     if (!workspace_size || !executor)

@@ -37,7 +37,7 @@ static aclnnStatus resolve_tensor(Request *request, Binding *binding) {
     View *view = caller_view(binding);
     Access *access = &binding->access;
     access->base = NULL;
-    if (!request->executor->first_job || binding->span == 0) return ACLNN_SUCCESS;
+    if (!request->executor->chain.first || binding->span == 0) return ACLNN_SUCCESS;
     FAIL_UNLESS(!binding->is_padded || !request->executor->on_host, ACLNN_ERR_PARAM_INVALID, name,
                 "%s needs room for whole FRACTAL_NZ blocks, %s, which a host array of its shape lacks", argument,
                 shape_text(view).text);
@@ -55,7 +55,7 @@ static aclnnStatus resolve_tensor(Request *request, Binding *binding) {
     TRY(access_locate(name, access, ACLNN_ERR_PARAM_INVALID));
     view->data = access->data;
     if (binding->original)
-        binding->operand.view.data = request->executor->temporaries + binding->staged_at * (int64_t)size;
+        binding->operand.view.data = request->executor->chain.temporaries + binding->staged_at * (int64_t)size;
     return ACLNN_SUCCESS;
 }
 
@@ -74,8 +74,8 @@ static aclnnStatus resolve_workspace(Request *request) {
     access->may_reach_padding = false;
     access->region = region_of_rows(request->workspace, (int64_t)size, 1, 0);
     TRY(access_locate(name, access, ACLNN_ERR_PARAM_INVALID));
-    request->executor->temporaries = access->data + -(uintptr_t)access->data % SCRATCH_ALIGNMENT;
-    request->launch.scratch = request->executor->temporaries + request->executor->temporary_bytes;
+    request->executor->chain.temporaries = access->data + -(uintptr_t)access->data % SCRATCH_ALIGNMENT;
+
     return ACLNN_SUCCESS;
 }
 
@@ -131,7 +131,7 @@ static aclnnStatus prepare(Request *request) {
         if (tensor->handle) TRY(resolve_tensor(request, tensor));
     TRY(refuse_overlaps(executor, request->workspace_access));
     if (checking()) tell_checker(request, stream);
-    if (stream && executor->resized) order_host_waits(&stream->timeline.clock);
+    if (stream && executor->resizes) order_host_waits(&stream->timeline.clock);
     return ACLNN_SUCCESS;
 }
 
@@ -158,40 +158,43 @@ static aclnnStatus admit(Request *request, const aclOpExecutor *handle) {
     return status;
 }
 
-static aclnnStatus refuse_index(const Executor *executor, BadIndex bad) {
-    const Binding *tensor = executor->tensors;
-    while (tensor->operand.view.origin != bad.indices->origin) tensor++;
+/* Indices that an operator has computed itself, or a block of the caller's, have no place that the caller would know.
+ */
+static Phrase name_of_index(const Executor *executor, BadIndex bad) {
+    Phrase name = {""};
+    const Binding *tensor = executor->tensors, *end = tensor + executor->tensor_count;
+    while (tensor < end && tensor->operand.view.origin != bad.indices->origin) tensor++;
+    if (tensor == end) return (Phrase){"an index"};
     int64_t place[MAX_RANK];
     for (int axis = bad.indices->rank - 1; axis >= 0; axis--) {
         place[axis] = bad.position % bad.indices->shape[axis];
         bad.position /= bad.indices->shape[axis];
     }
-    return fail(ACLNN_ERR_PARAM_INVALID, executor->op->name,
-                "%s%s is %" PRId64 "; it must be from %" PRId64 " to %" PRId64 ", %s", tensor->operand.name,
-                list_text(place, bad.indices->rank).text, bad.value, bad.lowest, bad.bound - 1, bad.reason);
+    text_append(name.text, sizeof name.text, "%s%s", tensor->operand.name, list_text(place, bad.indices->rank).text);
+    return name;
 }
 
-static void resize_output(const Executor *executor, int64_t found) {
-    const View *shape = executor->found_shape;
+static void resize_outputs(const Executor *executor, int64_t found) {
     HOLD_RUNTIME_LOCK;
-    Tensor *tensor = handle_find(executor->resized->handle, HANDLE_TENSOR);
-    if (!tensor) return;
-    tensor->rank = tensor->storage_rank = (uint64_t)shape->rank;
-    for (int axis = 0; axis < shape->rank; axis++)
-        tensor->shape[axis] = tensor->storage[axis] = shape->shape[axis] < 0 ? found : shape->shape[axis];
-    descriptor_set_strides(tensor, NULL);
+    for (const Binding *output = executor->tensors; output < executor->tensors + executor->tensor_count; output++) {
+        const View *shape = output->found_shape;
+        Tensor *tensor = shape ? handle_find(output->handle, HANDLE_TENSOR) : NULL;
+        if (!tensor) continue;
+        tensor->rank = tensor->storage_rank = (uint64_t)shape->rank;
+        for (int axis = 0; axis < shape->rank; axis++)
+            tensor->shape[axis] = tensor->storage[axis] = shape->shape[axis] < 0 ? found : shape->shape[axis];
+        descriptor_set_strides(tensor, NULL);
+    }
 }
 
 static aclnnStatus run_jobs(const Executor *executor, Launch *launch) {
-    for (Job *job = executor->first_job; job; job = job->next) {
-        job->run(job, launch);
-        if (launch->bad_index.indices) return refuse_index(executor, launch->bad_index);
-        FAIL_UNLESS(!launch->bad_data.text[0], ACLNN_ERR_PARAM_INVALID, executor->op->name, "%s",
-                    launch->bad_data.text);
-        if (launch->skip_past) job = launch->skip_past;
-        launch->skip_past = NULL;
-    }
-    if (executor->resized) resize_output(executor, launch->found);
+    const BadIndex *bad = &launch->bad_index;
+    chain_run(&executor->chain, launch);
+    FAIL_UNLESS(!bad->indices, ACLNN_ERR_PARAM_INVALID, executor->op->name,
+                "%s is %" PRId64 "; it must be from %" PRId64 " to %" PRId64 ", %s", name_of_index(executor, *bad).text,
+                bad->value, bad->lowest, bad->bound - 1, bad->reason);
+    FAIL_UNLESS(!launch->bad_data.text[0], ACLNN_ERR_PARAM_INVALID, executor->op->name, "%s", launch->bad_data.text);
+    if (executor->resizes) resize_outputs(executor, launch->found);
     return ACLNN_SUCCESS;
 }
 

@@ -78,6 +78,7 @@ static const Operand *read_tensor(const Argument *argument) {
     binding->member = argument->member;
     binding->planned_base = tensor->data;
     binding->original = NULL;
+    binding->found_shape = NULL;
     binding->is_padded = binding->is_blocked = binding->lies_on_an_output = binding->is_kept_apart = false;
     operand->name = argument->name;
     operand->given = true;
@@ -216,6 +217,7 @@ bool read_arguments(Call *call, const Operator *op) {
     call->executor = executor_create(op, count_tensors(op, passed));
     if (!call->executor) return refuse_for_lack_of_memory(call);
     call->planner.arena = &call->executor->arena;
+    call->chain = &call->executor->chain;
     /* Switches come first, since they say which of the others count. */
     for (int i = 0; i < op->parameter_count; i++)
         if (can_be_a_switch(&op->parameters[i])) read_argument(call, &op->parameters[i], passed[i]);

@@ -69,7 +69,8 @@ static bool shares_a_byte(const Interval *span, void *region) {
 const PendingUse *pending_find_conflict(PendingUses *uses, const Region *region, bool writes,
                                         const Timeline *timeline) {
     forget_finished(uses, false);
-    IntervalQuery query = {region->start, region_last(region), .accepts = shares_a_byte, .context = (void *)region};
+    IntervalQuery query = {
+        .first = region->start, .last = region_last(region), .accepts = shares_a_byte, .context = (void *)region};
     const Interval *latest = NULL;
     for (const Track *track = uses->tracks; track; track = track->next) {
         if (!writes && !track->writes) continue;
@@ -100,7 +101,8 @@ void pending_add(PendingUses *uses, const PendingUse *use) {
     Track *track = track_for(uses, use);
     if (!track) return;
     const Region *region = &use->region;
-    Interval span = {region->start, region_last(region), .tag = region_shape_hash(region), .time = use->stamp.work};
+    Interval span = {
+        .first = region->start, .last = region_last(region), .tag = region_shape_hash(region), .time = use->stamp.work};
     /* Whatever conflicts with an earlier use of the same bytes in this track also conflicts with the new one. */
     Entry *entry = (Entry *)intervals_renew(track->by_address, &span);
     if (entry) {

@@ -106,7 +106,7 @@ Block *block_allocate(BlockRequest request) {
         return NULL;
     }
     *block = (Block){.memory = memory, .size = size, .usable = size, .device = request.device, .pinned = pinned};
-    if (!pinned && settings_target()->product->pads_allocations)
+    if (!pinned && settings_target()->chip->pads_allocations)
         block->usable = padded(size) - (request.has_extra_padding ? 0 : PADDING_UNIT);
     if (request.in_huge_pages && size >= 2 * HUGE_PAGE) advise(block, MADV_HUGEPAGE);
     memset(block->memory + size, 0,

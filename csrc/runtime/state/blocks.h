@@ -42,7 +42,7 @@ typedef struct {
     uint64_t size;
     int32_t device; /* or ON_THE_HOST */
     bool in_huge_pages;
-    bool has_extra_padding; /* 32 bytes beyond the rounding, on the products that pad */
+    bool has_extra_padding; /* 32 bytes beyond the rounding, on the chips that pad */
 } BlockRequest;
 
 /* Both give NULL if memory runs out. A reservation is whole huge pages, and starts at `wish` if it can. */

@@ -11,7 +11,8 @@ Mapping *mapping_find(const Block *reservation, uintptr_t first, uintptr_t last)
 }
 
 Mapping *mapping_find_live(const Block *reservation, uintptr_t first, uintptr_t last) {
-    return (Mapping *)intervals_search(reservation->mappings, &(IntervalQuery){first, last, .after = UNDONE});
+    return (Mapping *)intervals_search(reservation->mappings,
+                                       &(IntervalQuery){.first = first, .last = last, .after = UNDONE});
 }
 
 static char *reachable(const Block *reservation, uintptr_t address) {

@@ -1,6 +1,10 @@
-"""An oracle for every operator, written by hand. An in-place form is held to that of its plain one."""
+"""An oracle for every operator, in a module per family. An in-place form is held to that of its plain one."""
 
-from . import attention, core, elementwise, inference, layers, normalisation, sampling, tensors
+import importlib
+import pkgutil
 
-MODULES = core, elementwise, tensors, layers, normalisation, sampling, attention, inference
+HELPERS = {"calls", "common", "maker", "on_a2", "pool_windows", "ref"}
+MODULES = [
+    importlib.import_module(f"{__name__}.{m.name}") for m in pkgutil.iter_modules(__path__) if m.name not in HELPERS
+]
 REFERENCES = [ref for module in MODULES for ref in module.REFERENCES]

@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from .random import philox
 from .ref import Ref
-from .sampling import philox
 
 LARGEST = float(np.finfo(np.float32).max)
 PATTERN = np.triu(np.ones((2048, 2048), bool), 1)

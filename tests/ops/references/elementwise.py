@@ -1,20 +1,13 @@
-"""The operators that work element by element."""
-
-import math
+"""The references of the elementwise family."""
 
 import numpy as np
 
+from .common import NO_BOOL, both_forms, erf, real, sigmoid
 from .ref import Ref
-
-erf, erfc = (np.vectorize(function, otypes=[float]) for function in (math.erf, math.erfc))
 
 
 def is_integer(x):
     return np.asarray(x).dtype.kind in "iu"
-
-
-def real(x):
-    return np.asarray(x, float)
 
 
 def by_zero_is_minus_one(divide):
@@ -56,38 +49,6 @@ def whole(rounding):
     return lambda x: x if is_integer(x) else rounding(x)
 
 
-def sigmoid(x):
-    return 1 / (1 + np.exp(-real(x)))
-
-
-def gelu(x):
-    return x * erfc(-x / math.sqrt(2)) / 2
-
-
-def gelu_gradient(grad, x):
-    return grad * (erfc(-x / math.sqrt(2)) / 2 + x * np.exp(-x * x / 2) / math.sqrt(2 * math.pi))
-
-
-def gelu_tanh(x):
-    return x / 2 * (1 + np.tanh(math.sqrt(2 / math.pi) * (x + 0.044715 * x**3)))
-
-
-def gelu_tanh_gradient(grad, x):
-    """Half of 1 + tanh(u) is sigmoid(2 u), which keeps its digits far below 0."""
-    u, slope = math.sqrt(2 / math.pi) * (x + 0.044715 * x**3), math.sqrt(2 / math.pi) * (1 + 0.134145 * x * x)
-    return grad * (sigmoid(2 * u) + 2 * x * sigmoid(2 * u) * sigmoid(-2 * u) * slope)
-
-
-def elu_gradient(grad, alpha, scale, inner, is_result, x):
-    return grad * np.where(
-        x <= 0, inner * (x + alpha * scale if is_result else alpha * scale * np.exp(inner * x)), scale
-    )
-
-
-def both_forms(name, oracle, suffixes=("Tensor", "Scalar"), **facts):
-    return [Ref(f"aclnn{name}{suffix}", oracle, **facts) for suffix in suffixes]
-
-
 def reals(**oracles):
     return [
         Ref(f"aclnn{name}", lambda x, f=oracle: f(real(x)), ulps=3, gives="real") for name, oracle in oracles.items()
@@ -95,16 +56,8 @@ def reals(**oracles):
 
 
 PLURAL = "", "s"
-COMPARISONS = {
-    "Eq": np.equal,
-    "Ne": np.not_equal,
-    "Lt": np.less,
-    "Le": np.less_equal,
-    "Gt": np.greater,
-    "Ge": np.greater_equal,
-}
-NO_BOOL = {"skips": ("BOOL",)}
 NARROW = {"skips": ("BOOL", "INT8", "UINT8", "INT16")}
+
 
 REFERENCES = [
     *both_forms("Add", lambda a, b, alpha: a + alpha * b, PLURAL, ulps=4),
@@ -138,68 +91,4 @@ REFERENCES = [
     Ref("aclnnNanToNum", lambda x, *by: np.nan_to_num(x, True, *by), ulps=0, values=(2, 100, -64)),
     Ref("aclnnInplaceCopy", lambda target, source: np.broadcast_to(source, target.shape), ulps=0),
     Ref("aclnnCast", lambda x, _: x, ulps=0, example=lambda: (np.linspace(-9, 9, 150, dtype="f4"), np.float16)),
-
-    *(ref for name, oracle in COMPARISONS.items() for ref in both_forms(name, oracle, gives="bool")),
-    Ref("aclnnIsClose", lambda a, b, *how: np.isclose(real(a), real(b), *how), gives="bool", values=(0.25, 0.5, True)),
-    Ref("aclnnIsFinite", np.isfinite, gives="bool"),
-    Ref("aclnnIsInf", np.isinf, gives="bool"),
-    Ref("aclnnIsNegInf", np.isneginf, gives="bool"),
-    Ref("aclnnLogicalNot", np.logical_not, gives="bool"),
-    Ref("aclnnLogicalAnd", np.logical_and, gives="bool"),
-    Ref("aclnnLogicalOr", np.logical_or, gives="bool"),
-    Ref("aclnnLogicalXor", np.logical_xor, gives="bool"),
-    Ref("aclnnBitwiseNot", np.invert, **NO_BOOL),
-    *both_forms("BitwiseAnd", np.bitwise_and),
-    *both_forms("BitwiseOr", np.bitwise_or),
-    *both_forms("BitwiseXor", np.bitwise_xor),
-    Ref("aclnnMaximum", np.maximum),
-    Ref("aclnnMinimum", np.minimum),
-    Ref("aclnnClamp", np.clip, values=(1, 5), **NO_BOOL),
-    Ref("aclnnClampTensor", lambda x, low, high: np.minimum(np.maximum(x, low), high)),
-    *both_forms("ClampMin", np.maximum, ("", "Tensor")),
-    *both_forms("ClampMax", np.minimum, ("", "Tensor")),
-    Ref("aclnnSWhere", np.where, ulps=0, cases=lambda t: [(t.mask(5, 1), t(5, 70), t(70)), (t.mask(), t(), t(3))]),
-    Ref("aclnnInplaceMaskedFillScalar", lambda x, mask, value: np.where(mask, value, x), ulps=0,
-        cases=lambda t: [(t(5, 70), t.mask(70), 1)]),
-    Ref("aclnnInplaceMaskedFillTensor", lambda x, mask, value: np.where(mask, value, x), ulps=0,
-        cases=lambda t: [(t(5, 70), t.mask(5, 70), t())]),
-
-    Ref("aclnnRelu", lambda x: np.where(x < 0, 0, x), ulps=0),
-    Ref("aclnnLeakyRelu", lambda x, slope: np.where(x > 0, x, x * slope), ulps=0, values=(0.25,)),
-    Ref("aclnnThreshold", lambda x, bound, value: np.where(x <= bound, value, x), ulps=0, values=(2, 7)),
-    Ref("aclnnHardtanh", np.clip, values=(1, 5)),
-    Ref("aclnnElu", lambda x, alpha, scale, inner: scale * np.where(x > 0, x, alpha * np.expm1(x * inner)), ulps=4,
-        values=(1.5, 0.75, 2)),
-    Ref("aclnnGelu", gelu_tanh, ulps=4),
-    Ref("aclnnGeluV2", lambda x, _: gelu(x), ulps=4, values=(0,)),
-    Ref("aclnnSilu", lambda x: x * sigmoid(x), ulps=4),
-    Ref("aclnnSoftplus", lambda x, beta, top: np.where(x * beta > top, x, np.log1p(np.exp(x * beta)) / beta), ulps=4,
-        values=(2, 5)),
-    Ref("aclnnHardsigmoid", lambda x: np.clip(x + 3.0, 0, 6) / 6, ulps=2),
-    Ref("aclnnHardswish", lambda x: x * np.clip(x + 3, 0, 6) / 6, ulps=2),
-    Ref("aclnnSwiGlu", lambda x, dim: (lambda a, b: a * sigmoid(a) * b)(*np.split(x, 2, dim)), ulps=8,
-        cases=lambda t: [(t(3, 80), -1), (t(4, 5, 3), 0)]),
-    Ref("aclnnGeGluV3", lambda x, dim, tanh, left: (lambda a, b, f=(gelu, gelu_tanh)[tanh]: (f(a) * b, f(a)))(
-        *np.split(x, 2, dim)[:: 1 if left else -1]), ulps=8, roundings=1, extremes=False,
-        cases=lambda t: [(t(3, 80), -1, 0, True), (t(4, 5, 3), 0, 1, False)]),
-    Ref("aclnnThresholdBackward", lambda grad, x, bound: np.where(x <= bound, 0, grad), ulps=0),
-    Ref("aclnnLeakyReluBackward", lambda grad, x, slope, _: np.where(x > 0, grad, grad * slope), ulps=0,
-        values=(0.25, False)),
-    Ref("aclnnGeluBackward", gelu_tanh_gradient, ulps=64),
-    Ref("aclnnGeluBackwardV2", lambda grad, x, _: gelu_gradient(grad, x), ulps=8, values=("none",)),
-    Ref("aclnnSigmoidBackward", lambda grad, y: grad * (1 - y) * y, ulps=4),
-    Ref("aclnnTanhBackward", lambda grad, y: grad * (1 - y * y), ulps=8),
-    Ref("aclnnSiluBackward", lambda grad, x: grad * sigmoid(x) * (1 + x * (1 - sigmoid(x))), ulps=16),
-    Ref("aclnnHardtanhBackward", lambda grad, x, low, high: np.where((x <= low) | (x >= high), 0, grad), ulps=0,
-        cases=lambda t: [(t(5, 70), t(5, 70), -1, 2)]),
-    Ref("aclnnEluBackward", elu_gradient, ulps=8,
-        cases=lambda t: [(t(5, 70), 1.5, 0.75, 2, is_result, t(5, 70)) for is_result in (False, True)]),
-    Ref("aclnnSoftplusBackward", lambda grad, x, beta, top: np.where(x * beta > top, grad, grad * sigmoid(x * beta)),
-        ulps=8,
-        cases=lambda t: [(t(5, 70), t(5, 70), 2, 5)]),
-    Ref("aclnnHardsigmoidBackward", lambda grad, x: np.where(np.abs(x) < 3, grad / 6, 0),
-        cases=lambda t: [(t(5, 70), t(5, 70))]),
-    Ref("aclnnHardswishBackward", lambda grad, x: np.where(x < -3, 0, np.where(x <= 3, grad * (x / 3 + 0.5), grad)),
-        ulps=4,
-        cases=lambda t: [(t(5, 70), t(5, 70))]),
 ]  # fmt: skip

@@ -3,10 +3,11 @@
 import numpy as np
 
 from . import REFERENCES
-from .layers import WINDOWS, max_gradient, max_pool2d, pooling, quantised_products, with_gradient
 from .maker import is_real
-from .normalisation import batch_norm, batch_norm_gradient
-from .sampling import words
+from .matmul import quantised_products
+from .norm import batch_norm, batch_norm_gradient
+from .pool import WINDOWS, max_gradient, max_pool2d, pooling, with_gradient
+from .random import words
 
 USUAL = {ref.name: ref for ref in REFERENCES}
 
@@ -59,6 +60,7 @@ DIFFERENCES = {
     **{f"aclnnInplaceRandom{name}": {"oracle": coarse_integers} for name in ("", "Tensor")},
     "aclnnDivMod": {"cases": moderate_quotients, "extremes": False},
     "aclnnSiluBackward": {"cases": lambda t: [(t(4, 1100), t(4, 1100))], "extremes": False},
+    "aclnnAddRmsNormQuantV2": {"roundings": 2},
     "aclnnNorm": {"is_float": True},
     "aclnnBatchNorm": {"oracle": lambda *arguments: batch_norm(*arguments, saves_variance=True)},
     "aclnnBatchNormBackward": {"oracle": batch_norm_gradient_from_variance},

@@ -19,5 +19,6 @@ class Ref(NamedTuple):
     roundings: int = 0  # to the input's dtype, along the way
     extremes: bool = True  # it agrees with its oracle on Inf, NaN and the ends of the integers too
     skips: tuple = ()  # dtypes that it takes only together with others
+    quantises: bool = False  # its integers are rounded reals, so near a tie they may be off by one
     is_float: bool = False  # even its exact golden is computed in FLOAT
     takes_any_data: bool = True  # or else its oracle, or its tolerance, suits only the data of its own cases

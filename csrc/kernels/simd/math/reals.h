@@ -66,10 +66,10 @@ KERNEL_INLINE Numbers whole_part(Numbers x) {
 KERNEL_INLINE Numbers horner(Numbers x, const double *coefficients, int count) {
     enum { LONG = 8 };
     int chains = count < LONG ? 1 : 2;
-    Numbers sums[] = {real(coefficients[0]), real(coefficients[1])}, step = count < LONG ? x : x * x;
+    Numbers sums[] = {real(coefficients[0]), real(coefficients[1])}, power = count < LONG ? x : x * x;
     UNROLL
     for (int i = chains; i < count - 1; i++)
-        sums[i % chains] = numbers_fma(sums[i % chains], step, real(coefficients[i]));
+        sums[i % chains] = numbers_fma(sums[i % chains], power, real(coefficients[i]));
     Numbers rest = count < LONG ? sums[0] : numbers_fma(sums[(count - 1) % 2], x, sums[count % 2]);
     return numbers_fma(rest, x, real(coefficients[count - 1]));
 }

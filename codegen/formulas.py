@@ -1,0 +1,108 @@
+"""The loops and the table rows of the formulas, which are the functions formula_* in kernels/elementwise/*.typed.h."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from declaration import REALS
+from model import SHARED_RULES, DeclarationError, Operator, require
+
+FOLDER = Path(__file__).resolve().parent.parent / "csrc" / "kernels" / "elementwise"
+
+# Each group's file is compiled for these working dtypes. The widened group also computes FLOAT, by way of DOUBLE.
+GROUPS = {
+    "arithmetic": ("f32", "f64", "i64"),
+    "activations": ("f32", "f64"),
+    "fractions": ("f32", "f64"),
+    "elementary": ("f32", "f64"),
+    "statistics": ("f32", "f64"),
+    "quantising": ("f32", "f64"),
+    "integers": ("i64",),
+    "widened": ("widened",),
+}
+
+_DEFINITION = re.compile(r"^(ALSO_\w+)?\s*KERNEL_INLINE\s+Numbers\s+formula_(\w+)\(([^)]*)\)", re.MULTILINE)
+_FOR_FLOATS = "_of_floats"  # a widened formula may have a quicker twin of this name, which is exact enough for FLOAT
+_FIELDS = {"f32": "floats", "f64": "doubles", "i64": "integers", "bytes": "to_bytes"}
+
+
+@dataclass(frozen=True)
+class _Loop:
+    formula: str
+    function: str  # that computes it
+    inputs: int
+    number: str  # the working dtype that it serves
+    mapper: str  # of map.typed.h
+
+
+def _loops(group: str, compiled_for: str) -> Iterator[_Loop]:
+    found = _DEFINITION.findall((FOLDER / f"{group}.typed.h").read_text("utf-8"))
+    names = {name for _, name, _ in found}
+    for mark, name, parameters in found:
+        inputs = parameters.count(",") + 1
+        if mark == "ALSO_TO_BYTES" and compiled_for == "f32":
+            yield _Loop(name, name, inputs, "bytes", "map_formula_to_bytes")
+        if compiled_for != "widened":
+            yield _Loop(
+                name, name, inputs, compiled_for, "map_formula" + "_also_in_16_bits" * (mark == "ALSO_IN_16_BITS")
+            )
+        elif not name.endswith(_FOR_FLOATS):
+            twin = name + _FOR_FLOATS if name + _FOR_FLOATS in names else name
+            yield _Loop(name, twin, inputs, "f32", "map_formula_widened")
+            yield _Loop(name, name, inputs, "f64", "map_formula")
+
+
+def _loop_source(loop: _Loop) -> str:
+    name, inputs = f"{loop.formula}_{loop.number}", ", ".join(f"x[{i}]" for i in range(loop.inputs))
+    return (
+        f"\nKERNEL_INLINE Numbers apply_{name}(const Numbers *x) {{ return formula_{loop.function}({inputs}); }}\n"
+        f"void PER_ISA(formula_{name})(const Chunk *chunk) {{ {loop.mapper}(chunk, apply_{name}, {loop.inputs}); }}\n"
+    )
+
+
+def _row_source(name: str, loops: dict[_Loop, str]) -> str:
+    """`loops` has the macro of isa.h that lists each loop's instruction sets."""
+    if len({loop.inputs for loop in loops}) > 1 or len({loop.number for loop in loops}) < len(loops):
+        raise DeclarationError(f"formula_{name} is defined twice for one dtype, or with different numbers of inputs")
+    in_16_bits = any(loop.mapper.endswith("16_bits") for loop in loops)
+    fields = [f".input_count = {next(iter(loops)).inputs}"]
+    fields += [".takes = TAKES_REPEATS" + " | TAKES_16_BIT_GROUPS" * in_16_bits]
+    fields += [f".{_FIELDS[loop.number]} = {table}(formula_{name}_{loop.number})" for loop, table in loops.items()]
+    declared = ", ".join(f"EACH_ISA(formula_{name}_{loop.number})" for loop in loops)
+    return f"\nMapLoop {declared};\nconst FormulaRow formula_{name}_row = {{{', '.join(fields)}}};\n"
+
+
+def _check_declared_formula(op: Operator, rows: dict[str, dict[_Loop, str]]) -> None:
+    """Rules of an operator's own may change its inputs and dtype, so only those that it shares are known here."""
+    name, rules = op.declared.formula, op.declared.rules
+    require(name in rows, op.declared, f"no group has a function formula_{name}")
+    if rules not in SHARED_RULES:
+        return
+    inputs = next(iter(rows[name])).inputs
+    require(inputs == len(op.inputs), op.declared, f"formula_{name} takes {inputs} inputs")
+    needed = {"f32", "f64"} if op.declared.dtypes & REALS or rules == "real_function_rules" else set()
+    needed |= {"i64"} if op.declared.dtypes - REALS and rules != "real_function_rules" else set()
+    lacking = needed - {loop.number for loop in rows[name]}
+    require(not lacking, op.declared, f"the group of formula_{name} is not compiled for {' or '.join(sorted(lacking))}")
+
+
+def formula_sources(operators: list[Operator]) -> dict[str, str]:
+    """Each path's folder says what the file is compiled for."""
+    files, rows = {}, dict[str, dict[_Loop, str]]()
+    for group, numbers in GROUPS.items():
+        for number in numbers:
+            loops = list(_loops(group, number))
+            start = f'/* Generated from {group}.typed.h. */\n#include "kernels/elementwise/{group}.typed.h"\n'
+            files[f"formulas/{number}/{group}_{number}.generated.c"] = start + "".join(map(_loop_source, loops))
+            for loop in loops:
+                table = "ISA_TABLE" if number in ("f32", "widened") else "WIDE_ISA_TABLE"
+                rows.setdefault(loop.formula, {})[loop] = table
+    for op in operators:
+        if op.declared.formula and not op.base:
+            _check_declared_formula(op, rows)
+    start = '/* Generated from the formulas. */\n#include "kernels/elementwise/formulas.h"\n'
+    files["glue/formulas.generated.c"] = start + "".join(_row_source(name, loops) for name, loops in rows.items())
+    return files

@@ -1,0 +1,116 @@
+"""The part of a declaration that describes one parameter: its role, its shape and dtype, and the values that it holds.
+
+A shape is a list of extents between brackets, and a name stands for the same value throughout one operator:
+
+    8       that number
+    H       any extent, and "4 H" for four times that
+    ...     any number of axes, and "N..." for a second such group
+    G?      an axis that is there only if another tensor, which may be left out, has given G a value
+
+If an operator gives each of its tensors a shape, the rest follows from its declaration: the checks of shapes, dtypes
+and indices, the inference of its outputs, the calls that the fuzzer draws, and its entry in the C reference.
+"""
+
+from __future__ import annotations
+
+from dataclasses import KW_ONLY, dataclass
+
+Dtypes = frozenset[str]
+
+
+@dataclass(frozen=True)
+class Values:
+    """What an input may hold. Case files draw their data from this, so it never changes once it is released."""
+
+
+@dataclass(frozen=True)
+class Between(Values):
+    low: float
+    high: float
+
+
+@dataclass(frozen=True)
+class Indices(Values):
+    """They are below the extent of one axis of the tensor `into`, or below `into` itself if that is an integer."""
+
+    into: str
+    axis: int | str = 0  # or the parameter that holds it; one past the last means the last
+    distinct_along: int | str | None = None  # since a device may keep either of two values for one place,
+    unless: str = ""  # but not if this parameter is other than 0
+
+
+@dataclass(frozen=True)
+class IndexList(Values):
+    """Its members take the axes of `into` in turn, and an empty one stands for a whole axis."""
+
+    into: str
+    distinct_unless: str = ""
+
+
+@dataclass(frozen=True)
+class GroupEnds(Values):
+    """Each is the row of the tensor `of` at which a group ends, so the last is its number of rows."""
+
+    of: str
+
+
+@dataclass(frozen=True)
+class PoolingIndices(Values):
+    """What the operator `forward` gives, so each lies within its window."""
+
+    forward: str
+
+
+@dataclass(frozen=True)
+class UnpoolingIndices(Values):
+    """Distinct places in a volume of outputSize."""
+
+
+@dataclass(frozen=True)
+class AttentionMask(Values):
+    """The pattern that sparseMode promises."""
+
+
+@dataclass(frozen=True)
+class Param:
+    """Use one of the roles below. A tensor with neither `like` nor `dtypes` takes the operator's dtypes."""
+
+    text: str  # as in the C prototype
+    shape: str = ""
+    _: KW_ONLY
+    optional: bool = False
+    only_if: str = ""  # a bool, or "mask[2]", without which the argument is ignored
+    values: Values | None = None
+    takes_blocks: bool = False  # a matrix that may be FRACTAL_NZ
+    length_of: str = ""  # of a list of outputs: the list or array that is as long; by default the first list of inputs
+    tries: tuple[float, ...] = ()  # of a number, where shapes are declared: the values that the fuzzer draws
+
+    # These need a shape.
+    like: str = ""  # the tensor whose dtype it has
+    dtypes: Dtypes = frozenset()
+    not_computed: Dtypes = frozenset()  # further dtypes that a chip has, and this library lacks
+    dtype_in: str = ""  # the integer that names which of its dtypes it has
+    packs_in: Dtypes = frozenset()  # in these dtypes, each element holds four-bit integers of the last axis
+    broadcasts: bool = False  # its "..." need only broadcast with the others'
+    needs: str = ""  # the optional tensor without which it may not be given
+    unused_without: str = ""  # the optional tensor without which it is neither checked nor touched
+
+
+class In(Param):
+    """What the operator only reads."""
+
+
+class Out(Param):
+    """A tensor that it only writes, and whose shape and dtype can be inferred."""
+
+
+class Updated(Param):
+    """A tensor that it reads and then writes."""
+
+
+class Overwritten(Param):
+    """A tensor that it only writes, but that the caller must bring."""
+
+
+class ShapeOnly(Param):
+    """A tensor whose data it never touches."""

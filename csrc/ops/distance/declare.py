@@ -1,0 +1,17 @@
+"""Distances between points."""
+
+from math import inf
+
+from declaration import FLOATS, Op
+from parameters import In, Out
+
+OPERATORS = [
+    Op("aclnnCdist",
+       [In("const aclTensor *x1", "[..., P, M]", broadcasts=True),
+        In("const aclTensor *x2", "[..., R, M]", like="x1", broadcasts=True),
+        In("float p", tries=(0, 0.5, 1, 2, 3, inf)),
+        In("int64_t compute_mode", tries=(2,)),
+        Out("aclTensor *out", "[..., P, R]", like="x1")],
+       header="aclnn_cdist.h", library="math", doc="the distance of order p from each row of x1 to each row of x2",
+       dtypes=FLOATS),
+]  # fmt: skip

@@ -1,0 +1,63 @@
+#include "ops/shared/row_blocks.h"
+
+#include "kernels/engine/generate.h"
+
+RowLoop begin_rows(Call *call, const View *shape, int row_axes) {
+    assert(row_axes <= shape->rank);
+    RowLoop loop = {.call = call,
+                    .rows = view_axes(shape, 0, shape->rank - row_axes),
+                    .outer_chain = call->chain,
+                    .outer_threads = call->planner.threads,
+                    .mark = call_mark_temporaries(call)};
+    int64_t row_elements = view_count_axes(shape, loop.rows.rank, shape->rank);
+    if (call->status || reduced_count(shape, ~0U) == 0 || !needs_row_blocks(view_count(&loop.rows), row_elements))
+        return loop;
+    loop.blocks = row_blocks_begin(&call->planner, &loop.rows, row_elements);
+    if (!loop.blocks) refuse_for_lack_of_memory(call);
+    return loop;
+}
+
+bool next_rows(RowLoop *loop) {
+    Call *call = loop->call;
+    RowBlocks *blocks = loop->blocks;
+    if (!call->status && loop->plans_begun < (blocks ? blocks->plan_count : 1)) {
+        if (blocks) call->chain = &blocks->plans[loop->plans_begun].chain;
+        if (blocks && blocks->threads > 1) call->planner.threads = 1;
+        loop->plans_begun++;
+        return true;
+    }
+    call->chain = loop->outer_chain;
+    call->planner.threads = loop->outer_threads;
+    call_release_temporaries(call, loop->mark);
+    if (blocks && !call->status) call_add_job(call, row_blocks_finish(blocks));
+    return false;
+}
+
+static BlockPlan *current_plan(const RowLoop *loop) {
+    return &loop->blocks->plans[loop->plans_begun - 1];
+}
+
+Source rows_of_view(RowLoop *loop, View view) {
+    if (loop->blocks && !row_blocks_narrow(loop->blocks, current_plan(loop), loop->call->planner.arena, &view))
+        refuse_for_lack_of_memory(loop->call);
+    return kept(loop->call, view);
+}
+
+Source rows_of(RowLoop *loop, const Operand *tensor) {
+    return tensor->given ? rows_of_view(loop, tensor->view) : NOTHING;
+}
+
+Source row_numbers(RowLoop *loop) {
+    Call *call = loop->call;
+    View shape = loop->rows;
+    for (int axis = 0; loop->blocks && axis <= loop->blocks->split; axis++)
+        shape.shape[axis] = axis < loop->blocks->split ? 1 : current_plan(loop)->extent;
+    view_insert_axis(&shape, shape.rank, 1);
+    Source numbers = new_tensor(call, &shape, ACL_INT64);
+    int64_t count = view_count(&shape);
+    if (call->status || count == 0) return numbers;
+    Ramp ramp = {.dtype = ACL_INT64, .step.i64 = 1, .count = count, .turn = count};
+    call_add_job(call, ramp_job(&call->planner, &ramp, numbers.tensor));
+    if (!loop->blocks) return numbers;
+    return plus(call, numbers, kept(call, (View){.data = (char *)&current_plan(loop)->first_row, .dtype = ACL_INT64}));
+}

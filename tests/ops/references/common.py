@@ -1,0 +1,49 @@
+"""What the references of several families share."""
+
+import math
+
+import numpy as np
+
+from .ref import Ref
+
+erf, erfc = (np.vectorize(function, otypes=[float]) for function in (math.erf, math.erfc))
+
+
+def real(x):
+    return np.asarray(x, float)
+
+
+def sigmoid(x):
+    return 1 / (1 + np.exp(-real(x)))
+
+
+def both_forms(name, oracle, suffixes=("Tensor", "Scalar"), **facts):
+    return [Ref(f"aclnn{name}{suffix}", oracle, **facts) for suffix in suffixes]
+
+
+NO_BOOL = {"skips": ("BOOL",)}
+
+
+def norm(x, order, dims, keep, *_):
+    size, axes = np.abs(x.astype(float)), tuple(dims) or None
+    if order == 0 or np.isinf(order):
+        return {0: lambda x, *a, **k: np.sum(x != 0, *a, **k), np.inf: np.max, -np.inf: np.min}[order](
+            size, axes, keepdims=keep
+        )
+    return np.sum(size**order, axes, keepdims=keep) ** (1 / order)
+
+
+def along(dim, x, index):
+    return (*[slice(None)] * (dim % x.ndim), index)
+
+
+EXACT = {"ulps": 0}
+TAME = {"extremes": False}
+
+
+def log_softmax(x, dim):
+    shifted = x - x.max(dim, keepdims=True)
+    return shifted - np.log(np.exp(shifted).sum(dim, keepdims=True))
+
+
+ALL = [True] * 3
