@@ -19,14 +19,13 @@ GROUPS = {
     "fractions": ("f32", "f64"),
     "elementary": ("f32", "f64"),
     "statistics": ("f32", "f64"),
-    "quantising": ("f32", "f64"),
     "integers": ("i64",),
     "widened": ("widened",),
 }
 
-_DEFINITION = re.compile(r"^(ALSO_\w+)?\s*KERNEL_INLINE\s+Numbers\s+formula_(\w+)\(([^)]*)\)", re.MULTILINE)
+_DEFINITION = re.compile(r"^(ALSO_IN_16_BITS)?\s*KERNEL_INLINE\s+Numbers\s+formula_(\w+)\(([^)]*)\)", re.MULTILINE)
 _FOR_FLOATS = "_of_floats"  # a widened formula may have a quicker twin of this name, which is exact enough for FLOAT
-_FIELDS = {"f32": "floats", "f64": "doubles", "i64": "integers", "bytes": "to_bytes"}
+_FIELDS = {"f32": "floats", "f64": "doubles", "i64": "integers"}
 
 
 @dataclass(frozen=True)
@@ -41,14 +40,10 @@ class _Loop:
 def _loops(group: str, compiled_for: str) -> Iterator[_Loop]:
     found = _DEFINITION.findall((FOLDER / f"{group}.typed.h").read_text("utf-8"))
     names = {name for _, name, _ in found}
-    for mark, name, parameters in found:
+    for in_16_bits, name, parameters in found:
         inputs = parameters.count(",") + 1
-        if mark == "ALSO_TO_BYTES" and compiled_for == "f32":
-            yield _Loop(name, name, inputs, "bytes", "map_formula_to_bytes")
         if compiled_for != "widened":
-            yield _Loop(
-                name, name, inputs, compiled_for, "map_formula" + "_also_in_16_bits" * (mark == "ALSO_IN_16_BITS")
-            )
+            yield _Loop(name, name, inputs, compiled_for, "map_formula" + "_also_in_16_bits" * bool(in_16_bits))
         elif not name.endswith(_FOR_FLOATS):
             twin = name + _FOR_FLOATS if name + _FOR_FLOATS in names else name
             yield _Loop(name, twin, inputs, "f32", "map_formula_widened")

@@ -4,6 +4,7 @@ simd_sources = files(
   'engine/multiply_doubles.simd.c', 'engine/multiply_row.simd.c',
   'activation/glu.simd.c',
   'conv/stencil.simd.c',
+  'elementwise/bytes.simd.c',
   'matmul/strips.simd.c',
   'norm/rows.simd.c',
   'random/philox.simd.c',

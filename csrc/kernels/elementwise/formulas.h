@@ -18,7 +18,7 @@ typedef struct {
     int input_count;
     unsigned takes; /* what its loops can do for themselves; see map.h */
     MapLoop *floats[ISA_COUNT], *doubles[ISA_COUNT], *integers[ISA_COUNT]; /* NULL for a working dtype that it lacks */
-    MapLoop *to_bytes[ISA_COUNT];                                          /* or NULL */
+
 } FormulaRow;
 
 typedef const FormulaRow *Formula;
@@ -46,3 +46,10 @@ static inline void formula_apply(Formula formula, aclDataType dtype, const void 
 
 /* The quicker loop for tensors that are all BOOL, or NULL. */
 MapLoop *formula_bool_loop(Formula formula);
+
+MapLoop EACH_ISA(quantise_to_bytes);
+
+/* The quicker loop for FLOAT results that become INT8 or UINT8, or NULL. */
+static inline MapLoop *formula_byte_loop(Formula formula) {
+    return formula == FORMULA(quantise) ? ISA_CHOICE(quantise_to_bytes) : NULL;
+}

@@ -106,3 +106,9 @@ KERNEL_INLINE Numbers formula_addcmul_rounded_float16(Numbers self, Numbers a, N
 KERNEL_INLINE Numbers formula_addcdiv_rounded_float16(Numbers self, Numbers a, Numbers b, Numbers value) {
     return formula_add_rounded_float16(self, numbers_narrow(a / b, ACL_FLOAT16), value);
 }
+
+/* Ties go to even, and NaN gives 0. The bounds are whole numbers of at most 16 bits. See also bytes.simd.c. */
+KERNEL_INLINE Numbers formula_quantise(Numbers x, Numbers scale, Numbers offset, Numbers low, Numbers high) {
+    Numbers value = x * scale + offset;
+    return only_where(~is_nan(value), smaller(larger(value, low), high)) + shifter() - shifter();
+}

@@ -20,6 +20,7 @@ typedef struct {
     View inputs[MAX_FOLD_INPUTS], output; /* a constant has rank 0 */
     Value constants[MAX_FOLD_INPUTS];
     bool direct;           /* the terms can be read where they lie */
+    bool drops_signs;      /* of such terms, in place of a loop */
     bool takes_whole_rows; /* the loop gets all the parts of its rows at once */
     int64_t outers, terms, columns;
     int64_t parts, part_terms;
@@ -101,6 +102,7 @@ static void fold_part(const FoldJob *job, FoldOutputs outputs, int64_t part, Val
     /* Zen 4 reads memory a tenth faster with 256-bit loads than with wider ones. */
     bool only_reads = job->kind == FOLD_SUM && job->direct && job->columns == 1 && block.dtype == ACL_FLOAT;
     const FoldLoops *loops = only_reads ? WIDE_ISA_CHOICE(sum_loops) : loops_for(job->kind, block.dtype);
+    if (job->drops_signs) loops = ISA_CHOICE(largest_magnitude_loops);
     start_totals(job, totals, outputs.outputs.count);
     int64_t most = terms_at_once(job), end = min64(part * job->part_terms + max64(job->part_terms, most), job->terms);
     for (int64_t term = part * job->part_terms; term < end; term += block.terms) {
@@ -197,10 +199,12 @@ static void set_inputs(FoldJob *job, const Fold *fold) {
         order_axes(job, &job->inputs[i], fold->axes);
     }
     aclDataType own = job->inputs->dtype;
-    bool sums_floats = job->kind == FOLD_SUM && set_has(FLOAT_DTYPES, own);
-    bool is_read_as_it_is =
-        sums_floats ? job->dtype == own || job->dtype == ACL_FLOAT : own == job->dtype && own == working_dtype(own);
-    job->direct = !job->loop && is_read_as_it_is && view_is_contiguous(job->inputs);
+    bool reads_floats = set_has(FLOAT_DTYPES, own) && (job->dtype == own || job->dtype == ACL_FLOAT);
+    bool is_read_as_it_is = (job->kind == FOLD_SUM && reads_floats) || (own == job->dtype && own == working_dtype(own));
+    bool is_contiguous = view_is_contiguous(job->inputs);
+    job->drops_signs =
+        fold->are_magnitudes && job->kind == FOLD_MAX && job->columns == 1 && reads_floats && is_contiguous;
+    job->direct = job->drops_signs || (!job->loop && is_read_as_it_is && is_contiguous);
 }
 
 static void choose_tasks(FoldJob *job) {

@@ -36,14 +36,17 @@ typedef struct {
     void (*columns)(const FoldBlock *block);
 } FoldLoops;
 
-extern const FoldLoops EACH_ISA(sum_loops), EACH_NUMBER(product_loops), EACH_NUMBER(extreme_loops);
+/* The maximum of magnitudes has only the first, and reads FLOAT16 and BF16 too. */
+extern const FoldLoops EACH_ISA(largest_magnitude_loops), EACH_ISA(sum_loops), EACH_NUMBER(product_loops),
+    EACH_NUMBER(extreme_loops);
 
 typedef struct {
     FoldKind kind;
-    const Map *terms;  /* its outputs play no part; without a loop, the terms are its one input */
-    const View *shape; /* not empty; the inputs broadcast to it */
-    unsigned axes;     /* one bit for each that is folded */
-    double divisor;    /* 0 for none; integers are divided with truncation */
+    const Map *terms;    /* its outputs play no part; without a loop, the terms are its one input */
+    bool are_magnitudes; /* the loop only drops the signs, which a maximum can do for itself */
+    const View *shape;   /* not empty; the inputs broadcast to it */
+    unsigned axes;       /* one bit for each that is folded */
+    double divisor;      /* 0 for none; integers are divided with truncation */
     /* It holds the results in row-major order. Each is first rounded to the terms' dtype, but never twice from FLOAT.
      */
     const View *output;

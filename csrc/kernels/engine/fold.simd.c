@@ -1,5 +1,7 @@
 #include "kernels/engine/fold.simd.h"
 
+#include <math.h>
+
 #include "kernels/engine/fold.h"
 
 KERNEL_INLINE Vec add_values(Vec totals, const void *row, int64_t x, int64_t count, aclDataType dtype) {
@@ -119,3 +121,33 @@ static void sum_columns(const FoldBlock *block) {
 }
 
 const FoldLoops PER_ISA(sum_loops) = {.rows = sum_rows, .columns = sum_columns};
+
+/* Without their signs, floats are in the order of their bits, and a NaN is above all. The compiler makes vector loops.
+ */
+KERNEL_INLINE float largest_magnitude(const void *row, int64_t length, aclDataType dtype) {
+    int32_t wide = 0;
+    int16_t narrow = 0;
+    for (int64_t x = 0; x < length; x++) {
+        if (dtype == ACL_FLOAT) {
+            int32_t bits;
+            memcpy(&bits, (const float *)row + x, sizeof bits);
+            wide = (bits & INT32_MAX) > wide ? bits & INT32_MAX : wide;
+        } else {
+            int16_t bits = (int16_t)(((const int16_t *)row)[x] & INT16_MAX);
+            narrow = (int16_t)(bits > narrow ? bits : narrow);
+        }
+    }
+    return dtype == ACL_FLOAT ? ((Vec)((Bits){0} + (uint32_t)wide))[0]
+                              : vec_widen((Halves){(uint16_t)narrow}, dtype)[0];
+}
+
+static void largest_magnitudes(const FoldBlock *block) {
+    float *totals = block->totals;
+    for (int64_t outer = 0; outer < block->outers; outer++) {
+        const void *row = row_at((Rows){(void *)block->values, block->terms}, outer, block->dtype);
+        float largest = largest_magnitude(row, block->terms, block->dtype);
+        if (largest > totals[outer] || isnan(largest)) totals[outer] = largest;
+    }
+}
+
+const FoldLoops PER_ISA(largest_magnitude_loops) = {.rows = largest_magnitudes};

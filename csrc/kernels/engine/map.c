@@ -12,14 +12,15 @@ enum { SHORT_ROW = 16 };
 
 typedef struct {
     bool staged;
-    bool is_bytes; /* an output that the loop converts to INT8 or UINT8 itself */
-    bool constant; /* it has the working dtype, and is never rounded */
-    bool repeats;  /* the loop gets one value per row */
+    bool as_it_lies; /* the loop converts it itself */
+    bool constant;   /* it has the working dtype, and is never rounded */
+    bool repeats;    /* the loop gets one value per row */
 } Handling;
 
 /* How the operands reach the loop. */
 typedef struct {
     aclDataType dtype;
+    bool gives_floats;
     bool joins_rows; /* every operand is staged whole, so a chunk's rows follow each other as one */
     Handling handling[MAX_OPERANDS];
 } Route;
@@ -72,6 +73,7 @@ static void run_chunk(const MapJob *job, const Route *route, Patch patch) {
         chunk.repeats[input] = route->handling[i].repeats;
     }
     chunk.dtype = route->dtype;
+    chunk.gives_floats = route->gives_floats;
     chunk.variant = job->variant;
     chunk.rows = route->joins_rows ? 1 : parts->rows;
     chunk.columns = route->joins_rows ? parts->rows * parts->columns : parts->columns;
@@ -121,7 +123,7 @@ static bool choose_route(const MapJob *job, aclDataType dtype, unsigned takes, R
     for (int i = 0; i < job->operand_count; i++) {
         const View *view = &job->views[i];
         Handling *handling = &route->handling[i];
-        if (handling->is_bytes) continue;
+        if (handling->as_it_lies) continue;
         int64_t stride = view->stride[view->rank - 1];
         handling->repeats = stride == 0 && (takes & TAKES_REPEATS);
         aclDataType taken = handling->repeats ? working_dtype(dtype) : dtype;
@@ -156,25 +158,49 @@ static bool takes_16_bits(MapJob *job, const Map *map) {
     return true;
 }
 
+/* The first step of a composed operator often makes FLOAT values of 16-bit tensors. */
+static bool widens_16_bits(MapJob *job, const Map *map) {
+    int last = job->views->rank - 1;
+    Route route = {.dtype = job->views[1].dtype, .gives_floats = true};
+    if (!(map->takes & TAKES_16_BIT_GROUPS) || map->dtype != ACL_FLOAT || job->views->shape[last] < GROUP_COLUMNS ||
+        (route.dtype != ACL_FLOAT16 && route.dtype != ACL_BF16))
+        return false;
+    for (int i = 0; i < job->operand_count; i++) {
+        const View *view = &job->views[i];
+        bool repeats = route.handling[i].repeats = i > 0 && view->stride[last] == 0;
+        if (view->dtype != (i == 0 || repeats ? ACL_FLOAT : route.dtype) || !(repeats || view->stride[last] == 1))
+            return false;
+    }
+    job->has_ends = true;
+    job->route_of_ends = job->route;
+    choose_route(job, ACL_FLOAT, map->takes, &job->route_of_ends);
+    job->route = route;
+    return true;
+}
+
 static void use_byte_loop_if_it_fits(MapJob *job, const Map *map) {
-    const View *out = job->views;
-    if (!map->byte_loop || map->dtype != ACL_FLOAT || (out->dtype != ACL_INT8 && out->dtype != ACL_UINT8)) return;
-    if (out->stride[out->rank - 1] != 1 || out->shape[out->rank - 1] < SHORT_ROW) return;
+    const View *out = job->views, *first = out + 1;
+    int last = out->rank - 1;
+    if (!map->byte_loop || map->dtype != ACL_FLOAT || (out->dtype != ACL_INT8 && out->dtype != ACL_UINT8) ||
+        !set_has(FLOAT_DTYPES, first->dtype) || out->shape[last] < SHORT_ROW || out->stride[last] != 1 ||
+        first->stride[last] != 1)
+        return;
     job->loop = map->byte_loop;
-    job->route.handling->is_bytes = true;
+    job->variant = first->dtype;
+    job->route.handling[0].as_it_lies = job->route.handling[1].as_it_lies = true;
 }
 
 /* Returns the most elements that a chunk may have. */
 static int64_t choose_staging(MapJob *job, const Map *map) {
     Route *route = &job->route;
     use_byte_loop_if_it_fits(job, map);
-    if (takes_bools(job, map) || takes_16_bits(job, map) ||
+    if (takes_bools(job, map) || takes_16_bits(job, map) || widens_16_bits(job, map) ||
         choose_route(job, working_dtype(map->dtype), map->takes, route))
         return STREAM_TASK_ELEMENTS;
     bool has_wide_values = route->dtype != ACL_FLOAT;
     route->joins_rows = job->views->rank > 1 && job->views->shape[job->views->rank - 1] < SHORT_ROW;
     for (int i = 0; i < job->operand_count; i++) {
-        has_wide_values |= job->views[i].dtype != ACL_BOOL && !route->handling[i].is_bytes &&
+        has_wide_values |= job->views[i].dtype != ACL_BOOL && !route->handling[i].as_it_lies &&
                            working_dtype(job->views[i].dtype) != ACL_FLOAT;
         if (route->joins_rows) route->handling[i] = (Handling){.staged = true, .constant = route->handling[i].constant};
     }

@@ -14,6 +14,7 @@ enum { MAX_MAP_INPUTS = 7, MAX_MAP_OUTPUTS = 2 };
 /* What a loop gets. An output may lie exactly where an input does, so no element may be computed twice. */
 typedef struct {
     aclDataType dtype; /* FLOAT, DOUBLE or INT64; for a loop that takes them, also FLOAT16 or BF16 */
+    bool gives_floats; /* for a loop that TAKES_16_BIT_GROUPS: only its inputs have 16 bits */
     int variant;
     int64_t rows, columns;
     Rows in[MAX_MAP_INPUTS], out[MAX_MAP_OUTPUTS];
@@ -39,8 +40,12 @@ typedef struct {
 typedef struct {
     MapLoop *loop;
     MapLoop *bool_loop; /* or NULL; it serves instead if all the operands are consecutive BOOL elements */
-    MapLoop *byte_loop; /* or NULL; it serves instead if FLOAT results become consecutive INT8 or UINT8 elements */
-    int variant;        /* handed on to a loop that has several formulas */
+    /*
+     * Or NULL. It serves instead if the results become consecutive INT8 or UINT8 elements, and the first input is
+     * consecutive FLOAT, FLOAT16 or BF16. It gets those two as they lie, and the input's dtype as its variant.
+     */
+    MapLoop *byte_loop;
+    int variant; /* handed on to a loop that has several formulas */
     unsigned takes;
     aclDataType dtype; /* tensors are converted to it, and results are rounded to it before they become outputs */
     int input_count, output_count;

@@ -13,9 +13,6 @@
  */
 #define ALSO_IN_16_BITS
 
-/* A formula of whole numbers that is marked with this also gets a loop that stores them as bytes itself. */
-#define ALSO_TO_BYTES
-
 /* A formula, with its inputs in an array. */
 typedef Numbers Function(const Numbers *inputs);
 
@@ -24,7 +21,7 @@ typedef struct {
     Function *function;
     int inputs;
     aclDataType stored; /* NUMBER_DTYPE, or a narrower float that is widened as it is read */
-    bool gives_bytes;   /* its results are whole numbers that fit INT8 or UINT8, and are stored as that */
+
 } Application;
 
 typedef float NarrowNumbers __attribute__((vector_size(NUMBER_LANES * sizeof(float))));
@@ -45,15 +42,6 @@ KERNEL_INLINE void write_stored(void *row, int64_t x, int64_t count, aclDataType
     NarrowNumbers narrow = __builtin_convertvector(values, NarrowNumbers);
     float *target = (float *)row + x;
     count == NUMBER_LANES ? (void)memcpy(target, &narrow, sizeof narrow) : copy_short(target, &narrow, count * 4);
-}
-
-KERNEL_INLINE void write_bytes(char *row, int64_t x, int64_t count, Numbers values) {
-    typedef uint16_t Pairs __attribute__((vector_size(NUMBER_LANES * 2)));
-    typedef uint8_t Bytes __attribute__((vector_size(NUMBER_LANES)));
-    /* GCC narrows lane by lane unless it goes one halving at a time. */
-    Pairs pairs = __builtin_convertvector(__builtin_convertvector(values, Mask), Pairs);
-    Bytes bytes = __builtin_convertvector(pairs, Bytes);
-    memcpy(row + x, &bytes, (size_t)count);
 }
 
 typedef struct {
@@ -80,8 +68,7 @@ KERNEL_INLINE void map_vector(Application formula, const InputRow *rows, void *o
         if (i < STREAMS) prefetch(rows[i].values, (x + AHEAD) & rows[i].mask, formula.stored);
         inputs[i] = read_stored(rows[i].values, x & rows[i].mask, count, formula.stored);
     }
-    Numbers results = formula.function(inputs);
-    formula.gives_bytes ? write_bytes(out, x, count, results) : write_stored(out, x, count, formula.stored, results);
+    write_stored(out, x, count, formula.stored, formula.function(inputs));
 }
 
 KERNEL_INLINE void map_rows(const Chunk *chunk, Application formula) {
@@ -90,8 +77,7 @@ KERNEL_INLINE void map_rows(const Chunk *chunk, Application formula) {
         InputRow rows[MAX_MAP_INPUTS];
         UNROLL
         for (int i = 0; i < formula.inputs; i++) rows[i] = input_row(chunk, i, r, formula.stored, &repeated[i]);
-        void *out =
-            (char *)chunk->out->data + r * chunk->out->pitch * (formula.gives_bytes ? 1 : element_size(formula.stored));
+        void *out = row_at(chunk->out[0], r, formula.stored);
         int64_t x = 0;
         for (; x + NUMBER_LANES <= width; x += NUMBER_LANES) map_vector(formula, rows, out, x, NUMBER_LANES);
         if (x < width) map_vector(formula, rows, out, x, width - x);
@@ -100,8 +86,14 @@ KERNEL_INLINE void map_rows(const Chunk *chunk, Application formula) {
 
 _Static_assert(GROUP_COLUMNS % (PAIR * LANES) == 0, "a group must be whole pairs of vectors");
 
+/* A pair of BF16 vectors holds the even and the odd elements, which floats must have in their order again. */
+KERNEL_INLINE void write_widened_pair(float *out, const Vec *values, aclDataType stored) {
+    vec_store(out, stored == ACL_BF16 ? vec_zip_low(values[0], values[1]) : values[0]);
+    vec_store(out + LANES, stored == ACL_BF16 ? vec_zip_high(values[0], values[1]) : values[1]);
+}
+
 /* An input that repeats is a FLOAT here too. */
-KERNEL_INLINE void map_narrow_pair(Application formula, const InputRow *rows, void *out, int64_t x) {
+KERNEL_INLINE void map_narrow_pair(Application formula, const InputRow *rows, void *out, int64_t x, bool gives_floats) {
     Numbers inputs[PAIR][MAX_MAP_INPUTS];
     Vec values[PAIR];
     UNROLL
@@ -115,7 +107,10 @@ KERNEL_INLINE void map_narrow_pair(Application formula, const InputRow *rows, vo
     }
     UNROLL
     for (int v = 0; v < PAIR; v++) values[v] = (Vec)formula.function(inputs[v]);
-    vecs_write(out, x, LANES, formula.stored, values, PAIR);
+    if (gives_floats)
+        write_widened_pair((float *)out + x, values, formula.stored);
+    else
+        vecs_write(out, x, LANES, formula.stored, values, PAIR);
 }
 
 KERNEL_INLINE void map_narrow_rows(const Chunk *chunk, Application formula) {
@@ -125,8 +120,9 @@ KERNEL_INLINE void map_narrow_rows(const Chunk *chunk, Application formula) {
         UNROLL
         for (int i = 0; i < formula.inputs; i++)
             rows[i] = input_row(chunk, i, r, chunk->repeats[i] ? ACL_FLOAT : formula.stored, &repeated[i]);
-        void *out = row_at(chunk->out[0], r, formula.stored);
-        for (int64_t x = 0; x < width; x += PAIR * LANES) map_narrow_pair(formula, rows, out, x);
+        bool gives_floats = chunk->gives_floats;
+        void *out = row_at(chunk->out[0], r, gives_floats ? ACL_FLOAT : formula.stored);
+        for (int64_t x = 0; x < width; x += PAIR * LANES) map_narrow_pair(formula, rows, out, x, gives_floats);
     }
 }
 
@@ -141,10 +137,6 @@ KERNEL_INLINE void map_formula_also_in_16_bits(const Chunk *chunk, Function *fun
         map_narrow_rows(chunk, (Application){.function = function, .inputs = inputs, .stored = ACL_FLOAT16});
     else
         map_formula(chunk, function, inputs);
-}
-
-KERNEL_INLINE void map_formula_to_bytes(const Chunk *chunk, Function *function, int inputs) {
-    map_rows(chunk, (Application){.function = function, .inputs = inputs, .stored = NUMBER_DTYPE, .gives_bytes = true});
 }
 
 /* For a file that is compiled for DOUBLE alone: it reads and writes FLOAT. */

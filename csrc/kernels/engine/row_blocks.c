@@ -80,6 +80,8 @@ RowBlocks *row_blocks_begin(const Planner *planner, const View *rows, int64_t ro
 Job *row_blocks_finish(RowBlocks *blocks) {
     int64_t bytes = 0;
     for (int i = 0; i < blocks->plan_count; i++) bytes = max64(bytes, chain_bytes(&blocks->plans[i].chain));
+    /* Loops prefetch past the end of what they read. That must not take cache lines away from the next thread. */
+    if (bytes > 0 && blocks->threads > 1) bytes += BLOCK_ELEMENTS * (int64_t)sizeof(float);
     job_reserve_slots(&blocks->job, blocks->threads, (uintptr_t)round_up(bytes, SCRATCH_ALIGNMENT));
     return &blocks->job;
 }

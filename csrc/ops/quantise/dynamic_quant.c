@@ -5,10 +5,14 @@
 #include "ops/shared/quantise.h"
 #include "ops/shared/row_blocks.h"
 
-static Source smooth_scales(RowLoop *rows, const DynamicQuantV2Arguments *a) {
-    if (!a->group_index_optional->given) return of_operand(a->smooth_scales_optional);
-    Source groups = group_of(rows->call, row_numbers(rows), of_operand(a->group_index_optional));
-    return rows_at(rows->call, &a->smooth_scales_optional->view, groups);
+static Source smoothed(RowLoop *rows, const DynamicQuantV2Arguments *a) {
+    Call *call = rows->call;
+    Source scales = of_operand(a->smooth_scales_optional);
+    if (a->group_index_optional->given) {
+        Source groups = group_of(call, row_numbers(rows), of_operand(a->group_index_optional));
+        scales = rows_at(call, scales.tensor, groups);
+    }
+    return times(call, rows_of(rows, a->x), scales);
 }
 
 /* A row of zeros has an infinite factor, which makes its integers and its scale 0. */
@@ -19,7 +23,8 @@ static void quantise_around_zero(Call *call, Source x, int bits, Source y_out, S
 }
 
 static void quantise_with_offset(Call *call, Source x, int bits, Source y_out, Source scale_out, Source offset_out) {
-    Source top = row_max(call, computed(call, x)), range = minus(call, top, row_min(call, x));
+    x = as_dtype(call, computed(call, x), ACL_FLOAT);
+    Source top = row_max(call, x), range = minus(call, top, row_min(call, x));
     Source scale = COMPUTE(call, FORMULA(maximum), divide(call, range, of_real((1 << bits) - 1)), of_real(1e-12));
     Source offset = minus(call, of_real((1 << (bits - 1)) - 1), divide(call, top, scale));
     store_quantised(call, x, divide(call, of_real(1), scale), offset, bits, y_out);
@@ -31,7 +36,7 @@ bool plan_dynamic_quant_v2(Call *call, const DynamicQuantV2Arguments *a) {
     if (is_empty(a->x)) return add_fill_if_given(call, 0, a->scale_out) && add_fill_if_given(call, 0, a->offset_out);
     int bits = dtype_of(a->y_out) == ACL_INT8 ? 8 : 4;
     for (RowLoop rows = begin_rows(call, &a->x->view, 1); next_rows(&rows);) {
-        Source x = as_dtype(call, times(call, rows_of(&rows, a->x), smooth_scales(&rows, a)), ACL_FLOAT);
+        Source x = smoothed(&rows, a);
         Source y = rows_of(&rows, a->y_out), scale = rows_of(&rows, a->scale_out);
         if (a->offset_out->given)
             quantise_with_offset(call, x, bits, y, scale, rows_of(&rows, a->offset_out));

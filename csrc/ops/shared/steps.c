@@ -38,7 +38,7 @@ static Map map_of(Call *call, const Expression *expression) {
     if (!formula) return map;
     map.loop = formula_loop(formula, map.dtype);
     map.bool_loop = formula_bool_loop(formula);
-    map.byte_loop = formula->to_bytes[settings()->isa];
+    map.byte_loop = formula_byte_loop(formula);
     map.takes = formula->takes;
     assert(map.loop);
     return map;
@@ -97,6 +97,7 @@ static bool add_divided_fold(Call *call, Fold fold, const Expression *terms, dou
     REQUIRE(call, count <= 0x1p57, ACLNN_ERR_PARAM_INVALID,
             "the inputs broadcast to %s, which is past the limit of 2^57 elements", shape_text(&shape).text);
     fold.terms = &map;
+    fold.are_magnitudes = terms->formula == FORMULA(abs);
     fold.shape = &shape;
     return call_add_job(call, fold_job(&call->planner, &fold));
 }
