@@ -23,9 +23,13 @@ GROUPS = {
     "widened": ("widened",),
 }
 
+# Broadcasting gives these groups short rows of FLOAT, so each of their formulas gets its own loop over the rows.
+_WITH_SHORT_ROWS = ("arithmetic", "fractions", "statistics")
+
 _DEFINITION = re.compile(r"^(ALSO_IN_16_BITS)?\s*KERNEL_INLINE\s+Numbers\s+formula_(\w+)\(([^)]*)\)", re.MULTILINE)
 _FOR_FLOATS = "_of_floats"  # a widened formula may have a quicker twin of this name, which is exact enough for FLOAT
 _FIELDS = {"f32": "floats", "f64": "doubles", "i64": "integers"}
+_DTYPES = {"f32": "ACL_FLOAT", "f64": "ACL_DOUBLE", "i64": "ACL_INT64"}
 
 
 @dataclass(frozen=True)
@@ -34,7 +38,8 @@ class _Loop:
     function: str  # that computes it
     inputs: int
     number: str  # the working dtype that it serves
-    mapper: str  # of map.typed.h
+    in_16_bits: bool = False
+    has_short_rows: bool = False
 
 
 def _loops(group: str, compiled_for: str) -> Iterator[_Loop]:
@@ -42,27 +47,38 @@ def _loops(group: str, compiled_for: str) -> Iterator[_Loop]:
     names = {name for _, name, _ in found}
     for in_16_bits, name, parameters in found:
         inputs = parameters.count(",") + 1
-        if compiled_for != "widened":
-            yield _Loop(name, name, inputs, compiled_for, "map_formula" + "_also_in_16_bits" * bool(in_16_bits))
+        if compiled_for == "f32":
+            yield _Loop(name, name, inputs, "f32", bool(in_16_bits), group in _WITH_SHORT_ROWS)
+        elif compiled_for != "widened":
+            yield _Loop(name, name, inputs, compiled_for)
         elif not name.endswith(_FOR_FLOATS):
-            twin = name + _FOR_FLOATS if name + _FOR_FLOATS in names else name
-            yield _Loop(name, twin, inputs, "f32", "map_formula_widened")
-            yield _Loop(name, name, inputs, "f64", "map_formula")
+            yield _Loop(name, name + _FOR_FLOATS if name + _FOR_FLOATS in names else name, inputs, "f32")
+            yield _Loop(name, name, inputs, "f64")
 
 
 def _loop_source(loop: _Loop) -> str:
     name, inputs = f"{loop.formula}_{loop.number}", ", ".join(f"x[{i}]" for i in range(loop.inputs))
-    return (
-        f"\nKERNEL_INLINE Numbers apply_{name}(const Numbers *x) {{ return formula_{loop.function}({inputs}); }}\n"
-        f"void PER_ISA(formula_{name})(const Chunk *chunk) {{ {loop.mapper}(chunk, apply_{name}, {loop.inputs}); }}\n"
-    )
+    application = f"(Application){{apply_{name}, {loop.inputs}, {_DTYPES[loop.number]}}}"
+    lines = [
+        "",
+        f"KERNEL_INLINE Numbers apply_{name}(const Numbers *x) {{ return formula_{loop.function}({inputs}); }}",
+    ]
+    if loop.has_short_rows:
+        mapping = f"map_rows(chunk, {application});"
+    else:
+        lines += [f"static void vectors_{name}(const InputRow *inputs, void *out, int64_t width) {{"]
+        lines += [f"    map_whole_vectors(inputs, out, width, {application});", "}"]
+        mapping = f"map_rows_through(chunk, vectors_{name}, {loop.inputs});"
+    lines += [f"void PER_ISA(formula_{name})(const Chunk *chunk) {{"]
+    lines += [f"    if (map_16_bits(chunk, apply_{name}, {loop.inputs})) return;"] * loop.in_16_bits
+    return "\n".join([*lines, f"    {mapping}", "}", ""])
 
 
 def _row_source(name: str, loops: dict[_Loop, str]) -> str:
     """`loops` has the macro of isa.h that lists each loop's instruction sets."""
     if len({loop.inputs for loop in loops}) > 1 or len({loop.number for loop in loops}) < len(loops):
         raise DeclarationError(f"formula_{name} is defined twice for one dtype, or with different numbers of inputs")
-    in_16_bits = any(loop.mapper.endswith("16_bits") for loop in loops)
+    in_16_bits = any(loop.in_16_bits for loop in loops)
     fields = [f".input_count = {next(iter(loops)).inputs}"]
     fields += [".takes = TAKES_REPEATS" + " | TAKES_16_BIT_GROUPS" * in_16_bits]
     fields += [f".{_FIELDS[loop.number]} = {table}(formula_{name}_{loop.number})" for loop, table in loops.items()]

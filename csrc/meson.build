@@ -12,8 +12,10 @@ system_libraries = [compiler.find_library('m', required: false), dependency('thr
 library_args = ['-D_GNU_SOURCE', '-DACLNN_REF_BUILDING', '-DACLNN_REF_VERSION="@0@"'.format(meson.project_version()),
   '-ffp-contract=off', '-fno-fast-math', '-fno-math-errno']
 
-# The portable kernels spend their time in libm, and at -O1 build in half the time.
-instruction_sets = {'portable': get_option('optimization') == '0' and not meson.is_subproject() ? [] : ['-O1']}
+# The portable kernels spend their time in libm, and plans run once per call, so neither gains by more than -O1.
+lightly_optimised = get_option('optimization') == '0' and not meson.is_subproject() ? [] : ['-O1']
+
+instruction_sets = {'portable': lightly_optimised}
 wanted = get_option('instruction_sets')
 if host_machine.cpu_family() == 'x86_64' and wanted != 'portable'
   avx2 = ['-mavx2', '-mfma', '-mf16c']
@@ -29,29 +31,25 @@ foreach isa : instruction_sets.keys()
 endforeach
 
 # A parent project's debug build would leave the kernels too slow to test with.
-part_options = {'include_directories': private_includes, 'gnu_symbol_visibility': 'hidden', 'pic': true,
+part_options = {'include_directories': private_includes + include_directories('precompiled'), 'pic': true,
+  'c_pch': 'precompiled/common_headers.h', 'gnu_symbol_visibility': 'hidden',
   'override_options': meson.is_subproject() ? ['optimization=3'] : []}
-with_intrinsics = {'c_pch': 'kernels/simd/precompiled/intrinsics.h',
-  'include_directories': private_includes + include_directories('kernels/simd/precompiled')}
 
-# Only the vector kernels are built for more than the baseline.
+# Only the vector kernels are built for more than the baseline. AVX-512 takes most loops for DOUBLE and INT64 from AVX2.
 parts = []
 foreach isa, flags : instruction_sets
-  isa_options = part_options + (isa.startswith('avx') ? with_intrinsics : {})
-  isa_args = library_args + flags + [f'-DSIMD_HEADER="kernels/simd/@isa@.h"', f'-DISA_NAME=@isa@']
-  parts += static_library(f'kernels_@isa@', simd_sources, sources_of_one_isa.get(isa, []), kwargs: isa_options,
-    c_args: isa_args)
-  foreach kind, typed : typed_sources
-    if isa == 'avx512' and kind in ['f64', 'i64']
-      continue  # It takes those of AVX2; see kernels/simd/isa.h.
-    endif
-    number = kind == 'widened' ? 'f64' : kind
-    parts += static_library(f'kernels_@isa@_@kind@', typed, kwargs: kind == 'widened' ? part_options : isa_options,
-      c_args: isa_args + [f'-DNUMBER_HEADER="kernels/simd/numbers/@number@.h"', f'-DNUMBER_NAME=@number@'] +
-        (number == 'i64' ? ['-fwrapv'] : []))
+  by_number = {'f32': simd_sources + sources_of_one_isa.get(isa, []) + typed_sources['f32'],
+    'f64': typed_sources['widened'] + (isa == 'avx512' ? [] : typed_sources['f64'])}
+  by_number += isa == 'avx512' ? {} : {'i64': typed_sources['i64']}
+  foreach number, listed : by_number
+    parts += static_library(f'kernels_@isa@_@number@', listed, kwargs: part_options, c_args: library_args + flags + [
+      f'-DSIMD_HEADER="kernels/simd/@isa@.h"', f'-DISA_NAME=@isa@',
+      f'-DNUMBER_HEADER="kernels/simd/numbers/@number@.h"', f'-DNUMBER_NAME=@number@'] +
+      (number == 'i64' ? ['-fwrapv'] : []))
   endforeach
 endforeach
 parts += static_library('baseline', sources, c_args: library_args, kwargs: part_options)
+parts += static_library('plans', plan_sources, c_args: library_args + lightly_optimised, kwargs: part_options)
 
 # A wheel cannot hold the links of a versioned library. nodelete keeps dlclose from stranding the pool's threads.
 libaclnn_ref = shared_library('aclnn_ref', link_whole: parts, dependencies: system_libraries,

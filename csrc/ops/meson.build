@@ -1,4 +1,4 @@
-sources += files(
+plan_sources = files(
   'shared/catalogue.c', 'shared/checks.c', 'shared/compose.c', 'shared/cube.c', 'shared/declared.c',
   'shared/elementwise.c', 'shared/indices.c', 'shared/matmul.c', 'shared/norms.c', 'shared/promotion.c',
   'shared/quantise.c', 'shared/row_blocks.c', 'shared/saturation.c', 'shared/scalars.c', 'shared/sorting.c',
@@ -26,5 +26,5 @@ sources += files(
 )
 
 foreach name, text : generated['glue']
-  sources += configure_file(input: generated_text, output: name, configuration: {'text': text})
+  plan_sources += configure_file(input: generated_text, output: name, configuration: {'text': text})
 endforeach

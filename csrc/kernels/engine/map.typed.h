@@ -1,6 +1,6 @@
 /*
- * Turns a formula into a loop of the map engine. codegen/formulas.py writes one call of the functions at the end of
- * this file for each formula. Every such loop TAKES_REPEATS.
+ * Turns a formula into a loop of the map engine. codegen/formulas.py writes the calls of these functions for each
+ * formula. Every such loop TAKES_REPEATS.
  */
 #pragma once
 
@@ -126,20 +126,45 @@ KERNEL_INLINE void map_narrow_rows(const Chunk *chunk, Application formula) {
     }
 }
 
-KERNEL_INLINE void map_formula(const Chunk *chunk, Function *function, int inputs) {
-    map_rows(chunk, (Application){.function = function, .inputs = inputs, .stored = NUMBER_DTYPE});
+/* Applies a formula to the whole vectors of one row. */
+typedef void VectorLoop(const InputRow *inputs, void *out, int64_t width);
+
+KERNEL_INLINE void map_whole_vectors(const InputRow *inputs, void *out, int64_t width, Application formula) {
+    InputRow rows[MAX_MAP_INPUTS];
+    UNROLL
+    for (int i = 0; i < formula.inputs; i++) rows[i] = inputs[i];
+    for (int64_t x = 0; x < width; x += NUMBER_LANES) map_vector(formula, rows, out, x, NUMBER_LANES);
 }
 
-KERNEL_INLINE void map_formula_also_in_16_bits(const Chunk *chunk, Function *function, int inputs) {
-    if (IS_FLOAT && chunk->dtype == ACL_BF16)
-        map_narrow_rows(chunk, (Application){.function = function, .inputs = inputs, .stored = ACL_BF16});
-    else if (IS_FLOAT && chunk->dtype == ACL_FLOAT16)
-        map_narrow_rows(chunk, (Application){.function = function, .inputs = inputs, .stored = ACL_FLOAT16});
-    else
-        map_formula(chunk, function, inputs);
+/*
+ * Does what map_rows does, but once for all the formulas of a file: the end of a row goes through whole vectors on the
+ * stack. That costs a little for each row, and takes half the time to compile.
+ */
+static __attribute__((noinline, unused)) void map_rows_through(const Chunk *chunk, VectorLoop *loop, int inputs) {
+    int64_t size = element_size(chunk->dtype), rest = chunk->columns % NUMBER_LANES, whole = chunk->columns - rest;
+    int64_t floats_left = rest * size / (int64_t)sizeof(float);
+    for (int64_t r = 0; r < chunk->rows; r++) {
+        Vec vectors[MAX_MAP_INPUTS], results;
+        InputRow rows[MAX_MAP_INPUTS];
+        char *out = row_at(chunk->out[0], r, chunk->dtype);
+        for (int i = 0; i < inputs; i++) rows[i] = input_row(chunk, i, r, chunk->dtype, &vectors[i]);
+        loop(rows, out, whole);
+        if (rest == 0) continue;
+        for (int i = 0; i < inputs; i++) {
+            if (rows[i].mask)
+                vectors[i] = vec_read((const char *)rows[i].values + whole * size, 0, floats_left, ACL_FLOAT);
+            rows[i] = (InputRow){&vectors[i], 0};
+        }
+        loop(rows, &results, NUMBER_LANES);
+        vec_write(out + whole * size, 0, floats_left, ACL_FLOAT, results);
+    }
 }
 
-/* For a file that is compiled for DOUBLE alone: it reads and writes FLOAT. */
-KERNEL_INLINE void map_formula_widened(const Chunk *chunk, Function *function, int inputs) {
-    map_rows(chunk, (Application){.function = function, .inputs = inputs, .stored = ACL_FLOAT});
+/* Returns false unless the chunk has 16-bit rows. */
+KERNEL_INLINE bool map_16_bits(const Chunk *chunk, Function *function, int inputs) {
+    if (chunk->dtype == ACL_BF16)
+        map_narrow_rows(chunk, (Application){function, inputs, ACL_BF16});
+    else if (chunk->dtype == ACL_FLOAT16)
+        map_narrow_rows(chunk, (Application){function, inputs, ACL_FLOAT16});
+    return chunk->dtype != ACL_FLOAT;
 }
