@@ -6,7 +6,7 @@ cd "$(dirname "$0")/../.."
 # A report needs only the line numbers of -g1, and full debugging information is slow to build.
 options=(--reconfigure -Dtests=true -Doptimization=1 -Db_ndebug=false -Db_lundef=false)
 
-meson setup build/address "${options[@]}" -Db_sanitize=address,undefined -Dc_args='-g1 -fno-sanitize-recover=all' > /dev/null
+meson setup build/address "${options[@]}" -Db_sanitize=address,undefined -Dinstruction_sets=all -Dc_args='-g1 -fno-sanitize-recover=all' > /dev/null
 meson test -C build/address --print-errorlogs --no-suite slow --no-suite one_thread
 
 # Threads share out the same work whatever the instruction set.
