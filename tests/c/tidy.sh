@@ -9,7 +9,8 @@ mkdir -p build/tidy
 python - "$1/compile_commands.json" > build/tidy/compile_commands.json <<'END'
 import json, sys
 commands = json.load(open(sys.argv[1]))
-json.dump([c for c in commands if not c["file"].endswith(".typed.c") or "_portable_" in c["output"]], sys.stdout)
+is_typed = lambda c: "libkernels_" in c["output"] and c["file"].endswith((".typed.c", ".generated.c"))
+json.dump([c for c in commands if not is_typed(c) or "_portable_" in c["output"]], sys.stdout)
 END
 
 # The analyzer follows a function's paths until its budget is spent, and the default budget takes three times as long.

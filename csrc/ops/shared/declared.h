@@ -19,8 +19,8 @@ typedef struct {
 typedef struct {
     const Parameter *parameter;
     const char *shape; /* as it is declared */
-    int extent_count;
     DeclaredExtent extents[MAX_RANK];
+    int extent_count;
     bool broadcasts;
     const Parameter *like, *dtype_in, *needs, *unused_without;
     EnumSet dtypes, not_computed, packs_in;

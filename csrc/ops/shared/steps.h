@@ -14,11 +14,11 @@
 
 /* A tensor, a formula that is yet to be computed, or else a constant in the working dtype of `dtype`. */
 typedef struct {
-    bool given;
     const View *tensor;
     struct Deferred *deferred;
     Value value;
     aclDataType dtype;
+    bool given;
 } Source;
 
 #define NOTHING ((Source){.given = false})
