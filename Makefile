@@ -7,6 +7,8 @@ INSTALL := -m pip install --disable-pip-version-check
 PIP := $(VENV)/bin/python $(INSTALL)
 # --no-compile spares the many modules that are never imported. Python must then keep those that it does compile.
 unexport PYTHONDONTWRITEBYTECODE
+# pytest has a worker on each core already, so NumPy's threads would only spin.
+test test-installs clients: export OPENBLAS_NUM_THREADS := 1
 IN_PARALLEL := --numprocesses auto --maxprocesses 4 --dist worksteal
 C_FILES = $(shell git ls-files '*.c' '*.h')
 on_each_product = for soc in Ascend910B3 Ascend950PR_9599; do pyaclnn run --soc $$soc -- $(CLIENTS)/bin/python $(1) || exit; done
@@ -98,7 +100,8 @@ $(CLIENTS)/ready: requirements/clients.txt
 	touch $@
 
 # The tests need no speed of llama.cpp's own code, and the lean build takes a fraction of the time.
-build/llama-lean/ready: LLAMA_OPTIONS += -DLLAMA_OPENSSL=OFF -DLLAMA_USE_PREBUILT_UI=OFF -DCMAKE_C_FLAGS_RELEASE=-O1 \
+build/llama-lean/ready: LLAMA_OPTIONS += -DLLAMA_OPENSSL=OFF -DLLAMA_USE_PREBUILT_UI=OFF -DGGML_LLAMAFILE=OFF \
+    -DGGML_CPU_REPACK=OFF -DCMAKE_C_FLAGS_RELEASE=-O1 \
     -DCMAKE_CXX_FLAGS_RELEASE=-O0 '-DCMAKE_PROJECT_llama.cpp_INCLUDE=$(CURDIR)/tests/clients/lean_llama.cmake'
 build/llama-%/ready: requirements/llama.txt | $(VENV)/built
 	$(PYTHON) -m venv $(@D)

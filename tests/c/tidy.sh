@@ -4,13 +4,13 @@ set -euo pipefail
 cd "$(dirname "$0")/../.."
 ninja --quiet -C "$1" build.ninja
 
-# A typed file reads the same for every instruction set, so one is enough. The *.simd.c files cover each set's header.
+# A vector kernel reads the same for every instruction set, so one is enough. One of them also covers each set's header.
 mkdir -p build/tidy
 python - "$1/compile_commands.json" > build/tidy/compile_commands.json <<'END'
 import json, sys
-commands = json.load(open(sys.argv[1]))
-is_typed = lambda c: "libkernels_" in c["output"] and c["file"].endswith((".typed.c", ".generated.c"))
-json.dump([c for c in commands if not is_typed(c) or "_portable_" in c["output"]], sys.stdout)
+is_repeated = lambda c: "libkernels_" in c["output"] and "_portable_" not in c["output"]
+is_needed = lambda c: not is_repeated(c) or c["file"].endswith(("engine/move.simd.c", ".avx512.c"))
+json.dump(list(filter(is_needed, json.load(open(sys.argv[1])))), sys.stdout)
 END
 
 # The analyzer follows a function's paths until its budget is spent, and the default budget takes three times as long.

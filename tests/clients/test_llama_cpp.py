@@ -4,7 +4,7 @@ import doctest
 import re
 
 import pytest
-from support import ROOT, run
+from support.processes import ROOT, run
 
 pytestmark = pytest.mark.clients
 

@@ -4,17 +4,8 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from support import (
-    BF16,
-    FLOATS,
-    assert_near,
-    assert_same,
-    generators,
-    normal,
-    oracles,
-    scattered,
-    shapes,
-)
+from support import oracles
+from support.data import BF16, FLOATS, assert_near, assert_same, generators, normal, scattered, shapes
 
 import pyaclnn
 

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from references import attention as oracle
 from references.attention import LARGEST, PATTERN, Settings, inputs
 from references.maker import Maker
-from support import A2, A5, BF16, assert_same, f32, generators, refused
+from support.data import A2, A5, BF16, assert_same, f32, generators, refused
 from support.device import NULL, ffi, ints, lib, ok, plan, tensor
 
 import pyaclnn

@@ -2,8 +2,10 @@
 
 import numpy as np
 import pytest
-from support import A2, A5, BF16, ROOT, assert_near, assert_same, f32, normal, oracles, refused, run_python
+from support import oracles
+from support.data import A2, A5, BF16, assert_near, assert_same, f32, normal, refused
 from support.device import ffi, ints, launch, lib, ok, plan, tensor
+from support.processes import ROOT, run_python
 
 import pyaclnn
 

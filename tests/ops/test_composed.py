@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from support import assert_same, normal, refused
+from support.data import assert_same, normal, refused
 from support.device import NULL, ffi, lib, ok
 
 import pyaclnn

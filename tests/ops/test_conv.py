@@ -6,7 +6,8 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from support import (
+from support import oracles
+from support.data import (
     BF16,
     E4M3,
     FLOATS,
@@ -15,7 +16,6 @@ from support import (
     f32,
     generators,
     normal,
-    oracles,
     refused,
     scattered,
     whole,

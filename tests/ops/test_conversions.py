@@ -4,7 +4,8 @@ import sys
 
 import numpy as np
 import pytest
-from support import A2, A5, BF16, E4M3, assert_same, run
+from support.data import A2, A5, BF16, E4M3, assert_same
+from support.processes import run
 
 import pyaclnn
 from pyaclnn import HiFloat8Array, lib

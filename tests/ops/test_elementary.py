@@ -5,7 +5,7 @@ import math
 import ml_dtypes
 import numpy as np
 import pytest
-from support import BF16
+from support.data import BF16
 
 from pyaclnn import ops
 from pyaclnn.testing import golden

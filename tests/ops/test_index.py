@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from support import BF16, FLOATS, assert_same, normal, refused
+from support.data import BF16, FLOATS, assert_same, normal, refused
 from support.device import ffi, launch, lib, message, ok, plan, tensor
 
 import pyaclnn

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from references.attention import PATTERN
 from references.attention_inference import Inference, arguments, attend, inputs
 from references.maker import Maker
-from support import A2, A5, BF16, assert_same, f32, generators, refused
+from support.data import A2, A5, BF16, assert_same, f32, generators, refused
 from support.device import lib, ok, plan, tensor
 
 import pyaclnn

@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from support import A2, A5, BF16, any_values, assert_near, assert_same, f32, normal, refused, whole
+from support.data import A2, A5, BF16, any_values, assert_near, assert_same, f32, normal, refused, whole
 from support.device import NULL, asked, ffi, ints, launch, lib, message, ok, plan, status_of, tensor
 
 import pyaclnn

@@ -3,18 +3,8 @@
 import numpy as np
 import pytest
 from hypothesis import given
-from support import (
-    A5,
-    assert_near,
-    assert_same,
-    f32,
-    floats,
-    generators,
-    normal,
-    oracles,
-    scattered,
-    shapes,
-)
+from support import oracles
+from support.data import A5, assert_near, assert_same, f32, floats, generators, normal, scattered, shapes
 from support.device import NULL, ffi, ints, launch, ok, status_of, tensor
 
 import pyaclnn

@@ -18,8 +18,9 @@ from references.calls import (
     usual_maker,
 )
 from references.maker import IN_PLACE, OPERATORS
-from support import A2, A5, assert_same, generators, normal, refused, run_python
+from support.data import A2, A5, assert_same, generators, normal, refused
 from support.device import NULL, launch, message, ok, plan, tensor
+from support.processes import run_python
 
 import pyaclnn
 from pyaclnn import lib, ops

@@ -4,13 +4,7 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from support import (
-    assert_same,
-    generators,
-    normal,
-    refused,
-    scattered,
-)
+from support.data import assert_same, generators, normal, refused, scattered
 
 import pyaclnn
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from support import A2, A5, BF16, assert_same, normal, refused
+from support.data import A2, A5, BF16, assert_same, normal, refused
 
 import pyaclnn
 from pyaclnn import ops

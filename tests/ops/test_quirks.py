@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from support import A2, A5, BF16, f32, refused
+from support.data import A2, A5, BF16, f32, refused
 
 import pyaclnn
 from pyaclnn import ops

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 from references.random import philox
-from support import A2, A5, BF16, assert_same, f32, refused
+from support.data import A2, A5, BF16, assert_same, f32, refused
 
 import pyaclnn
 from pyaclnn import ops

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from support import (
+from support.data import (
     BF16,
     NUMBERS,
     any_values,

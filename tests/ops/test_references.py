@@ -19,7 +19,7 @@ from references.calls import (
 )
 from references.maker import IN_PLACE, OPERATORS, Maker, is_real
 from references.on_a2 import REFERENCES_ON_A2
-from support import A2, assert_same
+from support.data import A2, assert_same
 
 import pyaclnn
 from pyaclnn.testing import golden

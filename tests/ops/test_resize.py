@@ -4,17 +4,8 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from support import (
-    A2,
-    A5,
-    assert_near,
-    assert_same,
-    f32,
-    floats,
-    generators,
-    oracles,
-    scattered,
-)
+from support import oracles
+from support.data import A2, A5, assert_near, assert_same, f32, floats, generators, scattered
 
 import pyaclnn
 from pyaclnn import ops

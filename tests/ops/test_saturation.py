@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from support import A2, assert_same, f32
+from support.data import A2, assert_same, f32
 
 import pyaclnn
 from pyaclnn import ops

@@ -5,8 +5,9 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from support import BF16, NUMBERS, any_values, assert_same, f32, generators, refused, run_python, scattered, shapes
+from support.data import BF16, NUMBERS, any_values, assert_same, f32, generators, refused, scattered, shapes
 from support.device import NULL, lib, message, status_of, tensor
+from support.processes import run_python
 
 from pyaclnn import ops
 

@@ -5,7 +5,7 @@ import re
 import shutil
 
 import pytest
-from support import LOAD_ONLY, ROOT, run_code_blocks
+from support.processes import LOAD_ONLY, ROOT, run_code_blocks
 
 from pyaclnn import lib
 

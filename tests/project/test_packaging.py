@@ -8,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from support import LOAD_ONLY, ROOT, run, run_code_blocks
+from support.processes import LOAD_ONLY, ROOT, run, run_code_blocks
 
 import pyaclnn
 from pyaclnn.__main__ import main

@@ -10,7 +10,7 @@ from c_glue import family_source
 from c_headers import forwarding_headers
 from formulas import formula_sources
 from model import DeclarationError, load_operators, snake_case
-from support import ROOT, run
+from support.processes import ROOT, run
 
 # A folder includes only itself and those before it. A family of kernels or of operators comes last among its own.
 LAYERS = ["core", "kernels/simd", "kernels/engine", "kernels", "runtime/checker", "runtime/state", "runtime/call"]

@@ -6,8 +6,10 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from support import A2, A5, BF16, E4M3, assert_same, generators, normal, oracles, refused, run_python, scattered
+from support import oracles
+from support.data import A2, A5, BF16, E4M3, assert_same, generators, normal, refused, scattered
 from support.device import ffi, launch, lib, message, on_thread, plan, tensor
+from support.processes import run_python
 
 import pyaclnn
 from pyaclnn import HiFloat8Array, ops

@@ -5,8 +5,9 @@ import inspect
 
 import numpy as np
 import pytest
-from support import f32, normal, run_python
+from support.data import f32, normal
 from support.device import NULL, ffi, lib, message, ok, plan, tensor
+from support.processes import run_python
 
 import pyaclnn
 from pyaclnn import ops

@@ -5,7 +5,8 @@ from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
-from support import assert_same, normal, refused, run_python
+from support.data import assert_same, normal, refused
+from support.processes import run_python
 
 import pyaclnn
 

@@ -4,7 +4,7 @@ import copy
 
 import numpy as np
 import pytest
-from support import A2, refused
+from support.data import A2, refused
 
 import pyaclnn
 

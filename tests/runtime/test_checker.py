@@ -4,7 +4,7 @@ import re
 import signal
 
 import pytest
-from support import run_python
+from support.processes import run_python
 
 SET_UP = """
 ok(lib.aclrtSetDevice(0))

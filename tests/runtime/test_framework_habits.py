@@ -1,7 +1,7 @@
 """The habits of real frameworks. Each runs under the checker, which must find nothing."""
 
 import pytest
-from support import run_python
+from support.processes import run_python
 
 HABITS = {
     "torch_npu": """

@@ -4,7 +4,7 @@ import os
 
 import numpy as np
 import pytest
-from support import run_python
+from support.processes import run_python
 
 import pyaclnn
 

@@ -3,8 +3,9 @@
 import ctypes
 
 import pytest
-from support import A2, LOAD_ONLY, run_python
+from support.data import A2
 from support.device import NULL, asked, ffi, lib, message, ok, on_thread, status_of, tensor
+from support.processes import LOAD_ONLY, run_python
 
 import pyaclnn
 

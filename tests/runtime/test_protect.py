@@ -3,7 +3,7 @@
 import signal
 
 import pytest
-from support import ROOT, run
+from support.processes import ROOT, run
 
 from pyaclnn.__main__ import _build_settings
 

@@ -3,7 +3,7 @@
 from functools import partial
 
 import pytest
-from support import A2, A5, run_python
+from support.data import A2, A5
 from support.device import (
     NULL,
     ON_DEVICE,
@@ -24,6 +24,7 @@ from support.device import (
     tensor,
     upload,
 )
+from support.processes import run_python
 
 import pyaclnn
 

@@ -6,8 +6,9 @@ import textwrap
 
 import pytest
 from hypothesis import given, settings
-from support import generators, run_python
+from support.data import generators
 from support.device import NULL, TO_DEVICE, asked, download, ffi, lib, made, message, ok
+from support.processes import run_python
 from support.virtual import PAGE, free_memory, mapped, physical, placed, reserve
 
 

@@ -3,7 +3,7 @@
 import json
 from pathlib import Path
 
-from support import ROOT
+from support.processes import ROOT
 
 STARTER = ROOT / "examples/starter_cases.jsonl"
 

@@ -10,8 +10,10 @@ from pathlib import Path
 import numpy as np
 import pytest
 from model import load_operators
-from support import A2, BF16, ROOT, oracles, run_python
+from support import oracles
 from support.case_files import STARTER, case, files_in, glu, tensor, write_cases
+from support.data import A2, BF16
+from support.processes import ROOT, run_python
 
 from pyaclnn import HiFloat8Array
 from pyaclnn._locks import folder_lock

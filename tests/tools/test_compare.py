@@ -5,7 +5,7 @@ from functools import partial
 import ml_dtypes
 import numpy as np
 import pytest
-from support import BF16, E4M3, normal
+from support.data import BF16, E4M3, normal
 
 from pyaclnn import HiFloat8Array
 from pyaclnn.testing import assert_close, compare

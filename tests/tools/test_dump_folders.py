@@ -5,8 +5,8 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from support import BF16
 from support.case_files import case, glu, tensor, write_cases
+from support.data import BF16
 
 
 def read(name, dtype=np.float64):

@@ -9,7 +9,8 @@ from pathlib import Path
 import numpy as np
 import pytest
 from matplotlib.image import imread
-from support import BF16, E4M3, f32, normal, run_python
+from support.data import BF16, E4M3, f32, normal
+from support.processes import run_python
 
 from pyaclnn import HiFloat8Array
 from pyaclnn.testing import compare

@@ -9,7 +9,8 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
-from support import A2, A5, run
+from support.data import A2, A5
+from support.processes import run
 
 PRINT_ENVIRONMENT = sys.executable, "-c", "import json, os; print(json.dumps(dict(os.environ)))"
 LOAD = """if True:

@@ -3,7 +3,7 @@
 import ml_dtypes
 import numpy as np
 import pytest
-from support import BF16, FLOATS, normal
+from support.data import BF16, FLOATS, normal
 
 from pyaclnn.testing import compare
 

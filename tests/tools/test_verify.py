@@ -7,8 +7,9 @@ import signal
 from pathlib import Path
 
 import pytest
-from support import A2, A5, ROOT, run
 from support.case_files import STARTER, case, glu, tensor, write_cases
+from support.data import A2, A5
+from support.processes import ROOT, run
 
 TOOLKIT = "a $(toolkit)"  # its name must stay text
 MUL = case("Mul", self=tensor(3), other=tensor(3))

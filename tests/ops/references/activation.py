@@ -3,7 +3,8 @@
 import math
 
 import numpy as np
-from support import normal, oracles
+from support import oracles
+from support.data import normal
 
 from .common import erfc, sigmoid
 from .ref import Ref

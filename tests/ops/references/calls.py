@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from support import assert_same
+from support.data import assert_same
 
 import pyaclnn
 

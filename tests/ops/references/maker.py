@@ -3,7 +3,8 @@
 import ml_dtypes
 import numpy as np
 from model import load_operators
-from support import ROOT, any_values, scattered
+from support.data import any_values, scattered
+from support.processes import ROOT
 
 OPERATORS = {op.name: op for op in load_operators(sorted(ROOT.glob("csrc/ops/*/declare.py")))}
 IN_PLACE = {op.base.name: op for op in OPERATORS.values() if op.base}

@@ -1,7 +1,8 @@
 """The references of the norm family."""
 
 import numpy as np
-from support import normal, oracles
+from support import oracles
+from support.data import normal
 
 from .common import ALL, TAME, log_softmax
 from .ref import Ref

@@ -1,7 +1,7 @@
 """The references of the pool family."""
 
 import numpy as np
-from support import f32
+from support.data import f32
 
 from .pool_windows import (
     adaptive_avg_pool,

@@ -1,7 +1,8 @@
 """The references of the resize family."""
 
 import numpy as np
-from support import normal, oracles
+from support import oracles
+from support.data import normal
 
 from .ref import Ref
 

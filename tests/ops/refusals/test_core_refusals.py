@@ -1,7 +1,7 @@
 """Phase one's refusals: each starts from a valid call, changes some arguments, and names a status and a cause."""
 
 import pytest
-from support import A2, A5
+from support.data import A2, A5
 from support.device import NULL, ffi, ints, launch, lib, message, plan, status_of, tensor
 
 import pyaclnn

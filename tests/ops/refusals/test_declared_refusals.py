@@ -15,7 +15,7 @@ from references.calls import (
     usual_maker,
 )
 from references.maker import OPERATORS
-from support import A2, A5
+from support.data import A2, A5
 
 import pyaclnn
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from support import f32, refused
+from support.data import f32, refused
 
 from pyaclnn import ops
 
