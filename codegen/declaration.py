@@ -94,7 +94,7 @@ class Op:
     may_repeat: str = ""  # outputs that get one value everywhere, and so may have stride 0
     numbered_outputs: str = ""  # their order, if the vendor's executor rebinds tensors by number
 
-    resized: bool = False  # the launch finds the shape of its output
+    resized: bool = False  # the launch finds the shapes of its outputs
     public_formats: bool = False  # the vendor refuses its private formats, which most operators take for ND
     one_format: bool = False  # all its tensors must have the same
     only_moves: bool = False  # it copies or chooses values, so its results never saturate

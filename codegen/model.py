@@ -221,7 +221,7 @@ def _in_place(form: InPlace, base: Operator | None) -> Operator:
         role(text, optional=model.optional, values=model.declared.values, takes_blocks=model.declared.takes_blocks)
         for role, text, model in zip(roles, texts, inputs, strict=True)
     ]
-    doc = f"{form.of}, into {target}"
+    doc = f"the result of {form.of} in {target}"
     declared = replace(base.declared, name=form.name, prototype=prototype, doc=doc, may_be_an_input=target)
     parameters = _parameters(declared)
     require([p.kind for p in parameters] == [p.kind for p in inputs], form, f"it must have the inputs of {form.of}")

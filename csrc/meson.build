@@ -22,10 +22,12 @@ if host_machine.cpu_family() == 'x86_64' and wanted != 'portable'
   avx512 = avx2 + ['-mavx512f', '-mavx512bw', '-mavx512dq', '-mavx512vl']
   if wanted == 'host' and not meson.is_cross_build()
     cpu = compiler.run('int main(void) { return !__builtin_cpu_supports("avx512bw"); }', name: 'AVX-512 on this CPU')
-    wanted = cpu.compiled() and cpu.returncode() != 0 ? 'common' : 'host'
-    # Where AVX2 is only a fallback, it may be a little slower, and builds in two thirds of the time.
-    avx2 += wanted == 'common' ? [] : lightly_optimised + compiler.get_supported_arguments('-fexpensive-optimizations',
-      '-ftree-vectorize')
+    if cpu.compiled() and cpu.returncode() != 0
+      wanted = 'common'
+    else
+      # AVX2 is then only a fallback. It may be a little slower, and builds in two thirds of the time.
+      avx2 += lightly_optimised + compiler.get_supported_arguments('-fexpensive-optimizations', '-ftree-vectorize')
+    endif
   endif
   instruction_sets += {'avx2': avx2} + (wanted == 'common' ? {} : {'avx512': avx512})
 elif host_machine.cpu_family() == 'aarch64' and wanted != 'portable'

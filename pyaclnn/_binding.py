@@ -172,7 +172,7 @@ class Operator:
         if self.scalars_must_fit:
             self._refuse_wrapping(inputs, arguments[0])
         if self.resized:
-            return self._call_resized(arguments, out)
+            return self._call_resized(list(inputs), arguments, out)
         if out is None and self.is_plain:  # the common case, which needs no bookkeeping
             result = Result()
             arguments.insert(self.outputs[0], result)
@@ -186,14 +186,11 @@ class Operator:
         outputs = [_returned(passed[place], arguments[place]) for place in self.outputs]
         return outputs[0] if len(outputs) == 1 else tuple(outputs)
 
-    def _call_resized(self, arguments: list[Any], out: Any) -> Any:
-        """The result is the start of an array that has room for the most. A new one gives the rest back."""
-        room = Result() if out is None else as_output(self.results[0][1].name, out)
-        shape = run_resized(self.name, *arguments, room)
-        array = room.array if isinstance(room, Result) else room
-        assert array is not None
-        found = array.reshape(-1)[: math.prod(shape)].reshape(shape)
-        return found.copy() if out is None and found.size < array.size else found
+    def _call_resized(self, passed: list[Any], arguments: list[Any], out: Any) -> Any:
+        self._add_results(out, passed, arguments)
+        shapes = run_resized(self.name, arguments, self.outputs)
+        found = [_found_part(arguments[place], shape) for place, shape in zip(self.outputs, shapes, strict=True)]
+        return found[0] if len(found) == 1 else tuple(found)
 
     def _add_results(self, out: Any, passed: list[Any], arguments: list[Any]) -> None:
         """Inserts the results among what the caller passed, and among C's arguments."""
@@ -235,6 +232,14 @@ class Operator:
         output = arguments[self.outputs[0]]
         if arguments[0].size == 0 and result_of(None, output).size:
             raise ValueError(f"{self.name} has no answer: self has shape {list(arguments[0].shape)}, so it is empty")
+
+
+def _found_part(room: Any, shape: tuple[int, ...]) -> Any:
+    """A resized result is the start of an array that has room for the most. A new one gives the rest back."""
+    array = room.array if isinstance(room, Result) else room
+    assert array is not None
+    found = array.reshape(-1)[: math.prod(shape)].reshape(shape)
+    return found.copy() if isinstance(room, Result) and found.size < array.size else found
 
 
 def _returned(passed: Any, argument: Any) -> TensorLike:

@@ -49,11 +49,11 @@ def _view_shape(handle: Any) -> tuple[int, ...]:
     return tuple(ffi.unpack(inferred.shape, inferred.rank))
 
 
-def run_resized(name: str, *arguments: Any) -> tuple[int, ...]:
-    """As `run`, and returns the shape that the launch gave the last argument."""
+def run_resized(name: str, arguments: list[Any], places: list[int]) -> list[tuple[int, ...]]:
+    """As `run`, and returns the shapes that the launch gave the arguments at these places."""
     shapes: list[tuple[int, ...]] = []
-    run(name, *arguments, afterwards=lambda described: shapes.append(_view_shape(described[-1])))
-    return shapes[0]
+    run(name, *arguments, afterwards=lambda described: shapes.extend(_view_shape(described[i]) for i in places))
+    return shapes
 
 
 def run(

@@ -26,8 +26,8 @@ typedef struct {
     ChipBit bit;
     bool follows_pages; /* the default target: it keeps to the reference pages, and lacks the code's other refusals */
     int hf32_fraction_bits; /* 0: the cube unit has no FLOAT, and computes it as FLOAT16 or not at all */
-    bool saturates; /* its FLOAT16 results, and the cube unit's narrowing, turn Inf into the largest finite value, and
-                       NaN into 0 */
+    /* Its FLOAT16 results, and the cube unit's narrowing, turn Inf into the largest finite value, and NaN into 0. */
+    bool saturates;
     bool pads_allocations; /* aclrtMalloc rounds a size up to 32 bytes, and adds 32 more */
     bool default_stream_has_failure_mode, copies_2d_on_device;
 } Chip;

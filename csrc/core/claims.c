@@ -29,8 +29,10 @@ static int by_first(const void *a, const void *b) {
     return (left > right) - (left < right);
 }
 
-/* The greatest distance that divides each region's longest stride, such as the pitch of the matrix that they are cut
- * from. */
+/*
+ * The greatest distance that divides each region's longest stride, such as the pitch of the
+ * matrix that they are cut from.
+ */
 static int64_t common_period(const Claim *claims, int64_t count) {
     int64_t period = 0;
     for (const Claim *claim = claims; claim < claims + count; claim++) {

@@ -1,7 +1,7 @@
 /*
- * The geometry of FRACTAL_NZ, the format in which the cube unit keeps a weight. A matrix is cut into strips of a few
- * columns. The strips lie one after the other, each with all its rows, and both sides are padded with zeros to whole
- * blocks.
+ * The geometry of FRACTAL_NZ, the format in which the cube unit keeps a weight. A matrix is cut into
+ * strips of a few columns. The strips lie one after the other, each with all its rows, and both sides are
+ * padded with zeros to whole blocks.
  */
 #pragma once
 

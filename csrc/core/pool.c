@@ -11,9 +11,9 @@
 #include "core/settings.h"
 
 /*
- * A spin is long enough to bridge the gap between two calls from Python, and short enough not to starve another
- * library. A long job pushes the caller out of the caches, which widens that gap. So a worker may spin for half of what
- * it worked.
+ * A spin is long enough to bridge the gap between two calls from Python, and short enough not to starve
+ * another library. A long job pushes the caller out of the caches, which widens that gap. So a worker may
+ * spin for half of what it worked.
  */
 enum { SPIN_NANOSECONDS = 80000, LONGEST_SPIN_NANOSECONDS = 400000 };
 

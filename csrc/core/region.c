@@ -42,8 +42,10 @@ bool regions_equal(const Region *a, const Region *b) {
     return a->start == b->start && a->rank == b->rank && !memcmp(a->axes, b->axes, (size_t)a->rank * sizeof(Axis));
 }
 
-/* sum(x[i] * stride[i]) with 0 <= x[i] <= last[i], by rising stride. reach[i] and divisor[i] describe the terms below
- * i. */
+/*
+ * sum(x[i] * stride[i]) with 0 <= x[i] <= last[i], by rising stride. reach[i] and
+ * divisor[i] describe the terms below i.
+ */
 typedef struct {
     Axis terms[MAX_TERMS];
     int64_t reach[MAX_TERMS + 1], divisor[MAX_TERMS + 1];

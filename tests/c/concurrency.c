@@ -84,7 +84,8 @@ static void *launch_sum_until_it_ends(void *unused) {
     return unused;
 }
 
-/* Each launch brings its own workspace. The executor is forked, and then destroyed, while the threads are running it.
+/*
+ * Each launch brings its own workspace. The executor is forked, and then destroyed, while the threads are running it.
  */
 static void test_one_executor(void) {
     pthread_t threads[THREADS];

@@ -1,7 +1,6 @@
 /*
- * Runs seeded calls of every operator with each buffer against a guard page, and hashes the results.
- * `hashes FILE` checks every line of the file, and `hashes FILE --missing` prints the lines of operators that have
- * none.
+ * Runs seeded calls of every operator with each buffer against a guard page, and hashes the results. `hashes FILE`
+ * checks every line of the file, and `hashes FILE --missing` prints the lines of operators that have none.
  */
 #include <inttypes.h>
 #include <string.h>

@@ -123,6 +123,9 @@ x = [np.float32([1, 2]), np.float16([[3]])]
 out, first = ops.probe(x, [2, 0.5], [1, 0], "negated", [True])
 assert [array.tolist() for array in (*out, first)] == [[-1, -3], [[-1.5]], [1, 2]] and out[1].dtype == np.float16
 assert ops.probe(x, [2, 2], [0, 0], "plain", [False], 1, out=(x, None)) == (x, None) and x[0].tolist() == [3, 5]
+
+values, places = ops.probe_select(np.float32([0, 5, 0, 6]), out=(np.empty(4, np.float32), np.empty((4, 1), np.int64)))
+assert (values.tolist(), places.tolist()) == ([5, 6], [[1], [3]])
 """
 
 

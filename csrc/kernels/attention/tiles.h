@@ -8,7 +8,8 @@
 #include "kernels/attention/problem.h"
 #include "kernels/engine/job.h"
 
-/* A sum over rows or keys is one fused chain per tile, and the tiles are added in turn. This is in the results' bits.
+/*
+ * A sum over rows or keys is one fused chain per tile, and the tiles are added in turn. This is in the results' bits.
  */
 enum { TILE_ROWS = 64, TILE_KEYS = 128 };
 
@@ -75,8 +76,10 @@ typedef struct {
 
 void multiply_tiles(const TileProduct *product, aclDataType working);
 
-/* The first takes a tile's rows. The second takes any rows and keys, and must have all of the one side to give the
- * other's gradients. */
+/*
+ * `attend` computes the results of one tile's rows. `differentiate` takes any rows and keys. It needs all the keys to
+ * give the queries' gradients, and all the rows to give those of the keys and values.
+ */
 typedef struct {
     void (*attend)(Tile tile);
     void (*differentiate)(Tile task, bool gives_queries, bool gives_keys);

@@ -1,8 +1,8 @@
 /*
- * The move engine copies a tensor into another of the same shape, and converts between any two dtypes and layouts on
- * the way. It serves Cast, the operators that only move data, and the staging of inputs that overlap an output. This
- * file has its jobs, for views that are not empty. values.h and box.h offer the same moves to kernels that fill their
- * own buffers.
+ * The move engine copies a tensor into another of the same shape, and converts between any two dtypes and layouts
+ * on the way. It serves Cast, the operators that only move data, and the staging of inputs that overlap an
+ * output. This file has its jobs, for views that are not empty. values.h and box.h offer the same moves to
+ * kernels that fill their own buffers.
  */
 #pragma once
 

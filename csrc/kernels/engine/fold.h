@@ -1,7 +1,7 @@
 /*
- * The fold engine reduces some axes to their sum, product, maximum or minimum. Its terms may be the values of a
- * formula, which are computed a chunk at a time and never stored. The order of the terms depends on shape and axes
- * alone:
+ * The fold engine reduces some axes to their sum, product, maximum or minimum. Its terms may be the
+ * values of a formula, which are computed a chunk at a time and never stored. The order of the terms
+ * depends on shape and axes alone:
  *
  * An output's terms are taken in row-major order, and cut into at most 64 parts of whole chunks of 1,024. Each part is
  * added up in double, and so are the parts; integers wrap in 64 bits. If the last axis longer than 1 is among those
@@ -47,7 +47,9 @@ typedef struct {
     const View *shape;   /* not empty; the inputs broadcast to it */
     unsigned axes;       /* one bit for each that is folded */
     double divisor;      /* 0 for none; integers are divided with truncation */
-    /* It holds the results in row-major order. Each is first rounded to the terms' dtype, but never twice from FLOAT.
+    /*
+     * It holds the results in row-major order. Each is first rounded to the terms' dtype, except that a sum of FLOAT
+     * terms goes straight into a narrower float, so that it is rounded only once.
      */
     const View *output;
 } Fold;

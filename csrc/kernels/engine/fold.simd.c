@@ -122,7 +122,8 @@ static void sum_columns(const FoldBlock *block) {
 
 const FoldLoops PER_ISA(sum_loops) = {.rows = sum_rows, .columns = sum_columns};
 
-/* Without their signs, floats are in the order of their bits, and a NaN is above all. The compiler makes vector loops.
+/*
+ * Without their signs, floats are in the order of their bits, and a NaN is above all. The compiler makes vector loops.
  */
 KERNEL_INLINE float largest_magnitude(const void *row, int64_t length, aclDataType dtype) {
     int32_t wide = 0;

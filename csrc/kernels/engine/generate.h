@@ -1,7 +1,7 @@
 /*
- * The generate engine makes each element of an output from its row-major position alone, as ranges and random values
- * do. The positions are shared out among the threads in any order, and the results are converted to the output's dtype
- * and layout.
+ * The generate engine makes each element of an output from its row-major position alone, as ranges and random
+ * values do. The positions are shared out among the threads in any order, and the results are converted to
+ * the output's dtype and layout.
  */
 #pragma once
 

@@ -24,8 +24,10 @@ typedef void LineLoop(const LineBlock *block);
 /* A block has exactly this many lines, unless it is the last, if an output is `shared`. */
 enum { SHARING_LINES = 32 };
 
-/* In row-major order, the view holds one line after the other. A `shared` input has one for all, and such an output one
- * for each block. */
+/*
+ * In row-major order, the view holds one line after the other. A `shared` input has one for all, and
+ * such an output one for each block.
+ */
 typedef struct {
     const View *view;  /* an output without one is computed and dropped */
     int64_t length;    /* 0 ends the list */

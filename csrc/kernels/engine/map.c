@@ -158,7 +158,7 @@ static bool takes_16_bits(MapJob *job, const Map *map) {
     return true;
 }
 
-/* The first step of a composed operator often makes FLOAT values of 16-bit tensors. */
+/* Like takes_16_bits, but into FLOAT, as the first step of a composed operator often is. */
 static bool widens_16_bits(MapJob *job, const Map *map) {
     int last = job->views->rank - 1;
     Route route = {.dtype = job->views[1].dtype, .gives_floats = true};

@@ -18,8 +18,8 @@ typedef struct {
     int variant;
     int64_t rows, columns;
     Rows in[MAX_MAP_INPUTS], out[MAX_MAP_OUTPUTS];
-    bool repeats[MAX_MAP_INPUTS]; /* for a loop that TAKES_REPEATS: each row of this input is one value, of the working
-                                     dtype */
+    /* For a loop that TAKES_REPEATS: each row of this input is one value, of the working dtype. */
+    bool repeats[MAX_MAP_INPUTS];
 } Chunk;
 
 typedef void MapLoop(const Chunk *chunk);

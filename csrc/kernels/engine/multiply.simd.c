@@ -1,6 +1,8 @@
 /* The register tiles of the multiply engine, with a copy of the loop for each number of rows and vectors. */
 #include "kernels/engine/multiply.h"
 
+#include <assert.h>
+
 #include "kernels/simd/simd.h"
 
 /* These are constants, which keeps a tile's sums in registers. */
@@ -189,6 +191,7 @@ KERNEL_INLINE void split_column(const Multiply *block, int vectors, Column *high
 }
 
 static void multiply(const Multiply *block) {
+    assert(block->row_count > 0 && block->width > 0);
     int widest = block->width <= 2 * LANES ? 2 : column_vectors(REGISTERS, block->row_count, block->left_has_lanes);
     Column high = {0}, low = {0};
     for (int64_t x = 0; x < block->width; x += high.vectors * LANES) {

@@ -14,8 +14,10 @@ typedef struct {
     Indexing indexing; /* with merged axes */
     int threads, sliced_axis;
     int64_t units, task_units; /* runs, or positions on the sliced axis */
-    /* Values that are combined in a 16-bit table meet in its shadow, a FLOAT table in the scratch memory. Only the
-     * places that are indexed are touched there. */
+    /*
+     * Values that are combined in a 16-bit table meet in its shadow, a FLOAT table in the scratch memory. Only the
+     * places that are indexed are touched there.
+     */
     Indexing *shadow; /* or NULL */
 } IndexingJob;
 

@@ -60,7 +60,8 @@ static inline bool only_stores(const Finish *finish) {
 /* Part of the right matrix as plain elements of `*dtype`, which are put in the block's buffer if they must be. */
 Rectangle right_part(const MatmulBlock *block, Range terms, Range columns, aclDataType *dtype);
 
-/* For a job that takes the stored form. The first adds to the sums of the block's rows, and the second fills its panel.
+/*
+ * For a job that takes the stored form. The first adds to the sums of the block's rows, and the second fills its panel.
  */
 void multiply_stored_form(const MatmulBlock *block, Range terms, Range columns, float *sums);
 void expand_stored_form(const MatmulBlock *block, Range terms, Range columns);

@@ -1,4 +1,7 @@
-/* The loops of the normalisations that work on lines. Each list names the inputs, and then the outputs. */
+/*
+ * The loops of the normalisations that work on lines. Each comment lists the inputs, and after a semicolon the outputs.
+ * "(one)" marks an operand that has a single value for each line.
+ */
 #pragma once
 
 #include "kernels/engine/lines.h"
@@ -21,6 +24,8 @@ typedef struct {
 /* x, weight, bias; y, mean (one), rstd (one) */
 LineLoop EACH_REAL(standardise_loop);
 
-/* grad, x, weight, mean (one), rstd (one); grad_x, and the parts of grad_weight and grad_bias: a block's, or a line's
+/*
+ * grad, x, weight, mean (one), rstd (one); grad_x, and partial sums of grad_weight and grad_bias. Layer normalisation
+ * has those sums for each block of lines, and group normalisation for each line.
  */
 LineLoop EACH_REAL(layer_norm_gradient_loop), EACH_REAL(group_norm_gradient_loop);

@@ -29,10 +29,13 @@ Job *draw_job(const Planner *planner, const Draw *draw, const View *out);
 /* Gives `input` times `scale` where its bit in the mask is set, and 0 elsewhere. `out` is not empty. */
 Job *dropout_job(const Planner *planner, const View *input, const View *mask, double scale, const View *out);
 
-/* Gives, for each of the uniform values in [0, 1), the first class of its row whose running sum of weights passes it.
+/*
+ * Gives, for each of the uniform values in [0, 1), the first class of its row whose running sum of weights passes it.
  */
 Job *choose_classes_job(const Planner *planner, const View *weights, const View *uniform, const View *classes);
 
-/* `truths` has a BOOL for each row of a tensor. The first false one fails the launch, with the message after its
- * number. */
+/*
+ * `truths` has a BOOL for each row of a tensor. The first false one fails the launch,
+ * with the message after its number.
+ */
 Job *require_job(const Planner *planner, const View *truths, const char *message);

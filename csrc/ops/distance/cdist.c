@@ -5,16 +5,14 @@
 
 enum { WITHOUT_MATRIX_PRODUCT = 2 }; /* the compute_mode that subtracts the points */
 
-/* Gives a set of points the batch of `out`. The pairs take one more axis, so at the highest rank the batch becomes one.
- */
+/* Gives a set of points the batch of `out`. Their pairs need one more axis, so at rank 8 the batch is flattened. */
 static View with_batch(Call *call, View points, const View *out) {
     View shape = *out;
     for (int i = 1; i <= 2; i++) shape.shape[shape.rank - i] = points.shape[points.rank - i];
     view_broadcast(&points, &shape);
     if (shape.rank < MAX_RANK) return points;
-    return reshaped_input(
-        call, &points,
-        SHAPE(view_count_axes(out, 0, MAX_RANK - 2), shape.shape[MAX_RANK - 2], shape.shape[MAX_RANK - 1]));
+    int64_t batch = view_count_axes(out, 0, MAX_RANK - 2);
+    return reshaped_input(call, &points, SHAPE(batch, shape.shape[MAX_RANK - 2], shape.shape[MAX_RANK - 1]));
 }
 
 bool plan_cdist(Call *call, const CdistArguments *a) {

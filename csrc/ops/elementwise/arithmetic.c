@@ -1,4 +1,4 @@
-/* Sums, chips, interpolation, angles and powers. Each function serves the tensor form and the scalar form. */
+/* Sums, products, interpolation, angles and powers. Each function serves the tensor form and the scalar form. */
 #include "ops/elementwise.generated.h"
 
 enum {

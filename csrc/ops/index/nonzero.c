@@ -1,4 +1,5 @@
-/* The operators whose output's shape depends on data. The caller brings room for the most, and reads the shape later.
+/*
+ * The operators whose output's shape depends on data. The caller brings room for the most, and reads the shape later.
  */
 #include "kernels/index/select.h"
 #include "ops/index.generated.h"

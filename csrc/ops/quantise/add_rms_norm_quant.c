@@ -18,11 +18,11 @@ static bool check_scale_dtypes(Call *call, const Operand *x, const Operand *scal
 /* The chips that round on the way do all of it in FLOAT16. In BF16 they round only the sum, and only beside a beta. */
 static Source normalised(Call *call, const AddRmsNormQuantV2Arguments *a, Source sum, Source gamma) {
     aclDataType dtype = dtype_of(a->x1);
-    if (has_quirk(call, RMS_NORM_ROUNDS_INTERMEDIATES) && (dtype == ACL_FLOAT16 || a->beta_optional->given))
-        sum = as_dtype(call, sum, dtype);
-    bool stays_narrow = has_quirk(call, RMS_NORM_ROUNDS_INTERMEDIATES) && dtype == ACL_FLOAT16;
-    return stays_narrow ? rms_norm(call, sum, of_operand(a->gamma), a->epsilon)
-                        : rms_norm(call, as_dtype(call, sum, ACL_FLOAT), gamma, a->epsilon);
+    bool rounds = has_quirk(call, RMS_NORM_ROUNDS_INTERMEDIATES);
+    if (rounds && dtype == ACL_FLOAT16)
+        return rms_norm(call, as_dtype(call, sum, dtype), of_operand(a->gamma), a->epsilon);
+    if (rounds && a->beta_optional->given) sum = as_dtype(call, sum, dtype);
+    return rms_norm(call, as_dtype(call, sum, ACL_FLOAT), gamma, a->epsilon);
 }
 
 static void store_scaled(Call *call, Source y, bool divides, Source scales, Source zero_points, Source out) {

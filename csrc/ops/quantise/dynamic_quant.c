@@ -23,7 +23,7 @@ static void quantise_around_zero(Call *call, Source x, int bits, Source y_out, S
 }
 
 static void quantise_with_offset(Call *call, Source x, int bits, Source y_out, Source scale_out, Source offset_out) {
-    x = as_dtype(call, computed(call, x), ACL_FLOAT);
+    x = as_dtype(call, computed(call, x), ACL_FLOAT); /* once, for its three uses */
     Source top = row_max(call, x), range = minus(call, top, row_min(call, x));
     Source scale = COMPUTE(call, FORMULA(maximum), divide(call, range, of_real((1 << bits) - 1)), of_real(1e-12));
     Source offset = minus(call, of_real((1 << (bits - 1)) - 1), divide(call, top, scale));

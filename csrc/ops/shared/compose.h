@@ -18,7 +18,9 @@
 /* Any formula, in a dtype of the caller's choice. */
 Source apply(Call *call, const Expression *expression);
 
-/* The same in the widest working dtype of its tensors. Integers become FLOAT beside a real constant, or if they must.
+/*
+ * The same in the widest working dtype of its tensors. Integers are computed as FLOAT beside a real constant, and in a
+ * formula that only reals have.
  */
 #define COMPUTE(call, formula, ...) apply_promoted(call, (Expression){formula, ACL_DT_UNDEFINED, {__VA_ARGS__}})
 Source apply_promoted(Call *call, Expression expression);

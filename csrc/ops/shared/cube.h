@@ -14,6 +14,8 @@ typedef struct {
 
 bool choose_compute_type(Call *call, int mode, aclDataType promoted, int highest_mode, ComputeType *compute);
 
-/* An operand that has the compute type already is not converted, and so does not saturate. HF32 holds any 16-bit one.
+/*
+ * An operand that has the compute type already is not converted, and so does not saturate. A 16-bit operand needs no
+ * rounding to HF32, which holds all its values.
  */
 Rounding operand_rounding(ComputeType compute, aclDataType dtype);

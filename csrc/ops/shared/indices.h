@@ -36,8 +36,10 @@ bool add_indexing(Call *call, Indexing *indexing, IndexMode mode, const View *de
 /* The row of a matrix for each index. The indices have been checked, and have a last axis of extent 1. */
 Source rows_at(Call *call, const View *matrix, Source indices);
 
-/* Makes the launch fail unless `ends` cuts so many rows into groups: it never falls, and rises from 0 or more to
- * `rows`. */
+/*
+ * Makes the launch fail unless `ends` cuts so many rows into groups: it never falls, and
+ * rises from 0 or more to `rows`.
+ */
 bool add_group_ends_check(Call *call, const Operand *ends, int64_t rows);
 
 /* The group that each of these row numbers is in. */

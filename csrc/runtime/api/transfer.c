@@ -163,49 +163,47 @@ static aclError copy(Transfer transfer, size_t capacity, aclrtMemcpyKind kind) {
     return run(transfer);
 }
 
+static Transfer one_row(const char *function, void *dst, const void *src, size_t count) {
+    return (Transfer){.function = function, .dst = dst, .src = src, .width = count, .height = 1};
+}
+
+static Transfer queued_on(aclrtStream stream, Transfer transfer) {
+    transfer.queued = true;
+    transfer.stream = stream;
+    return transfer;
+}
+
 aclError aclrtMemcpy(void *dst, size_t destMax, const void *src, size_t count, aclrtMemcpyKind kind) {
-    return copy((Transfer){.function = __func__, .dst = dst, .src = src, .width = count, .height = 1}, destMax, kind);
+    return copy(one_row(__func__, dst, src, count), destMax, kind);
 }
 
 aclError aclrtMemcpyAsync(void *dst, size_t destMax, const void *src, size_t count, aclrtMemcpyKind kind,
                           aclrtStream stream) {
-    return copy((Transfer){.function = __func__,
-                           .dst = dst,
-                           .src = src,
-                           .width = count,
-                           .height = 1,
-                           .queued = true,
-                           .stream = stream},
-                destMax, kind);
+    return copy(queued_on(stream, one_row(__func__, dst, src, count)), destMax, kind);
 }
 
-static aclError set(Transfer transfer, size_t capacity) {
+static aclError set(Transfer transfer, size_t capacity, int32_t value) {
     if (transfer.width == 0) return ACL_SUCCESS;
     FAIL_UNLESS(transfer.dst, ACL_ERROR_INVALID_PARAM, transfer.function, "devPtr is NULL");
     FAIL_UNLESS(transfer.width <= capacity, ACL_ERROR_RT_PARAM_INVALID, transfer.function,
                 "count %zu exceeds maxCount %zu", transfer.width, capacity);
+    transfer.value = value;
     return run(transfer);
 }
 
 aclError aclrtMemset(void *devPtr, size_t maxCount, int32_t value, size_t count) {
-    return set(
-        (Transfer){.function = __func__, .dst = devPtr, .src = NULL, .width = count, .height = 1, .value = value},
-        maxCount);
+    return set(one_row(__func__, devPtr, NULL, count), maxCount, value);
 }
 
 aclError aclrtMemsetAsync(void *devPtr, size_t maxCount, int32_t value, size_t count, aclrtStream stream) {
-    return set((Transfer){.function = __func__,
-                          .dst = devPtr,
-                          .src = NULL,
-                          .width = count,
-                          .height = 1,
-                          .value = value,
-                          .queued = true,
-                          .stream = stream},
-               maxCount);
+    return set(queued_on(stream, one_row(__func__, devPtr, NULL, count)), maxCount, value);
 }
 
-static aclError copy_2d(Transfer transfer, aclrtMemcpyKind kind) {
+/* `transfer` describes the first row. */
+static aclError copy_2d(Transfer transfer, size_t height, size_t dst_pitch, size_t src_pitch, aclrtMemcpyKind kind) {
+    transfer.height = height;
+    transfer.dst_pitch = dst_pitch;
+    transfer.src_pitch = src_pitch;
     const char *function = transfer.function;
     if (transfer.width == 0 || transfer.height == 0) return ACL_SUCCESS;
     TRY(check_copy(function, transfer.dst, transfer.src, kind, ACL_MEMCPY_HOST_TO_DEVICE, ACL_MEMCPY_DEFAULT));
@@ -227,27 +225,10 @@ static aclError copy_2d(Transfer transfer, aclrtMemcpyKind kind) {
 
 aclError aclrtMemcpy2d(void *dst, size_t dpitch, const void *src, size_t spitch, size_t width, size_t height,
                        aclrtMemcpyKind kind) {
-    return copy_2d((Transfer){.function = __func__,
-                              .dst = dst,
-                              .src = src,
-                              .width = width,
-                              .height = height,
-                              .dst_pitch = dpitch,
-                              .src_pitch = spitch,
-                              .queued = false},
-                   kind);
+    return copy_2d(one_row(__func__, dst, src, width), height, dpitch, spitch, kind);
 }
 
 aclError aclrtMemcpy2dAsync(void *dst, size_t dpitch, const void *src, size_t spitch, size_t width, size_t height,
                             aclrtMemcpyKind kind, aclrtStream stream) {
-    return copy_2d((Transfer){.function = __func__,
-                              .dst = dst,
-                              .src = src,
-                              .width = width,
-                              .height = height,
-                              .dst_pitch = dpitch,
-                              .src_pitch = spitch,
-                              .queued = true,
-                              .stream = stream},
-                   kind);
+    return copy_2d(queued_on(stream, one_row(__func__, dst, src, width)), height, dpitch, spitch, kind);
 }

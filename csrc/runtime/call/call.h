@@ -64,7 +64,8 @@ static inline void call_release_temporaries(Call *call, int64_t mark) {
  */
 void call_resize_at_launch(Call *call, const Operand *output, const View *shape);
 
-/* Says that a matrix lies in these row-major blocks, and if it is to be `converted`, that its descriptor must say so.
+/*
+ * Says that a matrix lies in these row-major blocks, and if it is to be `converted`, that its descriptor must say so.
  */
 bool call_take_as_blocks(Call *call, const Operand *tensor, const View *blocks, bool converted);
 

@@ -158,8 +158,7 @@ static aclnnStatus admit(Request *request, const aclOpExecutor *handle) {
     return status;
 }
 
-/* Indices that an operator has computed itself, or a block of the caller's, have no place that the caller would know.
- */
+/* An index that the operator has computed, or that a block of rows has, lacks a place that the caller would know. */
 static Phrase name_of_index(const Executor *executor, BadIndex bad) {
     Phrase name = {""};
     const Binding *tensor = executor->tensors, *end = tensor + executor->tensor_count;

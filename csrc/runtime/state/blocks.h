@@ -1,5 +1,7 @@
-/* The allocations of aclrtMalloc and aclrtMallocHost, and the reservations of addresses, searchable by any address
- * inside them. */
+/*
+ * The allocations of aclrtMalloc and aclrtMallocHost, and the reservations of addresses,
+ * searchable by any address inside them.
+ */
 #pragma once
 
 #include "core/intervals.h"
