@@ -1,4 +1,4 @@
-"""The operators that are composed of steps, beside a kernel that moves about as much memory: RmsNorm of their input."""
+"""The operators that are composed of steps, beside a kernel that is written by hand: RmsNorm of their first input."""
 
 from collections.abc import Callable
 from functools import partial
