@@ -10,7 +10,7 @@ foreach module : ['c_glue.py', 'c_headers.py', 'c_tests.py', 'declaration.py', '
   fs.read(module)  # Editing a file that was read makes meson configure again.
 endforeach
 
-foreach group : ['activations', 'arithmetic', 'elementary', 'fractions', 'integers', 'statistics', 'widened']
+foreach group : ['activations', 'arithmetic', 'bitwise', 'elementary', 'fractions', 'integers', 'statistics', 'widened']
   fs.read('../csrc/kernels/elementwise' / group + '.typed.h')
 endforeach
 

@@ -47,7 +47,8 @@ parts = []
 foreach isa, flags : instruction_sets
   by_number = {'f32': simd_sources + sources_of_one_isa.get(isa, []) + typed_sources['f32'],
     'f64': typed_sources['widened'] + (isa == 'avx512' ? [] : typed_sources['f64'])}
-  by_number += isa == 'avx512' ? {} : {'i64': typed_sources['i64']}
+  narrow = isa == 'portable' ? [] : typed_sources['narrow']
+  by_number += isa == 'avx512' ? {} : {'i64': typed_sources['i64'] + narrow}
   foreach number, listed : by_number
     parts += static_library(f'kernels_@isa@_@number@', listed, kwargs: part_options, c_args: library_args + flags + [
       f'-DSIMD_HEADER="kernels/simd/@isa@.h"', f'-DISA_NAME=@isa@',

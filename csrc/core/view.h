@@ -1,6 +1,7 @@
 /* Strided tensors over plain pointers. */
 #pragma once
 
+#include "core/arith.h"
 #include "core/dtype.h"
 
 enum { MAX_RANK = 8 };
@@ -33,6 +34,11 @@ typedef struct {
     int64_t pitch;
 } Rows;
 
+/* Asks for a cache line early. It need not lie in the array, hence the integer arithmetic. */
+static inline __attribute__((always_inline)) void prefetch_byte(const void *array, int64_t byte) {
+    __builtin_prefetch((const void *)((uintptr_t)array + (uintptr_t)byte), 0, 2);
+}
+
 /* `rows` runs of `columns` elements. */
 typedef struct {
     char *data;
@@ -41,6 +47,21 @@ typedef struct {
 
 static inline Rectangle rectangle_transposed(Rectangle part) {
     return (Rectangle){part.data, part.columns, part.rows, part.column_stride, part.row_stride};
+}
+
+static inline Rectangle rectangle_part(Rectangle whole, aclDataType dtype, Range rows, Range columns) {
+    int64_t offset = rows.first * whole.row_stride + columns.first * whole.column_stride;
+    return (Rectangle){whole.data + offset * dtype_size(dtype), rows.count, columns.count, whole.row_stride,
+                       whole.column_stride};
+}
+
+/* A buffer that holds the elements of `shape` without gaps. */
+static inline Rectangle rectangle_dense(void *data, Rectangle shape) {
+    return (Rectangle){data, shape.rows, shape.columns, shape.columns, 1};
+}
+
+static inline bool rectangle_is_dense(Rectangle part) {
+    return part.column_stride == 1 && (part.rows == 1 || part.row_stride == part.columns);
 }
 
 /* The number of elements in axes [first, last). */

@@ -1,7 +1,7 @@
 # These are compiled once per instruction set. The slowest come first, so that the others fill the gaps beside them.
 simd_sources = files(
   'engine/multiply.simd.c', 'engine/move.simd.c', 'engine/convert.simd.c', 'engine/fold.simd.c',
-  'engine/multiply_doubles.simd.c', 'engine/multiply_row.simd.c',
+  'engine/cast.simd.c', 'engine/multiply_doubles.simd.c', 'engine/multiply_row.simd.c',
   'activation/glu.simd.c',
   'conv/stencil.simd.c',
   'elementwise/bytes.simd.c',
@@ -25,7 +25,7 @@ for_reals = for_numbers + files(
   'pool/means.typed.c',
   'resize/nearest.typed.c',
 )
-typed_sources = {'f32': for_reals, 'f64': for_reals, 'i64': for_numbers, 'widened': []}
+typed_sources = {'f32': for_reals, 'f64': for_reals, 'i64': for_numbers, 'widened': [], 'narrow': []}
 foreach number : typed_sources.keys()
   foreach name, text : generated['formulas' / number]
     loops = configure_file(input: generated_text, output: name, configuration: {'text': text})
@@ -34,15 +34,15 @@ foreach number : typed_sources.keys()
 endforeach
 
 sources += files(
-  'engine/box.c', 'engine/chain.c', 'engine/copy.c', 'engine/fold.c', 'engine/generate.c', 'engine/lines.c',
-  'engine/lookahead.c', 'engine/map.c', 'engine/row_blocks.c', 'engine/sweep.c', 'engine/values.c',
+  'engine/box.c', 'engine/cast.c', 'engine/chain.c', 'engine/copy.c', 'engine/fold.c', 'engine/generate.c',
+  'engine/lines.c', 'engine/lookahead.c', 'engine/map.c', 'engine/map_routes.c', 'engine/rectangles.c',
+  'engine/row_blocks.c', 'engine/sweep.c', 'engine/values.c',
   'activation/glu.c',
   'attention/attention.c', 'attention/mask_check.c', 'attention/rotary.c', 'attention/tiles.c',
   'conv/band.c', 'conv/bias_gradient.c', 'conv/block.c', 'conv/blocking.c', 'conv/conv.c', 'conv/doubles.c',
   'conv/estimate.c', 'conv/fetches.c', 'conv/layout.c', 'conv/padding.c', 'conv/pieces.c', 'conv/multiplying.c',
   'conv/schedule.c', 'conv/search.c', 'conv/strip.c', 'conv/tables.c', 'conv/tasks.c',
-   'elementwise/truths.c',
-  'index/check.c', 'index/elements.c', 'index/indexing.c', 'index/runs.c', 'index/select.c',
+   'index/check.c', 'index/elements.c', 'index/indexing.c', 'index/runs.c', 'index/select.c',
   'matmul/matmul.c', 'matmul/operands.c', 'matmul/pairs.c', 'matmul/stored.c', 'matmul/sums.c',
   'matmul/to_blocks.c',
   'norm/drift.c', 'norm/rms_norm.c', 'norm/rms_norm_double.c',

@@ -3,9 +3,6 @@
 #include "kernels/conv/band.h"
 #include "kernels/conv/strip.h"
 
-/* Tensors below this size are taken to be cached already. */
-enum { COLD_ELEMENTS = 128 << 10 };
-
 static bool is_cold(const ConvOperand *operand) {
     return view_count(operand->view) >= COLD_ELEMENTS;
 }

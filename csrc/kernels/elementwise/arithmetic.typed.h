@@ -3,19 +3,19 @@
 
 #include "kernels/engine/map.typed.h"
 
-ALSO_IN_16_BITS KERNEL_INLINE Numbers formula_add(Numbers self, Numbers other, Numbers alpha) {
+ALSO_IN_16_BITS WRAPPING KERNEL_INLINE Numbers formula_add(Numbers self, Numbers other, Numbers alpha) {
     return self + alpha * other;
 }
 
-ALSO_IN_16_BITS KERNEL_INLINE Numbers formula_mul(Numbers self, Numbers other) {
+ALSO_IN_16_BITS WRAPPING KERNEL_INLINE Numbers formula_mul(Numbers self, Numbers other) {
     return self * other;
 }
 
-KERNEL_INLINE Numbers formula_addcmul(Numbers self, Numbers a, Numbers b, Numbers value) {
+WRAPPING KERNEL_INLINE Numbers formula_addcmul(Numbers self, Numbers a, Numbers b, Numbers value) {
     return self + value * (a * b);
 }
 
-KERNEL_INLINE Numbers formula_neg(Numbers x) {
+WRAPPING KERNEL_INLINE Numbers formula_neg(Numbers x) {
     return -x;
 }
 
@@ -28,7 +28,7 @@ KERNEL_INLINE Numbers formula_sign(Numbers x) {
     return one_where((Mask)(x > 0)) - one_where((Mask)(x < 0));
 }
 
-KERNEL_INLINE Numbers formula_cube(Numbers x) {
+WRAPPING KERNEL_INLINE Numbers formula_cube(Numbers x) {
     return x * x * x;
 }
 
@@ -94,22 +94,22 @@ KERNEL_INLINE Numbers formula_ge(Numbers a, Numbers b) {
     return one_where((Mask)(a >= b));
 }
 
-KERNEL_INLINE Numbers formula_truth(Numbers x) {
+LOGICAL KERNEL_INLINE Numbers formula_truth(Numbers x) {
     return one_where((Mask)(x != 0));
 }
 
-KERNEL_INLINE Numbers formula_logical_not(Numbers x) {
+LOGICAL KERNEL_INLINE Numbers formula_logical_not(Numbers x) {
     return one_where((Mask)(x == 0));
 }
 
-KERNEL_INLINE Numbers formula_logical_and(Numbers a, Numbers b) {
+LOGICAL KERNEL_INLINE Numbers formula_logical_and(Numbers a, Numbers b) {
     return one_where((Mask)(a != 0) & (Mask)(b != 0));
 }
 
-KERNEL_INLINE Numbers formula_logical_or(Numbers a, Numbers b) {
+LOGICAL KERNEL_INLINE Numbers formula_logical_or(Numbers a, Numbers b) {
     return one_where((Mask)(a != 0) | (Mask)(b != 0));
 }
 
-KERNEL_INLINE Numbers formula_logical_xor(Numbers a, Numbers b) {
+LOGICAL KERNEL_INLINE Numbers formula_logical_xor(Numbers a, Numbers b) {
     return one_where((Mask)(a != 0) ^ (Mask)(b != 0));
 }

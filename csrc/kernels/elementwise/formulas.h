@@ -18,7 +18,8 @@ typedef struct {
     int input_count;
     unsigned takes; /* what its loops can do for themselves; see map.h */
     MapLoop *floats[ISA_COUNT], *doubles[ISA_COUNT], *integers[ISA_COUNT]; /* NULL for a working dtype that it lacks */
-
+    MapLoop *int32s, *int16s, *int8s,
+        *uint8s; /* or NULL; one vector instruction set has them, and the others use those */
 } FormulaRow;
 
 typedef const FormulaRow *Formula;
@@ -44,8 +45,15 @@ static inline void formula_apply(Formula formula, aclDataType dtype, const void 
         &(Chunk){.dtype = dtype, .rows = 1, .columns = count, .in = {{(void *)x, 0}}, .out = {{out, 0}}});
 }
 
-/* The quicker loop for tensors that are all BOOL, or NULL. */
-MapLoop *formula_bool_loop(Formula formula);
+/* The quicker loop at the dtype's own width, or NULL. The portable kernels compute every integer as INT64. */
+static inline MapLoop *formula_narrow_loop(Formula formula, aclDataType dtype) {
+    if (dtype_is_floating(dtype) || settings()->isa == ISA_PORTABLE) return NULL;
+    if (dtype == ACL_UINT8 || dtype == ACL_BOOL) return formula->uint8s;
+    return dtype == ACL_INT32   ? formula->int32s
+           : dtype == ACL_INT16 ? formula->int16s
+           : dtype == ACL_INT8  ? formula->int8s
+                                : NULL;
+}
 
 MapLoop EACH_ISA(quantise_to_bytes);
 

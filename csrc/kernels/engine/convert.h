@@ -45,9 +45,8 @@ static inline bool loads_as_float(aclDataType dtype, aclDataType as) {
 typedef struct {
     void (*load_wide)(Rectangle from, aclDataType dtype, void *values);
     void (*store_wide)(Rectangle to, aclDataType dtype, const void *values);
-    /* These two spare an integer of at most 32 bits, or a BOOL, the way through INT64. The second may decline. */
+    /* This spares an integer of at most 32 bits, or a BOOL, the way through INT64. */
     void (*load_as_floats)(Rectangle from, aclDataType dtype, float *values);
-    bool (*store_floats)(Rectangle to, aclDataType dtype, const float *values);
     void (*retype)(const void *values, aclDataType from, void *results, aclDataType to, int64_t count);
     void (*wrap)(int64_t *values, int64_t count, aclDataType dtype);
     void (*round)(float *values, int64_t count, Rounding rounding);

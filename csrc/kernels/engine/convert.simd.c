@@ -4,35 +4,7 @@
 #include <math.h>
 
 #include "core/minifloat.h"
-#include "kernels/simd/simd.h"
-
-/* Eight bytes are moved as they are, whether they are a DOUBLE, an INT64 or a UINT64. */
-KERNEL_INLINE int64_t wide_read(const char *array, int64_t index, aclDataType dtype) {
-    int64_t bits;
-    switch (dtype) {
-    case ACL_BOOL: return array[index] != 0;
-    case ACL_INT8: return ((const int8_t *)array)[index];
-    case ACL_UINT8: return ((const uint8_t *)array)[index];
-    case ACL_INT16: return ((const int16_t *)array)[index];
-    case ACL_UINT16: return ((const uint16_t *)array)[index];
-    case ACL_INT32: return ((const int32_t *)array)[index];
-    case ACL_UINT32: return ((const uint32_t *)array)[index];
-    default: memcpy(&bits, array + index * 8, sizeof bits); return bits;
-    }
-}
-
-KERNEL_INLINE void wide_write(char *array, int64_t index, aclDataType dtype, int64_t value) {
-    switch (dtype) {
-    case ACL_BOOL: ((uint8_t *)array)[index] = value != 0; break;
-    case ACL_INT8:
-    case ACL_UINT8: ((uint8_t *)array)[index] = (uint8_t)value; break;
-    case ACL_INT16:
-    case ACL_UINT16: ((uint16_t *)array)[index] = (uint16_t)value; break;
-    case ACL_INT32:
-    case ACL_UINT32: ((uint32_t *)array)[index] = (uint32_t)value; break;
-    default: memcpy(array + index * 8, &value, sizeof value);
-    }
-}
+#include "kernels/engine/integers.simd.h"
 
 KERNEL_INLINE void move_wide_row(char *row, int64_t stride, char *values, int64_t count, aclDataType dtype,
                                  bool storing) {
@@ -82,44 +54,28 @@ static void store_wide(Rectangle to, aclDataType dtype, const void *values) {
     move_wide(to, (char *)values, dtype, true);
 }
 
-/* It stores only values that fit 32 bits. */
-KERNEL_INLINE void move_floats(char *row, int64_t stride, float *values, int64_t count, aclDataType dtype,
-                               bool storing) {
-    for (int64_t x = 0; x < count; x++) {
-        if (storing)
-            wide_write(row, x * stride, dtype, dtype == ACL_BOOL ? values[x] != 0 : (int32_t)values[x]);
-        else
-            values[x] = (float)(int32_t)wide_read(row, x * stride, dtype);
-    }
-}
-
-KERNEL_INLINE void move_float_rows(Rectangle part, float *values, aclDataType dtype, bool storing) {
-    for (int64_t r = 0, size = dtype_size(dtype); r < part.rows; r++, values += part.columns) {
-        char *row = part.data + r * part.row_stride * size;
-        if (part.column_stride == 1)
-            move_floats(row, 1, values, part.columns, dtype, storing);
-        else
-            move_floats(row, part.column_stride, values, part.columns, dtype, storing);
-    }
-}
-
-KERNEL_INLINE void move_as_floats(Rectangle part, float *values, aclDataType dtype, bool storing) {
-    switch (dtype) {
-    case ACL_BOOL: move_float_rows(part, values, ACL_BOOL, storing); break;
-    case ACL_INT8: move_float_rows(part, values, ACL_INT8, storing); break;
-    case ACL_UINT8: move_float_rows(part, values, ACL_UINT8, storing); break;
-    case ACL_INT16: move_float_rows(part, values, ACL_INT16, storing); break;
-    case ACL_UINT16: move_float_rows(part, values, ACL_UINT16, storing); break;
-    default: move_float_rows(part, values, ACL_INT32, storing);
+KERNEL_INLINE void load_float_rows(Rectangle part, aclDataType dtype, float *values) {
+    for (int64_t r = 0, size = dtype_size(dtype); r < part.rows; r++) {
+        const char *row = part.data + r * part.row_stride * size;
+        for (int64_t x = 0; x < part.columns; x++)
+            *values++ = (float)(int32_t)wide_read(row, x * part.column_stride, dtype);
     }
 }
 
 static void load_as_floats(Rectangle from, aclDataType dtype, float *values) {
-    move_as_floats(from, values, dtype, false);
+    switch (dtype) {
+    case ACL_BOOL: load_float_rows(from, ACL_BOOL, values); break;
+    case ACL_INT8: load_float_rows(from, ACL_INT8, values); break;
+    case ACL_UINT8: load_float_rows(from, ACL_UINT8, values); break;
+    case ACL_INT16: load_float_rows(from, ACL_INT16, values); break;
+    case ACL_UINT16: load_float_rows(from, ACL_UINT16, values); break;
+    default: load_float_rows(from, ACL_INT32, values);
+    }
 }
 
 static void wrap(int64_t *values, int64_t count, aclDataType dtype) {
     int dropped = 64 - 8 * (int)dtype_size(dtype);
+    if (dropped == 0) return;
     if (dtype == ACL_BOOL)
         for (int64_t i = 0; i < count; i++) values[i] = values[i] != 0;
     else if (set_has(SIGNED_DTYPES, dtype))
@@ -162,25 +118,12 @@ KERNEL_INLINE void retype_integers(const int64_t *values, void *results, aclData
         for (int64_t i = 0; i < count; i++) floats[i] = rounded_to_odd(integer_rounded_to_odd(values[i], is_unsigned));
 }
 
-KERNEL_INLINE int64_t truncated(double value, aclDataType to) {
-    if (to == ACL_BOOL) return value != 0;
-    if (to == ACL_UINT64 && value >= 0x1p63) return (int64_t)(value >= 0x1p64 ? UINT64_MAX : (uint64_t)value);
-    int64_t whole = fabs(value) < 0x1p63 ? (int64_t)value : value > 0 ? INT64_MAX : value < 0 ? INT64_MIN : 0;
-    return to == ACL_INT32 ? clamp64(whole, INT32_MIN, INT32_MAX) : whole;
-}
-
 /* Then none needs the special cases, and the compiler can make a vector loop. */
 KERNEL_INLINE bool all_fit_32_bits(const void *values, aclDataType dtype, int64_t count) {
     int fit = 1;
     for (int64_t i = 0; i < count; i++)
         fit &=
             dtype == ACL_FLOAT ? fabsf(((const float *)values)[i]) < 0x1p31F : fabs(real_at(values, i, dtype)) < 0x1p31;
-    return fit;
-}
-
-static bool store_floats(Rectangle to, aclDataType dtype, const float *values) {
-    bool fit = dtype == ACL_BOOL || all_fit_32_bits(values, ACL_FLOAT, to.rows * to.columns);
-    if (fit) move_as_floats(to, (float *)values, dtype, true);
     return fit;
 }
 
@@ -252,7 +195,7 @@ static void round_values(float *values, int64_t count, Rounding rounding) {
 const ConvertLoops PER_ISA(convert_loops) = {.load_wide = load_wide,
                                              .store_wide = store_wide,
                                              .load_as_floats = load_as_floats,
-                                             .store_floats = store_floats,
+
                                              .retype = retype,
                                              .wrap = wrap,
                                              .round = round_values};

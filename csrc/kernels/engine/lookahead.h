@@ -7,6 +7,12 @@
 #include "core/arith.h"
 #include "core/view.h"
 
+/* Tensors below this size are taken to be cached already. */
+enum { COLD_ELEMENTS = 128 << 10 };
+
+/* Asks for all the lines of a rectangle at once, if its elements are consecutive in one direction. */
+void prefetch_rectangle(Rectangle part, aclDataType dtype);
+
 typedef struct {
     uintptr_t next, end;
 } LineRun;
@@ -23,6 +29,9 @@ static inline Lookahead lookahead_in(LineRun *runs, int64_t capacity) {
 
 /* Adds runs of bytes that lie `pitch` apart, as far as there is room. The bytes need not all exist. */
 void lookahead_add_runs(Lookahead *lookahead, const char *start, int64_t bytes, int64_t runs, int64_t pitch);
+
+/* Adds the lines that prefetch_rectangle would ask for. */
+void lookahead_add_rectangle(Lookahead *lookahead, Rectangle part, aclDataType dtype);
 
 /* Spreads the lines over this many turns. */
 void lookahead_pace(Lookahead *lookahead, int64_t turns);

@@ -13,7 +13,7 @@ enum { MAX_MAP_INPUTS = 7, MAX_MAP_OUTPUTS = 2 };
 
 /* What a loop gets. An output may lie exactly where an input does, so no element may be computed twice. */
 typedef struct {
-    aclDataType dtype; /* FLOAT, DOUBLE or INT64; for a loop that takes them, also FLOAT16 or BF16 */
+    aclDataType dtype; /* FLOAT, DOUBLE or INT64; for a loop that takes them, also 16-bit floats or narrow integers */
     bool gives_floats; /* for a loop that TAKES_16_BIT_GROUPS: only its inputs have 16 bits */
     int variant;
     int64_t rows, columns;
@@ -24,11 +24,14 @@ typedef struct {
 
 typedef void MapLoop(const Chunk *chunk);
 
-/*
- * What a loop can do for itself, which spares its operands a pass through a buffer. With the last, it gets 16-bit rows
- * only in whole groups, and their ends as FLOAT. Partial vectors of 16 bits take long to compile.
- */
-enum { TAKES_16_BITS = 1, TAKES_REPEATS = 2, TAKES_16_BIT_GROUPS = 4 };
+/* What a loop can do for itself, which spares its operands a pass through a buffer. */
+enum {
+    TAKES_16_BITS = 1,
+    TAKES_REPEATS = 2,
+    TAKES_16_BIT_GROUPS = 4,     /* the ends of its rows come as FLOAT, since partial vectors take long to compile */
+    TAKES_WRAPPED_CONSTANTS = 8, /* the low bits of its results depend on the low bits of its inputs alone */
+    TAKES_ANY_TRUTHS = 16,       /* it only asks whether an input is 0, and gives 0 or 1 */
+};
 enum { GROUP_COLUMNS = 32 };
 
 /* A tensor or, if that is NULL, a constant of the working dtype, which is not rounded any further. */
@@ -39,7 +42,7 @@ typedef struct {
 
 typedef struct {
     MapLoop *loop;
-    MapLoop *bool_loop; /* or NULL; it serves instead if all the operands are consecutive BOOL elements */
+    MapLoop *narrow_loop; /* or NULL; it computes integers or BOOL at their own width, and TAKES_REPEATS */
     /*
      * Or NULL. It serves instead if the results become consecutive INT8 or UINT8 elements, and the first input is
      * consecutive FLOAT, FLOAT16 or BF16. It gets those two as they lie, and the input's dtype as its variant.

@@ -13,6 +13,10 @@
  */
 #define ALSO_IN_16_BITS
 
+/* These marks let more calls use a formula's loops for narrow integers; map.h has the flags that they stand for. */
+#define WRAPPING
+#define LOGICAL
+
 /* A formula, with its inputs in an array. */
 typedef Numbers Function(const Numbers *inputs);
 
@@ -21,7 +25,6 @@ typedef struct {
     Function *function;
     int inputs;
     aclDataType stored; /* NUMBER_DTYPE, or a narrower float that is widened as it is read */
-
 } Application;
 
 typedef float NarrowNumbers __attribute__((vector_size(NUMBER_LANES * sizeof(float))));
@@ -49,12 +52,17 @@ typedef struct {
     int64_t mask; /* 0 for an input that repeats, which makes every position read the one vector at `values` */
 } InputRow;
 
+KERNEL_INLINE NumberBits splat_bits(const void *element) {
+    NumberBits lanes = {0};
+    __typeof__(lanes[0]) bits;
+    memcpy(&bits, element, sizeof bits);
+    return lanes + bits;
+}
+
 KERNEL_INLINE InputRow input_row(const Chunk *chunk, int input, int64_t r, aclDataType stored, Vec *repeated) {
     const void *values = row_at(chunk->in[input], r, stored);
     if (!chunk->repeats[input]) return (InputRow){values, -1};
-    uint64_t wide = 0;
-    memcpy(&wide, values, (size_t)element_size(stored));
-    *repeated = stored == ACL_FLOAT ? (Vec)((Bits){0} + (uint32_t)wide) : (Vec)((Longs){0} + wide);
+    *repeated = stored == ACL_FLOAT ? vec_splat(*(const float *)values) : (Vec)splat_bits(values);
     return (InputRow){repeated, 0};
 }
 
@@ -136,27 +144,40 @@ KERNEL_INLINE void map_whole_vectors(const InputRow *inputs, void *out, int64_t 
     for (int64_t x = 0; x < width; x += NUMBER_LANES) map_vector(formula, rows, out, x, NUMBER_LANES);
 }
 
+KERNEL_INLINE Vec read_end(const char *row, int64_t bytes) {
+    if (sizeof(Number) >= sizeof(float)) return vec_read(row, 0, bytes / (int64_t)sizeof(float), ACL_FLOAT);
+    Vec end = {0};
+    memcpy(&end, row, (size_t)bytes);
+    return end;
+}
+
+KERNEL_INLINE void write_end(char *row, int64_t bytes, Vec end) {
+    if (sizeof(Number) >= sizeof(float))
+        vec_write(row, 0, bytes / (int64_t)sizeof(float), ACL_FLOAT, end);
+    else
+        memcpy(row, &end, (size_t)bytes);
+}
+
 /*
  * Does what map_rows does, but once for all the formulas of a file: the end of a row goes through whole vectors on the
  * stack. That costs a little for each row, and takes half the time to compile.
  */
 static __attribute__((noinline, unused)) void map_rows_through(const Chunk *chunk, VectorLoop *loop, int inputs) {
-    int64_t size = element_size(chunk->dtype), rest = chunk->columns % NUMBER_LANES, whole = chunk->columns - rest;
-    int64_t floats_left = rest * size / (int64_t)sizeof(float);
+    const aclDataType stored = IS_DOUBLE && chunk->dtype == ACL_FLOAT ? ACL_FLOAT : NUMBER_DTYPE;
+    int64_t size = element_size(stored), rest = chunk->columns % NUMBER_LANES, whole = chunk->columns - rest;
     for (int64_t r = 0; r < chunk->rows; r++) {
         Vec vectors[MAX_MAP_INPUTS], results;
         InputRow rows[MAX_MAP_INPUTS];
-        char *out = row_at(chunk->out[0], r, chunk->dtype);
-        for (int i = 0; i < inputs; i++) rows[i] = input_row(chunk, i, r, chunk->dtype, &vectors[i]);
+        char *out = row_at(chunk->out[0], r, stored);
+        for (int i = 0; i < inputs; i++) rows[i] = input_row(chunk, i, r, stored, &vectors[i]);
         loop(rows, out, whole);
         if (rest == 0) continue;
         for (int i = 0; i < inputs; i++) {
-            if (rows[i].mask)
-                vectors[i] = vec_read((const char *)rows[i].values + whole * size, 0, floats_left, ACL_FLOAT);
+            if (rows[i].mask) vectors[i] = read_end((const char *)rows[i].values + whole * size, rest * size);
             rows[i] = (InputRow){&vectors[i], 0};
         }
         loop(rows, &results, NUMBER_LANES);
-        vec_write(out + whole * size, 0, floats_left, ACL_FLOAT, results);
+        write_end(out + whole * size, rest * size, results);
     }
 }
 

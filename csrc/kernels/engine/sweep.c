@@ -1,9 +1,10 @@
 #include "kernels/engine/sweep.h"
 
+#include "kernels/engine/lookahead.h"
 #include "kernels/engine/values.h"
 
-/* A tile takes a cache line of floats from each line of the view that lies across. */
-enum { TILE_ROWS = CACHE_LINE / sizeof(float), TASK_TILES = STREAM_TASK_ELEMENTS / MAX_VALUES };
+/* A square tile takes whole cache lines from the views of either direction. */
+enum { TILE_ROWS = 32, TASK_TILES = STREAM_TASK_ELEMENTS / MAX_VALUES };
 
 /* The axis along which the view's elements are closest, unless it only repeats them. */
 static int closest_axis(const View *view) {
@@ -13,6 +14,13 @@ static int closest_axis(const View *view) {
     return closest;
 }
 
+static bool most_lie_along(const View *views, int count, int axis) {
+    int lead = 0;
+    for (const View *view = views; view < views + count; view++)
+        lead += (view->stride[axis] == 1) - (view->stride[view->rank - 1] == 1);
+    return lead > 0;
+}
+
 bool sweep_order(View *views, int count) {
     enum { FEW = 32 }; /* a tile this small would cost more than it saves */
     views_sort_axes(views, count);
@@ -20,7 +28,8 @@ bool sweep_order(View *views, int count) {
     for (const View *view = views + 1; view < views + count; view++) {
         int across = closest_axis(view), last = view->rank - 1;
         if (across == last || view->shape[across] * view->shape[last] < FEW) continue;
-        for (int i = 0; i < count; i++) view_move_axis(&views[i], across, last - 1);
+        int place = most_lie_along(views, count, across) ? last : last - 1;
+        for (int i = 0; i < count; i++) view_move_axis(&views[i], across, place);
         return true;
     }
     return false;
@@ -42,25 +51,33 @@ Sweep sweep_plan(const View *view, bool in_tiles, int64_t most_elements) {
     return sweep;
 }
 
-static void sweep_tiles(const Sweep *sweep, const View *view, int64_t task, VisitPatch *visit, const void *job) {
+static Patch tile_at(const Sweep *sweep, const View *view, int64_t tile) {
     int64_t height = view->shape[view->rank - 2], width = view->shape[view->rank - 1];
-    for (int64_t tile = task * TASK_TILES, end = min64(tile + TASK_TILES, tile_count(sweep, view)); tile < end;
-         tile++) {
-        int64_t plane = tile;
-        Range columns = take_block(&plane, width, sweep->tile_columns);
-        Range rows = take_block(&plane, height, sweep->tile_rows);
-        visit(job, (Patch){(plane * height + rows.first) * width + columns.first, rows.count, columns.count});
+    Range columns = take_block(&tile, width, sweep->tile_columns), rows = take_block(&tile, height, sweep->tile_rows);
+    return (Patch){(tile * height + rows.first) * width + columns.first, rows.count, columns.count};
+}
+
+/* The hardware cannot foresee the short runs of a tile, so those of large views are asked for one tile early. */
+static void sweep_tiles(const Sweep *sweep, const View *views, int count, int64_t task, VisitPatch *visit,
+                        const void *job) {
+    int64_t tiles = tile_count(sweep, views), tile = task * TASK_TILES, end = min64(tile + TASK_TILES, tiles);
+    bool are_cold = view_count(views) >= COLD_ELEMENTS;
+    for (Patch next = tile_at(sweep, views, tile); tile < end;) {
+        Patch patch = next;
+        if (++tile < tiles) next = tile_at(sweep, views, tile);
+        for (int i = 0; i < count && are_cold; i++) prefetch_rectangle(patch_in(&views[i], next), views[i].dtype);
+        visit(job, patch);
     }
 }
 
-void sweep_task(const Sweep *sweep, const View *view, int64_t task, VisitPatch *visit, const void *job) {
+void sweep_task(const Sweep *sweep, const View *views, int count, int64_t task, VisitPatch *visit, const void *job) {
     if (sweep->tile_rows > 0) {
-        sweep_tiles(sweep, view, task, visit, job);
+        sweep_tiles(sweep, views, count, task, visit, job);
         return;
     }
-    int64_t position = task * STREAM_TASK_ELEMENTS, end = min64(position + STREAM_TASK_ELEMENTS, view_count(view));
+    int64_t position = task * STREAM_TASK_ELEMENTS, end = min64(position + STREAM_TASK_ELEMENTS, view_count(views));
     while (position < end) {
-        Rectangle part = view_rectangle(view, position, min64(end - position, sweep->most_elements));
+        Rectangle part = view_rectangle(views, position, min64(end - position, sweep->most_elements));
         visit(job, (Patch){position, part.rows, part.columns});
         position += part.rows * part.columns;
     }

@@ -1,6 +1,7 @@
 /*
  * The walk through equally shaped views that the map and the copy share. It follows the first view's memory, in rows.
- * If another view lies across those rows, as a transposed or channels-last one does, it goes in tiles instead.
+ * If another view lies across those rows, as a transposed or channels-last one does, it goes in tiles instead. The rows
+ * of a tile then follow the memory of most views, so that the fewest are transposed.
  */
 #pragma once
 
@@ -24,7 +25,7 @@ bool sweep_order(View *views, int count);
 Sweep sweep_plan(const View *view, bool in_tiles, int64_t most_elements);
 
 typedef void VisitPatch(const void *job, Patch patch);
-void sweep_task(const Sweep *sweep, const View *view, int64_t task, VisitPatch *visit, const void *job);
+void sweep_task(const Sweep *sweep, const View *views, int count, int64_t task, VisitPatch *visit, const void *job);
 
 static inline Rectangle patch_in(const View *view, Patch patch) {
     return (Rectangle){.data = view->data + view_offset(view, patch.position) * dtype_size(view->dtype),

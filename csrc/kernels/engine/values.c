@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "kernels/engine/cast.h"
 #include "kernels/engine/move.h"
 
 static Move move_of(Rectangle part, aclDataType dtype, const void *floats) {
@@ -57,17 +58,18 @@ void rows_store(Rectangle to, aclDataType dtype, Rows values) {
 
 void values_load_as(Rectangle from, aclDataType dtype, aclDataType as, void *values) {
     if (loads_as_float(dtype, as)) {
-        convert_loops()->load_as_floats(from, dtype, values);
+        if (!cast_rectangle(rectangle_dense(values, from), ACL_FLOAT, from, dtype))
+            convert_loops()->load_as_floats(from, dtype, values);
         if (dtype != ACL_BOOL) values_narrow(values, from.rows * from.columns, as);
         return;
     }
+    if (as == working_dtype(as) && cast_rectangle(rectangle_dense(values, from), as, from, dtype)) return;
     values_load(from, dtype, values);
     values_convert(values, from.rows * from.columns, dtype, as);
 }
 
 void values_store_from(Rectangle to, aclDataType dtype, aclDataType from, void *values) {
-    bool may_be_direct = working_dtype(from) == ACL_FLOAT && !dtype_is_floating(dtype) && dtype_size(dtype) <= 4;
-    if (may_be_direct && convert_loops()->store_floats(to, dtype, values)) return;
+    if (from != ACL_UINT64 && cast_rectangle(to, dtype, rectangle_dense(values, to), working_dtype(from))) return;
     values_retype(values, to.rows * to.columns, from, dtype);
     values_store(to, dtype, values);
 }
@@ -94,9 +96,11 @@ void span_store_from(const View *view, int64_t position, int64_t count, aclDataT
         Rectangle part =
             view_rectangle(view, position + done, retypes ? min64(count - done, MAX_VALUES) : count - done);
         char *source = (char *)values + done * size;
+        done += part.rows * part.columns;
+        if (from == working_dtype(from) && cast_rectangle(part, view->dtype, rectangle_dense(source, part), from))
+            continue;
         if (retypes) memcpy(&roomy, source, (size_t)(part.rows * part.columns * size));
         values_store_from(part, view->dtype, from, retypes ? (void *)&roomy : source);
-        done += part.rows * part.columns;
     }
 }
 

@@ -33,6 +33,15 @@
 #define WIDE_ISA_TABLE ISA_TABLE
 #endif
 
+/* For a loop that is compiled just once, since it is bound by memory on any vector instruction set. */
+#if defined(HAS_AVX2)
+#define VECTOR_ISA(name) &name##_avx2
+#elif defined(HAS_NEON)
+#define VECTOR_ISA(name) &name##_neon
+#else
+#define VECTOR_ISA(name) NULL
+#endif
+
 #define ISA_CHOICE(name) ((__typeof__(&name##_portable)[])ISA_TABLE(name))[settings()->isa]
 #define WIDE_ISA_CHOICE(name) ((__typeof__(&name##_portable)[])WIDE_ISA_TABLE(name))[settings()->isa]
 

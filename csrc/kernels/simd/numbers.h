@@ -52,15 +52,18 @@ KERNEL_INLINE Numbers smaller(Numbers a, Numbers b) {
     return choose((Mask)(b < a) | is_nan(b), b, a);
 }
 
-/* Elements [index, index + min(count, NUMBER_LANES)) of an array. Whatever their dtype, they are moved as floats. */
-enum { FLOATS_PER_NUMBER = LANES / NUMBER_LANES };
+/* Whatever their dtype, numbers are moved as floats. So those narrower than a float are moved in whole vectors only. */
+KERNEL_INLINE int64_t floats_in(int64_t count) {
+    return sizeof(Number) < sizeof(float) ? LANES : count * (LANES / NUMBER_LANES);
+}
 
+/* Elements [index, index + min(count, NUMBER_LANES)) of an array. */
 KERNEL_INLINE Numbers numbers_read(const Number *array, int64_t index, int64_t count) {
-    return (Numbers)vec_read(array + index, 0, FLOATS_PER_NUMBER * count, ACL_FLOAT);
+    return (Numbers)vec_read(array + index, 0, floats_in(count), ACL_FLOAT);
 }
 
 KERNEL_INLINE void numbers_write(Number *array, int64_t index, int64_t count, Numbers values) {
-    vec_write(array + index, 0, FLOATS_PER_NUMBER * count, ACL_FLOAT, (Vec)values);
+    vec_write(array + index, 0, floats_in(count), ACL_FLOAT, (Vec)values);
 }
 
 /* The lanes that a read of `count` elements fills. */

@@ -140,9 +140,11 @@ KERNEL_INLINE double real_at(const void *array, int64_t index, aclDataType dtype
     return dtype == ACL_FLOAT ? ((const float *)array)[index] : vec_read(array, index, 1, dtype)[0];
 }
 
-/* Of FLOAT16, BF16 or a working dtype. */
+/* Unlike dtype_size, this folds away for a constant. It knows the dtypes that have loops of their own. */
 KERNEL_INLINE int64_t element_size(aclDataType dtype) {
-    return dtype == ACL_FLOAT16 || dtype == ACL_BF16 ? 2 : dtype == ACL_FLOAT ? 4 : 8;
+    if (dtype == ACL_FLOAT || dtype == ACL_INT32) return 4;
+    if (dtype == ACL_FLOAT16 || dtype == ACL_BF16 || dtype == ACL_INT16) return 2;
+    return dtype == ACL_INT8 || dtype == ACL_UINT8 || dtype == ACL_BOOL ? 1 : 8;
 }
 
 KERNEL_INLINE void *row_at(Rows rows, int64_t row, aclDataType dtype) {
@@ -155,9 +157,8 @@ KERNEL_INLINE const void *opaque_address(const void *address) {
     return address;
 }
 
-/* Asks for a line early. It need not lie in the array, hence the integer arithmetic. */
 KERNEL_INLINE void prefetch(const void *array, int64_t index, aclDataType dtype) {
-    __builtin_prefetch((const void *)((uintptr_t)array + (uintptr_t)index * (uintptr_t)element_size(dtype)), 0, 2);
+    prefetch_byte(array, (int64_t)((uint64_t)index * (uint64_t)element_size(dtype)));
 }
 
 /* Quad q is elements [indices[4 * q], indices[4 * q] + 4) of an array. */

@@ -3,13 +3,11 @@
 
 enum { PROMOTES_SCALARS_AS_TENSORS = BEFORE_ASCEND950 };
 
-/* Each input is true or false by itself. FLOAT is the quickest dtype that keeps that, unless one is a DOUBLE. */
+/* Each input is true or false by itself, which is what converting it to BOOL keeps. */
 bool logical_rules(Call *call, Elementwise *e) {
-    e->dtype = ACL_FLOAT;
-    for (const ElementwiseInput *input = e->inputs; input < e->inputs + e->input_count; input++) {
+    e->dtype = ACL_BOOL;
+    for (const ElementwiseInput *input = e->inputs; input < e->inputs + e->input_count; input++)
         if (!check_dtype(call, input->tensor)) return false;
-        if (dtype_of(input->tensor) == ACL_DOUBLE) e->dtype = ACL_DOUBLE;
-    }
     return check_shapes(call, e) && finish_any(call, e, ACL_BOOL);
 }
 
@@ -39,10 +37,7 @@ bool bitwise_rules(Call *call, Elementwise *e) {
     if (e->input_count == 1 ? !check_exact_dtype(call, e->out, usual)
                             : !check_result_dtype(call, e->out, usual) || !check_cast(call, e->dtype, e->out))
         return false;
-    if (e->dtype == ACL_BOOL) {
-        e->formula = logical_twin(e->formula);
-        e->dtype = ACL_FLOAT;
-    }
+    if (e->dtype == ACL_BOOL) e->formula = logical_twin(e->formula);
     return finish_any(call, e, usual);
 }
 

@@ -37,7 +37,7 @@ static Map map_of(Call *call, const Expression *expression) {
     assert(map.input_count == (formula ? formula->input_count : 1));
     if (!formula) return map;
     map.loop = formula_loop(formula, map.dtype);
-    map.bool_loop = formula_bool_loop(formula);
+    map.narrow_loop = formula_narrow_loop(formula, map.dtype);
     map.byte_loop = formula_byte_loop(formula);
     map.takes = formula->takes;
     assert(map.loop);
