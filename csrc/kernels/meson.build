@@ -5,6 +5,7 @@ simd_sources = files(
   'activation/glu.simd.c',
   'conv/stencil.simd.c',
   'elementwise/bytes.simd.c',
+  'index/adding.simd.c',
   'matmul/strips.simd.c',
   'norm/rows.simd.c',
   'random/philox.simd.c',
@@ -34,7 +35,7 @@ foreach number : typed_sources.keys()
 endforeach
 
 sources += files(
-  'engine/box.c', 'engine/cast.c', 'engine/chain.c', 'engine/copy.c', 'engine/fold.c', 'engine/generate.c',
+  'engine/box.c', 'engine/bundles.c', 'engine/cast.c', 'engine/chain.c', 'engine/copy.c', 'engine/fold.c', 'engine/generate.c',
   'engine/lines.c', 'engine/lookahead.c', 'engine/map.c', 'engine/map_routes.c', 'engine/rectangles.c',
   'engine/row_blocks.c', 'engine/sweep.c', 'engine/values.c',
   'activation/glu.c',

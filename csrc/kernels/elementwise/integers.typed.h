@@ -11,7 +11,8 @@ KERNEL_INLINE Numbers formula_unsigned_le(Numbers a, Numbers b) {
     return one_where((Mask)((NumberBits)a <= (NumberBits)b));
 }
 
-/* The quotient is truncated, so the rest is 0 or has the sign of the dividend. */
+/* A quotient that is rounded down leaves a rest with the sign of the divisor, and a truncated one that of the dividend.
+ */
 typedef struct {
     Numbers quotient, rest;
 } Division;
@@ -23,18 +24,14 @@ KERNEL_INLINE Doubles to_doubles(Numbers x) {
     return (Doubles)(x + (Numbers)(SHIFTER - (Doubles){0})) - SHIFTER;
 }
 
-KERNEL_INLINE Numbers nearest_integers(Doubles x) {
+KERNEL_INLINE Numbers whole_to_integers(Doubles x) {
     return (Numbers)(x + SHIFTER) - (Numbers)(SHIFTER - (Doubles){0});
 }
 
 /* No vector unit divides integers. In DOUBLE, the nearest quotient of modest ones and its rest are both exact. */
-KERNEL_INLINE Division divide_modest(Numbers a, Numbers b) {
-    Doubles dividend = to_doubles(a), divisor = to_doubles(b);
-    Numbers quotient = nearest_integers(dividend / divisor);
-    Numbers rest = nearest_integers(dividend - to_doubles(quotient) * divisor);
-    Mask overshoots = (Mask)(rest != 0) & (Mask)((rest ^ a) < 0), is_negative = (Mask)((a ^ b) < 0);
-    return (Division){quotient - only_where(overshoots, is_negative | 1),
-                      rest + only_where(overshoots, choose(is_negative, -b, b))};
+KERNEL_INLINE Division divide_to_nearest(Numbers a, Numbers b) {
+    Doubles dividend = to_doubles(a), divisor = to_doubles(b), quotient = dividend / divisor + SHIFTER - SHIFTER;
+    return (Division){whole_to_integers(quotient), whole_to_integers(dividend - quotient * divisor)};
 }
 
 KERNEL_INLINE Division divide_lanes(Numbers a, Numbers b) {
@@ -43,32 +40,34 @@ KERNEL_INLINE Division divide_lanes(Numbers a, Numbers b) {
     return (Division){quotient | by_zero, (a - quotient * b) | by_zero};
 }
 
-KERNEL_INLINE Division divided(Numbers a, Numbers b) {
-    const int64_t modest = INT64_C(1) << 50;
-    Mask is_vast = (Mask)((NumberBits)((a + modest) | (b + modest)) >> 51 != 0);
-    return bits_any((Bits)(is_vast | (Mask)(b == 0))) ? divide_lanes(a, b) : divide_modest(a, b);
+KERNEL_INLINE Division corrected(Division near, Numbers a, Numbers b, bool downwards) {
+    Mask is_off = (Mask)(near.rest != 0) & (Mask)(b != 0) & (Mask)((near.rest ^ (downwards ? b : a)) < 0);
+    Mask is_low = downwards ? (Mask){0} : (Mask)((a ^ b) < 0);
+    return (Division){near.quotient - only_where(is_off, is_low | 1),
+                      near.rest + only_where(is_off, choose(is_low, -b, b))};
+}
+
+KERNEL_INLINE Division divided(Numbers a, Numbers b, bool downwards) {
+    const int64_t modest = INT64_C(1) << 49;
+    Mask is_unusual = (Mask)((NumberBits)((a + modest) | (b + modest)) >> 50 != 0) | (Mask)(b == 0);
+    if (__builtin_expect(bits_any((Bits)is_unusual), false)) return corrected(divide_lanes(a, b), a, b, downwards);
+    return corrected(divide_to_nearest(a, b), a, b, downwards);
 }
 
 KERNEL_INLINE Numbers formula_trunc_div(Numbers a, Numbers b) {
-    return divided(a, b).quotient;
+    return divided(a, b, false).quotient;
 }
 
 KERNEL_INLINE Numbers formula_fmod(Numbers a, Numbers b) {
-    return divided(a, b).rest;
-}
-
-KERNEL_INLINE Division divided_downwards(Numbers a, Numbers b) {
-    Division division = divided(a, b);
-    Mask is_rounded_up = (Mask)(b != 0) & (Mask)(division.rest != 0) & (Mask)((a ^ b) < 0);
-    return (Division){division.quotient - one_where(is_rounded_up), division.rest + only_where(is_rounded_up, b)};
+    return divided(a, b, false).rest;
 }
 
 KERNEL_INLINE Numbers formula_floor_div(Numbers a, Numbers b) {
-    return divided_downwards(a, b).quotient;
+    return divided(a, b, true).quotient;
 }
 
 KERNEL_INLINE Numbers formula_remainder(Numbers a, Numbers b) {
-    return divided_downwards(a, b).rest;
+    return divided(a, b, true).rest;
 }
 
 KERNEL_INLINE Numbers formula_remainder_or_self(Numbers a, Numbers b) {

@@ -21,8 +21,18 @@ KERNEL_INLINE Numbers formula_sin(Numbers x) {
     return real_sin(x);
 }
 
+KERNEL_INLINE Numbers formula_sin_of_floats(Numbers x) {
+    Numbers sine;
+    return __builtin_expect(try_quick_sine(x, false, &sine), true) ? sine : real_sin(x);
+}
+
 KERNEL_INLINE Numbers formula_cos(Numbers x) {
     return real_cos(x);
+}
+
+KERNEL_INLINE Numbers formula_cos_of_floats(Numbers x) {
+    Numbers cosine;
+    return __builtin_expect(try_quick_sine(x, true, &cosine), true) ? cosine : real_cos(x);
 }
 
 KERNEL_INLINE Numbers formula_tan(Numbers x) {

@@ -4,7 +4,7 @@
 #include <string.h>
 
 /* The number of parts is in the results' bits. The rest only shares out the work. */
-enum { MAX_PARTS = 64, BLOCKS_PER_THREAD = 4 };
+enum { MAX_PARTS = 64, BLOCKS_PER_THREAD = 4, SHORT_ROW = 16 };
 
 /*
  * The inputs' axes are reordered to [outer][term][column]: the kept axes before the last folded one, the folded ones,
@@ -21,6 +21,7 @@ typedef struct {
     Value constants[MAX_FOLD_INPUTS];
     bool direct;           /* the terms can be read where they lie */
     bool drops_signs;      /* of such terms, in place of a loop */
+    bool turns_rows;       /* they are so short that the lanes run across them */
     bool takes_whole_rows; /* the loop gets all the parts of its rows at once */
     int64_t outers, terms, columns;
     int64_t parts, part_terms;
@@ -49,7 +50,9 @@ static void start_totals(const FoldJob *job, Values *totals, int64_t count) {
     const double reals[] = {[FOLD_SUM] = 0, [FOLD_PRODUCT] = 1, [FOLD_MAX] = -INFINITY, [FOLD_MIN] = INFINITY};
     const int64_t integers[] = {[FOLD_SUM] = 0, [FOLD_PRODUCT] = 1, [FOLD_MAX] = INT64_MIN, [FOLD_MIN] = INT64_MAX};
     FoldKind kind = job->kind;
-    if (job->totals_dtype == ACL_FLOAT)
+    if (kind == FOLD_SUM)
+        memset(totals, 0, (size_t)count * sizeof(Value));
+    else if (job->totals_dtype == ACL_FLOAT)
         for (int64_t i = 0; i < count; i++) totals->f32[i] = (float)reals[kind];
     else if (job->totals_dtype == ACL_DOUBLE)
         for (int64_t i = 0; i < count; i++) totals->f64[i] = reals[kind];
@@ -73,11 +76,16 @@ static void *stage_input(const FoldJob *job, int input, Range span, Values *stag
 
 static const void *stage_terms(const FoldJob *job, Range span, Values *stages) {
     if (job->direct) return job->inputs->data + span.first * dtype_size(job->inputs->dtype);
-    Chunk chunk = {.dtype = working_dtype(job->dtype), .rows = 1, .columns = span.count};
+    Chunk chunk; /* clearing all of it would take as long as summing a chunk */
     for (int i = 0; i < job->input_count; i++)
-        chunk.in[i].data = stage_input(job, i, span, &stages[i], &chunk.repeats[i]);
+        chunk.in[i] = (Rows){stage_input(job, i, span, &stages[i], &chunk.repeats[i]), 0};
     if (!job->loop) return chunk.in->data;
-    chunk.out->data = stages;
+    chunk.dtype = working_dtype(job->dtype);
+    chunk.rows = 1;
+    chunk.columns = span.count;
+    chunk.out[0] = (Rows){stages, 0};
+    chunk.gives_floats = false;
+    chunk.variant = 0;
     job->loop(&chunk);
     return stages;
 }
@@ -90,6 +98,22 @@ static int64_t terms_at_once(const FoldJob *job) {
     return job->block_columns < job->columns ? 1 : MAX_VALUES / job->columns;
 }
 
+/* A product of so few terms goes in their order, and that of an extreme or of integers does not show. */
+static void fold_turned(const FoldBlock *rows) {
+    Values turned;
+    FoldBlock block = {.kind = rows->kind,
+                       .dtype = working_dtype(rows->dtype),
+                       .values = &turned,
+                       .outers = 1,
+                       .terms = rows->terms,
+                       .columns = rows->outers,
+                       .term_pitch = rows->outers,
+                       .totals = rows->totals};
+    values_load((Rectangle){(char *)rows->values, rows->terms, rows->outers, 1, rows->terms}, rows->dtype, &turned);
+    const FoldLoops *loops = loops_for(block.kind, block.dtype);
+    (block.kind == FOLD_SUM && block.dtype == ACL_FLOAT ? loops->turned_rows : loops->columns)(&block);
+}
+
 static void fold_part(const FoldJob *job, FoldOutputs outputs, int64_t part, Values *totals) {
     Values stages[MAX_FOLD_INPUTS];
     FoldBlock block = {.kind = job->kind,
@@ -99,17 +123,14 @@ static void fold_part(const FoldJob *job, FoldOutputs outputs, int64_t part, Val
                        .term_pitch = job->columns,
                        .part_terms = job->part_terms,
                        .totals = totals};
-    /* Zen 4 reads memory a tenth faster with 256-bit loads than with wider ones. */
-    bool only_reads = job->kind == FOLD_SUM && job->direct && job->columns == 1 && block.dtype == ACL_FLOAT;
-    const FoldLoops *loops = only_reads ? WIDE_ISA_CHOICE(sum_loops) : loops_for(job->kind, block.dtype);
-    if (job->drops_signs) loops = ISA_CHOICE(largest_magnitude_loops);
+    const FoldLoops *loops = job->drops_signs ? ISA_CHOICE(largest_magnitude_loops) : loops_for(job->kind, block.dtype);
     start_totals(job, totals, outputs.outputs.count);
     int64_t most = terms_at_once(job), end = min64(part * job->part_terms + max64(job->part_terms, most), job->terms);
     for (int64_t term = part * job->part_terms; term < end; term += block.terms) {
         block.terms = min64(most, end - term);
         int64_t position = (outputs.outers.first * job->terms + term) * job->columns + outputs.columns.first;
         block.values = stage_terms(job, (Range){position, outputs.outputs.count * block.terms}, stages);
-        (job->columns == 1 ? loops->rows : loops->columns)(&block);
+        (job->turns_rows ? fold_turned : job->columns == 1 ? loops->rows : loops->columns)(&block);
     }
 }
 
@@ -133,22 +154,27 @@ static void store_results(const FoldJob *job, Range outputs, Values *totals) {
     span_store_from(&job->output, outputs.first, outputs.count, dtype, totals);
 }
 
-/* Puts a block's parts together, which it folds itself unless they were shared out, and stores the results. */
-static void finish_block(const FoldJob *job, int64_t index) {
-    FoldOutputs outputs = block_at(job, index);
-    Values totals, own;
+/* Puts a block's parts together, which it folds itself unless they were shared out. */
+static void join_parts(const FoldJob *job, FoldOutputs outputs, Values *totals) {
+    Values own;
     FoldBlock parts = {.kind = job->kind,
                        .dtype = job->totals_dtype,
                        .outers = 1,
                        .terms = 1,
                        .columns = outputs.outputs.count,
-                       .totals = &totals};
-    start_totals(job, &totals, parts.columns);
+                       .totals = totals};
+    start_totals(job, totals, parts.columns);
     for (int64_t part = 0; part < job->parts; part++) {
         if (!job->shares_parts) fold_part(job, outputs, part, &own);
         parts.values = job->shares_parts ? (void *)shared_totals(job, outputs, part) : &own;
         loops_for(job->kind, parts.dtype)->columns(&parts);
     }
+}
+
+static void finish_block(const FoldJob *job, int64_t index) {
+    FoldOutputs outputs = block_at(job, index);
+    Values totals;
+    job->parts == 1 ? fold_part(job, outputs, 0, &totals) : join_parts(job, outputs, &totals);
     store_results(job, outputs.outputs, &totals);
 }
 
@@ -202,8 +228,10 @@ static void set_inputs(FoldJob *job, const Fold *fold) {
     bool reads_floats = set_has(FLOAT_DTYPES, own) && (job->dtype == own || job->dtype == ACL_FLOAT);
     bool is_read_as_it_is = (job->kind == FOLD_SUM && reads_floats) || (own == job->dtype && own == working_dtype(own));
     bool is_contiguous = view_is_contiguous(job->inputs);
-    job->drops_signs =
-        fold->are_magnitudes && job->kind == FOLD_MAX && job->columns == 1 && reads_floats && is_contiguous;
+    bool has_order = job->kind == FOLD_SUM && job->dtype == ACL_DOUBLE;
+    job->turns_rows = job->columns == 1 && job->terms <= SHORT_ROW && job->outers >= SHORT_ROW && !has_order;
+    job->drops_signs = !job->turns_rows && fold->are_magnitudes && job->kind == FOLD_MAX && job->columns == 1 &&
+                       reads_floats && is_contiguous;
     job->direct = job->drops_signs || (!job->loop && is_read_as_it_is && is_contiguous);
 }
 
@@ -213,12 +241,17 @@ static void choose_tasks(FoldJob *job) {
     job->takes_whole_rows =
         job->direct && job->columns == 1 && job->kind != FOLD_PRODUCT && job->terms <= STREAM_TASK_ELEMENTS;
     if (job->takes_whole_rows) job->parts = 1;
-    int64_t most =
-        job->takes_whole_rows || (job->direct && job->terms <= FOLD_CHUNK) ? STREAM_TASK_ELEMENTS : MAX_VALUES;
+    bool needs_buffer = job->turns_rows || !(job->takes_whole_rows || (job->direct && job->terms <= FOLD_CHUNK));
+    int64_t most = needs_buffer ? MAX_VALUES : STREAM_TASK_ELEMENTS;
     job->block_outers = max64(min64(most / (job->terms * job->columns), MAX_VALUES / job->columns), 1);
     job->blocks = ceil_div(job->outers, job->block_outers) * ceil_div(job->columns, job->block_columns);
     job->shares_parts = job->threads > 1 && job->parts > 1 && elements > STREAM_TASK_ELEMENTS &&
                         job->blocks < BLOCKS_PER_THREAD * job->threads;
+    /* A part of one chunk adds nothing up in double by itself, so such parts may as well be one. */
+    if (!job->shares_parts && job->kind == FOLD_SUM && job->columns == 1 && job->part_terms == FOLD_CHUNK) {
+        job->part_terms = round_up(job->terms, FOLD_CHUNK);
+        job->parts = 1;
+    }
     job->units = job->blocks * (job->shares_parts ? job->parts : 1);
     job->task_units = ceil_div(STREAM_TASK_ELEMENTS, ceil_div(elements, job->units));
     if (job->shares_parts) job->job.scratch_bytes = job->parts * job->outers * job->columns * (int64_t)sizeof(Value);
@@ -232,7 +265,6 @@ Job *fold_job(const Planner *planner, const Fold *fold) {
     FoldJob job = {.job.run = run_fold,
                    .kind = fold->kind,
                    .loop = terms->loop,
-
                    .input_count = terms->input_count,
                    .threads = planner->threads,
                    .dtype = terms->dtype,

@@ -30,10 +30,12 @@ typedef struct {
     void *totals;
 } FoldBlock;
 
-/* Both fold into totals[outer][column]. The first is for one column, and works on each chunk in lanes. */
+/* All fold into totals[outer][column]. */
 typedef struct {
-    void (*rows)(const FoldBlock *block);
+    void (*rows)(const FoldBlock *block); /* for one column; it works on each chunk in lanes */
     void (*columns)(const FoldBlock *block);
+    /* Only sums have this. Each column is a short row of FLOAT that was transposed, and is summed as `rows` would. */
+    void (*turned_rows)(const FoldBlock *block);
 } FoldLoops;
 
 /* The maximum of magnitudes has only the first, and reads FLOAT16 and BF16 too. */

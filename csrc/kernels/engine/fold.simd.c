@@ -62,21 +62,28 @@ static void sum_rows(const FoldBlock *block) {
     }
 }
 
+KERNEL_INLINE Doubles widened_half(Vec value, int half) {
+    HalfVec halves[2];
+    memcpy(halves, &value, sizeof value);
+    return doubles_widen(halves[half]);
+}
+
 /* Takes whole vectors of floats, while the next terms are fetched. Returns the columns that it has done. */
 KERNEL_INLINE int64_t add_floats_to_columns(const FoldBlock *block, int64_t first, int terms, double *totals,
                                             aclDataType dtype) {
-    typedef double Wide __attribute__((vector_size(LANES * sizeof(double))));
     const void *values = row_at((Rows){(void *)block->values, block->term_pitch}, first, dtype);
     int64_t x = 0;
     for (int64_t columns = block->columns, pitch = block->term_pitch; x + LANES <= columns; x += LANES) {
-        Wide sums;
-        memcpy(&sums, totals + x, sizeof sums);
+        Doubles low = doubles_read(totals, x, WIDE_LANES), high = doubles_read(totals, x + WIDE_LANES, WIDE_LANES);
         UNROLL
         for (int t = 0; t < terms; t++) {
             prefetch(values, (t + terms) * pitch + x, dtype);
-            sums += __builtin_convertvector(vec_read(values, t * pitch + x, LANES, dtype), Wide);
+            Vec term = vec_read(values, t * pitch + x, LANES, dtype);
+            low += widened_half(term, 0);
+            high += widened_half(term, 1);
         }
-        memcpy(totals + x, &sums, sizeof sums);
+        doubles_write(totals, x, WIDE_LANES, low);
+        doubles_write(totals, x + WIDE_LANES, WIDE_LANES, high);
     }
     return x;
 }
@@ -120,7 +127,21 @@ static void sum_columns(const FoldBlock *block) {
     }
 }
 
-const FoldLoops PER_ISA(sum_loops) = {.rows = sum_rows, .columns = sum_columns};
+static void sum_turned_rows(const FoldBlock *block) {
+    double *totals = block->totals;
+    for (int64_t x = 0; x < block->columns; x += LANES) {
+        Vec lanes[FOLD_LANES];
+        int64_t count = block->columns - x;
+        lanes[0] = vec_read(block->values, x, count, ACL_FLOAT);
+        for (int64_t t = 1; t < block->terms; t++)
+            lanes[t] = vec_read(block->values, t * block->term_pitch + x, count, ACL_FLOAT);
+        Vec sums = fold_by_halving(lanes, block->terms);
+        for (int64_t half = 0, at = x; half < 2 && count > 0; half++, at += WIDE_LANES, count -= WIDE_LANES)
+            doubles_write(totals, at, count, doubles_read(totals, at, count) + widened_half(sums, (int)half));
+    }
+}
+
+const FoldLoops PER_ISA(sum_loops) = {.rows = sum_rows, .columns = sum_columns, .turned_rows = sum_turned_rows};
 
 /*
  * Without their signs, floats are in the order of their bits, and a NaN is above all. The compiler makes vector loops.

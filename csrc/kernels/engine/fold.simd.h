@@ -28,3 +28,16 @@ KERNEL_INLINE float fold_in_lanes(AddTerms *add, const void *row, int64_t length
     }
     return vec_sum(lanes[0]);
 }
+
+/*
+ * The same order for many short rows at once, with a row in each lane. `lanes` has the first `used` of the 64, and
+ * the others count as 0, which would change no sum but -0.
+ */
+KERNEL_INLINE Vec fold_by_halving(Vec *lanes, int64_t used) {
+    while (used > 1) {
+        int64_t half = INT64_C(1) << (63 - __builtin_clzll((uint64_t)used - 1));
+        for (int64_t lane = half; lane < used; lane++) lanes[lane - half] += lanes[lane];
+        used = half;
+    }
+    return lanes[0];
+}

@@ -1,5 +1,9 @@
 #include "kernels/engine/lines.h"
 
+#include "kernels/engine/bundles.h"
+#include "kernels/engine/fold.h"
+#include "kernels/engine/move.h"
+
 enum { MAX_OPERANDS = MAX_LINE_INPUTS + MAX_LINE_OUTPUTS };
 
 /* A block of this many elements stays in the first cache from its staging to its storing. */
@@ -21,6 +25,8 @@ typedef struct {
     const void *settings;
     int threads;
     int64_t count, block_lines, task_lines, scratch_values;
+    int64_t bundle_lines; /* 1 unless the lines go in bundles */
+    bool prefetches;
     Placed operands[MAX_OPERANDS]; /* the inputs, and from MAX_LINE_INPUTS on the outputs */
 } LinesJob;
 
@@ -38,39 +44,67 @@ static uintptr_t lay_out(const LinesJob *job, uintptr_t cursor, LineBuffers *slo
     return cursor;
 }
 
-static Rows rows_of(const Placed *operand, Range own, void *stage) {
-    char *first =
-        operand->direct ? operand->view.data + own.first * operand->pitch * dtype_size(operand->dtype) : stage;
-    return (Rows){first, operand->shared ? 0 : operand->direct ? operand->pitch : operand->length};
+static Rows rows_of(const LinesJob *job, const Placed *operand, Range own, void *stage) {
+    if (!operand->direct) return (Rows){stage, operand->shared ? 0 : operand->length * job->bundle_lines};
+    return (Rows){operand->view.data + own.first * operand->pitch * dtype_size(operand->dtype),
+                  operand->shared ? 0 : operand->pitch};
 }
 
 static Range output_lines(const Placed *output, Range lines) {
     return output->shared ? (Range){lines.first / SHARING_LINES, 1} : lines;
 }
 
+static bool lies_across(const Placed *operand) {
+    const View *view = &operand->view;
+    return view->rank > 1 && view->stride[view->rank - 2] < view->stride[view->rank - 1];
+}
+
+static bool is_bundled(const LinesJob *job, const Placed *operand) {
+    return job->bundle_lines > 1 && operand->has_view && !operand->shared;
+}
+
+static void load_input(const LinesJob *job, const Placed *input, Range own, void *stage) {
+    if (is_bundled(job, input))
+        bundles_load(&input->view, input->length, own, stage);
+    else if (!input->direct)
+        span_load_as(&input->view, own.first * input->length, own.count * input->length, input->dtype, stage);
+}
+
+static void store_output(const LinesJob *job, const Placed *output, Range own, void *stage) {
+    if (!output->has_view || output->direct) return;
+    if (output->dtype != output->view.dtype)
+        values_narrow(stage, round_up(own.count, job->bundle_lines) * output->length, output->dtype);
+    if (is_bundled(job, output))
+        bundles_store(&output->view, output->length, own, stage);
+    else
+        span_store_from(&output->view, own.first * output->length, own.count * output->length, output->dtype, stage);
+}
+
+/* The hardware cannot foresee the many short runs of lines that lie across the memory. */
+static void prefetch_next_block(const LinesJob *job, Range lines) {
+    Range next = {range_end(lines), min64(job->block_lines, job->count - range_end(lines))};
+    for (const Placed *operand = job->operands; operand < job->operands + MAX_OPERANDS; operand++)
+        if (is_bundled(job, operand) && lies_across(operand)) bundles_prefetch(&operand->view, operand->length, next);
+}
+
 static void run_block(const LinesJob *job, const LineBuffers *slot, Range lines, bool is_first) {
-    LineBlock block = {
-        .settings = job->settings, .lines = lines, .length = job->operands->length, .scratch = slot->own};
+    LineBlock block = {.settings = job->settings,
+                       .lines = {lines.first, ceil_div(lines.count, job->bundle_lines)},
+                       .length = job->operands->length * job->bundle_lines,
+                       .in_bundles = job->bundle_lines > 1,
+                       .scratch = slot->own};
     for (int i = 0; i < MAX_LINE_INPUTS && job->operands[i].length; i++) {
-        const Placed *input = &job->operands[i];
-        Range own = input->shared ? (Range){0, is_first} : lines;
-        if (!input->direct)
-            span_load_as(&input->view, own.first * input->length, own.count * input->length, input->dtype,
-                         slot->stages[i]);
-        block.in[i] = rows_of(input, own, slot->stages[i]);
+        Range own = job->operands[i].shared ? (Range){0, is_first} : lines;
+        load_input(job, &job->operands[i], own, slot->stages[i]);
+        block.in[i] = rows_of(job, &job->operands[i], own, slot->stages[i]);
     }
     for (int i = MAX_LINE_INPUTS; i < MAX_OPERANDS && job->operands[i].length; i++)
         block.out[i - MAX_LINE_INPUTS] =
-            rows_of(&job->operands[i], output_lines(&job->operands[i], lines), slot->stages[i]);
+            rows_of(job, &job->operands[i], output_lines(&job->operands[i], lines), slot->stages[i]);
+    if (job->prefetches) prefetch_next_block(job, lines);
     job->loop(&block);
-    for (int i = MAX_LINE_INPUTS; i < MAX_OPERANDS; i++) {
-        const Placed *output = &job->operands[i];
-        if (!output->has_view || output->direct) continue;
-        Range own = output_lines(output, lines);
-        int64_t count = own.count * output->length;
-        if (output->dtype != output->view.dtype) values_narrow(slot->stages[i], count, output->dtype);
-        span_store_from(&output->view, own.first * output->length, count, output->dtype, slot->stages[i]);
-    }
+    for (int i = MAX_LINE_INPUTS; i < MAX_OPERANDS; i++)
+        store_output(job, &job->operands[i], output_lines(&job->operands[i], lines), slot->stages[i]);
 }
 
 static void lines_task(void *context, int64_t task, int slot_number) {
@@ -103,13 +137,27 @@ static Placed place(const LineOperand *operand) {
     return placed;
 }
 
-static bool lies_across(const Placed *operand) {
-    const View *view = &operand->view;
-    return view->rank > 1 && view->stride[view->rank - 2] < view->stride[view->rank - 1];
+static bool suits_bundles(const Placed *operand, bool is_input) {
+    if (!operand->has_view || (operand->shared && is_input)) return true;
+    bool needs_rounding = is_input && operand->dtype != ACL_FLOAT && operand->dtype != operand->view.dtype;
+    return !operand->shared && !needs_rounding && set_has(FLOAT_DTYPES, operand->dtype) &&
+           can_bundle(&operand->view, operand->length);
 }
 
-static void choose_blocks(LinesJob *job) {
-    int64_t longest = 1, fewest_lines = 1;
+/* A bundle's sums are single chunks of the fold engine, which a loop can finish in FLOAT. */
+static void use_bundles_if_quicker(LinesJob *job) {
+    int64_t lanes = move_loops()->lanes, length = job->operands->length;
+    bool is_quicker = length < 2 * lanes || lies_across(job->operands);
+    if (!is_quicker || length > FOLD_CHUNK || job->count < lanes / 2) return;
+    for (int i = 0; i < MAX_OPERANDS; i++)
+        if (!suits_bundles(&job->operands[i], i < MAX_LINE_INPUTS)) return;
+    job->bundle_lines = lanes;
+    job->prefetches = job->count * length >= COLD_ELEMENTS;
+    for (int i = 0; i < MAX_OPERANDS; i++) job->operands[i].direct &= job->operands[i].shared;
+}
+
+static void choose_blocks(LinesJob *job, int64_t lines_at_once) {
+    int64_t longest = 1, fewest_lines = clamp64(job->count / job->threads, 1, max64(lines_at_once, 1));
     for (const Placed *operand = job->operands; operand < job->operands + MAX_OPERANDS; operand++) {
         longest = max64(longest, operand->length);
         if (lies_across(operand)) fewest_lines = LINES_ACROSS;
@@ -117,7 +165,7 @@ static void choose_blocks(LinesJob *job) {
     job->block_lines = max64(BLOCK_ELEMENTS / longest, fewest_lines);
     for (int i = MAX_LINE_INPUTS; i < MAX_OPERANDS; i++)
         if (job->operands[i].shared) job->block_lines = SHARING_LINES;
-    job->block_lines = min64(job->block_lines, job->count);
+    job->block_lines = round_up(min64(job->block_lines, job->count), job->bundle_lines);
     job->task_lines = job->block_lines * ceil_div(STREAM_TASK_ELEMENTS, job->block_lines * longest);
     job->threads = (int)min64(job->threads, ceil_div(job->count, job->task_lines));
     LineBuffers slot;
@@ -130,11 +178,13 @@ Job *lines_job(const Planner *planner, const Lines *lines) {
                     .loop = lines->loop,
                     .threads = planner->threads,
                     .count = lines->count,
-                    .scratch_values = lines->scratch_values};
+                    .scratch_values = lines->scratch_values,
+                    .bundle_lines = 1};
     if (lines->settings && !(job.settings = arena_copy(planner->arena, lines->settings, lines->settings_size)))
         return NULL;
     for (int i = 0; i < MAX_OPERANDS; i++)
         job.operands[i] = place(i < MAX_LINE_INPUTS ? &lines->inputs[i] : &lines->outputs[i - MAX_LINE_INPUTS]);
-    choose_blocks(&job);
+    if (lines->takes_bundles) use_bundles_if_quicker(&job);
+    choose_blocks(&job, lines->lines_at_once);
     return job_keep(planner, &job, sizeof job);
 }

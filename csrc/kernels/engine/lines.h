@@ -14,7 +14,8 @@ enum { MAX_LINE_INPUTS = 5, MAX_LINE_OUTPUTS = 3 };
 typedef struct {
     const void *settings;
     Range lines;
-    int64_t length; /* of the first input's lines */
+    int64_t length;  /* of the first input's lines */
+    bool in_bundles; /* then each row is a bundle, and `lines.count` and `length` count bundles and their elements */
     Rows in[MAX_LINE_INPUTS], out[MAX_LINE_OUTPUTS];
     void *scratch;
 } LineBlock;
@@ -48,6 +49,8 @@ typedef struct {
     size_t settings_size;
     int64_t count;          /* of lines; at least 1 */
     int64_t scratch_values; /* of 8 bytes, that the loop needs for itself */
+    int64_t lines_at_once;  /* or 0; the loop is quicker if a block has so many */
+    bool takes_bundles;     /* see bundles.h; shared inputs come as they always do */
     LineOperand inputs[MAX_LINE_INPUTS], outputs[MAX_LINE_OUTPUTS];
 } Lines;
 

@@ -40,6 +40,27 @@ KERNEL_INLINE double line_sum(LineValues *terms, const void *line, int64_t lengt
     return sum;
 }
 
+/* The same sum for each line of a bundle, which is one chunk. */
+KERNEL_INLINE Numbers bundle_sum(LineValues *terms, const void *bundle, int64_t length) {
+    Vec lanes[FOLD_LANES];
+    int64_t count = length / NUMBER_LANES, used = min64(count, FOLD_LANES);
+    lanes[0] = vec_splat(0);
+    for (int64_t i = 0; i < count; i++) {
+        Vec so_far = i < FOLD_LANES ? vec_splat(0) : lanes[i & (FOLD_LANES - 1)];
+        lanes[i & (FOLD_LANES - 1)] = so_far + (Vec)terms(bundle, i * NUMBER_LANES, NUMBER_LANES);
+    }
+    return (Numbers)fold_by_halving(lanes, used);
+}
+
+KERNEL_INLINE bool has_bundles(const LineBlock *block) {
+    return IS_FLOAT && block->in_bundles;
+}
+
+/* The sum of a line in every lane, or those of a bundle. */
+KERNEL_INLINE Numbers sums_in_lanes(const LineBlock *block, LineValues *terms, const void *line) {
+    return has_bundles(block) ? bundle_sum(terms, line, block->length) : real(line_sum(terms, line, block->length));
+}
+
 KERNEL_INLINE void line_write(Number *out, LineValues *values, const void *line, int64_t length) {
     int64_t x = 0;
     for (; x + NUMBER_LANES <= length; x += NUMBER_LANES)

@@ -27,14 +27,12 @@ typedef struct {
     aclDataType stored; /* NUMBER_DTYPE, or a narrower float that is widened as it is read */
 } Application;
 
-typedef float NarrowNumbers __attribute__((vector_size(NUMBER_LANES * sizeof(float))));
-
+/* Floats that are computed as doubles come in whole vectors only. */
 KERNEL_INLINE Numbers read_stored(const void *row, int64_t x, int64_t count, aclDataType stored) {
     if (stored == NUMBER_DTYPE) return numbers_read(row, x, count);
-    NarrowNumbers narrow = {0};
-    const float *source = (const float *)row + x;
-    count == NUMBER_LANES ? (void)memcpy(&narrow, source, sizeof narrow) : copy_short(&narrow, source, count * 4);
-    return __builtin_convertvector(narrow, Numbers);
+    HalfVec floats;
+    memcpy(&floats, (const float *)row + x, sizeof floats);
+    return (Numbers)doubles_widen(floats);
 }
 
 KERNEL_INLINE void write_stored(void *row, int64_t x, int64_t count, aclDataType stored, Numbers values) {
@@ -42,9 +40,8 @@ KERNEL_INLINE void write_stored(void *row, int64_t x, int64_t count, aclDataType
         numbers_write(row, x, count, values);
         return;
     }
-    NarrowNumbers narrow = __builtin_convertvector(values, NarrowNumbers);
-    float *target = (float *)row + x;
-    count == NUMBER_LANES ? (void)memcpy(target, &narrow, sizeof narrow) : copy_short(target, &narrow, count * 4);
+    HalfVec floats = doubles_narrow((Doubles)values);
+    memcpy((float *)row + x, &floats, sizeof floats);
 }
 
 typedef struct {
@@ -66,14 +63,18 @@ KERNEL_INLINE InputRow input_row(const Chunk *chunk, int input, int64_t r, aclDa
     return (InputRow){repeated, 0};
 }
 
-/* The first inputs are asked for early, since the hardware's own prefetching stops at the end of each page. */
+/*
+ * The first inputs are asked for early, since the hardware's own prefetching stops at the end of each page. The loops
+ * of the narrowest integers are too short to have room for that.
+ */
 enum { STREAMS = 2, AHEAD = 512 };
 
 KERNEL_INLINE void map_vector(Application formula, const InputRow *rows, void *out, int64_t x, int64_t count) {
     Numbers inputs[MAX_MAP_INPUTS];
     UNROLL
     for (int i = 0; i < formula.inputs; i++) {
-        if (i < STREAMS) prefetch(rows[i].values, (x + AHEAD) & rows[i].mask, formula.stored);
+        if (i < STREAMS && sizeof(Number) >= sizeof(float))
+            prefetch(rows[i].values, (x + AHEAD) & rows[i].mask, formula.stored);
         inputs[i] = read_stored(rows[i].values, x & rows[i].mask, count, formula.stored);
     }
     write_stored(out, x, count, formula.stored, formula.function(inputs));

@@ -15,6 +15,19 @@ static inline __attribute__((always_inline)) void repeat_element(char *to, const
     for (; done < count * size; done += size) memcpy(to + done, line, (size_t)size);
 }
 
+/* `from` is the highest address. The compiler reverses each piece with a shuffle. */
+static inline __attribute__((always_inline)) void reverse_elements(char *to, const char *from, int64_t count,
+                                                                   int64_t size) {
+    enum { PIECE = 16 };
+    int64_t done = 0;
+    for (char piece[PIECE], reversed[PIECE]; done + PIECE <= count * size; done += PIECE) {
+        memcpy(piece, from + size - PIECE - done, PIECE);
+        for (int64_t i = 0; i < PIECE; i += size) memcpy(reversed + i, piece + PIECE - size - i, (size_t)size);
+        memcpy(to + done, reversed, PIECE);
+    }
+    for (; done < count * size; done += size) memmove(to + done, from - done, (size_t)size);
+}
+
 /* `size` is a constant, which makes each memmove of one element a plain move. */
 static inline __attribute__((always_inline)) void copy_rows(Rectangle to, Rectangle from, int64_t size) {
     int64_t count = to.columns, to_stride = to.column_stride * size, from_stride = from.column_stride * size;
@@ -26,24 +39,25 @@ static inline __attribute__((always_inline)) void copy_rows(Rectangle to, Rectan
         else if (to_stride == size && from_stride == 0)
             repeat_element(target, source, count, size);
         else if (to_stride == size && from_stride == -size)
-            for (int64_t i = 0; i < count; i++) memmove(target + i * size, source - i * size, (size_t)size);
+            reverse_elements(target, source, count, size);
         else
             for (int64_t i = 0; i < count; i++) memmove(target + i * to_stride, source + i * from_stride, (size_t)size);
     }
 }
 
-/* Floats are moved with all their bits, so their transposing serves any dtype of that size. */
+/* Floats are moved with all their bits, so their shuffles serve any dtype of that size. */
 static void copy_bytes(Rectangle to, Rectangle from, int64_t size) {
     if (to.column_stride != 1 && to.row_stride == 1) {
         to = rectangle_transposed(to);
         from = rectangle_transposed(from);
     }
-    if (size == sizeof(float) && to.column_stride == 1 && from.row_stride == 1 && from.column_stride > 1) {
+    if (size == sizeof(float) && to.column_stride == 1 && from.column_stride > 1 &&
+        (from.row_stride == 1 || from.column_stride == 2)) {
         move_loops()->load(&(Move){.tensor = from.data,
                                    .floats = (float *)to.data,
                                    .dtype = ACL_FLOAT,
                                    .planes = {.extent = 1},
-                                   .rows = {to.rows, 1, to.row_stride},
+                                   .rows = {to.rows, from.row_stride, to.row_stride},
                                    .columns = {to.columns, from.column_stride, 1}});
         return;
     }

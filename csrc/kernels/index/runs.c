@@ -2,8 +2,6 @@
 
 #include <string.h>
 
-#include "kernels/elementwise/formulas.h"
-
 /* `size` is a constant for the common dtypes, which makes each memmove of one element a plain move. */
 static inline __attribute__((always_inline)) void copy_sized(const Indexing *indexing, const Runs *runs, bool gathers,
                                                              int64_t size) {
@@ -89,21 +87,18 @@ static void combine_piece(const Indexing *indexing, Rectangle target, aclDataTyp
 static void add_floats(const Indexing *indexing, const Runs *runs) {
     float scale = indexing->is_scaled ? indexing->scale.f32 : 1;
     int64_t length = runs->length, table_stride = runs->table_stride, dense_stride = runs->dense_stride;
-    MapLoop *add = formula_loop(FORMULA(add), ACL_FLOAT);
+    if (length > 1 && table_stride == 1 && dense_stride == 1) {
+        RunsAddFloats *add = ISA_CHOICE(runs_add_floats);
+        add(runs, (float *)indexing->table.data, (const float *)indexing->dense.data, scale);
+        return;
+    }
     for (int64_t i = 0; i < runs->count; i++) {
         if (runs->in_table[i] == NOWHERE) continue;
         float *totals = (float *)indexing->table.data + runs->in_table[i];
         const float *values = (const float *)indexing->dense.data + runs->in_dense[i];
         if (length == 1)
             *totals += scale * *values;
-        else if (table_stride == 1 && dense_stride == 1)
-            add(&(Chunk){.dtype = ACL_FLOAT,
 
-                         .rows = 1,
-                         .columns = length,
-                         .in = {{totals, 0}, {(void *)values, 0}, {&scale, 0}},
-                         .out = {{totals, 0}},
-                         .repeats[2] = true});
         else
             for (int64_t x = 0; x < length; x++) totals[x * table_stride] += scale * values[x * dense_stride];
     }

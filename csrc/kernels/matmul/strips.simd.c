@@ -16,7 +16,7 @@ KERNEL_INLINE void load_square(const Strip *strip, int64_t byte, int64_t words, 
     UNROLL
     for (int i = 0; i < LANES; i++) {
         square[i] = vec_read(row, 0, is_whole ? LANES : words, ACL_FLOAT);
-        __builtin_prefetch((const void *)((uintptr_t)row + (uintptr_t)(STRIP_COLUMNS * pitch)), 0, 2);
+        prefetch_byte(row, STRIP_COLUMNS * pitch);
         if (i + 1 < LANES && (is_whole || v * LANES + i + 1 < strip->columns)) row = opaque_address(row + pitch);
     }
 }

@@ -19,7 +19,8 @@ KERNEL_INLINE SoftmaxLine line_of(const LineBlock *block, int64_t r, int inputs)
 }
 
 /* A NaN need not win here, since it spoils the whole line through the sum. */
-KERNEL_INLINE Numbers top_of(const Number *x, int64_t length) {
+KERNEL_INLINE Numbers top_of(const LineBlock *block, const Number *x) {
+    int64_t length = block->length;
     Numbers even = real(-INFINITY), odd = even;
     int64_t i = 0;
     for (; i + 2 * NUMBER_LANES <= length; i += 2 * NUMBER_LANES) {
@@ -28,6 +29,7 @@ KERNEL_INLINE Numbers top_of(const Number *x, int64_t length) {
     }
     for (even = above(even, odd); i < length; i += NUMBER_LANES)
         even = above(even, choose(lanes_below(length - i), numbers_read(x, i, length - i), even));
+    if (has_bundles(block)) return even;
     UNROLL
     for (int halving = 1; halving <= __builtin_ctz(NUMBER_LANES); halving++)
         even = above(even, lanes_swapped(even, NUMBER_LANES >> halving));
@@ -56,15 +58,17 @@ KERNEL_INLINE Numbers scaled_output(const void *context, int64_t x, int64_t coun
 void PER_NUMBER(softmax_loop)(const LineBlock *block) {
     for (int64_t r = 0; r < block->lines.count; r++) {
         SoftmaxLine line = line_of(block, r, 1);
-        line.top = top_of(line.x, line.length);
-        line.total = real(1 / line_sum(kept_exponentials, &line, line.length));
+        line.top = top_of(block, line.x);
+        /* A quotient of floats is the same whether or not it was a double first. */
+        line.total = has_bundles(block) ? 1 / bundle_sum(kept_exponentials, &line, line.length)
+                                        : real(1 / line_sum(kept_exponentials, &line, line.length));
         line_write(line.out, scaled_output, &line, line.length);
     }
 }
 
-KERNEL_INLINE void find_log_total(SoftmaxLine *line) {
-    line->top = top_of(line->x, line->length);
-    line->total = real_log(real(line_sum(exponentials, line, line->length)));
+KERNEL_INLINE void find_log_total(const LineBlock *block, SoftmaxLine *line) {
+    line->top = top_of(block, line->x);
+    line->total = real_log(sums_in_lanes(block, exponentials, line));
 }
 
 KERNEL_INLINE Numbers log_probabilities(const void *context, int64_t x, int64_t count) {
@@ -75,7 +79,7 @@ KERNEL_INLINE Numbers log_probabilities(const void *context, int64_t x, int64_t 
 void PER_NUMBER(log_softmax_loop)(const LineBlock *block) {
     for (int64_t r = 0; r < block->lines.count; r++) {
         SoftmaxLine line = line_of(block, r, 1);
-        find_log_total(&line);
+        find_log_total(block, &line);
         line_write(line.out, log_probabilities, &line, line.length);
     }
 }
@@ -93,7 +97,7 @@ KERNEL_INLINE Numbers softmax_gradient(const void *context, int64_t x, int64_t c
 void PER_NUMBER(softmax_gradient_loop)(const LineBlock *block) {
     for (int64_t r = 0; r < block->lines.count; r++) {
         SoftmaxLine line = line_of(block, r, 2);
-        line.total = real(line_sum(products, &line, line.length));
+        line.total = sums_in_lanes(block, products, &line);
         line_write(line.out, softmax_gradient, &line, line.length);
     }
 }
@@ -106,7 +110,7 @@ KERNEL_INLINE Numbers log_softmax_gradient(const void *context, int64_t x, int64
 void PER_NUMBER(log_softmax_gradient_loop)(const LineBlock *block) {
     for (int64_t r = 0; r < block->lines.count; r++) {
         SoftmaxLine line = line_of(block, r, 2);
-        line.total = real(line_sum(array_values, line.x, line.length));
+        line.total = sums_in_lanes(block, array_values, line.x);
         line_write(line.out, log_softmax_gradient, &line, line.length);
     }
 }
@@ -123,8 +127,8 @@ KERNEL_INLINE Numbers cross_entropy_gradient(const void *context, int64_t x, int
 void PER_NUMBER(cross_entropy_loop)(const LineBlock *block) {
     for (int64_t r = 0; r < block->lines.count; r++) {
         SoftmaxLine line = line_of(block, r, 2);
-        find_log_total(&line);
-        *line.out = (Number)line_sum(surprises, &line, line.length);
+        find_log_total(block, &line);
+        numbers_write(line.out, 0, has_bundles(block) ? NUMBER_LANES : 1, sums_in_lanes(block, surprises, &line));
         line_write(numbers_row(block->out[1], r), cross_entropy_gradient, &line, line.length);
     }
 }

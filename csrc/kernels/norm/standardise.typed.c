@@ -49,7 +49,52 @@ KERNEL_INLINE double find_moments(NormLine *line, int64_t length) {
     }
 }
 
+KERNEL_INLINE Numbers standardised_bundle(const void *context, int64_t x, int64_t count) {
+    const NormLine *line = context;
+    return numbers_fma(deviations(line, x, count) * line->rstd, splat(line->weights[x / NUMBER_LANES]),
+                       splat(line->biases[x / NUMBER_LANES]));
+}
+
+/* Does what find_moments does for each line of a bundle, and sets rstd too. */
+KERNEL_INLINE void find_bundle_moments(NormLine *bundle, int64_t length, double epsilon) {
+    const int64_t count = length / NUMBER_LANES;
+    bundle->mean = bundle_sum(array_values, bundle->x, length) / (Number)count;
+    for (bool is_corrected = false;; is_corrected = true) {
+        Number squares[NUMBER_LANES], means[NUMBER_LANES], rstds[NUMBER_LANES], drifts[NUMBER_LANES];
+        numbers_write(squares, 0, NUMBER_LANES, bundle_sum(squared_deviations, bundle, length));
+        numbers_write(means, 0, NUMBER_LANES, bundle->mean);
+        for (int lane = 0; lane < NUMBER_LANES; lane++) {
+            double variance = squares[lane] / (double)count;
+            rstds[lane] = (Number)(1 / sqrt(variance + epsilon));
+            drifts[lane] = mean_needs_correcting(means[lane], variance) ? 1 : 0;
+        }
+        bundle->rstd = numbers_read(rstds, 0, NUMBER_LANES);
+        Mask has_drift = (Mask)(numbers_read(drifts, 0, NUMBER_LANES) != 0);
+        if (is_corrected || !bits_any((Bits)has_drift)) return;
+        Numbers drift = bundle_sum(plain_deviations, bundle, length) / (Number)count;
+        bundle->mean = choose(has_drift, bundle->mean + drift, bundle->mean);
+    }
+}
+
+static void standardise_bundles(const LineBlock *block) {
+    for (int64_t r = 0; r < block->lines.count; r++) {
+        Number *out = numbers_row(block->out[0], r);
+        NormLine bundle = {.x = numbers_row(block->in[0], r),
+                           .weights = block->in[1].data,
+                           .biases = block->in[2].data,
+                           .next_out = out};
+        find_bundle_moments(&bundle, block->length, ((const Standardising *)block->settings)->epsilon);
+        line_write(out, standardised_bundle, &bundle, block->length);
+        numbers_write(numbers_row(block->out[1], r), 0, NUMBER_LANES, bundle.mean);
+        numbers_write(numbers_row(block->out[2], r), 0, NUMBER_LANES, bundle.rstd);
+    }
+}
+
 void PER_NUMBER(standardise_loop)(const LineBlock *block) {
+    if (has_bundles(block)) {
+        standardise_bundles(block);
+        return;
+    }
     const Standardising *settings = block->settings;
     int64_t length = block->length, run = settings->run;
     for (int64_t r = 0; r < block->lines.count; r++) {

@@ -39,7 +39,7 @@ ALWAYS_INLINE int64_t copy_run(const UnpoolJob *job, Run run, size_t size, bool 
         if ((uint64_t)index >= limit) return i;
         char *far = run.spread + (flat ? index * stride : view_offset(&job->plane, index)) * (int64_t)size;
         /* Pooling leaves indices that rise in small jumps, which defeats the hardware's prefetching. */
-        __builtin_prefetch((const void *)((uintptr_t)far + BYTES_AHEAD), 0, 2);
+        prefetch_byte(far, BYTES_AHEAD);
         char *near = run.pooled + i * run.pooled_stride;
         memmove(forward ? far : near, forward ? near : far, size);
     }

@@ -33,6 +33,9 @@ LineLoop EACH_NUMBER(max_pool_loop);
 /* grad, indices; grad_x. Without indices, each window must have one element. */
 LineLoop EACH_NUMBER(max_pool_gradient_loop);
 
+/* Each addition of a mean waits for the one before it, so several planes go together. */
+enum { POOLED_PLANES = 4 };
+
 /* x; means, and grad; grad_x */
 LineLoop EACH_REAL(mean_pool_loop), EACH_REAL(mean_pool_gradient_loop);
 

@@ -3,9 +3,8 @@
 
 #include "kernels/simd/numbers.h"
 
-/* Each addition waits for the one before it, so several lines go together. */
 KERNEL_INLINE void sum_lines(const LineBlock *block, int64_t first, int lines) {
-    Total totals[4] = {0};
+    Total totals[SCANNED_LINES] = {0};
     const Number *x = numbers_row(block->in[0], first);
     Number *sums = numbers_row(block->out[0], first);
     for (int64_t i = 0, length = block->length, from = block->in->pitch, to = block->out->pitch; i < length; i++) {
@@ -16,6 +15,6 @@ KERNEL_INLINE void sum_lines(const LineBlock *block, int64_t first, int lines) {
 
 void PER_NUMBER(cumsum_loop)(const LineBlock *block) {
     int64_t r = 0;
-    for (; r + 4 <= block->lines.count; r += 4) sum_lines(block, r, 4);
+    for (; r + SCANNED_LINES <= block->lines.count; r += SCANNED_LINES) sum_lines(block, r, SCANNED_LINES);
     for (; r < block->lines.count; r++) sum_lines(block, r, 1);
 }

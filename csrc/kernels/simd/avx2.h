@@ -77,6 +77,13 @@ KERNEL_INLINE Vec quads_load(const float *const *sources) {
     return _mm256_loadu2_m128(sources[1], sources[0]);
 }
 
+KERNEL_INLINE Doubles doubles_widen(HalfVec value) {
+    return _mm256_cvtps_pd(value);
+}
+KERNEL_INLINE HalfVec doubles_narrow(Doubles value) {
+    return _mm256_cvtpd_ps(value);
+}
+
 KERNEL_INLINE Vec vec_from_half(Halves value) {
     return _mm256_cvtph_ps((__m128i)value);
 }

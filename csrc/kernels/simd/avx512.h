@@ -76,6 +76,22 @@ KERNEL_INLINE Vec quads_load(const float *const *sources) {
     return _mm512_insertf32x4(value, _mm_loadu_ps(sources[3]), 3);
 }
 
+KERNEL_INLINE Doubles doubles_widen(HalfVec value) {
+    return _mm512_cvtps_pd(value);
+}
+KERNEL_INLINE HalfVec doubles_narrow(Doubles value) {
+    return _mm512_cvtpd_ps(value);
+}
+
+#define SCALES_IN_ONE_STEP
+
+KERNEL_INLINE Vec vec_scale(Vec x, Vec n) {
+    return _mm512_scalef_ps(x, n);
+}
+KERNEL_INLINE Doubles doubles_scale(Doubles x, Doubles n) {
+    return _mm512_scalef_pd(x, n);
+}
+
 KERNEL_INLINE Vec vec_from_half(Halves value) {
     return _mm512_cvtph_ps((__m256i)value);
 }

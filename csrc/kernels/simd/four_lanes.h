@@ -37,6 +37,13 @@ KERNEL_INLINE Vec quads_load(const float *const *sources) {
     return vec_load(sources[0]);
 }
 
+KERNEL_INLINE Doubles doubles_widen(HalfVec value) {
+    return __builtin_convertvector(value, Doubles);
+}
+KERNEL_INLINE HalfVec doubles_narrow(Doubles value) {
+    return __builtin_convertvector(value, HalfVec);
+}
+
 KERNEL_INLINE Bits bits_widen(Halves value) {
     return __builtin_convertvector(value, Bits);
 }

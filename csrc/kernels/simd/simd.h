@@ -4,6 +4,8 @@
  *   LANES, REGISTERS                  lanes per vector, and vector registers
  *   vec_splat, vec_fma, doubles_fma   fused on every instruction set
  *   vec_sqrt, doubles_sqrt            correctly rounded
+ *   doubles_widen, doubles_narrow     from and to a vector of as many floats
+ *   vec_scale, doubles_scale          x * 2^n, rounded once; only where SCALES_IN_ONE_STEP is defined
  *   bits_any                          whether a comparison holds in any lane
  *   longs_multiply_halves             the whole products of the lanes' low halves
  *   vec_accumulate                    vec_fma for a sum that is to stay in its register

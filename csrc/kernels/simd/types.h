@@ -38,6 +38,7 @@ typedef uint64_t HalfQuads __attribute__((vector_size(LANES * 2)));
 enum { WIDE_LANES = LANES / 2 };
 typedef double Doubles __attribute__((vector_size(LANES * 4)));
 typedef uint64_t Longs __attribute__((vector_size(LANES * 4)));
+typedef float HalfVec __attribute__((vector_size(LANES * 2)));
 
 /* A short memcpy of an even size below 32 that stays inline, for instruction sets without masked moves. */
 KERNEL_INLINE void copy_short(void *target, const void *source, int64_t bytes) {

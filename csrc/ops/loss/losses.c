@@ -30,6 +30,7 @@ bool plan_softmax_cross_entropy_with_logits(Call *call, const SoftmaxCrossEntrop
     if (is_empty(a->features)) return add_fill(call, of_real(0), &a->loss->view);
     return add_lines(call, (Lines){.loop = REAL_CHOICE(cross_entropy_loop, x->dtype),
                                    .count = x->shape[0],
+                                   .takes_bundles = true,
                                    .inputs = {each_line(x, x->shape[1], ACL_FLOAT),
                                               each_line(&a->labels->view, x->shape[1], ACL_FLOAT)},
                                    .outputs = {each_line(&a->loss->view, 1, ACL_FLOAT),

@@ -15,9 +15,11 @@ static EnumSet formats_for(const Call *call) {
 static bool add_means(Call *call, const Pool *pool, LineLoop *loop, const Operand *in, const Operand *out,
                       aclDataType dtype) {
     View from = planes_of(in, pool), to = planes_of(out, pool);
-    return add_pooling(
-        call, pool,
-        (Lines){.loop = loop, .inputs = {plane_lines(&from, pool, dtype)}, .outputs = {plane_lines(&to, pool, dtype)}});
+    return add_pooling(call, pool,
+                       (Lines){.loop = loop,
+                               .lines_at_once = POOLED_PLANES,
+                               .inputs = {plane_lines(&from, pool, dtype)},
+                               .outputs = {plane_lines(&to, pool, dtype)}});
 }
 
 static bool add_forward(Call *call, const Pool *pool, const Operand *out, aclDataType dtype) {

@@ -50,6 +50,7 @@ bool plan_cumsum(Call *call, const CumsumArguments *a) {
     int64_t length = self.shape[self.rank - 1];
     return add_lines(call, (Lines){.loop = NUMBER_CHOICE(cumsum_loop, a->dtype),
                                    .count = view_count(&self) / length,
+                                   .lines_at_once = SCANNED_LINES,
                                    .inputs = {each_line(&self, length, a->dtype)},
                                    .outputs = {each_line(&out, length, a->dtype)}});
 }

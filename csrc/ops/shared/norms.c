@@ -8,6 +8,7 @@ bool add_softmax(Call *call, LineLoop *loop, aclDataType dtype, const View *firs
     int64_t length = x.shape[x.rank - 1];
     return add_lines(call, (Lines){.loop = loop,
                                    .count = view_count(&x) / length,
+                                   .takes_bundles = true,
                                    .inputs = {each_line(&x, length, dtype),
                                               each_line(&other, second ? length : 0, working_dtype(dtype))},
                                    .outputs = {each_line(&y, length, dtype)}});
@@ -30,6 +31,7 @@ bool add_standardised(Call *call, const Standardised *norm) {
                              .settings = &norm->settings,
                              .settings_size = sizeof norm->settings,
                              .count = norm->lines,
+                             .takes_bundles = norm->settings.run == 1 && norm->has_one_weight,
                              .inputs = {each_line(norm->x, norm->length, ACL_FLOAT), weight, bias},
                              .outputs = {each_line(norm->out, norm->length, ACL_FLOAT),
                                          each_line(norm->mean, 1, ACL_FLOAT), each_line(norm->rstd, 1, ACL_FLOAT)}});

@@ -37,7 +37,7 @@ static Map map_of(Call *call, const Expression *expression) {
     assert(map.input_count == (formula ? formula->input_count : 1));
     if (!formula) return map;
     map.loop = formula_loop(formula, map.dtype);
-    map.narrow_loop = formula_narrow_loop(formula, map.dtype);
+
     map.byte_loop = formula_byte_loop(formula);
     map.takes = formula->takes;
     assert(map.loop);
@@ -51,11 +51,22 @@ static bool add_copy_via(Call *call, const View *source, aclDataType via, const 
     return call_add_job(call, copy_via_job(&call->planner, &repeated, via, out));
 }
 
+/* Where only the low bits of an integer result are kept, a wrapping formula needs only those of its inputs. */
+static void narrow_to_output(Map *map, aclDataType out) {
+    bool can_narrow = (map->takes & TAKES_WRAPPED_CONSTANTS) && dtype_is_integer(map->dtype) && dtype_is_integer(out) &&
+                      dtype_size(out) < dtype_size(map->dtype);
+    for (int i = 0; i < map->input_count; i++)
+        can_narrow &= !map->inputs[i].tensor || !dtype_is_floating(map->inputs[i].tensor->dtype);
+    if (can_narrow) map->dtype = out;
+}
+
 bool add_map(Call *call, const Expression *expression, const View *out) {
     if (has_nothing_to_do(call, out)) return !call->status;
     Map map = map_of(call, expression);
     if (call->status) return false;
     if (!map.loop) return add_copy_via(call, map.inputs->tensor, map.dtype, out);
+    narrow_to_output(&map, out->dtype);
+    map.narrow_loop = formula_narrow_loop(expression->formula, map.dtype);
     map.output_count = 1;
     map.outputs[0] = out;
     return call_add_job(call, map_job(&call->planner, &map));

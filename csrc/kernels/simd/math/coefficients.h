@@ -55,6 +55,10 @@ static const double ERFC_DOUBLE[] = {
 static const double SIN_DOUBLE[] = {0x1.5e0711724951fp-33,  -0x1.ae5fffc91a3e2p-26, 0x1.71de378bbd711p-19,
                                     -0x1.a01a019e7b518p-13, 0x1.1111111110b8fp-7,   -0x1.5555555555555p-3};
 
+/* sin(r) = r + r^3 P(r^2), for |r| <= pi / 2, well enough to round most values to FLOAT */
+static const double WIDE_SIN_DOUBLE[] = {0x1.54e69ea90ef26p-33,  -0x1.ae20bc91a10a9p-26, 0x1.71dd8dc317188p-19,
+                                         -0x1.a01a00115ade8p-13, 0x1.1111110fbfe13p-7,   -0x1.55555555549c7p-3};
+
 /* cos(r) = 1 + r^2 P(r^2), for |r| <= pi / 4 */
 static const double COS_DOUBLE[] = {-0x1.8ff51fb0679f6p-37,
                                     0x1.1eea7724feaf4p-29,

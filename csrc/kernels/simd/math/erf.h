@@ -7,7 +7,8 @@
 KERNEL_INLINE Numbers real_erfc(Numbers x) {
     x = numbers_limit(x, 0, 28);
     Numbers t = 2 / (2 + x), square = x * x;
-    return exp_of_sum(-square, numbers_fma(-x, x, square)) * (t * POLYNOMIAL(ERFC, t + t - 1));
+    return exp_of_sum(above(-square, real(EXP_VANISHES)), numbers_fma(-x, x, square)) *
+           (t * POLYNOMIAL(ERFC, t + t - 1));
 }
 
 KERNEL_INLINE Numbers real_erf(Numbers x) {

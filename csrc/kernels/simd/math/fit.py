@@ -43,6 +43,8 @@ FITS = [
         scaled_erfc, (-0.867, 1), {"FLOAT": 25, "DOUBLE": 54}),
     Fit("SIN", "sin(r) = r + r^3 P(r^2), for |r| <= pi / 4",
         of_square(lambda r: (mp.sin(r) - r) / r**3), (TINY, 0.62), {"DOUBLE": 55}),
+    Fit("WIDE_SIN", "sin(r) = r + r^3 P(r^2), for |r| <= pi / 2, well enough to round most values to FLOAT",
+        of_square(lambda r: (mp.sin(r) - r) / r**3), (TINY, 2.468), {"DOUBLE": 40}),
     Fit("COS", "cos(r) = 1 + r^2 P(r^2), for |r| <= pi / 4",
         of_square(lambda r: (mp.cos(r) - 1) / r**2), (TINY, 0.62), {"DOUBLE": 55}),
     Fit("ATAN", "atan(t) = t + t^3 P(t^2), for |t| <= tan(pi / 8)",

@@ -42,7 +42,10 @@ KERNEL_INLINE Numbers float_pow(Numbers x, Numbers y) {
     Numbers shifted = numbers_fma(product, real(LOG2_E), shifter());
     Numbers r = numbers_fma(shifted - shifter(), real(-LN_2), product);
     Numbers power = numbers_fma(r * r, horner(r, EXP_FLOAT, COUNT_OF(EXP_FLOAT)), 1 + r) * two_to_the((Mask)shifted);
-    return bits_any((Bits)(~((Mask)(x > 0) & is_finite(y) & (Mask)(y != 0)))) ? signed_power(x, y, power) : power;
+    Mask is_usual = is_finite(y) & (Mask)(y != 0);
+    if (!bits_any((Bits) ~(is_usual & (Mask)(x > 0)))) return power;
+    Mask is_root = is_usual & (Mask)(nearest_whole(y) != y) & is_finite(x);
+    return bits_any((Bits)~is_root) ? signed_power(x, y, power) : choose((Mask)(x < 0), real(NAN), power);
 }
 
 KERNEL_INLINE Numbers real_pow(Numbers x, Numbers y) {
@@ -50,5 +53,5 @@ KERNEL_INLINE Numbers real_pow(Numbers x, Numbers y) {
     Extended logarithm = extended_log(size);
     Numbers product = y * with_log_limits(size, logarithm.high);
     Numbers rest = numbers_fma(y, logarithm.low, numbers_fma(y, logarithm.high, -product));
-    return signed_power(x, y, exp_of_sum(product, only_where((Mask)(magnitude(product) < 1000), rest)));
+    return signed_power(x, y, exp_of_sum(exp_domain(product), only_where((Mask)(magnitude(product) < 1000), rest)));
 }

@@ -75,6 +75,24 @@ KERNEL_INLINE Numbers real_cos(Numbers x) {
     return sine_of(reduce_angle(magnitude(x)), 1);
 }
 
+/*
+ * For a result that is to be a FLOAT, one short polynomial over half a turn nearly always rounds the same way. This
+ * says whether it does in every lane: the angle is modest, and the bits that rounding drops are not near a tie.
+ */
+KERNEL_INLINE bool try_quick_sine(Numbers x, bool is_cosine, Numbers *result) {
+    enum { DROPPED_BITS = 29, ERROR_BITS = 16 };
+    Numbers shifted =
+        is_cosine ? numbers_fma(x, real(M_1_PI), real(0.5)) + shifter() : numbers_fma(x, real(M_1_PI), shifter());
+    Numbers n = is_cosine ? shifted - shifter() - 0.5 : shifted - shifter();
+    Numbers r = numbers_fma(n, real(-2 * HALF_PI[1]), numbers_fma(n, real(-2 * HALF_PI[0]), x)), square = r * r;
+    Numbers sine = r * numbers_fma(square, horner(square, WIDE_SIN_DOUBLE, COUNT_OF(WIDE_SIN_DOUBLE)), real(1));
+    NumberBits bits = (NumberBits)sine ^ (NumberBits)shifted << 63;
+    *result = (Numbers)bits;
+    NumberBits from_tie =
+        (bits + ((1 << (DROPPED_BITS - 1)) + (1 << ERROR_BITS))) & ((1 << DROPPED_BITS) - (2 << ERROR_BITS));
+    return !bits_any((Bits)((Mask)(from_tie == 0) | ~(Mask)(magnitude(x) < 0x1p20)));
+}
+
 KERNEL_INLINE Numbers real_tan(Numbers x) {
     Angle angle = reduce_angle(magnitude(x));
     return negated_where((Mask)x, sine_of(angle, 0) / sine_of(angle, 1));
