@@ -3,7 +3,7 @@ simd_sources = files(
   'engine/multiply.simd.c', 'engine/move.simd.c', 'engine/convert.simd.c', 'engine/fold.simd.c',
   'engine/cast.simd.c', 'engine/multiply_doubles.simd.c', 'engine/multiply_row.simd.c',
   'activation/glu.simd.c',
-  'conv/stencil.simd.c',
+  'conv/pixels.simd.c', 'conv/stencil.simd.c',
   'elementwise/bytes.simd.c',
   'index/adding.simd.c',
   'matmul/strips.simd.c',
@@ -11,7 +11,7 @@ simd_sources = files(
   'random/philox.simd.c',
   'resize/blend.simd.c',
 )
-sources_of_one_isa = {'avx512': files('matmul/pairs.avx512.c')}
+sources_of_one_isa = {'avx512': files('engine/pairs.avx512.c')}
 
 # These are compiled once per instruction set and working dtype.
 for_numbers = files(
@@ -20,13 +20,14 @@ for_numbers = files(
   'reduce/scan.typed.c',
 )
 for_reals = for_numbers + files(
-  'attention/passes.typed.c', 'attention/rotation.typed.c',
+  'attention/backward.typed.c', 'attention/forward.typed.c', 'attention/rotation.typed.c',
   'matmul/ends.typed.c', 'matmul/solve.typed.c',
   'norm/softmax.typed.c', 'norm/standardise.typed.c',
   'pool/means.typed.c',
   'resize/nearest.typed.c',
 )
-typed_sources = {'f32': for_reals, 'f64': for_reals, 'i64': for_numbers, 'widened': [], 'narrow': []}
+for_floats = for_reals + files('attention/few_rows.typed.c')
+typed_sources = {'f32': for_floats, 'f64': for_reals, 'i64': for_numbers, 'widened': [], 'narrow': []}
 foreach number : typed_sources.keys()
   foreach name, text : generated['formulas' / number]
     loops = configure_file(input: generated_text, output: name, configuration: {'text': text})
@@ -36,15 +37,16 @@ endforeach
 
 sources += files(
   'engine/box.c', 'engine/bundles.c', 'engine/cast.c', 'engine/chain.c', 'engine/copy.c', 'engine/fold.c', 'engine/generate.c',
-  'engine/lines.c', 'engine/lookahead.c', 'engine/map.c', 'engine/map_routes.c', 'engine/rectangles.c',
+  'engine/lines.c', 'engine/lookahead.c', 'engine/map.c', 'engine/map_routes.c', 'engine/multiply.c', 'engine/pairs.c',
+  'engine/rectangles.c',
   'engine/row_blocks.c', 'engine/sweep.c', 'engine/values.c',
   'activation/glu.c',
   'attention/attention.c', 'attention/mask_check.c', 'attention/rotary.c', 'attention/tiles.c',
   'conv/band.c', 'conv/bias_gradient.c', 'conv/block.c', 'conv/blocking.c', 'conv/conv.c', 'conv/doubles.c',
-  'conv/estimate.c', 'conv/fetches.c', 'conv/layout.c', 'conv/padding.c', 'conv/pieces.c', 'conv/multiplying.c',
-  'conv/schedule.c', 'conv/search.c', 'conv/strip.c', 'conv/tables.c', 'conv/tasks.c',
+  'conv/estimate.c', 'conv/fetches.c', 'conv/layout.c', 'conv/padding.c', 'conv/pairing.c', 'conv/pieces.c',
+  'conv/pixels.c', 'conv/multiplying.c', 'conv/schedule.c', 'conv/search.c', 'conv/strip.c', 'conv/tables.c', 'conv/tasks.c',
    'index/check.c', 'index/elements.c', 'index/indexing.c', 'index/runs.c', 'index/select.c',
-  'matmul/matmul.c', 'matmul/operands.c', 'matmul/pairs.c', 'matmul/stored.c', 'matmul/sums.c',
+  'matmul/matmul.c', 'matmul/operands.c', 'matmul/small.c', 'matmul/stored.c', 'matmul/sums.c',
   'matmul/to_blocks.c',
   'norm/drift.c', 'norm/rms_norm.c', 'norm/rms_norm_double.c',
   'pool/unpool.c',

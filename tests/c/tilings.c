@@ -20,8 +20,7 @@ Tiling __real_choose_tiling(Correlation *problem, int threads);
 double __wrap_estimate_cycles(const Correlation *problem, TaskCosts costs, int threads, Tiling *tiling) {
     if (!at_random) return __real_estimate_cycles(problem, costs, threads, tiling);
     tiling->threads = draw(&entropy, 2) ? threads : 1;
-    tiling->skips_padding =
-        tiling->form != OVER_POSITIONS && problem->channels > 0 && !tiling->reads_weights && draw(&entropy, 4);
+    tiling->skips_padding = can_skip_padding(problem, tiling) && draw(&entropy, 4);
     return 1e6 + (double)draw(&entropy, 1000);
 }
 

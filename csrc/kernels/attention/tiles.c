@@ -39,6 +39,26 @@ Range keys_of_tile(const Tile *tile) {
     return (Range){first_key, range_end(keys_of_row(tile, last)) - first_key};
 }
 
+const char *mask_of_row(const Tile *tile, QueryRow row) {
+    const View *mask = &tile->attention->hidden;
+    return mask->data + tile->batch * mask->stride[BATCH] + row.head * mask->stride[HEAD] +
+           row.position * mask->stride[POSITION] + tile->keys.first * mask->stride[FEATURE];
+}
+
+bool mask_hides_any(const Tile *tile, QueryRow row) {
+    static const char nothing[TILE_KEYS];
+    return tile->attention->hidden.stride[FEATURE] != 1 ||
+           memcmp(mask_of_row(tile, row), nothing, (size_t)tile->keys.count) != 0;
+}
+
+bool is_wholly_masked(const Tile *tile) {
+    const View *mask = &tile->attention->hidden;
+    if (!mask->rank || mask->stride[FEATURE] != 1) return false;
+    for (int64_t lane = tile->rows.count - 1; lane >= 0; lane--)
+        if (memchr(mask_of_row(tile, tile_row(tile, lane)), 0, (size_t)tile->keys.count)) return false;
+    return true;
+}
+
 static Rectangle part_of(const Tile *tile, const View *view, int64_t head, Range positions, Range features) {
     const int64_t *stride = view->stride;
     int64_t offset = tile->batch * stride[BATCH] + head * stride[HEAD] + positions.first * stride[POSITION] +
@@ -94,15 +114,17 @@ void load_row_lines(const Tile *tile, const View *view, void *values) {
     }
 }
 
+Rectangle key_lines(const Tile *tile, const View *view) {
+    return part_of(tile, view, tile->key_head, tile->keys, all_features(view));
+}
+
 /* These are only ever broadcast, so nothing reads their padding. */
 void load_key_lines(const Tile *tile, const View *view, void *values) {
-    Rectangle part = part_of(tile, view, tile->key_head, tile->keys, all_features(view));
-    rows_load(part, view->dtype, (Rows){values, line_pitch(view)});
+    rows_load(key_lines(tile, view), view->dtype, (Rows){values, line_pitch(view)});
 }
 
 void store_key_lines(const Tile *tile, const View *view, void *values) {
-    Rectangle part = part_of(tile, view, tile->key_head, tile->keys, all_features(view));
-    rows_store(part, view->dtype, (Rows){values, line_pitch(view)});
+    rows_store(key_lines(tile, view), view->dtype, (Rows){values, line_pitch(view)});
 }
 
 /* A block of the stream has a byte for each of 16 scores, and each row starts a block. */

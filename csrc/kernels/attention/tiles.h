@@ -55,6 +55,16 @@ QueryRow tile_row(const Tile *tile, int64_t lane);
 Range keys_of_row(const Tile *tile, int64_t position);
 Range keys_of_tile(const Tile *tile);
 
+/* The row's mask from the tile's first key on, and whether that may hide any of its keys. There must be a mask. */
+const char *mask_of_row(const Tile *tile, QueryRow row);
+bool mask_hides_any(const Tile *tile, QueryRow row);
+
+/* Whether there is a mask, and it hides all the tile's keys from all its rows. */
+bool is_wholly_masked(const Tile *tile);
+
+/* The tile's keys or values where they lie. */
+Rectangle key_lines(const Tile *tile, const View *view);
+
 /* These move some features of the tile's rows, or all of its keys'. A load clears the lanes that it does not fill. */
 void load_across(const Tile *tile, const View *view, Range features, void *values);
 void store_across(const Tile *tile, const View *view, Rows values);
@@ -76,13 +86,36 @@ typedef struct {
 
 void multiply_tiles(const TileProduct *product, aclDataType working);
 
-/*
- * `attend` computes the results of one tile's rows. `differentiate` takes any rows and keys. It needs all the keys to
- * give the queries' gradients, and all the rows to give those of the keys and values.
- */
-typedef struct {
-    void (*attend)(Tile tile);
-    void (*differentiate)(Tile task, bool gives_queries, bool gives_keys);
-} AttentionLoops;
+/* Computes the results of one tile's rows. */
+typedef void Attend(Tile tile);
+Attend EACH_REAL(attend);
 
-extern const AttentionLoops EACH_REAL(attention_loops);
+/* Divides the rows' results by their sums, and stores all three. `maxima` and `sums` have room for TILE_ROWS. */
+typedef void FinishRows(const Tile *tile, const void *maxima, void *sums);
+FinishRows EACH_REAL(finish_rows);
+
+/* It needs all the keys to give the queries' gradients, and all the rows to give those of the keys and values. */
+typedef void Differentiate(Tile task, bool gives_queries, bool gives_keys);
+Differentiate EACH_REAL(differentiate);
+
+/*
+ * So few rows, as in decoding, would leave most lanes empty. They go one by one instead, with the keys in the lanes,
+ * and read keys and values where they lie. The first two passes take whole tiles of keys, which threads may share out.
+ */
+enum { FEW_ROWS = 6 };
+enum { FINDING_SCORES, WEIGHING_VALUES, ADDING_UP, FEW_ROWS_PASSES };
+typedef struct {
+    Attend *passes[FEW_ROWS_PASSES];
+} FewRowsLoops;
+extern const FewRowsLoops EACH_ISA(few_rows_loops);
+
+/* Those passes keep this for each row and tile of keys, in the place of the scores. */
+typedef struct {
+    _Alignas(CACHE_LINE) float scores[TILE_KEYS];
+    float maximum, sum;
+    _Alignas(CACHE_LINE) float results[]; /* a line of the values' size */
+} KeyTile;
+
+static inline int64_t key_tile_bytes(const Attention *attention) {
+    return (int64_t)sizeof(KeyTile) + line_pitch(&attention->value) * (int64_t)sizeof(float);
+}

@@ -91,6 +91,7 @@ bool sums_can_be_output(const Correlation *problem, const Tiling *tiling) {
     if (problem->output.view->dtype != ACL_FLOAT || members_of(problem) > 1 || problem->is_long) return false;
     if (problem->roundings.late_bias || problem->roundings.sum != ROUND_NOTHING) return false;
     if (tiling->strip_rows > 1 && problem->output.row_stride > INT32_MAX / tiling->strip_rows) return false;
+    if (tiling->reads_input) return problem->output.group_stride == 1;
     int64_t outputs = 1;
     for (int a = AXES - 1; a >= 0; a--) {
         const BandAxis *band = &tiling->axes[a];

@@ -1,6 +1,7 @@
 #include "kernels/conv/estimate.h"
 
 #include "kernels/conv/band.h"
+#include "kernels/conv/pairing.h"
 #include "kernels/conv/stencil.h"
 #include "kernels/conv/strip.h"
 #include "kernels/conv/tables.h"
@@ -20,6 +21,12 @@ static const double STENCIL_LOOP_CYCLES = 8;
 
 /* What a load takes from the arithmetic, and one that straddles two cache lines beyond that. */
 static const double LOAD_CYCLES = 0.15, STRADDLE_CYCLES = 0.25;
+
+/* Where the input is read in place: a term's cost for each vector, more if it is widened, and that of listing a tap. */
+static const double PIXEL_TERM_CYCLES = 0.8, WIDENING_CYCLES = 0.4, TAP_CYCLES = 6;
+
+/* What is left of the products' time in pairs, and the cost of pairing a vector of the band for all its distances. */
+static const double PAIRED_SHARE = 0.55, PAIRING_CYCLES = 8;
 
 /* A fused multiply-add waits this long for the one before it in its chain. */
 static const double CHAIN_CYCLES = 4;
@@ -66,6 +73,13 @@ static double stencil_cycles(const Tiling *tiling, double terms) {
     return CALL_CYCLES + vectors * (terms * (0.5 + 0.6 / (double)tiling->part.taps[along]) + PARKING_CYCLES + loops);
 }
 
+static double pixel_cycles(const Correlation *problem, const Tiling *tiling, double terms) {
+    double positions = (double)positions_of(tiling), lines = positions / (double)tiling->axes[AXES - 1].outputs;
+    double term = PIXEL_TERM_CYCLES + (problem->input.view->dtype == ACL_FLOAT ? 0 : WIDENING_CYCLES);
+    return lines * 2 * (CALL_CYCLES + terms * TAP_CYCLES) +
+           positions * (double)ceil_div(tiling->groups, multiply_loops()->lanes) * (terms * term + PARKING_CYCLES);
+}
+
 /* The cycles of one strip's products in one part. */
 static double product_cycles(const Correlation *problem, const Tiling *tiling) {
     double terms = problem->channels > 0 ? (double)tiling->part.channels : 0;
@@ -76,6 +90,7 @@ static double product_cycles(const Correlation *problem, const Tiling *tiling) {
         terms *= (double)weights / (double)(axis->taps * axis->fan.members) * (double)tiling->part.taps[a];
         if (weights < axis->taps * axis->fan.members) teams *= 2;
     }
+    if (tiling->reads_input) return pixel_cycles(problem, tiling, terms);
     if (tiling->line_axis != NO_LINES) return (double)tiling->groups * stencil_cycles(tiling, terms);
     if (tiling->form == OVER_POSITIONS)
         return (double)(tiling->groups * teams) * multiply_cycles(tiling, ceil_div(tiling->strip_rows * members, teams),
@@ -89,7 +104,7 @@ static double product_cycles(const Correlation *problem, const Tiling *tiling) {
 /* Skipping needs a look at the sums, and costs some calls. Returns what it saves in a part of a strip, if anything. */
 static double try_skipping(const Correlation *problem, Tiling *tiling, double products, double parts) {
     enum { TEAMS = 8 };
-    tiling->skips_padding = tiling->form != OVER_POSITIONS && problem->channels > 0 && !tiling->reads_weights;
+    tiling->skips_padding = can_skip_padding(problem, tiling);
     if (!tiling->skips_padding) return 0;
     ConvBlock whole = {.problem = problem, .tiling = tiling};
     for (int a = 0; a < AXES; a++) {
@@ -131,13 +146,16 @@ TaskCosts estimate_task(const Correlation *problem, Tiling *tiling) {
         parts *= parts_along(problem->axes[a].taps, problem->chain.taps[a], tiling->part.taps[a]);
         whole_parts *= (double)problem->axes[a].taps / (double)tiling->part.taps[a];
     }
-    double products = product_cycles(problem, tiling);
+    tiling->in_pairs = can_take_pairs(problem, tiling);
+    double products = product_cycles(problem, tiling) * (tiling->in_pairs ? PAIRED_SHARE : 1);
     TaskCosts costs = {.task = TASK_CYCLES + parts * PART_CYCLES,
                        .strip = parts * STRIP_CYCLES +
                                 whole_parts * (products - try_skipping(problem, tiling, products, parts))};
     if (!tiling->writes_output) costs.strip += STRIP_CYCLES + box_cycles(&sums, true);
     if (problem->channels == 0) return costs;
-    costs.task += whole_parts * box_cycles(&band, false);
+    if (!tiling->reads_input) costs.task += whole_parts * box_cycles(&band, false);
+    if (tiling->in_pairs)
+        costs.task += whole_parts * PAIRING_CYCLES * (double)tiling->band.size / multiply_loops()->lanes;
     costs.strip += whole_parts * weight_cycles(problem, tiling, &weights);
     return costs;
 }

@@ -103,6 +103,7 @@ static int64_t lay_out_like_input(const Correlation *problem, Tiling *tiling) {
 static bool lay_out_band(const Correlation *problem, Tiling *tiling, int unrolled_from) {
     for (int a = 0; a < AXES; a++)
         lay_out_planes(&tiling->axes[a], &problem->axes[a], tiling->part.taps[a], tiling->form, a >= unrolled_from);
+    if (tiling->reads_input) return true;
     tiling->band.size = (tiling->form == OVER_POSITIONS ? lay_out_lines : lay_out_like_input)(problem, tiling);
     return tiling->band.size <= MAX_BAND;
 }

@@ -21,20 +21,13 @@ static void set_terms(Multiply *work, const StripWork *strip, const Range *taps)
     if (work->term_count > 0) work->terms = terms_for(strip->block, taps, &strip->tables->terms);
 }
 
-/* Turns are few if there is little to fetch, and never ask for more lines than can be in flight at once. */
 static int64_t pace(const StripWork *strip) {
-    enum { LINES_PER_TURN = 6, SHORTEST_TURN = 12 };
-    if (strip->lookahead->lines == 0) return MAX_TERMS;
     const ConvBlock *block = strip->block;
-    const MultiplyLoops *engine = multiply_loops();
     int64_t terms = max64(strip->channels, 1);
-    for (int a = FIRST_SPATIAL_AXIS; a < AXES; a++)
+    for (int a = FIRST_SPATIAL_AXIS; a < AXES && strip->lookahead->lines > 0; a++)
         terms *= member_taps(&block->problem->axes[a], block->taps[a].count);
-    int64_t tiles = ceil_div(block->tiling->sums.size, (int64_t)engine->lanes * (engine->registers * 7 / 8));
-    int64_t turns = max64(1, min64(ceil_div(strip->lookahead->lines, tiles * LINES_PER_TURN), terms / SHORTEST_TURN));
-    int64_t terms_per_turn = round_up(ceil_div(terms, turns), TERMS_AT_ONCE);
-    lookahead_pace(strip->lookahead, tiles * max64(terms / terms_per_turn, 1));
-    return terms_per_turn;
+    return pace_multiplying(strip->lookahead, block->tiling->sums.size,
+                            block->tiling->in_pairs ? ceil_div(terms, 2) : terms);
 }
 
 /* The weights are on the left. */
@@ -75,7 +68,7 @@ static void multiply_over_channels(const StripWork *strip, const Team *members, 
             work->right = (const float *)strip->weights + member->left;
             work->bias = strip->biases ? strip->biases + member->bias : NULL;
             work->sums = strip->sums + member->sums;
-            engine->multiply(work);
+            strip->block->tiling->in_pairs ? multiply_in_pairs(strip->pairing, work) : engine->multiply(work);
         }
     }
 }

@@ -1,6 +1,7 @@
 /* Adds a part's products to a strip's sums, on the multiply engine in the tiling's form, or on the stencil. */
 #pragma once
 
+#include "kernels/conv/pairing.h"
 #include "kernels/conv/tables.h"
 
 typedef struct {
@@ -11,6 +12,7 @@ typedef struct {
 typedef struct {
     const ConvBlock *block;
     Tables *tables;
+    Pairing *pairing;
     Lookahead *lookahead;
     const float *band;
     const void *weights; /* floats, unless one position reads them where they lie */

@@ -5,6 +5,7 @@
 #include "kernels/conv/blocking.h"
 #include "kernels/conv/estimate.h"
 #include "kernels/conv/layout.h"
+#include "kernels/conv/pixels.h"
 
 /* A job of fewer cycles than this would lose more by a longer search than it could gain. */
 static const double FIRST_CANDIDATE_WILL_DO = 30000;
@@ -100,6 +101,7 @@ static double try_unrolling(Search *search, Tiling *tiling) {
 static double try_block(Search *search, Tiling *tiling) {
     if (tiling->form == OVER_POSITIONS) return try_unrolling(search, tiling);
     tiling->line_axis = NO_LINES;
+    tiling->writes_output = tiling->reads_input && sums_can_be_output(search->problem, tiling);
     return block_terms(search->problem, tiling, AXES) && lay_out_sums(search->problem, tiling)
                ? try_strips(search, tiling)
                : INFINITY;
@@ -128,14 +130,15 @@ static void try_lanes_over_rows(Search *search) {
     if (problem->rows > 1) try_blocks(search, (Tiling){.form = OVER_ROWS, .groups = 1, .strip_rows = strip_rows});
 }
 
-static void try_lanes_over_groups(Search *search) {
+/* An input that is read where it lies is best taken in whole pixels. */
+static void try_lanes_over_groups(Search *search, bool reads_input) {
     enum { STRIP_ROWS = 8, MOST_GROUPS = 128 };
     const Correlation *problem = search->problem;
     int64_t strip_rows = even_block(problem->rows, min64(STRIP_ROWS, MAX_STRIP_ROWS / search->members));
     int64_t vectors = ceil_div(problem->groups, search->lanes);
-    for (int64_t most = MOST_GROUPS / search->lanes; most > 0 && problem->groups > 1;) {
+    for (int64_t most = (reads_input ? MAX_BIASES : MOST_GROUPS) / search->lanes; most > 0 && problem->groups > 1;) {
         int64_t taken = even_block(vectors, most), groups = min64(taken * search->lanes, problem->groups);
-        Tiling tiling = {.form = OVER_GROUPS, .groups = groups, .strip_rows = strip_rows};
+        Tiling tiling = {.form = OVER_GROUPS, .groups = groups, .strip_rows = strip_rows, .reads_input = reads_input};
         try_blocks(search, tiling);
         most = taken == 1 ? 0 : (taken + 1) / 2;
     }
@@ -154,7 +157,7 @@ static void try_lanes_over_images(Search *search, Correlation *problem) {
     grouped.axes[0] = pointwise_axis(1, 0, 0);
     Search own = *search;
     own.problem = &grouped;
-    try_lanes_over_groups(&own);
+    try_lanes_over_groups(&own, false);
     if (own.cycles >= search->cycles) return;
     *problem = grouped;
     search->best = own.best;
@@ -192,7 +195,8 @@ Tiling choose_tiling(Correlation *problem, int threads) {
                      .cycles = INFINITY};
     try_blocks(&search, (Tiling){.form = OVER_POSITIONS, .groups = 1});
     try_lanes_over_rows(&search);
-    try_lanes_over_groups(&search);
+    try_lanes_over_groups(&search, false);
+    if (can_read_input(problem)) try_lanes_over_groups(&search, true);
     try_lanes_over_images(&search, problem);
     return search.best;
 }

@@ -6,13 +6,16 @@
 #include "kernels/conv/band.h"
 #include "kernels/conv/fetches.h"
 #include "kernels/conv/multiplying.h"
+#include "kernels/conv/pixels.h"
 #include "kernels/conv/strip.h"
+#include "kernels/engine/pairs.h"
 
 enum { MAX_LINE_RUNS = 1280 };
 
 /* The number of elements in each of a thread's arrays. */
 typedef struct {
     int64_t band, weights, biases, sums, totals, members, positions, teams, terms, line_runs;
+    int64_t paired_band, paired_weights;
 } Capacities;
 
 /* The head of one thread's scratch memory, which its arrays follow. */
@@ -21,6 +24,7 @@ typedef struct {
     double *totals; /* of the chains that a long sum has ended */
     LineRun *line_runs;
     Tables tables;
+    Pairing pairing;
     ConvBlock laid_out; /* the block that the positions and the band's padding are for */
     bool is_used;
     bool skips_padding; /* until a sum shows that it matters */
@@ -43,6 +47,10 @@ static void add_chain(float *sums, double *totals, int64_t count, bool is_last) 
     memset(totals, 0, (size_t)count * sizeof *totals);
 }
 
+static void add_to_strip(const StripWork *strip) {
+    (strip->block->tiling->reads_input ? add_pixel_products : add_products)(strip);
+}
+
 /* `biases` are those that have not been added yet. */
 static void finish_sums(StripWork strip, const float *biases) {
     const ConvRoundings *roundings = &strip.block->problem->roundings;
@@ -52,7 +60,7 @@ static void finish_sums(StripWork strip, const float *biases) {
         strip.channels = 0;
         strip.resume = true;
         strip.biases = biases;
-        add_products(&strip);
+        add_to_strip(&strip);
     }
     if (biases || !roundings->late_bias)
         round_floats(strip.sums, count, roundings->late_bias ? roundings->biased_sum : roundings->sum);
@@ -74,6 +82,7 @@ static bool run_strip(const ConvBlock *block, int64_t index, ConvScratch *scratc
     Box unused;
     StripWork strip = {.block = block,
                        .tables = &scratch->tables,
+                       .pairing = &scratch->pairing,
                        .lookahead = lookahead,
                        .band = scratch->band,
                        .weights = load_weights(block, rows, scratch->weights),
@@ -85,7 +94,7 @@ static bool run_strip(const ConvBlock *block, int64_t index, ConvScratch *scratc
                        .channels = block->channels.count,
                        .resume = !block->starts_chain,
                        .skips_padding = scratch->skips_padding};
-    add_products(&strip);
+    add_to_strip(&strip);
     if (problem->is_long && block->ends_chain)
         add_chain(strip.sums, scratch->totals + parked, tiling->sums.size, block->is_last);
     if (!block->is_last || tiling->writes_output) return true;
@@ -95,14 +104,19 @@ static bool run_strip(const ConvBlock *block, int64_t index, ConvScratch *scratc
     return true;
 }
 
-static bool run_block(const Tasks *tasks, const ConvBlock *block, const ConvBlock *next, ConvScratch *scratch) {
-    const Tiling *tiling = tasks->tiling;
+static void prepare_band(const ConvBlock *block, ConvScratch *scratch) {
     bool fresh = !scratch->is_used || !band_fits(&scratch->laid_out, block);
     if (fresh) scratch->laid_out = *block;
-    if (fresh && tiling->form != OVER_POSITIONS) list_positions(block, &scratch->tables.positions);
-    if (fresh || members_of(tasks->problem) > 1) list_members(block, &scratch->tables.members);
-    scratch->is_used = true;
+    if (fresh && block->tiling->form != OVER_POSITIONS) list_positions(block, &scratch->tables.positions);
+    if (fresh || members_of(block->problem) > 1) list_members(block, &scratch->tables.members);
     band_fill(block, fresh, scratch->band);
+    if (block->tiling->in_pairs) pairing_take_band(&scratch->pairing, scratch->band);
+}
+
+static bool run_block(const Tasks *tasks, const ConvBlock *block, const ConvBlock *next, ConvScratch *scratch) {
+    const Tiling *tiling = tasks->tiling;
+    if (!tiling->reads_input) prepare_band(block, scratch);
+    scratch->is_used = true;
     for (int64_t strip = 0; strip * tiling->strip_rows < block->rows.count; strip++) {
         Lookahead lookahead = lookahead_in(scratch->line_runs, tasks->capacities.line_runs);
         if (tasks->capacities.line_runs > 0) look_ahead(tasks->fetches, block, strip, next, &lookahead);
@@ -123,6 +137,7 @@ static void clear_scratch(const Tasks *tasks, ConvScratch *scratch) {
 
 static bool run_task(const Tasks *tasks, int64_t task, ConvScratch *scratch) {
     ConvBlock block, next = first_block(tasks->problem, tasks->tiling, task);
+    scratch->pairing.is_safe = true;
     do {
         block = next;
         bool has_next = !block.is_last || task + 1 < tasks->tiling->tasks;
@@ -157,7 +172,9 @@ static Capacities capacities_for(const Correlation *problem, const Tiling *tilin
                         .positions = tiling->form == OVER_POSITIONS ? 0 : positions_of(tiling),
                         .teams = team_count(problem, tiling),
                         .terms = term_list_count(problem, tiling) * tiling->part.channels * taps_of(&tiling->part),
-                        .line_runs = fetches.input || fetches.weights || fetches.output ? MAX_LINE_RUNS : 0};
+                        .line_runs = fetches.input || fetches.weights || fetches.output ? MAX_LINE_RUNS : 0,
+                        .paired_band = tiling->in_pairs ? tiling->band.size : 0,
+                        .paired_weights = tiling->in_pairs ? tiling->weights.size / 2 + PAIR_COLUMNS : 0};
 }
 
 /* Returns the bytes that one thread needs from `start` on. */
@@ -175,6 +192,10 @@ static int64_t lay_out_scratch(const Capacities *capacities, uintptr_t start, Co
     scratch->sums = scratch_take(&cursor, capacities->sums, sizeof(float));
     scratch->totals = scratch_take(&cursor, capacities->totals, sizeof(double));
     scratch->line_runs = scratch_take(&cursor, capacities->line_runs, sizeof(LineRun));
+    scratch->pairing.band_size = capacities->paired_band;
+    scratch->pairing.bands = scratch_take(&cursor, MAX_DISTANCES * capacities->paired_band, sizeof(float));
+    scratch->pairing.weights = scratch_take(&cursor, capacities->paired_weights, sizeof(float));
+    scratch->pairing.terms = scratch_take(&cursor, capacities->paired_band ? MAX_TERMS / 2 : 0, sizeof(Term));
     return (int64_t)(cursor - start);
 }
 
@@ -197,7 +218,9 @@ int64_t most_correlation_scratch(int threads) {
                                                .positions = MAX_POSITIONS,
                                                .teams = MAX_TEAMS,
                                                .terms = MAX_TERM_LISTS * MAX_TERMS,
-                                               .line_runs = MAX_LINE_RUNS});
+                                               .line_runs = MAX_LINE_RUNS,
+                                               .paired_band = MAX_PAIRED_BAND,
+                                               .paired_weights = MAX_WEIGHTS / 2 + PAIR_COLUMNS});
 }
 
 void correlate(const Correlation *problem, const Tiling *tiling, void *scratch) {

@@ -63,6 +63,8 @@ typedef struct {
     Layout weights, sums, biases; /* of one strip */
     bool parks;                   /* the sums have several parts */
     bool reads_weights;           /* where they lie, so their layout has the tensor's strides and no size */
+    bool reads_input;             /* where it lies, with no band; see pixels.h */
+    bool in_pairs;                /* two BF16 terms share each lane; see pairing.h */
     bool writes_output;           /* without junk or conversions, the kernel stores its sums in the output itself */
     bool skips_padding;           /* positions at the borders may leave out their taps over padding */
     int line_axis;                /* along which the stencil takes its lines, or NO_LINES for the multiply engine */
@@ -80,6 +82,11 @@ static inline int64_t positions_of(const Tiling *tiling) {
     int64_t positions = 1;
     for (int a = 0; a < AXES; a++) positions *= tiling->axes[a].outputs;
     return positions;
+}
+
+static inline bool can_skip_padding(const Correlation *problem, const Tiling *tiling) {
+    return tiling->form != OVER_POSITIONS && problem->channels > 0 && !tiling->reads_weights && !tiling->reads_input &&
+           !tiling->in_pairs;
 }
 
 /* The places in a plane that so many outputs read. */

@@ -55,6 +55,9 @@ static inline const MultiplyLoops *multiply_loops(void) {
     return ISA_CHOICE(multiply_loops);
 }
 
+/* Spreads a lookahead over the multiplying of so many sums, each of so many terms. Returns the terms per turn. */
+int64_t pace_multiplying(Lookahead *lookahead, int64_t sums, int64_t terms);
+
 /*
  * For one row of sums, which has too little use for each right factor to copy it first. `right` takes the place of the
  * block's, and lies transposed: x chooses its row, and term k its element k. The bias and the sums are whole vectors.

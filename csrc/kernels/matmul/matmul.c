@@ -2,7 +2,7 @@
 #include "kernels/matmul/matmul.h"
 
 #include "kernels/engine/multiply_doubles.h"
-#include "kernels/matmul/pairs.h"
+#include "kernels/engine/pairs.h"
 #include "kernels/matmul/plan.h"
 #include "kernels/matmul/strips.h"
 
@@ -17,8 +17,9 @@ enum { TASK_PRODUCTS = 1 << 18, TASKS_PER_THREAD = 4 };
 static uintptr_t lay_out(const MatmulJob *job, uintptr_t cursor, Buffers *buffers) {
     enum { SLACK = 32 }; /* the multiply engine reads past the last vector */
     size_t size = job->method == IN_DOUBLES ? sizeof(double) : sizeof(float);
-    int64_t left = job->block_rows * job->left_pitch, panel = job->part_terms * job->panel_columns + SLACK;
-    int64_t sums = job->sums_in_output ? 0 : job->block_rows * job->sums_pitch;
+    int64_t rows = job->group_matrices * job->block_rows, left = rows * job->left_pitch;
+    int64_t panel = job->group_matrices * job->part_terms * job->panel_columns + SLACK;
+    int64_t sums = job->sums_in_output ? 0 : rows * job->sums_pitch;
     bool is_expanded = job->matmul.right_form != PLAIN_MATRIX && !job->takes_stored_form;
     buffers->left = scratch_take(&cursor, left + SLACK, size);
     buffers->panel = scratch_take(&cursor, job->method == BY_ROWS ? 0 : panel, size);
@@ -40,6 +41,10 @@ static void matmul_task(void *context, int64_t task, int slot) {
     block.rows = take_block(&task, job->rows, job->block_rows);
     block.columns = take_block(&task, job->columns, job->block_columns);
     Range matrices = take_block(&task, job->matrices, job->task_matrices);
+    if (job->method == IN_GROUPS) {
+        multiply_groups(block, matrices);
+        return;
+    }
     for (block.matrix = matrices.first; block.matrix < range_end(matrices); block.matrix++) {
         (job->method == IN_DOUBLES ? sum_doubles : sum_floats)(&block);
         if (!job->sums_in_output) finish_sums(&block);
@@ -138,7 +143,6 @@ static void choose_blocks(MatmulJob *job) {
             break;
         products /= 2;
     }
-    job->threads = (int)min64(job->threads, task_count(job));
 }
 
 static void place_sums(MatmulJob *job) {
@@ -149,6 +153,15 @@ static void place_sums(MatmulJob *job) {
     job->sums_pitch = job->sums_in_output         ? stride[0]
                       : job->method == IN_DOUBLES ? job->panel_columns
                                                   : job->block_columns + NZ_BLOCK;
+}
+
+static void plan_blocks(MatmulJob *job) {
+    job->method = choose_method(job);
+    job->takes_stored_form = can_take_stored_form(job);
+    choose_parts(job);
+    choose_blocks(job);
+    if (job->method == IN_DOUBLES) job->block_columns = job->panel_columns;
+    place_sums(job);
 }
 
 static bool make_tables(MatmulJob *job, Arena *arena) {
@@ -165,7 +178,7 @@ static bool make_tables(MatmulJob *job, Arena *arena) {
 
 Job *matmul_job(const Planner *planner, const Matmul *matmul) {
     assert(matmul->out.rank >= 2 && matmul->left.rank == matmul->out.rank && matmul->right.rank == matmul->out.rank);
-    MatmulJob job = {.job.run = run_matmul, .matmul = *matmul, .threads = planner->threads};
+    MatmulJob job = {.job.run = run_matmul, .matmul = *matmul, .threads = planner->threads, .group_matrices = 1};
     put_longer_side_in_lanes(&job.matmul);
     const View *out = &job.matmul.out;
     job.matrices = view_count_axes(out, 0, out->rank - 2);
@@ -173,12 +186,8 @@ Job *matmul_job(const Planner *planner, const Matmul *matmul) {
     job.columns = out->shape[out->rank - 1];
     job.terms = job.matmul.left.shape[out->rank - 1];
     assert(job.terms > 0 && job.terms == job.matmul.right.shape[out->rank - 2]);
-    job.method = choose_method(&job);
-    job.takes_stored_form = can_take_stored_form(&job);
-    choose_parts(&job);
-    choose_blocks(&job);
-    if (job.method == IN_DOUBLES) job.block_columns = job.panel_columns;
-    place_sums(&job);
+    if (!plan_groups(&job)) plan_blocks(&job);
+    job.threads = (int)min64(job.threads, task_count(&job));
     Buffers unused;
     job_reserve_slots(&job.job, job.threads, lay_out(&job, 0, &unused));
     return make_tables(&job, planner->arena) ? job_keep(planner, &job, sizeof job) : NULL;

@@ -79,7 +79,7 @@ Rectangle right_part(const MatmulBlock *block, Range terms, Range columns, aclDa
 }
 
 static Rectangle row_of(Rectangle part, int64_t row, aclDataType dtype) {
-    return (Rectangle){part.data + row * part.row_stride * dtype_size(dtype), 1, part.columns, 0, part.column_stride};
+    return rectangle_part(part, dtype, (Range){row, 1}, (Range){0, part.columns});
 }
 
 /* No block is wider than MAX_VALUES. */

@@ -9,6 +9,7 @@ typedef enum {
     BY_PANELS, /* the right matrix is copied a panel at a time, which all the rows of a block then use */
     IN_PAIRS,  /* the same, with two BF16 terms in each lane where that gives the same bits */
     BY_ROWS,   /* a few rows meet the right matrix where it lies */
+    IN_GROUPS, /* the matrices are so small that several are copied at once */
     IN_DOUBLES,
 } Method;
 
@@ -22,10 +23,10 @@ typedef struct {
     int64_t matrices, rows, columns, terms;
     int64_t task_matrices, block_rows, block_columns, chain_terms, part_terms, panel_columns;
     int64_t left_pitch, sums_pitch;
-    bool sums_in_output; /* they need no finishing, so they are formed where they belong */
+    int64_t group_matrices; /* that the buffers hold */
+    bool sums_in_output;    /* they need no finishing, so they are formed where they belong */
     const Term *term_table;
     const SumRow *row_table;
-
 } MatmulJob;
 
 /* A thread's buffers. */
@@ -65,6 +66,13 @@ Rectangle right_part(const MatmulBlock *block, Range terms, Range columns, aclDa
  */
 void multiply_stored_form(const MatmulBlock *block, Range terms, Range columns, float *sums);
 void expand_stored_form(const MatmulBlock *block, Range terms, Range columns);
+
+/* The product of the block's left buffer and its panel, which still needs its sums and its width. */
+Multiply product_of_buffers(const MatmulBlock *block, int64_t terms);
+
+/* For IN_GROUPS. The first returns whether that method suits a job, and then sets its sizes. */
+bool plan_groups(MatmulJob *job);
+void multiply_groups(MatmulBlock block, Range matrices);
 
 /* Forms the block's sums, which end up in its buffer of them, or in the output. */
 void sum_floats(const MatmulBlock *block);

@@ -14,8 +14,7 @@ typedef struct {
 static void prefetch_next_strip(Rectangle factors) {
     const int64_t bytes = STRIP_COLUMNS * factors.column_stride * 2;
     if (factors.column_stride != factors.rows) return;
-    for (int64_t at = 0; at < bytes; at += CACHE_LINE)
-        __builtin_prefetch((const void *)((uintptr_t)factors.data + (uintptr_t)(bytes + at)));
+    for (int64_t at = 0; at < bytes; at += CACHE_LINE) prefetch_byte(factors.data, bytes + at);
 }
 
 static const float *load_factors(const View *factors, Range groups, Range columns, float *values) {
@@ -72,13 +71,9 @@ static void multiply_blocks(const MatmulBlock *block, Range terms, Range columns
     char *matrix = matrix_part(right, block->matrix, (Range){0}, (Range){0}).data;
     Rows blocks = {matrix + (terms.first / NZ_BLOCK * pitch + columns.first * NZ_BLOCK) * dtype_size(right->dtype),
                    pitch};
-    Multiply product = {.left = block->buffers.left,
-                        .sums = sums,
-                        .rows = job->row_table,
-                        .terms = job->term_table,
-                        .row_count = block->rows.count,
-                        .term_count = terms.count,
-                        .width = columns.count};
+    Multiply product = product_of_buffers(block, terms.count);
+    product.sums = sums;
+    product.width = columns.count;
     ISA_CHOICE(multiply_rows_by_lines)(&product, blocks, right->dtype);
 }
 

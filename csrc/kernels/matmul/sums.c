@@ -2,7 +2,7 @@
 #include <string.h>
 
 #include "kernels/engine/multiply_doubles.h"
-#include "kernels/matmul/pairs.h"
+#include "kernels/engine/pairs.h"
 #include "kernels/matmul/plan.h"
 
 /* Copies a rectangle to rows of values that are `pitch` apart, and clears what is left of each up to `width`. */
@@ -51,24 +51,59 @@ static void multiply_by_rows(const MatmulBlock *block, Multiply product, Range t
         multiply(&product, (Rows){part.data, is_along ? part.row_stride : part.column_stride}, dtype);
 }
 
+/* Asks for the panel that comes after this one, and if that starts a part, for the part's left factors too. */
+static void look_past_panel(const MatmulBlock *block, Range terms, Range columns, Lookahead *lookahead) {
+    const MatmulJob *job = block->job;
+    const Matmul *matmul = &job->matmul;
+    if (range_end(columns) == range_end(block->columns)) {
+        terms = range_overlap((Range){0, job->terms}, (Range){range_end(terms), job->part_terms});
+        columns = (Range){block->columns.first, 0};
+        if (terms.count == 0) return;
+        if (view_count(&matmul->left) >= COLD_ELEMENTS)
+            lookahead_add_rectangle(lookahead, matrix_part(&matmul->left, block->matrix, block->rows, terms),
+                                    matmul->left.dtype);
+    }
+    columns = range_overlap(block->columns, (Range){range_end(columns), job->panel_columns});
+    if (matmul->right_form == PLAIN_MATRIX && view_count(&matmul->right) >= COLD_ELEMENTS)
+        lookahead_add_rectangle(lookahead, matrix_part(&matmul->right, block->matrix, terms, columns),
+                                matmul->right.dtype);
+}
+
+static void multiply_panel(const MatmulBlock *block, Multiply product, Range terms, Range columns,
+                           void (*multiply)(const Multiply *)) {
+    enum { MOST_RUNS = 1024 };
+    LineRun runs[MOST_RUNS];
+    Lookahead lookahead = lookahead_in(runs, MOST_RUNS);
+    look_past_panel(block, terms, columns, &lookahead);
+    product.lookahead = &lookahead;
+    product.terms_per_turn = pace_multiplying(&lookahead, product.row_count * product.width, product.term_count);
+    multiply(&product);
+}
+
+Multiply product_of_buffers(const MatmulBlock *block, int64_t terms) {
+    return (Multiply){.left = block->buffers.left,
+                      .right = block->buffers.panel,
+                      .rows = block->job->row_table,
+                      .terms = block->job->term_table,
+                      .row_count = block->rows.count,
+                      .term_count = terms};
+}
+
 /* Returns how many columns it has done. It stops at the first value that rules pairs out. */
 static int64_t add_part_in_pairs(const MatmulBlock *block, Range terms, bool resume) {
     const MatmulJob *job = block->job;
-    PairProduct product = {.left = block->buffers.left,
-                           .panel = block->buffers.panel,
-                           .rows = block->rows.count,
-                           .pairs = terms.count / 2,
-                           .left_pitch = job->left_pitch / 2,
-                           .sums_pitch = job->sums_pitch,
-                           .resume = resume};
+    const PairLoops *loops = pair_loops();
+    Multiply product = product_of_buffers(block, terms.count / 2);
+    product.width = PAIR_COLUMNS;
+    product.resume = resume;
     Rectangle left = matrix_part(&job->matmul.left, block->matrix, block->rows, terms);
-    if (terms.count % 2 || !pair_loops()->pair_rows(left, (Rows){block->buffers.left, product.left_pitch})) return 0;
+    if (terms.count % 2 || !loops->pair_rows(left, (Rows){block->buffers.left, job->left_pitch})) return 0;
     for (int64_t x = 0; x < block->columns.count; x += PAIR_COLUMNS) {
         aclDataType dtype;
         Range columns = {block->columns.first + x, min64(PAIR_COLUMNS, block->columns.count - x)};
-        if (!pair_loops()->pair_panel(right_part(block, terms, columns, &dtype), block->buffers.panel)) return x;
+        if (!loops->pair_panel(right_part(block, terms, columns, &dtype), block->buffers.panel)) return x;
         product.sums = (float *)block->buffers.sums + x;
-        pair_loops()->multiply(&product);
+        multiply_panel(block, product, terms, columns, loops->multiply);
     }
     return block->columns.count;
 }
@@ -76,17 +111,9 @@ static int64_t add_part_in_pairs(const MatmulBlock *block, Range terms, bool res
 /* It takes the block's columns from `first` on. */
 static void add_part(const MatmulBlock *block, Range terms, bool resume, int64_t first, float *sums) {
     const MatmulJob *job = block->job;
-    Lookahead nothing = {0};
-    Multiply product = {.left = block->buffers.left,
-                        .right = block->buffers.panel,
-                        .rows = job->row_table,
-                        .terms = job->term_table,
-                        .lookahead = &nothing,
-                        .row_count = block->rows.count,
-                        .term_count = terms.count,
-                        .terms_per_turn = round_up(terms.count, TERMS_AT_ONCE),
-                        .resume = resume,
-                        .sums_are_cold = job->sums_in_output};
+    Multiply product = product_of_buffers(block, terms.count);
+    product.resume = resume;
+    product.sums_are_cold = job->sums_in_output;
     pack_left(block, terms);
     for (int64_t x = first; x < block->columns.count; x += job->panel_columns) {
         Range columns = {block->columns.first + x, min64(job->panel_columns, block->columns.count - x)};
@@ -97,7 +124,7 @@ static void add_part(const MatmulBlock *block, Range terms, bool resume, int64_t
             continue;
         }
         pack_panel(block, terms, columns);
-        multiply_loops()->multiply(&product);
+        multiply_panel(block, product, terms, columns, multiply_loops()->multiply);
     }
 }
 

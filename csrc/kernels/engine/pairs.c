@@ -1,4 +1,4 @@
-#include "kernels/matmul/pairs.h"
+#include "kernels/engine/pairs.h"
 
 #include "core/settings.h"
 
