@@ -10,7 +10,7 @@ enum { LINE_TERMS = CACHE_LINE / sizeof(float) };
 KERNEL_INLINE Vec term_of(Vec lanes, bool is_second, aclDataType dtype) {
     if (dtype == ACL_FLOAT) return lanes;
     if (dtype == ACL_BF16) return (Vec)(is_second ? (Bits)lanes & 0xFFFF0000U : (Bits)lanes << 16);
-    return vec_from_half(bits_narrow(is_second ? (Bits)lanes >> 16 : (Bits)lanes & 0xFFFF));
+    return vec_from_half(bits_half((Bits)lanes, is_second));
 }
 
 /* Adds a line's worth of terms to a vector of sums, whose right factors begin at `starts`. */
@@ -52,9 +52,12 @@ KERNEL_INLINE void prefetch_rows(Rows right, const int64_t *starts, int64_t k, i
     for (int i = 0; i < LANES; i++) prefetch(lines, starts[i], dtype);
 }
 
-/* Each vector lags behind the one before it, since rows are often a multiple of a page apart and share a cache set. */
+/* Rows that are a multiple of this apart share a few cache sets, so each vector then lags behind the one before it. */
+enum { CROWDED_PITCH = 2048, LAG = 4 * LINE_TERMS };
+
 KERNEL_INLINE void multiply_row_from(const Multiply *block, Rows right, int64_t x, aclDataType dtype) {
-    enum { VECTORS = ROW_SUMS / LANES, LAG = 4 * LINE_TERMS };
+    enum { VECTORS = ROW_SUMS / LANES };
+    const int64_t lag = right.pitch * element_size(dtype) % CROWDED_PITCH ? 0 : LAG;
     const float *left = opaque_address(block->left + block->rows->left);
     float *target = block->sums + block->rows->sums + x;
     int64_t starts[ROW_SUMS], in_lines = block->term_count / LINE_TERMS * LINE_TERMS;
@@ -62,10 +65,10 @@ KERNEL_INLINE void multiply_row_from(const Multiply *block, Rows right, int64_t 
     Vec sums[VECTORS] = {0};
     for (int v = 0; v < VECTORS && block->resume && x + v * LANES < block->width; v++)
         sums[v] = vec_load(target + v * LANES);
-    for (int64_t lead = 0; lead < in_lines + (VECTORS - 1) * LAG; lead += LINE_TERMS) {
+    for (int64_t lead = 0; lead < in_lines + (VECTORS - 1) * lag; lead += LINE_TERMS) {
         UNROLL
         for (int v = 0; v < VECTORS; v++) {
-            int64_t k = lead - v * LAG;
+            int64_t k = lead - v * lag;
             if (k < 0 || k >= in_lines) continue;
             prefetch_rows(right, starts + v * LANES, k, in_lines, dtype);
             const void *line = row_at((Rows){right.data, 1}, k, dtype);
@@ -114,27 +117,40 @@ void PER_ISA(multiply_rows_by_lines)(const Multiply *block, Rows right, aclDataT
     dtype == ACL_FLOAT16 ? multiply_by_lines(block, right, ACL_FLOAT16) : multiply_by_lines(block, right, ACL_BF16);
 }
 
-/* Adds a constant number of terms to each sum, which is then loaded and stored only once for all of them. */
-KERNEL_INLINE void add_rows(const Multiply *block, Rows right, int64_t first, int terms, aclDataType dtype) {
+/* Adds some terms to a constant number of vectors of sums, of which only a lone one may be partial. */
+KERNEL_INLINE void add_rows(const Multiply *block, Rows right, Range terms, int64_t x, int vectors, aclDataType dtype) {
     const float *left = block->left + block->rows->left;
-    float *sums = block->sums + block->rows->sums;
-    const void *rows = row_at(right, first, dtype);
-    for (int64_t x = 0, width = block->width; x < width; x += LANES) {
-        Vec sum = first > 0 || block->resume ? vec_load(sums + x) : vec_splat(0);
+    float *target = block->sums + block->rows->sums + x;
+    const int64_t count = vectors > 1 ? LANES : block->width - x, ahead = terms.count * right.pitch;
+    Vec sums[MAX_TILE_VECTORS];
+    UNROLL
+    for (int v = 0; v < vectors; v++)
+        sums[v] = terms.first > 0 || block->resume ? vec_load(target + v * LANES) : vec_splat(0);
+    for (int64_t k = terms.first; k < range_end(terms); k++) {
+        const void *row = row_at((Rows){row_at(right, k, dtype), 1}, x, dtype);
+        Vec factor = vec_splat(left[block->terms[k].left]);
         UNROLL
-        for (int t = 0; t < terms; t++) {
-            prefetch(rows, (t + terms) * right.pitch + x, dtype);
-            sum = vec_fma(vec_splat(left[block->terms[first + t].left]),
-                          vec_read(rows, t * right.pitch + x, width - x, dtype), sum);
+        for (int v = 0; v < vectors; v++) {
+            if (v * LANES * element_size(dtype) % CACHE_LINE == 0) prefetch(row, ahead + v * LANES, dtype);
+            sums[v] = vec_fma(factor, vec_read(row, v * LANES, count, dtype), sums[v]);
         }
-        vec_store(sums + x, sum);
     }
+    UNROLL
+    for (int v = 0; v < vectors; v++) vec_store(target + v * LANES, sums[v]);
 }
 
+/* The terms that go together span about as many bytes whatever the width, so that the matrix is read nearly in order.
+ */
 KERNEL_INLINE void multiply_row_along_in(const Multiply *block, Rows right, aclDataType dtype) {
-    int64_t k = 0;
-    for (; k + TERMS_AT_ONCE <= block->term_count; k += TERMS_AT_ONCE) add_rows(block, right, k, TERMS_AT_ONCE, dtype);
-    for (; k < block->term_count; k++) add_rows(block, right, k, 1, dtype);
+    enum { TILE_COLUMNS = LANES < 8 ? 32 : 64, ELEMENTS_AT_ONCE = 2048 };
+    const int64_t width = block->width, at_once = max64(ELEMENTS_AT_ONCE / width, TERMS_AT_ONCE);
+    for (int64_t k = 0; k < block->term_count; k += at_once) {
+        Range terms = {k, min64(at_once, block->term_count - k)};
+        int64_t x = 0;
+        for (; x + TILE_COLUMNS <= width; x += TILE_COLUMNS)
+            add_rows(block, right, terms, x, TILE_COLUMNS / LANES, dtype);
+        for (; x < width; x += LANES) add_rows(block, right, terms, x, 1, dtype);
+    }
 }
 
 void PER_ISA(multiply_row_along)(const Multiply *block, Rows right, aclDataType dtype) {

@@ -104,6 +104,11 @@ static bool can_take_stored_form(const MatmulJob *job) {
            job->terms % SMALLEST_GROUP == 0;
 }
 
+/* The loops write whole units of columns. */
+static int64_t column_unit(const MatmulJob *job) {
+    return job->takes_stored_form ? STRIP_COLUMNS : NZ_BLOCK;
+}
+
 /* With few rows the time goes into reading the right matrix, so its parts are long in the direction of its memory. */
 static void choose_parts(MatmulJob *job) {
     enum { LONG_TERMS = 4096, EXPANDED_TERMS = 512, ROW_COLUMNS = 16, LONG_COLUMNS = 1024, SHORT_TERMS = 32 };
@@ -122,7 +127,8 @@ static void choose_parts(MatmulJob *job) {
     }
     job->chain_terms = job->terms <= LONGEST_CHAIN || job->method == IN_DOUBLES ? job->terms : LONGEST_CUT_CHAIN;
     job->part_terms = min64(terms, job->terms);
-    job->panel_columns = job->method == IN_PAIRS ? PAIR_COLUMNS : min64(columns, round_up(job->columns, ROW_COLUMNS));
+    job->panel_columns =
+        job->method == IN_PAIRS ? PAIR_COLUMNS : min64(columns, round_up(job->columns, column_unit(job)));
     job->left_pitch = round_up(job->part_terms, 2 * ROW_COLUMNS) + 2 * ROW_COLUMNS * (job->part_terms >= PART_TERMS);
 }
 
@@ -130,13 +136,14 @@ static void choose_blocks(MatmulJob *job) {
     int64_t most_rows = job->method == IN_PAIRS ? 2 * BLOCK_ROWS : BLOCK_ROWS;
     job->block_rows = min64(round_up(even_block(job->rows, most_rows), WIDE_TILE_ROWS), job->rows);
     job->block_columns = round_up(even_block(job->columns, max64(BLOCK_COLUMNS, job->panel_columns)),
-                                  job->method == BY_ROWS ? NZ_BLOCK : job->panel_columns);
+                                  job->method == BY_ROWS ? column_unit(job) : job->panel_columns);
     double products = (double)max64(job->block_rows, 8) * (double)job->block_columns * (double)job->terms;
     job->task_matrices = products < TASK_PRODUCTS ? (int64_t)(TASK_PRODUCTS / products) : 1;
     while (job->threads > 1 && products >= 2 * TASK_PRODUCTS && task_count(job) < TASKS_PER_THREAD * job->threads) {
         if (task_count(job) % job->threads == 0) break;
         if (job->block_columns > PANEL_COLUMNS && job->block_columns >= job->block_rows)
-            job->block_columns = round_up(job->block_columns / 2, job->method == BY_ROWS ? NZ_BLOCK : PANEL_COLUMNS);
+            job->block_columns =
+                round_up(job->block_columns / 2, job->method == BY_ROWS ? column_unit(job) : PANEL_COLUMNS);
         else if (job->block_rows >= 4 * WIDE_TILE_ROWS)
             job->block_rows = round_up(job->block_rows / 2, WIDE_TILE_ROWS);
         else

@@ -3,7 +3,7 @@
 
 #include "kernels/matmul/ends.h"
 
-enum { STRIP_COLUMNS = 16, MAX_STRIP_TERMS = 4096 };
+enum { STRIP_COLUMNS = 32, MAX_STRIP_TERMS = 4096 };
 
 /* Up to STRIP_COLUMNS columns, and whole smallest groups of their terms. */
 typedef struct {

@@ -9,14 +9,12 @@ typedef int32_t Integers __attribute__((vector_size(sizeof(Vec))));
 /* A line's worth of bytes from each column. A lane holds one column's word of 4 or 8 consecutive terms. */
 typedef Vec Words[LINE_WORDS][VECTORS];
 
-/* The hardware is slow to follow so many short rows, so each line asks for the one that will take its place. */
 KERNEL_INLINE void load_square(const Strip *strip, int64_t byte, int64_t words, int v, bool is_whole, Vec *square) {
     const int64_t pitch = strip->pitch;
     const int8_t *row = strip->bytes + byte + min64(v * LANES, strip->columns - 1) * pitch;
     UNROLL
     for (int i = 0; i < LANES; i++) {
         square[i] = vec_read(row, 0, is_whole ? LANES : words, ACL_FLOAT);
-        prefetch_byte(row, STRIP_COLUMNS * pitch);
         if (i + 1 < LANES && (is_whole || v * LANES + i + 1 < strip->columns)) row = opaque_address(row + pitch);
     }
 }
@@ -57,8 +55,8 @@ static bool can_split(const Strip *strip) {
 /* The integer goes to the top of its lane, where it has its sign, and `unit` undoes that. */
 KERNEL_INLINE Vec weights_of(Vec word, int place, Vec scale, Vec offset, aclDataType dtype, Variant variant) {
     const float unit = variant.bits == 8 ? 0x1p-24F : 0x1p-28F, split = 0x1p13F;
-    Bits top = (Bits)word << (32 - variant.bits * (place + 1));
-    Vec integers = __builtin_convertvector((Integers)(top & ~0U << (32 - variant.bits)), Vec);
+    Bits bytes = variant.bits == 8 ? (Bits)word : (Bits)word << (place % 2 ? 0 : 4) & 0xF0F0F0F0U;
+    Vec integers = __builtin_convertvector((Integers)bits_byte_on_top(bytes, place * variant.bits / 8), Vec);
     if (variant.splits) return vec_fma(integers, scale * (-split * unit), integers * (scale * ((split + 1) * unit)));
     Vec weights = (integers * unit + offset) * scale;
     return dtype == ACL_FLOAT16 ? vec_round(weights, ACL_FLOAT16) : vec_round(weights, ACL_BF16);
@@ -69,6 +67,7 @@ typedef struct {
     Vec sums[VECTORS];
     const float *left;
     Rows panel;
+    int64_t ahead, ahead_stride; /* from the strip's bytes to the line that is asked for next, and on from there */
 } Destination;
 
 /* Takes a smallest group of terms from `k` on, whose scales and offsets start at `factors`. */
@@ -80,6 +79,9 @@ KERNEL_INLINE void use_group(const Strip *strip, Vec (*words)[VECTORS], int64_t 
     vecs_load(scales, VECTORS, strip->scales + factors);
     if (!variant.splits && strip->offsets) vecs_load(offsets, VECTORS, strip->offsets + factors);
     for (const int64_t end = k + SMALLEST_GROUP; k < end; k += per_word, words++) {
+        UNROLL
+        for (int line = 0; line < STRIP_COLUMNS / LINE_WORDS; line++, to->ahead += to->ahead_stride)
+            prefetch_byte(strip->bytes, to->ahead);
         UNROLL
         for (int place = 0; place < per_word; place++) {
             UNROLL
@@ -94,6 +96,16 @@ KERNEL_INLINE void use_group(const Strip *strip, Vec (*words)[VECTORS], int64_t 
     }
 }
 
+/*
+ * The hardware is slow to follow so many short rows, so the next strip is asked for at the pace at which this one is
+ * used. Columns without gaps are asked for in the order of their memory.
+ */
+KERNEL_INLINE void aim_at_next_strip(const Strip *strip, int64_t byte, Destination *to, Variant variant) {
+    bool is_dense = strip->pitch == strip->terms * variant.bits / 8;
+    to->ahead = STRIP_COLUMNS * strip->pitch + (is_dense ? STRIP_COLUMNS * byte : byte);
+    to->ahead_stride = is_dense ? CACHE_LINE : strip->pitch;
+}
+
 KERNEL_INLINE void use_strip_as(const Strip *strip, Destination *to, Variant variant) {
     const int per_word = 32 / variant.bits;
     int64_t factors = 0, group_end = strip->group - strip->first_term;
@@ -101,6 +113,7 @@ KERNEL_INLINE void use_strip_as(const Strip *strip, Destination *to, Variant var
         const int64_t end = min64(first + LINE_WORDS * per_word, strip->terms);
         Words words;
         load_words(strip, first / per_word * WORD_BYTES, (end - first) / per_word, words);
+        aim_at_next_strip(strip, first / per_word * WORD_BYTES, to, variant);
         for (int64_t k = first; k < end; k += SMALLEST_GROUP) {
             if (k == group_end) {
                 factors += STRIP_COLUMNS;

@@ -4,6 +4,7 @@
 #include "kernels/engine/multiply_doubles.h"
 #include "kernels/engine/pairs.h"
 #include "kernels/matmul/plan.h"
+#include "kernels/matmul/strips.h"
 
 /* Copies a rectangle to rows of values that are `pitch` apart, and clears what is left of each up to `width`. */
 static void pack(Rectangle part, aclDataType dtype, Rounding rounding, void *values, int64_t pitch, int64_t width) {
@@ -39,7 +40,7 @@ static void multiply_by_rows(const MatmulBlock *block, Multiply product, Range t
     if (block->job->takes_stored_form) {
         for (int64_t r = 0; r < block->rows.count && !product.resume; r++)
             memset(product.sums + r * block->job->sums_pitch, 0,
-                   (size_t)round_up(columns.count, NZ_BLOCK) * sizeof(float));
+                   (size_t)round_up(columns.count, STRIP_COLUMNS) * sizeof(float));
         multiply_stored_form(block, terms, columns, product.sums);
         return;
     }

@@ -12,6 +12,11 @@ KERNEL_INLINE bool bits_any(Bits mask) {
     return _mm256_movemask_ps((Vec)mask);
 }
 
+KERNEL_INLINE Bits bits_byte_on_top(Bits value, int byte) {
+    Bits places = ((Bits){0, 4, 8, 12, 0, 4, 8, 12} + (uint32_t)byte) << 24 | 0x808080;
+    return (Bits)_mm256_shuffle_epi8((__m256i)value, (__m256i)places);
+}
+
 KERNEL_INLINE Longs longs_multiply_halves(Longs a, Longs b) {
     return (Longs)_mm256_mul_epu32((__m256i)a, (__m256i)b);
 }
@@ -97,6 +102,13 @@ KERNEL_INLINE Bits bits_widen(Halves value) {
 KERNEL_INLINE Halves bits_narrow(Bits value) {
     return (Halves)_mm_packus_epi32(_mm256_castsi256_si128((__m256i)value),
                                     _mm256_extracti128_si256((__m256i)value, 1));
+}
+
+/* The two halves share their shuffles. */
+KERNEL_INLINE Halves bits_half(Bits value, bool upper) {
+    __m256i places = _mm256_broadcastsi128_si256(_mm_setr_epi8(0, 1, 4, 5, 8, 9, 12, 13, 2, 3, 6, 7, 10, 11, 14, 15));
+    __m256i both = _mm256_permute4x64_epi64(_mm256_shuffle_epi8((__m256i)value, places), 0xD8);
+    return (Halves)(upper ? _mm256_extracti128_si256(both, 1) : _mm256_castsi256_si128(both));
 }
 
 KERNEL_INLINE Vec quads_zip(Vec a, Vec b, bool high) {

@@ -11,6 +11,11 @@ KERNEL_INLINE bool bits_any(Bits mask) {
     return _mm512_movepi32_mask((__m512i)mask);
 }
 
+KERNEL_INLINE Bits bits_byte_on_top(Bits value, int byte) {
+    Bits places = ((Bits){0, 4, 8, 12, 0, 4, 8, 12, 0, 4, 8, 12, 0, 4, 8, 12} + (uint32_t)byte) << 24 | 0x808080;
+    return (Bits)_mm512_shuffle_epi8((__m512i)value, (__m512i)places);
+}
+
 KERNEL_INLINE Longs longs_multiply_halves(Longs a, Longs b) {
     return (Longs)_mm512_mul_epu32((__m512i)a, (__m512i)b);
 }
@@ -103,6 +108,9 @@ KERNEL_INLINE Bits bits_widen(Halves value) {
 }
 KERNEL_INLINE Halves bits_narrow(Bits value) {
     return (Halves)_mm512_cvtepi32_epi16((__m512i)value);
+}
+KERNEL_INLINE Halves bits_half(Bits value, bool upper) {
+    return bits_narrow(upper ? value >> 16 : value);
 }
 
 KERNEL_INLINE Vec vec_zip_low(Vec a, Vec b) {

@@ -8,6 +8,10 @@ KERNEL_INLINE bool bits_any(Bits mask) {
     return ((Longs)mask)[0] | ((Longs)mask)[1];
 }
 
+KERNEL_INLINE Bits bits_byte_on_top(Bits value, int byte) {
+    return value << (24 - 8 * byte) & 0xFF000000U;
+}
+
 KERNEL_INLINE Longs longs_multiply_halves(Longs a, Longs b) {
     return (a & UINT32_MAX) * (b & UINT32_MAX);
 }
@@ -49,6 +53,9 @@ KERNEL_INLINE Bits bits_widen(Halves value) {
 }
 KERNEL_INLINE Halves bits_narrow(Bits value) {
     return __builtin_convertvector(value, Halves);
+}
+KERNEL_INLINE Halves bits_half(Bits value, bool upper) {
+    return bits_narrow(upper ? value >> 16 : value);
 }
 
 KERNEL_INLINE Vec vec_zip_low(Vec a, Vec b) {

@@ -7,6 +7,7 @@
  *   doubles_widen, doubles_narrow     from and to a vector of as many floats
  *   vec_scale, doubles_scale          x * 2^n, rounded once; only where SCALES_IN_ONE_STEP is defined
  *   bits_any                          whether a comparison holds in any lane
+ *   bits_byte_on_top                  one byte of each lane, moved to its top, above zeros
  *   longs_multiply_halves             the whole products of the lanes' low halves
  *   vec_accumulate                    vec_fma for a sum that is to stay in its register
  *   vec_above                         b > a ? b : a
@@ -14,6 +15,7 @@
  *   vec_sum                           by halving: lane i + lane (i + n / 2)
  *   vec_load_part, vec_store_part     the first count < LANES lanes; other lanes load as 0 and are never touched
  *   halves_load_part, halves_store_part, vec_from_half, vec_to_half, bits_widen, bits_narrow
+ *   bits_half                         the lower or the upper 16 bits of each lane
  *   vec_zip_low, vec_zip_high         a0 b0 a1 b1 ..., from the lower or the upper halves
  *   vec_even                          a0 a2 ... b0 b2 ...
  *   quads_load                        each quad of four lanes from an address of its own
