@@ -1,7 +1,7 @@
 # These are compiled once per instruction set. The slowest come first, so that the others fill the gaps beside them.
 simd_sources = files(
   'engine/multiply.simd.c', 'engine/move.simd.c', 'engine/convert.simd.c', 'engine/fold.simd.c',
-  'engine/cast.simd.c', 'engine/multiply_doubles.simd.c', 'engine/multiply_row.simd.c',
+  'engine/cast.simd.c', 'engine/multiply_doubles.simd.c', 'engine/multiply_row.simd.c', 'engine/raw.simd.c',
   'activation/glu.simd.c',
   'conv/pixels.simd.c', 'conv/stencil.simd.c',
   'elementwise/bytes.simd.c',

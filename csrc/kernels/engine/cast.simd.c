@@ -1,5 +1,4 @@
-/* The loops that cast.h declares. They go in blocks of a fixed size, which the compiler turns into short vector code.
- */
+/* The loops that cast.h declares. The compiler turns their blocks of a fixed size into short vector code. */
 #include "kernels/engine/cast.h"
 
 #include "kernels/engine/integers.simd.h"

@@ -1,22 +1,23 @@
 #include "kernels/engine/copy.h"
 
+#include "kernels/engine/raw.h"
 #include "kernels/engine/rectangles.h"
 #include "kernels/engine/sweep.h"
 
 enum { TARGET, SOURCE, SIDES };
 
+enum { TILE_BYTES = 32 << 10, LARGE_TILE_SIDE = 64 };
+
 typedef struct {
     Job job;
     int threads;
     aclDataType via;
-
+    bool has_large_tiles;
     Sweep sweep;
     View views[SIDES];
 } CopyJob;
 
-static void copy_patch(const void *context, Patch patch) {
-    const CopyJob *job = context;
-    Rectangle to = patch_in(&job->views[TARGET], patch), from = patch_in(&job->views[SOURCE], patch);
+static void copy_rectangle(const CopyJob *job, Rectangle to, Rectangle from) {
     aclDataType target = job->views[TARGET].dtype, source = job->views[SOURCE].dtype;
     if (job->via == source)
         rectangle_copy(to, target, from, source);
@@ -24,10 +25,37 @@ static void copy_patch(const void *context, Patch patch) {
         rectangle_copy_via(to, target, from, source, job->via);
 }
 
+static void copy_patch(const void *context, Patch patch) {
+    const CopyJob *job = context;
+    copy_rectangle(job, patch_in(&job->views[TARGET], patch), patch_in(&job->views[SOURCE], patch));
+}
+
+/*
+ * The source's lines lie across the target's. They are gathered first, so that each tensor is visited in runs: where
+ * lines are a power of two apart, the cache could hold only a few at once.
+ */
+static void copy_large_tile(const void *context, Patch patch) {
+    const CopyJob *job = context;
+    const View *target = &job->views[TARGET], *source = &job->views[SOURCE];
+    Rectangle to = patch_in(target, patch), from = rectangle_transposed(patch_in(source, patch));
+    _Alignas(CACHE_LINE) char buffer[TILE_BYTES + TILE_BYTES / 4];
+    Rectangle gathered = rectangle_dense(buffer, from);
+    if (gathered.row_stride * dtype_size(source->dtype) % (4 * CACHE_LINE) == 0)
+        gathered.row_stride += CACHE_LINE / dtype_size(source->dtype);
+    copy_raw(gathered, from, source->dtype);
+    gathered = rectangle_transposed(gathered);
+    int64_t height = target->dtype == source->dtype && job->via == source->dtype ? to.rows : MAX_VALUES / to.columns;
+    for (Range rows = {0, 0}, columns = {0, to.columns}; (rows.first += rows.count) < to.rows;) {
+        rows.count = min64(height, to.rows - rows.first);
+        copy_rectangle(job, rectangle_part(to, target->dtype, rows, columns),
+                       rectangle_part(gathered, source->dtype, rows, columns));
+    }
+}
+
 static void copy_task(void *context, int64_t task, int slot) {
     (void)slot;
     const CopyJob *job = context;
-    sweep_task(&job->sweep, job->views, SIDES, task, copy_patch, job);
+    sweep_task(&job->sweep, job->views, SIDES, task, job->has_large_tiles ? copy_large_tile : copy_patch, job);
 }
 
 static void run_copy(Job *base, Launch *launch) {
@@ -49,10 +77,13 @@ Job *copy_via_job(const Planner *planner, const View *source, aclDataType via, c
     CopyJob job = {.job.run = run_copy,
                    .threads = planner->threads,
                    .via = via == target->dtype ? source->dtype : via,
-
                    .views = {[TARGET] = *target, [SOURCE] = *source}};
     bool in_tiles = sweep_order(job.views, SIDES);
-    job.sweep = sweep_plan(job.views, in_tiles, needs_buffer(&job) ? MAX_VALUES : STREAM_TASK_ELEMENTS);
+    const int64_t *sides = job.views->shape + job.views->rank - 2;
+    job.has_large_tiles = in_tiles && min64(sides[0], sides[1]) >= LARGE_TILE_SIDE;
+    int64_t most = in_tiles || needs_buffer(&job) ? MAX_VALUES : STREAM_TASK_ELEMENTS;
+    if (job.has_large_tiles) most = TILE_BYTES / max64(dtype_size(source->dtype), sizeof(float));
+    job.sweep = sweep_plan(job.views, in_tiles, most);
     return job_keep(planner, &job, sizeof job);
 }
 

@@ -20,6 +20,7 @@ typedef struct {
     View inputs[MAX_FOLD_INPUTS], output; /* a constant has rank 0 */
     Value constants[MAX_FOLD_INPUTS];
     bool direct;           /* the terms can be read where they lie */
+    bool reads_runs;       /* so can those of each whole chunk within a run */
     bool drops_signs;      /* of such terms, in place of a loop */
     bool turns_rows;       /* they are so short that the lanes run across them */
     bool takes_whole_rows; /* the loop gets all the parts of its rows at once */
@@ -114,6 +115,15 @@ static void fold_turned(const FoldBlock *rows) {
     (block.kind == FOLD_SUM && block.dtype == ACL_FLOAT ? loops->turned_rows : loops->columns)(&block);
 }
 
+/* Points the block at the whole chunks of one row that lie together from `position` on, if there are any. */
+static bool take_run(const FoldJob *job, int64_t position, int64_t most, FoldBlock *block) {
+    Rectangle run = view_rectangle(job->inputs, position, most);
+    if (run.columns < min64(most, FOLD_CHUNK)) return false;
+    block->terms = run.columns == most ? most : run.columns / FOLD_CHUNK * FOLD_CHUNK;
+    block->values = run.data;
+    return true;
+}
+
 static void fold_part(const FoldJob *job, FoldOutputs outputs, int64_t part, Values *totals) {
     Values stages[MAX_FOLD_INPUTS];
     FoldBlock block = {.kind = job->kind,
@@ -121,7 +131,7 @@ static void fold_part(const FoldJob *job, FoldOutputs outputs, int64_t part, Val
                        .outers = outputs.outers.count,
                        .columns = outputs.columns.count,
                        .term_pitch = job->columns,
-                       .part_terms = job->part_terms,
+                       .part_terms = job->takes_whole_rows ? job->part_terms : FOLD_CHUNK,
                        .totals = totals};
     const FoldLoops *loops = job->drops_signs ? ISA_CHOICE(largest_magnitude_loops) : loops_for(job->kind, block.dtype);
     start_totals(job, totals, outputs.outputs.count);
@@ -129,7 +139,8 @@ static void fold_part(const FoldJob *job, FoldOutputs outputs, int64_t part, Val
     for (int64_t term = part * job->part_terms; term < end; term += block.terms) {
         block.terms = min64(most, end - term);
         int64_t position = (outputs.outers.first * job->terms + term) * job->columns + outputs.columns.first;
-        block.values = stage_terms(job, (Range){position, outputs.outputs.count * block.terms}, stages);
+        if (!job->reads_runs || !take_run(job, position, end - term, &block))
+            block.values = stage_terms(job, (Range){position, outputs.outputs.count * block.terms}, stages);
         (job->turns_rows ? fold_turned : job->columns == 1 ? loops->rows : loops->columns)(&block);
     }
 }
@@ -233,6 +244,9 @@ static void set_inputs(FoldJob *job, const Fold *fold) {
     job->drops_signs = !job->turns_rows && fold->are_magnitudes && job->kind == FOLD_MAX && job->columns == 1 &&
                        reads_floats && is_contiguous;
     job->direct = job->drops_signs || (!job->loop && is_read_as_it_is && is_contiguous);
+    bool needs_no_staging = job->direct || (!job->loop && own == job->dtype && own == working_dtype(own));
+    job->reads_runs = needs_no_staging && job->kind != FOLD_PRODUCT && job->columns == 1 && job->terms > FOLD_CHUNK &&
+                      job->inputs->stride[job->inputs->rank - 1] == 1;
 }
 
 static void choose_tasks(FoldJob *job) {
@@ -241,6 +255,7 @@ static void choose_tasks(FoldJob *job) {
     job->takes_whole_rows =
         job->direct && job->columns == 1 && job->kind != FOLD_PRODUCT && job->terms <= STREAM_TASK_ELEMENTS;
     if (job->takes_whole_rows) job->parts = 1;
+    job->reads_runs &= !job->takes_whole_rows;
     bool needs_buffer = job->turns_rows || !(job->takes_whole_rows || (job->direct && job->terms <= FOLD_CHUNK));
     int64_t most = needs_buffer ? MAX_VALUES : STREAM_TASK_ELEMENTS;
     job->block_outers = max64(min64(most / (job->terms * job->columns), MAX_VALUES / job->columns), 1);

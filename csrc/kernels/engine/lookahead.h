@@ -10,6 +10,9 @@
 /* Tensors below this size are taken to be cached already. */
 enum { COLD_ELEMENTS = 128 << 10 };
 
+/* A loop over short rows with gaps between them asks for the row that comes so many later. */
+enum { ROWS_AHEAD = 4 };
+
 /* Asks for all the lines of a rectangle at once, if its elements are consecutive in one direction. */
 void prefetch_rectangle(Rectangle part, aclDataType dtype);
 

@@ -3,51 +3,48 @@
 #include "kernels/engine/map_routes.h"
 #include "kernels/engine/rectangles.h"
 
-/* The gap keeps the buffers from competing for the same cache sets. */
-typedef struct {
-    _Alignas(64) char values[STAGE_BYTES], gap[320];
-} Stage;
-
 /* What a narrow loop's buffer holds. BOOL goes to and from UINT8 where it can, which turns every truth into 1. */
 static aclDataType buffer_dtype(const MapJob *job, aclDataType operand) {
     return operand == ACL_BOOL && job->dtype == ACL_BOOL ? ACL_UINT8 : job->dtype;
 }
 
-static Rows stage_input(const MapJob *job, const Route *route, int operand, Rectangle part, Stage *stage) {
+static Rows stage_input(const MapJob *job, const Route *route, int operand, Rectangle part, void *stage) {
     aclDataType dtype = job->views[operand].dtype;
     bool repeats_a_row = part.row_stride == 0 && !route->joins_rows;
     if (repeats_a_row) part.rows = 1;
     if (route->handling[operand].repeats) part.columns = 1;
     if (route->has_own_width)
-        rectangle_copy(rectangle_dense(stage->values, part), buffer_dtype(job, dtype), part, dtype);
+        rectangle_copy(rectangle_dense(stage, part), buffer_dtype(job, dtype), part, dtype);
     else
-        values_load_as(part, dtype, route->handling[operand].constant ? dtype : job->dtype, stage->values);
-    return (Rows){stage->values, repeats_a_row ? 0 : part.columns};
+        values_load_as(part, dtype, route->handling[operand].constant ? dtype : job->dtype, stage);
+    return (Rows){stage, repeats_a_row ? 0 : part.columns};
 }
 
-static void store_output(const MapJob *job, aclDataType dtype, Rectangle part, Stage *stage) {
+static void store_output(const MapJob *job, aclDataType dtype, Rectangle part, void *stage) {
     if (job->route.has_own_width) {
-        rectangle_copy(part, dtype, rectangle_dense(stage->values, part), buffer_dtype(job, dtype));
+        rectangle_copy(part, dtype, rectangle_dense(stage, part), buffer_dtype(job, dtype));
         return;
     }
-    if (dtype != job->dtype) values_narrow(stage->values, part.rows * part.columns, job->dtype);
-    values_store_from(part, dtype, job->dtype, stage->values);
+    if (dtype != job->dtype) values_narrow(stage, part.rows * part.columns, job->dtype);
+    values_store_from(part, dtype, job->dtype, stage);
 }
 
 static void run_chunk(const MapJob *job, const Route *route, Patch patch) {
-    Stage stages[MAX_OPERANDS];
+    _Alignas(CACHE_LINE) char room[STAGING_BYTES];
+    char *stage = room;
     Rectangle parts[MAX_MAP_OUTPUTS] = {{0}};
     Chunk chunk;
     for (int i = 0; i < job->output_count; i++) {
         Rectangle part = parts[i] = patch_in(&job->views[i], patch);
-        chunk.out[i] =
-            route->handling[i].staged ? (Rows){stages[i].values, part.columns} : (Rows){part.data, part.row_stride};
+        chunk.out[i] = route->handling[i].staged ? (Rows){stage, part.columns} : (Rows){part.data, part.row_stride};
+        stage += route->handling[i].staged * route->stage_bytes;
     }
     for (int i = job->output_count, input = 0; i < job->operand_count; i++, input++) {
         Rectangle part = patch_in(&job->views[i], patch);
-        chunk.in[input] = route->handling[i].staged ? stage_input(job, route, i, part, &stages[i])
-                                                    : (Rows){part.data, part.row_stride};
+        chunk.in[input] =
+            route->handling[i].staged ? stage_input(job, route, i, part, stage) : (Rows){part.data, part.row_stride};
         chunk.repeats[input] = route->handling[i].repeats;
+        stage += route->handling[i].staged * route->stage_bytes;
     }
     chunk.dtype = route->dtype;
     chunk.gives_floats = route->gives_floats;
@@ -56,7 +53,7 @@ static void run_chunk(const MapJob *job, const Route *route, Patch patch) {
     chunk.columns = route->joins_rows ? parts->rows * parts->columns : parts->columns;
     job->loop(&chunk);
     for (int i = 0; i < job->output_count; i++)
-        if (route->handling[i].staged) store_output(job, job->views[i].dtype, parts[i], &stages[i]);
+        if (route->handling[i].staged) store_output(job, job->views[i].dtype, parts[i], chunk.out[i].data);
 }
 
 static void run_patch(const void *context, Patch patch) {
@@ -109,6 +106,6 @@ Job *map_job(const Planner *planner, const Map *map) {
                     .dtype = map->dtype};
     set_views(job, map);
     bool in_tiles = sweep_order(job->views, operand_count);
-    job->sweep = sweep_plan(job->views, in_tiles, choose_staging(job, map));
+    job->sweep = sweep_plan(job->views, in_tiles, choose_staging(job, map, in_tiles));
     return &job->job;
 }

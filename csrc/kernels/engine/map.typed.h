@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "kernels/engine/lookahead.h"
 #include "kernels/engine/map.h"
 #include "kernels/simd/numbers.h"
 
@@ -46,7 +47,8 @@ KERNEL_INLINE void write_stored(void *row, int64_t x, int64_t count, aclDataType
 
 typedef struct {
     const void *values;
-    int64_t mask; /* 0 for an input that repeats, which makes every position read the one vector at `values` */
+    int64_t mask;      /* 0 for an input that repeats, which makes every position read the one vector at `values` */
+    const void *later; /* what is asked for while `values` is read */
 } InputRow;
 
 KERNEL_INLINE NumberBits splat_bits(const void *element) {
@@ -56,25 +58,27 @@ KERNEL_INLINE NumberBits splat_bits(const void *element) {
     return lanes + bits;
 }
 
-KERNEL_INLINE InputRow input_row(const Chunk *chunk, int input, int64_t r, aclDataType stored, Vec *repeated) {
-    const void *values = row_at(chunk->in[input], r, stored);
-    if (!chunk->repeats[input]) return (InputRow){values, -1};
-    *repeated = stored == ACL_FLOAT ? vec_splat(*(const float *)values) : (Vec)splat_bits(values);
-    return (InputRow){repeated, 0};
-}
-
 /*
  * The first inputs are asked for early, since the hardware's own prefetching stops at the end of each page. The loops
  * of the narrowest integers are too short to have room for that.
  */
-enum { STREAMS = 2, AHEAD = 512 };
+enum { STREAMS = 2, BYTES_AHEAD = 2048 };
+
+KERNEL_INLINE InputRow input_row(const Chunk *chunk, int input, int64_t r, aclDataType stored, Vec *repeated) {
+    const void *values = row_at(chunk->in[input], r, stored);
+    int64_t pitch = chunk->in[input].pitch, size = element_size(stored);
+    int64_t ahead =
+        chunk->columns * size < BYTES_AHEAD && pitch > chunk->columns ? ROWS_AHEAD * pitch * size : BYTES_AHEAD;
+    if (!chunk->repeats[input]) return (InputRow){values, -1, (const void *)((uintptr_t)values + (uintptr_t)ahead)};
+    *repeated = stored == ACL_FLOAT ? vec_splat(*(const float *)values) : (Vec)splat_bits(values);
+    return (InputRow){repeated, 0, repeated};
+}
 
 KERNEL_INLINE void map_vector(Application formula, const InputRow *rows, void *out, int64_t x, int64_t count) {
     Numbers inputs[MAX_MAP_INPUTS];
     UNROLL
     for (int i = 0; i < formula.inputs; i++) {
-        if (i < STREAMS && sizeof(Number) >= sizeof(float))
-            prefetch(rows[i].values, (x + AHEAD) & rows[i].mask, formula.stored);
+        if (i < STREAMS && sizeof(Number) >= sizeof(float)) prefetch(rows[i].later, x & rows[i].mask, formula.stored);
         inputs[i] = read_stored(rows[i].values, x & rows[i].mask, count, formula.stored);
     }
     write_stored(out, x, count, formula.stored, formula.function(inputs));
@@ -108,7 +112,7 @@ KERNEL_INLINE void map_narrow_pair(Application formula, const InputRow *rows, vo
     UNROLL
     for (int i = 0; i < formula.inputs; i++) {
         if (rows[i].mask) {
-            prefetch(rows[i].values, x + 2 * AHEAD, formula.stored);
+            prefetch(rows[i].later, x, formula.stored);
             vecs_read(values, PAIR, rows[i].values, x, LANES, formula.stored);
         }
         UNROLL
@@ -175,7 +179,7 @@ static __attribute__((noinline, unused)) void map_rows_through(const Chunk *chun
         if (rest == 0) continue;
         for (int i = 0; i < inputs; i++) {
             if (rows[i].mask) vectors[i] = read_end((const char *)rows[i].values + whole * size, rest * size);
-            rows[i] = (InputRow){&vectors[i], 0};
+            rows[i] = (InputRow){&vectors[i], 0, &vectors[i]};
         }
         loop(rows, &results, NUMBER_LANES);
         write_end(out + whole * size, rest * size, results);

@@ -1,5 +1,7 @@
 #include "kernels/engine/map_routes.h"
 
+#include "kernels/engine/cast.h"
+
 /* Rows shorter than this are better joined in the buffers, unless that could be spared altogether. */
 enum { SHORT_ROW = 16 };
 
@@ -98,30 +100,39 @@ static void use_byte_loop_if_it_fits(MapJob *job, const Map *map) {
     job->route.handling[0].as_it_lies = job->route.handling[1].as_it_lies = true;
 }
 
-static bool stages_any(const MapJob *job) {
-    bool stages = false;
-    for (int i = 0; i < job->operand_count; i++) stages |= job->route.handling[i].staged;
-    return stages;
+static int staged_count(const Route *route) {
+    int count = 0;
+    for (int i = 0; i < MAX_OPERANDS; i++) count += route->handling[i].staged;
+    return count;
 }
 
-static bool stages_wide_values(const MapJob *job) {
-    if (job->route.has_own_width) return false;
-    bool is_wide = job->route.dtype != ACL_FLOAT;
-    for (int i = 0; i < job->operand_count; i++)
-        is_wide |= job->views[i].dtype != ACL_BOOL && !job->route.handling[i].as_it_lies &&
-                   working_dtype(job->views[i].dtype) != ACL_FLOAT;
-    return is_wide;
+/* Whether an operand is staged in four bytes or fewer for each element, and with no limit to their number. */
+static bool is_staged_in_bulk(const MapJob *job, int operand) {
+    aclDataType dtype = job->views[operand].dtype;
+    if (job->route.has_own_width) return dtype == job->dtype || has_direct_cast(dtype, job->dtype);
+    if (working_dtype(job->dtype) != ACL_FLOAT) return false;
+    return working_dtype(dtype) == ACL_FLOAT ||
+           (operand < job->output_count ? has_direct_cast(dtype, ACL_FLOAT) : loads_as_float(dtype, job->dtype));
 }
 
-int64_t choose_staging(MapJob *job, const Map *map) {
+static void share_staging_room(Route *route) {
+    route->stage_bytes = STAGING_BYTES / CACHE_LINE / max64(staged_count(route), 1) * CACHE_LINE;
+}
+
+int64_t choose_staging(MapJob *job, const Map *map, bool in_tiles) {
     Route *route = &job->route;
     use_byte_loop_if_it_fits(job, map);
-    if (takes_own_width(job, map) ? !stages_any(job)
-                                  : takes_16_bits(job, map) || widens_16_bits(job, map) ||
-                                        choose_route(job, working_dtype(map->dtype), map->takes, route))
-        return STREAM_TASK_ELEMENTS;
-    route->joins_rows = job->views->rank > 1 && job->views->shape[job->views->rank - 1] < SHORT_ROW;
+    bool is_direct = takes_own_width(job, map) ? staged_count(route) == 0
+                                               : takes_16_bits(job, map) || widens_16_bits(job, map) ||
+                                                     choose_route(job, working_dtype(map->dtype), map->takes, route);
+    route->joins_rows = !is_direct && job->views->rank > 1 && job->views->shape[job->views->rank - 1] < SHORT_ROW;
     for (int i = 0; i < job->operand_count && route->joins_rows; i++)
         route->handling[i] = (Handling){.staged = true, .constant = route->handling[i].constant};
-    return stages_wide_values(job) ? MAX_VALUES / 2 : MAX_VALUES;
+    share_staging_room(route);
+    share_staging_room(&job->route_of_ends);
+    if (is_direct) return in_tiles ? MAX_VALUES : STREAM_TASK_ELEMENTS;
+    for (int i = 0; i < job->operand_count; i++)
+        if (route->handling[i].staged && !is_staged_in_bulk(job, i))
+            return min64(route->stage_bytes / (int64_t)sizeof(Value), MAX_VALUES);
+    return in_tiles ? route->stage_bytes / (int64_t)sizeof(float) : MAX_VALUES;
 }

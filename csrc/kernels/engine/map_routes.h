@@ -6,8 +6,11 @@
 
 enum { MAX_OPERANDS = MAX_MAP_OUTPUTS + MAX_MAP_INPUTS };
 
-/* An operand that a loop cannot use where it lies is staged: it passes through a buffer of this size on the stack. */
-enum { STAGE_BYTES = MAX_VALUES * sizeof(float) };
+/*
+ * An operand that a loop cannot use where it lies is staged: it passes through a buffer on the stack. Those of a chunk
+ * share this room. Its odd size keeps them from competing for the same cache sets.
+ */
+enum { STAGING_BYTES = MAX_OPERANDS * (MAX_VALUES * sizeof(float) + 5 * CACHE_LINE) };
 
 typedef struct {
     bool staged;
@@ -22,6 +25,7 @@ typedef struct {
     bool gives_floats;
     bool has_own_width; /* the loop and the buffers have narrow integers, not INT64 */
     bool joins_rows;    /* every operand is staged whole, so a chunk's rows follow each other as one */
+    int64_t stage_bytes;
     Handling handling[MAX_OPERANDS];
 } Route;
 
@@ -39,4 +43,4 @@ typedef struct {
 } MapJob;
 
 /* Sets the routes of a job that has its views, and returns the most elements that a chunk may have. */
-int64_t choose_staging(MapJob *job, const Map *map);
+int64_t choose_staging(MapJob *job, const Map *map, bool in_tiles);

@@ -179,11 +179,12 @@ KERNEL_INLINE void move_element(Plane p, int64_t tensor_index, int64_t float_ind
 }
 
 KERNEL_INLINE void move_elements(Plane p) {
-    enum { ROWS_AHEAD = 12 };
+    enum { PATTERNS_AHEAD = 12 };
     for (int64_t row = 0; row < p.rows.extent; row++) {
         int64_t t = row * p.rows.tensor_stride, f = row * p.rows.float_stride;
         if (p.pattern) {
-            if (row + ROWS_AHEAD < p.rows.extent) prefetch(p.tensor, t + ROWS_AHEAD * p.rows.tensor_stride, p.dtype);
+            if (row + PATTERNS_AHEAD < p.rows.extent)
+                prefetch(p.tensor, t + PATTERNS_AHEAD * p.rows.tensor_stride, p.dtype);
             for (int64_t i = 0; i < p.pattern->count; i++)
                 move_element(p, t + p.pattern->tensor_offsets[i], f + p.pattern->float_offsets[i]);
         } else {

@@ -1,5 +1,4 @@
-/* Copies one rectangle of elements into another. These are the steps of a copy, which the map engine stages with too.
- */
+/* Copies one rectangle of elements into another, for the copy and for the map engine's staging. */
 #pragma once
 
 #include "kernels/engine/values.h"

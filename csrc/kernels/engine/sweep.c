@@ -3,8 +3,8 @@
 #include "kernels/engine/lookahead.h"
 #include "kernels/engine/values.h"
 
-/* A square tile takes whole cache lines from the views of either direction. */
-enum { TILE_ROWS = 32, TASK_TILES = STREAM_TASK_ELEMENTS / MAX_VALUES };
+/* A tile takes runs of whole cache lines from the views of either direction, and the longer they are, the better. */
+enum { SMALL_TILE_ROWS = 32, LARGE_TILE_ROWS = 64, LINE_FLOATS = CACHE_LINE / sizeof(float) };
 
 /* The axis along which the view's elements are closest, unless it only repeats them. */
 static int closest_axis(const View *view) {
@@ -44,10 +44,12 @@ Sweep sweep_plan(const View *view, bool in_tiles, int64_t most_elements) {
     if (!in_tiles)
         return (Sweep){.tasks = ceil_div(view_count(view), STREAM_TASK_ELEMENTS), .most_elements = most_elements};
     int64_t height = view->shape[view->rank - 2], width = view->shape[view->rank - 1];
-    Sweep sweep = {.most_elements = min64(most_elements, MAX_VALUES)};
-    sweep.tile_rows = min64(height, max64(TILE_ROWS, sweep.most_elements / width));
-    sweep.tile_columns = min64(width, sweep.most_elements / sweep.tile_rows);
-    sweep.tasks = ceil_div(tile_count(&sweep, view), TASK_TILES);
+    int64_t rows = most_elements < 3 * MAX_VALUES ? SMALL_TILE_ROWS : LARGE_TILE_ROWS;
+    Sweep sweep = {.most_elements = most_elements, .tile_rows = min64(height, max64(rows, most_elements / width))};
+    int64_t lines = most_elements / sweep.tile_rows / LINE_FLOATS;
+    sweep.tile_columns = width * sweep.tile_rows <= most_elements ? width : lines * LINE_FLOATS;
+    sweep.task_tiles = STREAM_TASK_ELEMENTS / most_elements;
+    sweep.tasks = ceil_div(tile_count(&sweep, view), sweep.task_tiles);
     return sweep;
 }
 
@@ -57,11 +59,12 @@ static Patch tile_at(const Sweep *sweep, const View *view, int64_t tile) {
     return (Patch){(tile * height + rows.first) * width + columns.first, rows.count, columns.count};
 }
 
-/* The hardware cannot foresee the short runs of a tile, so those of large views are asked for one tile early. */
+/* The hardware cannot foresee the short runs of a small tile, so those of large views are asked for one tile early. */
 static void sweep_tiles(const Sweep *sweep, const View *views, int count, int64_t task, VisitPatch *visit,
                         const void *job) {
-    int64_t tiles = tile_count(sweep, views), tile = task * TASK_TILES, end = min64(tile + TASK_TILES, tiles);
-    bool are_cold = view_count(views) >= COLD_ELEMENTS;
+    int64_t tiles = tile_count(sweep, views), tile = task * sweep->task_tiles,
+            end = min64(tile + sweep->task_tiles, tiles);
+    bool are_cold = view_count(views) >= COLD_ELEMENTS && sweep->most_elements <= MAX_VALUES;
     for (Patch next = tile_at(sweep, views, tile); tile < end;) {
         Patch patch = next;
         if (++tile < tiles) next = tile_at(sweep, views, tile);

@@ -9,8 +9,8 @@
 
 typedef struct {
     int64_t tasks;
-    int64_t most_elements;           /* in a patch */
-    int64_t tile_rows, tile_columns; /* 0 unless it goes in tiles */
+    int64_t most_elements;                       /* in a patch */
+    int64_t tile_rows, tile_columns, task_tiles; /* 0 unless it goes in tiles */
 } Sweep;
 
 /* Rows and columns of the last two axes, from a row-major position on. */
@@ -21,7 +21,7 @@ typedef struct {
 /* Sorts and merges the views' axes. Returns whether one lies across the rows, along the last axis but one. */
 bool sweep_order(View *views, int count);
 
-/* Tiles have at most MAX_VALUES elements, whatever `most_elements` allows. */
+/* `most_elements` is at least MAX_VALUES / 2, and at most STREAM_TASK_ELEMENTS. */
 Sweep sweep_plan(const View *view, bool in_tiles, int64_t most_elements);
 
 typedef void VisitPatch(const void *job, Patch patch);
