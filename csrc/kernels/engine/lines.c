@@ -9,7 +9,8 @@ enum { MAX_OPERANDS = MAX_LINE_INPUTS + MAX_LINE_OUTPUTS };
 /* A block of this many elements stays in the first cache from its staging to its storing. */
 enum { BLOCK_ELEMENTS = 4096 };
 
-/* Lines that lie across the memory are staged several at a time, to use whole cache lines. */
+/* Lines that lie across the memory are staged several at a time, to use whole cache lines. Bundles are short enough to
+ * take two. */
 enum { LINES_ACROSS = CACHE_LINE / sizeof(float) };
 
 typedef struct {
@@ -160,7 +161,7 @@ static void choose_blocks(LinesJob *job, int64_t lines_at_once) {
     int64_t longest = 1, fewest_lines = clamp64(job->count / job->threads, 1, max64(lines_at_once, 1));
     for (const Placed *operand = job->operands; operand < job->operands + MAX_OPERANDS; operand++) {
         longest = max64(longest, operand->length);
-        if (lies_across(operand)) fewest_lines = LINES_ACROSS;
+        if (lies_across(operand)) fewest_lines = LINES_ACROSS * (job->bundle_lines > 1 ? 2 : 1);
     }
     job->block_lines = max64(BLOCK_ELEMENTS / longest, fewest_lines);
     for (int i = MAX_LINE_INPUTS; i < MAX_OPERANDS; i++)

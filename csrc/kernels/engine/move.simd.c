@@ -49,7 +49,9 @@ KERNEL_INLINE void move_vector(Plane p, int64_t tensor_index, int64_t float_inde
 KERNEL_INLINE void move_runs(Plane p) {
     enum { STREAM_AHEAD = 1024 };
     int64_t last = p.columns.extent - LANES;
-    for (int64_t row = 0; row < p.rows.extent; row++) {
+    for (int64_t row = 0; last == 0 && row < p.rows.extent; row++)
+        move_vector(p, row * p.rows.tensor_stride, row * p.rows.float_stride, LANES);
+    for (int64_t row = 0; last != 0 && row < p.rows.extent; row++) {
         int64_t t = row * p.rows.tensor_stride, f = row * p.rows.float_stride;
         if (last < 0) {
             move_vector(p, t, f, p.columns.extent);
