@@ -28,6 +28,9 @@ static const double PIXEL_TERM_CYCLES = 0.8, WIDENING_CYCLES = 0.4, TAP_CYCLES =
 /* What is left of the products' time in pairs, and the cost of pairing a vector of the band for all its distances. */
 static const double PAIRED_SHARE = 0.55, PAIRING_CYCLES = 8;
 
+/* Threads never run at one pace, so sharing the tasks out costs this part of a task more than an even split would. */
+static const double UNEVEN_SHARE = 0.15;
+
 /* A fused multiply-add waits this long for the one before it in its chain. */
 static const double CHAIN_CYCLES = 4;
 
@@ -169,11 +172,11 @@ static double whole_tasks(const Correlation *problem, const Tiling *tiling) {
     return 0.75 * tasks + 0.25 * (double)tiling->tasks;
 }
 
-/* Threads never run at one pace, so sharing the tasks out costs a part of a task more than an even split would. */
 double estimate_cycles(const Correlation *problem, TaskCosts costs, int threads, Tiling *tiling) {
     double task = costs.task + costs.strip * (double)ceil_div(tiling->rows, tiling->strip_rows);
     double alone = task * whole_tasks(problem, tiling);
-    double shared = alone / (double)tiling->tasks * (double)ceil_div(tiling->tasks, threads) + 0.3 * task + WAKE_CYCLES;
+    double shared =
+        alone / (double)tiling->tasks * (double)ceil_div(tiling->tasks, threads) + UNEVEN_SHARE * task + WAKE_CYCLES;
     tiling->threads = shared < alone ? threads : 1;
     return shared < alone ? shared : alone;
 }

@@ -44,6 +44,15 @@ static void add_line(const ConvBlock *block, PixelRun run, const Tap *outer, int
     }
 }
 
+/* Each line of outputs moves on by a stride. Pixels that are mostly skipped are not worth asking for. */
+static int64_t fresh_lines(const ConvBlock *block) {
+    enum { LARGEST_GAP = 4 };
+    const ConvAxis *last = &block->problem->axes[LAST];
+    bool is_dense = (double)last->stride * (double)last->input_stride <= (double)(LARGEST_GAP * block->groups.count);
+    bool is_cold = view_count(block->problem->input.view) >= COLD_ELEMENTS;
+    return is_dense && is_cold ? min64(last[-1].stride, block->taps[LAST - 1].count) : 0;
+}
+
 void add_pixel_products(const StripWork *strip) {
     const ConvBlock *block = strip->block;
     const ConvOperand *input = &block->problem->input;
@@ -56,6 +65,8 @@ void add_pixel_products(const StripWork *strip) {
                     .biases = strip->biases,
                     .groups = block->groups.count,
                     .sum_stride = sum_stride(block, LAST),
+                    .line_taps = block->taps[LAST].count,
+                    .fresh_lines = strip->channels * fresh_lines(block),
                     .resume = strip->resume};
     int64_t lines = 1;
     for (int a = 0; a < LAST; a++) lines *= block->outputs[a].count;

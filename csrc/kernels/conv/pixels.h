@@ -23,6 +23,7 @@ typedef struct {
     const Tap *taps;
     int64_t tap_count, pixels, groups;
     int64_t input_stride, sum_stride; /* from one pixel to the next */
+    int64_t line_taps, fresh_lines;   /* the last so many lines of taps read input that is not cached yet */
     bool resume;
 } PixelRun;
 

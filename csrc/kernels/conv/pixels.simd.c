@@ -33,9 +33,22 @@ KERNEL_INLINE void whole_vectors(const PixelRun *run, int64_t first, int pixels,
         pixel_tile(run, first, pixels, group, LANES, dtype);
 }
 
+/* A tile crosses its pixels once for each vector of groups, which the hardware's prefetching cannot follow. */
+KERNEL_INLINE void prefetch_tile(const PixelRun *run, int64_t first, aclDataType dtype) {
+    for (int64_t line = 0; line < run->fresh_lines; line++) {
+        int64_t start = run->taps[run->tap_count - 1 - line * run->line_taps].input;
+        for (int64_t x = 0; start != OVER_PADDING && x < TILE_PIXELS * run->input_stride;
+             x += CACHE_LINE / element_size(dtype))
+            prefetch(run->input, start + first * run->input_stride + x, dtype);
+    }
+}
+
 KERNEL_INLINE void run_pixels(PixelRun run, aclDataType dtype) {
     int64_t first = 0, rest = run.groups % LANES;
-    for (; first + TILE_PIXELS <= run.pixels; first += TILE_PIXELS) whole_vectors(&run, first, TILE_PIXELS, dtype);
+    for (; first + TILE_PIXELS <= run.pixels; first += TILE_PIXELS) {
+        prefetch_tile(&run, first + TILE_PIXELS, dtype);
+        whole_vectors(&run, first, TILE_PIXELS, dtype);
+    }
     for (; first < run.pixels; first++) whole_vectors(&run, first, 1, dtype);
     for (first = 0; rest > 0 && first < run.pixels; first++) pixel_tile(&run, first, 1, run.groups - rest, rest, dtype);
 }

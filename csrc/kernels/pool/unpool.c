@@ -13,7 +13,7 @@ typedef struct {
     View small[SMALL_VIEWS];   /* with merged axes */
     View indices;              /* with the caller's axes, to name a bad one by */
     View spread_planes, plane; /* the leading axes of the spread tensor, and its last three */
-    int64_t size, pooled_plane, spread_plane, elements, task_elements;
+    int64_t size, pooled_plane, spread_plane, elements, task_elements, bytes_ahead;
     _Atomic int64_t first_bad; /* `elements` while there is none */
 } UnpoolJob;
 
@@ -30,16 +30,14 @@ ALWAYS_INLINE int64_t read_index(const char *address, bool wide) {
 
 /* Returns the number of elements done, which is short if an index is out of range. */
 ALWAYS_INLINE int64_t copy_run(const UnpoolJob *job, Run run, size_t size, bool forward) {
-    enum { BYTES_AHEAD = 2048 };
     bool wide = job->small[INDICES].dtype == ACL_INT64, flat = job->plane.rank == 1;
-    int64_t stride = job->plane.stride[0];
+    int64_t stride = job->plane.stride[0], ahead = job->bytes_ahead;
     uint64_t limit = (uint64_t)job->spread_plane;
     for (int64_t i = 0; i < run.count; i++) {
         int64_t index = read_index(run.indices + i * run.index_stride, wide);
         if ((uint64_t)index >= limit) return i;
         char *far = run.spread + (flat ? index * stride : view_offset(&job->plane, index)) * (int64_t)size;
-        /* Pooling leaves indices that rise in small jumps, which defeats the hardware's prefetching. */
-        prefetch_byte(far, BYTES_AHEAD);
+        prefetch_byte(far, ahead);
         char *near = run.pooled + i * run.pooled_stride;
         memmove(forward ? far : near, forward ? near : far, size);
     }
@@ -96,6 +94,16 @@ static void run_unpool(Job *base, Launch *launch) {
                                    .reason = "within the volume that outputSize gives"};
 }
 
+/*
+ * Pooling leaves indices that rise in small jumps, which defeats the hardware's prefetching. They are best followed one
+ * pooled slice ahead, if the cache holds that much.
+ */
+static int64_t bytes_ahead(int64_t spread_plane, int64_t pooled_slices, int64_t size) {
+    enum { NEAR = 2 << 10, FAR = 128 << 10 };
+    int64_t slice = spread_plane / pooled_slices;
+    return slice <= FAR / size ? max64(slice * size, NEAR) : NEAR;
+}
+
 Job *unpool_job(const Planner *planner, bool forward, const View *pooled, const View *indices, const View *spread) {
     int leading = pooled->rank - 3;
     UnpoolJob job = {.job.run = run_unpool,
@@ -111,6 +119,7 @@ Job *unpool_job(const Planner *planner, bool forward, const View *pooled, const 
     views_merge_axes(job.small, SMALL_VIEWS);
     views_merge_axes(&job.plane, 1);
     job.spread_plane = view_count(&job.plane);
+    job.bytes_ahead = bytes_ahead(job.spread_plane, pooled->shape[leading], job.size);
     /* Forward, a plane stays with one thread, so that the last of repeated indices wins. */
     job.task_elements =
         forward ? ceil_div(STREAM_TASK_ELEMENTS, job.spread_plane) * job.pooled_plane : STREAM_TASK_ELEMENTS;
