@@ -1,5 +1,7 @@
 /* The gated linear unit and its gradient, in one pass over memory. */
 #include "kernels/activation/glu.h"
+
+#include "kernels/engine/lookahead.h"
 #include "kernels/simd/math/sigmoid.h"
 
 enum { GROUP = MAX_SIGMOIDS * LANES };
@@ -8,6 +10,7 @@ enum { GROUP = MAX_SIGMOIDS * LANES };
 typedef struct {
     const void *a, *b, *g;
     void *out_a, *out_b;
+    int64_t inputs_ahead, outputs_ahead; /* in bytes */
 } GluRow;
 
 KERNEL_INLINE GluRow glu_row(const Chunk *chunk, int64_t r, aclDataType dtype) {
@@ -51,16 +54,14 @@ KERNEL_INLINE void apply_gates(GluForm form, GluRow row, int64_t x, int vectors,
     vecs_write(row.out_b, x, count, dtype, db, vectors);
 }
 
-/* The hardware's own prefetching stops at the end of each page, and here it has five streams to follow. */
 KERNEL_INLINE void prefetch_row(GluForm form, GluRow row, int64_t x, aclDataType dtype) {
-    enum { BYTES_AHEAD = 2048 };
-    int64_t ahead = x + BYTES_AHEAD / element_size(dtype);
-    prefetch(row.out_a, ahead, dtype);
-    prefetch(row.a, ahead, dtype);
-    prefetch(row.b, ahead, dtype);
+    int64_t in = x * element_size(dtype) + row.inputs_ahead, out = x * element_size(dtype) + row.outputs_ahead;
+    prefetch_byte(row.out_a, out);
+    prefetch_byte(row.a, in);
+    prefetch_byte(row.b, in);
     if (glu_is_forward(form)) return;
-    prefetch(row.g, ahead, dtype);
-    prefetch(row.out_b, ahead, dtype);
+    prefetch_byte(row.g, in);
+    prefetch_byte(row.out_b, out);
 }
 
 KERNEL_INLINE void find_gates(GluForm form, GluRow row, int64_t x, int vectors, int64_t count, Vec *gates,
@@ -89,6 +90,8 @@ KERNEL_INLINE void glu_rows(Chunk chunk, aclDataType dtype) {
     int64_t in_groups = chunk.columns / GROUP * GROUP;
     for (int64_t r = 0; r < chunk.rows; r++) {
         GluRow row = glu_row(&chunk, r, dtype);
+        row.inputs_ahead = bytes_ahead_of_rows(chunk.columns, chunk.in[GLU_A].pitch, element_size(dtype));
+        row.outputs_ahead = bytes_ahead_of_rows(chunk.columns, chunk.out[GLU_OUT_A].pitch, element_size(dtype));
         if (in_groups > 0) glu_groups(chunk.variant, row, in_groups, dtype);
         for (int64_t x = in_groups; x < chunk.columns; x += LANES) {
             Vec gate;

@@ -10,8 +10,16 @@
 /* Tensors below this size are taken to be cached already. */
 enum { COLD_ELEMENTS = 128 << 10 };
 
-/* A loop over short rows with gaps between them asks for the row that comes so many later. */
-enum { ROWS_AHEAD = 4 };
+/*
+ * How far ahead a loop over rows asks for their bytes, since the hardware's own prefetching stops at the end of each
+ * page. What follows a short row with a gap after it is of no use, so then it asks for a later row.
+ */
+enum { BYTES_AHEAD = 2048, ROWS_AHEAD = 4 };
+
+static inline int64_t bytes_ahead_of_rows(int64_t columns, int64_t pitch, int64_t size) {
+    return columns * size < BYTES_AHEAD && pitch > columns ? (int64_t)((uint64_t)pitch * (uint64_t)(ROWS_AHEAD * size))
+                                                           : BYTES_AHEAD;
+}
 
 /* Asks for all the lines of a rectangle at once, if its elements are consecutive in one direction. */
 void prefetch_rectangle(Rectangle part, aclDataType dtype);

@@ -58,17 +58,12 @@ KERNEL_INLINE NumberBits splat_bits(const void *element) {
     return lanes + bits;
 }
 
-/*
- * The first inputs are asked for early, since the hardware's own prefetching stops at the end of each page. The loops
- * of the narrowest integers are too short to have room for that.
- */
-enum { STREAMS = 2, BYTES_AHEAD = 2048 };
+/* So many inputs are asked for early. The loops of the narrowest integers are too short to have room for that. */
+enum { STREAMS = 2 };
 
 KERNEL_INLINE InputRow input_row(const Chunk *chunk, int input, int64_t r, aclDataType stored, Vec *repeated) {
     const void *values = row_at(chunk->in[input], r, stored);
-    int64_t pitch = chunk->in[input].pitch, size = element_size(stored);
-    int64_t ahead =
-        chunk->columns * size < BYTES_AHEAD && pitch > chunk->columns ? ROWS_AHEAD * pitch * size : BYTES_AHEAD;
+    int64_t ahead = bytes_ahead_of_rows(chunk->columns, chunk->in[input].pitch, element_size(stored));
     if (!chunk->repeats[input]) return (InputRow){values, -1, (const void *)((uintptr_t)values + (uintptr_t)ahead)};
     *repeated = stored == ACL_FLOAT ? vec_splat(*(const float *)values) : (Vec)splat_bits(values);
     return (InputRow){repeated, 0, repeated};

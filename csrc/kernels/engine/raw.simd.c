@@ -4,18 +4,15 @@
 #include "kernels/engine/move.h"
 #include "kernels/simd/simd.h"
 
-/* The hardware's own prefetching stops at the end of each page. */
-enum { BYTES_AHEAD = 2048 };
-
 /* A run's last line overlaps the one before it, which is cheaper than a partial move. */
 static void copy_runs(Rectangle to, Rectangle from, int64_t size) {
     const int64_t bytes = to.columns * size, last = bytes - CACHE_LINE;
+    const int64_t ahead = bytes_ahead_of_rows(from.columns, from.row_stride, size);
     for (int64_t row = 0; row < to.rows; row++) {
         char *target = to.data + row * to.row_stride * size;
         const char *source = from.data + row * from.row_stride * size;
         if (last < 0) memmove(target, source, (size_t)bytes);
-        int64_t ahead =
-            bytes < BYTES_AHEAD && from.row_stride > to.columns ? ROWS_AHEAD * from.row_stride * size : BYTES_AHEAD;
+
         for (int64_t next = 0; next < bytes && last >= 0; next += CACHE_LINE) {
             Vec line[CACHE_LINE / sizeof(Vec)];
             int64_t at = min64(next, last);

@@ -48,7 +48,7 @@ Sweep sweep_plan(const View *view, bool in_tiles, int64_t most_elements) {
     Sweep sweep = {.most_elements = most_elements, .tile_rows = min64(height, max64(rows, most_elements / width))};
     int64_t lines = most_elements / sweep.tile_rows / LINE_FLOATS;
     sweep.tile_columns = width * sweep.tile_rows <= most_elements ? width : lines * LINE_FLOATS;
-    sweep.task_tiles = STREAM_TASK_ELEMENTS / most_elements;
+    sweep.task_tiles = STREAM_TASK_ELEMENTS / (sweep.tile_rows * sweep.tile_columns);
     sweep.tasks = ceil_div(tile_count(&sweep, view), sweep.task_tiles);
     return sweep;
 }
@@ -64,7 +64,7 @@ static void sweep_tiles(const Sweep *sweep, const View *views, int count, int64_
                         const void *job) {
     int64_t tiles = tile_count(sweep, views), tile = task * sweep->task_tiles,
             end = min64(tile + sweep->task_tiles, tiles);
-    bool are_cold = view_count(views) >= COLD_ELEMENTS && sweep->most_elements <= MAX_VALUES;
+    bool are_cold = view_count(views) >= COLD_ELEMENTS && sweep->tile_rows * sweep->tile_columns <= 2 * MAX_VALUES;
     for (Patch next = tile_at(sweep, views, tile); tile < end;) {
         Patch patch = next;
         if (++tile < tiles) next = tile_at(sweep, views, tile);
