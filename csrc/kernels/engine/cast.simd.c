@@ -2,6 +2,7 @@
 #include "kernels/engine/cast.h"
 
 #include "kernels/engine/integers.simd.h"
+#include "kernels/engine/lookahead.h"
 
 enum { BLOCK = 64 };
 
@@ -38,9 +39,16 @@ KERNEL_INLINE void cast_element(char *to, aclDataType target, const char *from, 
             source == ACL_INT64 ? (float)wide_read(from, x, source) : (float)(int32_t)wide_read(from, x, source);
 }
 
+KERNEL_INLINE void prefetch_block(const char *block, aclDataType dtype) {
+    for (int64_t byte = 0; byte < BLOCK * element_size(dtype); byte += CACHE_LINE)
+        prefetch_byte(block, BYTES_AHEAD + byte);
+}
+
 KERNEL_INLINE void cast_blocks(char *to, aclDataType target, const char *from, aclDataType source, int64_t blocks) {
     const bool truncates = source == ACL_FLOAT && target != ACL_BOOL && target != ACL_DOUBLE;
     for (; blocks > 0; blocks--, to += BLOCK * element_size(target), from += BLOCK * element_size(source)) {
+        prefetch_block(from, source);
+        prefetch_block(to, target);
         if (truncates && !fit_32_bits((const float *)from)) {
             truncate_block(to, target, (const float *)from);
             continue;
