@@ -13,7 +13,7 @@
 
 #include "kernels/engine/map.h"
 
-enum { FOLD_CHUNK = 1024, MAX_FOLD_INPUTS = 4 };
+enum { FOLD_CHUNK = 1024, FOLD_LANES = 64, MAX_FOLD_INPUTS = 4 };
 
 typedef enum { FOLD_SUM, FOLD_PRODUCT, FOLD_MAX, FOLD_MIN } FoldKind;
 
@@ -34,8 +34,10 @@ typedef struct {
 typedef struct {
     void (*rows)(const FoldBlock *block); /* for one column; it works on each chunk in lanes */
     void (*columns)(const FoldBlock *block);
-    /* Only sums have this. Each column is a short row of FLOAT that was transposed, and is summed as `rows` would. */
+    /* Only sums have these. Each column is a short row of FLOAT that was transposed, and is summed as `rows` would. */
     void (*turned_rows)(const FoldBlock *block);
+    /* Adds each term to a row of its own, in FLOAT: the totals are [term][column]. */
+    void (*lanes)(const FoldBlock *block);
 } FoldLoops;
 
 /* The maximum of magnitudes has only the first, and reads FLOAT16 and BF16 too. */

@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-#include "kernels/engine/fold.h"
+#include "kernels/engine/lookahead.h"
 
 KERNEL_INLINE Vec add_values(Vec totals, const void *row, int64_t x, int64_t count, aclDataType dtype) {
     return totals + vec_read(row, x, count, dtype);
@@ -141,7 +141,33 @@ static void sum_turned_rows(const FoldBlock *block) {
     }
 }
 
-const FoldLoops PER_ISA(sum_loops) = {.rows = sum_rows, .columns = sum_columns, .turned_rows = sum_turned_rows};
+KERNEL_INLINE void add_to_lanes_of(const FoldBlock *block, aclDataType dtype) {
+    const int64_t columns = block->columns,
+                  ahead = bytes_ahead_of_rows(columns, block->term_pitch, element_size(dtype));
+    float *lane = block->totals;
+    for (int64_t t = 0; t < block->terms; t++, lane += columns) {
+        const void *row = row_at((Rows){(void *)block->values, block->term_pitch}, t, dtype);
+        int64_t x = 0;
+        for (; x + LANES <= columns; x += LANES) {
+            prefetch_byte(row, x * element_size(dtype) + ahead);
+            vec_store(lane + x, add_values(vec_load(lane + x), row, x, LANES, dtype));
+        }
+        if (x < columns)
+            vec_store_part(lane + x, add_values(vec_load_part(lane + x, columns - x), row, x, columns - x, dtype),
+                           columns - x);
+    }
+}
+
+static void add_to_lanes(const FoldBlock *block) {
+    switch (block->dtype) {
+    case ACL_FLOAT16: add_to_lanes_of(block, ACL_FLOAT16); break;
+    case ACL_BF16: add_to_lanes_of(block, ACL_BF16); break;
+    default: add_to_lanes_of(block, ACL_FLOAT);
+    }
+}
+
+const FoldLoops PER_ISA(sum_loops) = {
+    .rows = sum_rows, .columns = sum_columns, .turned_rows = sum_turned_rows, .lanes = add_to_lanes};
 
 /*
  * Without their signs, floats are in the order of their bits, and a NaN is above all. The compiler makes vector loops.

@@ -4,9 +4,10 @@
  */
 #pragma once
 
+#include "kernels/engine/fold.h"
 #include "kernels/simd/simd.h"
 
-enum { FOLD_LANES = 64, FOLD_VECTORS = FOLD_LANES / LANES };
+enum { FOLD_VECTORS = FOLD_LANES / LANES };
 
 /* Returns `totals` plus terms [x, x + min(count, LANES)) of a row, whatever that is to the caller. */
 typedef Vec AddTerms(Vec totals, const void *row, int64_t x, int64_t count, aclDataType dtype);
