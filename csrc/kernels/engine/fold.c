@@ -18,6 +18,7 @@ static FoldOutputs block_at(const FoldJob *job, int64_t index) {
 
 static const FoldLoops *loops_for(FoldKind kind, aclDataType dtype) {
     if (kind == FOLD_SUM) return ISA_CHOICE(sum_loops);
+    if (dtype == ACL_INT32) return ISA_CHOICE(int32_extreme_loops);
     return kind == FOLD_PRODUCT ? NUMBER_CHOICE(product_loops, dtype) : NUMBER_CHOICE(extreme_loops, dtype);
 }
 

@@ -18,8 +18,8 @@ enum { FOLD_CHUNK = 1024, FOLD_LANES = 64, MAX_FOLD_INPUTS = 4 };
 typedef enum { FOLD_SUM, FOLD_PRODUCT, FOLD_MAX, FOLD_MIN } FoldKind;
 
 /*
- * values[outer][term][column], in a working dtype; the terms of a sum may be FLOAT16 or BF16 too. The totals of an
- * extreme have that too. Any others are doubles or, for INT64, integers.
+ * values[outer][term][column], in a working dtype; the terms of a sum may be FLOAT16 or BF16 too, and those of an
+ * extreme INT32. The totals of an extreme have the working dtype. Any others are doubles or, for INT64, integers.
  */
 typedef struct {
     FoldKind kind;
@@ -42,7 +42,7 @@ typedef struct {
 
 /* The maximum of magnitudes has only the first, and reads FLOAT16 and BF16 too. */
 extern const FoldLoops EACH_ISA(largest_magnitude_loops), EACH_ISA(sum_loops), EACH_NUMBER(product_loops),
-    EACH_NUMBER(extreme_loops);
+    EACH_NUMBER(extreme_loops), EACH_ISA(int32_extreme_loops);
 
 typedef struct {
     FoldKind kind;

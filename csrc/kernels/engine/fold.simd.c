@@ -199,3 +199,34 @@ static void largest_magnitudes(const FoldBlock *block) {
 }
 
 const FoldLoops PER_ISA(largest_magnitude_loops) = {.rows = largest_magnitudes};
+
+/* A minimum is the complement of the largest complement, so `flip` is 0 for a maximum and -1 for a minimum. */
+KERNEL_INLINE int32_t larger_flipped(int32_t so_far, int32_t value, int32_t flip) {
+    return (value ^ flip) > so_far ? value ^ flip : so_far;
+}
+
+static void int32_extremes_of_rows(const FoldBlock *block) {
+    const int32_t *row = block->values, flip = -(block->kind == FOLD_MIN);
+    int64_t *totals = block->totals;
+    for (int64_t outer = 0; outer < block->outers; outer++, row += block->terms) {
+        int32_t best = INT32_MIN;
+        for (int64_t x = 0; x < block->terms; x++) best = larger_flipped(best, row[x], flip);
+        totals[outer] = max64(totals[outer] ^ flip, best) ^ flip;
+    }
+}
+
+static void int32_extremes_of_columns(const FoldBlock *block) {
+    const int32_t *values = block->values, flip = -(block->kind == FOLD_MIN);
+    const int64_t columns = block->columns;
+    int64_t *totals = block->totals;
+    for (int64_t outer = 0; outer < block->outers; outer++, totals += columns) {
+        int32_t best[MAX_VALUES];
+        for (int64_t x = 0; x < columns; x++) best[x] = INT32_MIN;
+        for (int64_t term = outer * block->terms; term < (outer + 1) * block->terms; term++)
+            for (int64_t x = 0; x < columns; x++)
+                best[x] = larger_flipped(best[x], values[term * block->term_pitch + x], flip);
+        for (int64_t x = 0; x < columns; x++) totals[x] = max64(totals[x] ^ flip, best[x]) ^ flip;
+    }
+}
+
+const FoldLoops PER_ISA(int32_extreme_loops) = {.rows = int32_extremes_of_rows, .columns = int32_extremes_of_columns};

@@ -98,8 +98,9 @@ static void choose_reading(FoldJob *job, bool are_magnitudes) {
         has_rows = false;
     }
     job->drops_signs = has_rows && are_magnitudes && job->kind == FOLD_MAX && reads_floats && is_contiguous;
-    job->direct =
-        job->drops_signs || (!job->loop && is_contiguous && (is_working || (job->kind == FOLD_SUM && reads_floats)));
+    bool has_own_loops =
+        job->kind == FOLD_SUM ? reads_floats : job->kind != FOLD_PRODUCT && own == ACL_INT32 && job->dtype == own;
+    job->direct = job->drops_signs || (!job->loop && is_contiguous && (is_working || has_own_loops));
     bool joins_chunks = has_rows && job->kind != FOLD_PRODUCT;
     job->takes_whole_rows = joins_chunks && job->direct && job->terms <= STREAM_TASK_ELEMENTS;
     job->reads_runs = joins_chunks && !job->takes_whole_rows && (job->direct || (!job->loop && is_working)) &&
