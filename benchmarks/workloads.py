@@ -95,7 +95,9 @@ LAYERS = {
     "depthwise 3x3/2 96@112, channels-last": Layer(
         (4, 96, 112, 112), (96, 1, 3, 3), 2, 1, groups=96, channels_last=True
     ),
-    "depthwise 3x3 144@56, channels-last": Layer((8, 144, 56, 56), (144, 1, 3, 3), 1, 1, groups=144, channels_last=True),
+    "depthwise 3x3 144@56, channels-last": Layer(
+        (8, 144, 56, 56), (144, 1, 3, 3), 1, 1, groups=144, channels_last=True
+    ),
     "depthwise 3x3 576@14": Layer((8, 576, 14, 14), (576, 1, 3, 3), 1, 1, groups=576),
     "depthwise 7x7 192@28": Layer((8, 192, 28, 28), (192, 1, 7, 7), 1, 3, groups=192),
     "32 groups 256@28": Layer((8, 256, 28, 28), (256, 8, 3, 3), 1, 1, groups=32),

@@ -36,15 +36,16 @@ foreach number : typed_sources.keys()
 endforeach
 
 sources += files(
-  'engine/box.c', 'engine/bundles.c', 'engine/cast.c', 'engine/chain.c', 'engine/copy.c', 'engine/fold.c',
-  'engine/fold_plan.c', 'engine/fold_terms.c', 'engine/generate.c', 'engine/lines.c', 'engine/lookahead.c', 'engine/map.c',
-  'engine/map_routes.c', 'engine/multiply.c', 'engine/pairs.c', 'engine/rectangles.c', 'engine/row_blocks.c',
-  'engine/sweep.c', 'engine/values.c',
+  'engine/box.c', 'engine/bundles.c', 'engine/cast.c', 'engine/chain.c', 'engine/copy.c', 'engine/fold_blocks.c',
+  'engine/fold_plan.c', 'engine/fold_terms.c', 'engine/generate.c', 'engine/lines.c', 'engine/lookahead.c',
+  'engine/map_chunks.c', 'engine/map_routes.c', 'engine/multiply.c', 'engine/pairs.c', 'engine/rectangles.c',
+  'engine/row_blocks.c', 'engine/sweep.c', 'engine/values.c',
   'activation/glu.c',
   'attention/attention.c', 'attention/mask_check.c', 'attention/rotary.c', 'attention/tiles.c',
   'conv/band.c', 'conv/bias_gradient.c', 'conv/block.c', 'conv/blocking.c', 'conv/conv.c', 'conv/doubles.c',
   'conv/estimate.c', 'conv/fetches.c', 'conv/layout.c', 'conv/padding.c', 'conv/pairing.c', 'conv/pieces.c',
-  'conv/pixels.c', 'conv/multiplying.c', 'conv/schedule.c', 'conv/search.c', 'conv/strip.c', 'conv/tables.c', 'conv/tasks.c',
+  'conv/pixels.c', 'conv/multiplying.c', 'conv/schedule.c', 'conv/search.c', 'conv/strip.c', 'conv/tables.c',
+  'conv/tasks.c',
   'index/check.c', 'index/elements.c', 'index/indexing.c', 'index/runs.c', 'index/select.c',
   'matmul/matmul.c', 'matmul/operands.c', 'matmul/small.c', 'matmul/stored.c', 'matmul/sums.c',
   'matmul/to_blocks.c',

@@ -18,8 +18,8 @@ foreach isa : instruction_sets.keys()
   endforeach
 endforeach
 
-tilings = executable('tilings', 'tilings.c', link_args: '-Wl,--wrap=estimate_cycles,--wrap=choose_tiling',
-  kwargs: common)
+tilings = executable('tilings', 'tilings.c', 'pair_model.c',
+  link_args: '-Wl,--wrap=estimate_cycles,--wrap=choose_tiling,--wrap=pair_loops', kwargs: common)
 foreach isa : instruction_sets.keys()
   test(f'every tiling, @isa@', tilings, env: {'ACLNN_REF_ISA': isa}, timeout: 600, suite: isa)
 endforeach

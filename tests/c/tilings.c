@@ -1,9 +1,10 @@
 /*
  * Every tiling of a convolution gives the same bits. The estimate would choose only a few of them on any one machine,
- * so the linker puts a random one in its place.
+ * so the linker puts a random one in its place. It also gives every CPU the BF16 pairs, if only as a model.
  */
 #include "cases.h"
 #include "kernels/conv/estimate.h"
+#include "pair_model.h"
 
 enum { CASES = 600, TILINGS_PER_CASE = 4, SKIPPED = 77 };
 
@@ -11,11 +12,17 @@ static Entropy entropy = {.state = 5};
 static bool at_random;
 static struct {
     int forms[FORMS], fans[FORMS], reads_weights[FORMS], stencil, unrolled, halo, writes_output, parked_sums,
-        several_groups, skips_padding, long_sums, over_images;
+        several_groups, skips_padding, long_sums, over_images, reads_input, in_pairs;
 } met;
 
 double __real_estimate_cycles(const Correlation *problem, TaskCosts costs, int threads, Tiling *tiling);
 Tiling __real_choose_tiling(Correlation *problem, int threads);
+const PairLoops *__real_pair_loops(void);
+
+const PairLoops *__wrap_pair_loops(void) {
+    if (!at_random) return NULL;
+    return __real_pair_loops() ? __real_pair_loops() : &pair_model;
+}
 
 double __wrap_estimate_cycles(const Correlation *problem, TaskCosts costs, int threads, Tiling *tiling) {
     if (!at_random) return __real_estimate_cycles(problem, costs, threads, tiling);
@@ -35,6 +42,8 @@ Tiling __wrap_choose_tiling(Correlation *problem, int threads) {
     met.long_sums += problem->is_long;
     met.reads_weights[tiling.form] += tiling.reads_weights;
     met.over_images += problem->groups_share_bias;
+    met.reads_input += tiling.reads_input;
+    met.in_pairs += tiling.in_pairs;
     met.halo += last->halo > 0;
     met.skips_padding += tiling.skips_padding;
     met.writes_output += tiling.writes_output;
@@ -74,15 +83,36 @@ static void keep_one_position(Case *c) {
     }
 }
 
+/* Gives each channel a group of its own, and makes the input channels-last. */
+static void make_depthwise(Case *c) {
+    Spec *input = argument_named(c, "input")->tensors, *weight = argument_named(c, "weight")->tensors;
+    int64_t channels = argument_named(c, "output")->tensors->shape.at[1];
+    if (argument_named(c, "transposed")->integer) return;
+    argument_named(c, "groups")->integer = input->shape.at[1] = channels;
+    weight->shape.at[1] = input->stride[1] = 1;
+    for (int64_t axis = input->shape.length - 1, stride = channels; axis >= 0; axis--) {
+        if (axis == 1) continue;
+        input->stride[axis] = stride;
+        stride *= input->shape.at[axis];
+    }
+}
+
+static void make_bf16(Case *c) {
+    argument_named(c, "cubeMathType")->integer = 0;
+    for (int i = 0; i < c->op->parameter_count; i++) c->arguments[i].tensors->dtype = ACL_BF16;
+}
+
 int main(void) {
     if (!aclrefGetIsa()) return SKIPPED;
     aclrefSetThreads(3);
     Entropy shapes = {.state = 9};
     for (int i = 0; i < CASES; i++) {
         const Signature *op = signature_named(i % 2 ? "aclnnConvolution" : "aclnnConvolutionBackward");
-        Case c = draw_case(&shapes, op, i % 10 < 8 ? 1 : LARGE);
+        Case c = draw_case(&shapes, op, i % 10 < 8 && i % 40 != 5 && i % 40 != 26 ? 1 : LARGE);
         if (i % 40 == 0) lengthen_batch(&c);
         if (i % 20 == 19) keep_one_position(&c);
+        if (i % 20 == 7 || i % 40 == 9) make_depthwise(&c);
+        if (i % 10 == 6 || i % 10 == 5) make_bf16(&c);
         c.data = (Data)(i / 2 % DATA_KINDS);
         uint64_t expected, hash;
         at_random = false;
@@ -94,5 +124,7 @@ int main(void) {
     EXPECT(met.reads_weights[OVER_POSITIONS] && met.reads_weights[OVER_ROWS]);
     EXPECT(met.stencil && met.unrolled && met.halo && met.skips_padding && met.over_images);
     EXPECT(met.writes_output && met.parked_sums && met.several_groups && met.long_sums);
+    EXPECT(met.reads_input && (met.in_pairs || 4 * multiply_loops()->lanes < PAIR_COLUMNS));
+
     return 0;
 }

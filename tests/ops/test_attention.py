@@ -58,6 +58,38 @@ def test_both_directions_agree_with_pytorch():
     assert_close([ours, *backward(q, k, v, dy, top, total, ours, s)], expected)
 
 
+@pytest.mark.parametrize("soc", [None, A2])
+@pytest.mark.parametrize("dtype", [np.float32, np.float16, BF16])
+@pytest.mark.parametrize(("keys", "features"), [(70, (88, 72)), (700, (64, 8))])
+def test_a_few_queries_have_the_bits_that_they_have_among_many(keys, features, dtype, soc):
+    """With three threads, those share the keys of the one head."""
+    pyaclnn.set_soc(soc)
+    t = Maker(dtype, 0)
+    mask = np.array(t.mask(40, keys))
+    mask[:, 128:256] = True
+    q, k, v, s = inputs(t, Settings(heads=1, mask=mask, shift=t(1, 1, 40, keys), scale=0.25), 40, keys, 1, features, 1)
+    among_many = forward(q, k, v, s)
+    for threads, rows in (1, 1), (3, 1), (3, 5):
+        pyaclnn.set_threads(threads)
+        few = forward(q[:, :, :rows], k, v, s._replace(mask=mask[:rows], shift=s.shift[:, :, :rows]))
+        for index in 0, 1, 3:
+            assert_same(few[index], among_many[index][:, :, :rows])
+
+
+@pytest.mark.parametrize("queries", [1, 70])
+def test_a_value_that_is_not_finite_shows_through_a_wholly_masked_tile(queries):
+    t, mask = Maker(np.float32, 0), np.broadcast_to(np.arange(400) // 128 == 1, (queries, 400)).copy()
+    q, k, v, s = inputs(t, Settings(heads=1, mask=mask), queries, 400, 1)
+    assert_close(forward(q, k, v, s), oracle.forward(*(x.astype(float) for x in (q, k, v)), s))
+    saved = oracle.with_saved(t, q, k, v, s)
+    assert_close(backward(*saved), oracle.backward(*(x.astype(float) for x in saved[:-1]), s))
+    saved[2][0, 0, 200, 3] = np.inf
+    is_nan = np.isnan(forward(*saved[:3], s)[3])
+    assert is_nan[0, ..., 3].all()
+    assert is_nan.sum() == queries
+    assert np.isnan(backward(*saved)[0]).all((1, 2, 3)).tolist() == [True, False]
+
+
 def one_query(values, dtype=np.float32, **settings):
     """Every score is 0."""
     v = np.array(values, dtype).reshape(1, 1, -1, 1)

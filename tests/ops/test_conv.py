@@ -277,6 +277,35 @@ def test_many_small_groups_and_their_gradients(stride, channels_last):
     assert np.vdot(*oracles.wide(dw, other_w)) == np.vdot(y, expected(x, other_w, None, *attributes))
 
 
+@pytest.mark.parametrize("dtype", FLOATS)
+@pytest.mark.parametrize(("kernel", "stride", "dilation"), [(3, 1, 1), (3, 2, 1), (5, 1, 2), (2, 3, 1)])
+def test_depthwise_layers_that_are_channels_last_throughout(kernel, stride, dilation, dtype):
+    rng, attributes = np.random.default_rng(0), ([stride] * 2, [2, 1], [dilation] * 2, False, [0, 0], 75)
+    x, w, bias = (
+        whole(rng, (2, 31, 33, 75), dtype).transpose(0, 3, 1, 2),
+        whole(rng, (75, 1, kernel, kernel), dtype),
+        whole(rng, 75, dtype),
+    )
+    w[9, 0, 0, 0] = np.inf
+    with np.errstate(invalid="ignore"):
+        y = expected(x, w, bias, *attributes).astype(dtype)
+    out = np.empty(np.take(y.shape, [0, 2, 3, 1]), dtype).transpose(0, 3, 1, 2)
+    assert_same(pyaclnn.convolution(x, w, bias, *attributes, out=out), y)
+
+
+@pytest.mark.parametrize("tiny", [None, np.s_[:], np.s_[20:]], ids=["none", "all", "some"])
+def test_bf16_layers_have_the_sums_of_float(tiny):
+    """Some CPUs take two BF16 terms at once, by an instruction that knows no subnormal sums."""
+    x, w = normal((2, 37, 12, 13)) * 2**-50, normal((70, 37, 3, 3), seed=1) * 2**-50
+    if tiny:
+        w[:, tiny] *= 2**-30
+        w[:, : tiny.start or 0] = 0
+    x, w = x.astype(BF16), w.astype(BF16)
+    y = pyaclnn.convolution(x.astype(np.float32), w.astype(np.float32), None, [1, 1], [1, 1])
+    assert y.astype(BF16).any()
+    assert_same(pyaclnn.convolution(x, w, None, [1, 1], [1, 1]), y.astype(BF16))
+
+
 def test_real_numbers():
     x, w, bias = normal((2, 64, 12, 12)), normal((32, 64, 3, 3), seed=1), normal(32)
     y = expected(x, w, bias, [1, 1], [1, 1], [1, 1], False, [0, 0], 1)

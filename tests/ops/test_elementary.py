@@ -59,6 +59,13 @@ def test_doubles(name):
     assert worst_error(golden(getattr(ops, name), x), exact) <= 3
 
 
+@pytest.mark.parametrize("name", ["sin", "cos"])
+def test_the_quick_sines_of_floats_have_the_bits_of_the_doubles(name):
+    x = np.arange(0x30000000, 0x4B000000, 211, np.uint32).view(np.float32)
+    x = np.concatenate([x, -x, np.float32(np.arange(100_000) * (np.pi / 2))])
+    assert getattr(ops, name)(x).tobytes() == getattr(ops, name)(x.astype(float)).astype(np.float32).tobytes()
+
+
 @pytest.mark.parametrize("name", ["sin", "cos", "tan"])
 def test_angles_next_to_a_multiple_of_a_right_one(name):
     """The last is the double that comes closest to one."""

@@ -81,6 +81,9 @@ def test_long_rows_of_indices(dtype, index_dtype):
     np.add.at(sums, (np.arange(len(x))[:, None], index), 1)
     assert_same(ops.scatter_add(0 * ones, 1, index, ones), sums)
     assert_same(ops.scatter(0 * ones, 1, index, ones, 0), np.minimum(sums, 1))
+    dense = np.ascontiguousarray(x)
+    assert_same(ops.gather(dense, 1, index), np.take_along_axis(x, index, 1))
+    assert_same(ops.scatter_add(0 * dense, 1, index, np.ones_like(dense)), sums)
     columns = index[0] % 1500
     assert_same(ops.index_select(x, 1, columns), x[:, columns])
 

@@ -37,6 +37,24 @@ def test_a_sum_is_one_chain_whatever_the_layout(m, k, n, dtype):
             assert_same(into_float(left, right), chained(a, b))
 
 
+@pytest.mark.parametrize("dtype", [np.float32, BF16])
+@pytest.mark.parametrize(("m", "k", "n"), [(1, 1, 1), (8, 8, 8), (3, 17, 5), (1, 40, 24), (32, 32, 32), (33, 32, 31)])
+def test_each_of_many_small_products_is_one_chain(m, k, n, dtype):
+    a, b = normal((3, 70, m, k), BF16).astype(dtype), normal((3, 70, k, n), BF16, 1).astype(dtype)
+    for left, right in (a, b), (np.asfortranarray(a), b[:, :1]), (a[:1], np.asfortranarray(b)):
+        pairs = zip(
+            *(np.broadcast_to(x, (3, 70, *x.shape[2:])).reshape(210, *x.shape[2:]) for x in (left, right)), strict=True
+        )
+        expected = np.array([chained(*pair) for pair in pairs]).reshape(3, 70, m, n)
+        assert_same(ops.matmul(left, right, 0), expected.astype(dtype))
+
+
+def test_small_products_are_scaled_and_added_to():
+    rng = np.random.default_rng(0)
+    a, b, addend = whole(rng, (90, 4, 5)), whole(rng, (90, 5, 6)), whole(rng, (90, 1, 6))
+    assert_same(ops.baddbmm(addend, a, b, 2, 3, 0), 2 * addend + 3 * a @ b)
+
+
 @pytest.mark.parametrize("tiny", [np.s_[:, :], np.s_[600:, 70:]], ids=["all", "some"])
 def test_bf16_products_keep_subnormal_sums(tiny):
     a, b = (normal((12, 1100)) * 2**-45).astype(BF16), np.zeros((1100, 140), BF16)

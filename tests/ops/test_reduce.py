@@ -64,6 +64,19 @@ def test_the_order_is_the_documented_one(dtype, threads, length):
     assert_same(ops.reduce_sum(x.T, [0], False, dtype), np.array([as_documented(row, False) for row in x]))
 
 
+@pytest.mark.parametrize("length", [2, 3, 7, 16, 17])
+def test_short_rows_have_the_documented_order_too(length):
+    x = normal((300, length)) * np.exp(normal((300, length), seed=1) * 5)
+    assert_same(ops.reduce_sum(x, [1], False, x.dtype), np.array([as_documented(row, True) for row in x]))
+
+
+@pytest.mark.parametrize("run", [1000, 2048, 3136])
+def test_chunks_that_straddle_gaps_have_it_too(run):
+    x = normal((30, 2, run)) * np.exp(normal((30, 2, run), seed=1) * 5)
+    expected = np.array([as_documented(x[:, channel].ravel(), True) for channel in range(2)])
+    assert_same(ops.reduce_sum(x, [0, 2], False, x.dtype), expected)
+
+
 @pytest.mark.parametrize("dtype", [np.float32, np.float16, np.int32])
 @pytest.mark.parametrize("shape", [(2100, 1030), (3, 1500, 600), (50_000, 2, 2), (2, 3000, 5), (40, 3, 2100)])
 def test_many_blocks_and_parts(shape, dtype):

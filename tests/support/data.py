@@ -1,5 +1,6 @@
 """Data, layouts and assertions for the tests."""
 
+import itertools
 from contextlib import contextmanager
 
 import ml_dtypes
@@ -49,6 +50,12 @@ def scattered(rng, array):
     view = base[tuple(slice(1, None, step) for step in steps)].transpose(np.argsort(order))
     view[...] = array
     return view
+
+
+def in_every_order(array):
+    """The same values without gaps, with their axes in each order in memory."""
+    for order in itertools.permutations(range(array.ndim)):
+        yield array.transpose(order).copy().transpose(np.argsort(order))
 
 
 def assert_same(actual, expected):

@@ -1,3 +1,4 @@
+/* Runs a map: stages the operands of each chunk as its route says, and calls the loop. */
 #include "kernels/engine/map.h"
 
 #include "kernels/engine/map_routes.h"

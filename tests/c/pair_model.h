@@ -1,0 +1,5 @@
+#pragma once
+
+#include "kernels/engine/pairs.h"
+
+extern const PairLoops pair_model;
