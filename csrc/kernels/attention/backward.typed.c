@@ -90,7 +90,7 @@ static void differentiate_rows(Tile tile, bool gives_queries, bool gives_keys) {
     const TileBuffers *buffers = &tile.buffers;
     const Range own = tile.keys, seen = range_overlap(own, keys_of_tile(&tile));
     const int64_t results = attention->query.shape[FEATURE] * tile.pitch;
-    RowFacts facts;
+    RowFacts facts = {0};
     if (seen.count > 0) load_rows(&tile, gives_keys, &facts);
     clear(buffers->results, results);
     for (int64_t first = seen.first; first < range_end(seen); first += tile.keys.count) {

@@ -9,8 +9,9 @@
  *   5. schedule.c and tasks.c       how the pieces, and the blocks of one, are run
  *   6. band.c and strip.c           how a block's inputs, weights and sums move between tensors and buffers
  *   7. tables.c and multiplying.c   the offsets of a block's terms, and the calls of the multiply engine
+ *   8. pixels.h and pairing.h       the loops for channels-last depthwise layers, and for BF16 terms in pairs
  *
- * doubles.c does the work of the last five for DOUBLE, and bias_gradient.c stands alone.
+ * doubles.c does the work of the last six for DOUBLE, and bias_gradient.c stands alone.
  */
 #pragma once
 

@@ -11,8 +11,7 @@ KERNEL_INLINE Numbers formula_unsigned_le(Numbers a, Numbers b) {
     return one_where((Mask)((NumberBits)a <= (NumberBits)b));
 }
 
-/* A quotient that is rounded down leaves a rest with the sign of the divisor, and a truncated one that of the dividend.
- */
+/* The rest has the sign of the divisor if the quotient is rounded down, and that of the dividend if not. */
 typedef struct {
     Numbers quotient, rest;
 } Division;

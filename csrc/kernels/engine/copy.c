@@ -38,10 +38,10 @@ static void copy_large_tile(const void *context, Patch patch) {
     const CopyJob *job = context;
     const View *target = &job->views[TARGET], *source = &job->views[SOURCE];
     Rectangle to = patch_in(target, patch), from = rectangle_transposed(patch_in(source, patch));
-    _Alignas(CACHE_LINE) char buffer[TILE_BYTES + TILE_BYTES / 4];
+    _Alignas(CACHE_LINE) char buffer[TILE_BYTES + TILE_BYTES / 4]; /* with room for a gap after each row */
     Rectangle gathered = rectangle_dense(buffer, from);
-    if (gathered.row_stride * dtype_size(source->dtype) % (4 * CACHE_LINE) == 0)
-        gathered.row_stride += CACHE_LINE / dtype_size(source->dtype);
+    const int64_t line = CACHE_LINE / max64(dtype_size(source->dtype), 1);
+    if (gathered.row_stride % (4 * line) == 0) gathered.row_stride += line;
     copy_raw(gathered, from, source->dtype);
     gathered = rectangle_transposed(gathered);
     int64_t height = target->dtype == source->dtype && job->via == source->dtype ? to.rows : MAX_VALUES / to.columns;

@@ -44,9 +44,9 @@ static void *stage_input(TermReader *reader, int input, Range span, bool *repeat
 const void *read_terms(TermReader *reader, Range span) {
     const FoldJob *job = reader->job;
     if (job->direct) return job->inputs->data + span.first * dtype_size(job->inputs->dtype);
+    if (!job->loop) return stage_input(reader, 0, span, &(bool){false});
     Chunk chunk; /* clearing all of it would take as long as summing a chunk */
     for (int i = 0; i < job->input_count; i++) chunk.in[i] = (Rows){stage_input(reader, i, span, &chunk.repeats[i]), 0};
-    if (!job->loop) return chunk.in->data;
     chunk.dtype = working_dtype(job->dtype);
     chunk.rows = 1;
     chunk.columns = span.count;

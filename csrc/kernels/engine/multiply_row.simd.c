@@ -139,8 +139,7 @@ KERNEL_INLINE void add_rows(const Multiply *block, Rows right, Range terms, int6
     for (int v = 0; v < vectors; v++) vec_store(target + v * LANES, sums[v]);
 }
 
-/* The terms that go together span about as many bytes whatever the width, so that the matrix is read nearly in order.
- */
+/* The terms that go together span about as many bytes at any width, so the matrix is read nearly in order. */
 KERNEL_INLINE void multiply_row_along_in(const Multiply *block, Rows right, aclDataType dtype) {
     enum { TILE_COLUMNS = LANES < 8 ? 32 : 64, ELEMENTS_AT_ONCE = 2048 };
     const int64_t width = block->width, at_once = max64(ELEMENTS_AT_ONCE / width, TERMS_AT_ONCE);
