@@ -19,7 +19,7 @@ foreach isa : instruction_sets.keys()
 endforeach
 
 tilings = executable('tilings', 'tilings.c', 'pair_model.c',
-  link_args: '-Wl,--wrap=estimate_cycles,--wrap=choose_tiling,--wrap=pair_loops', kwargs: common)
+  link_args: '-Wl,--wrap=estimate_cycles,--wrap=choose_tiling,--wrap=block_outputs,--wrap=pair_loops', kwargs: common)
 foreach isa : instruction_sets.keys()
   test(f'every tiling, @isa@', tilings, env: {'ACLNN_REF_ISA': isa}, timeout: 600, suite: isa)
 endforeach

@@ -18,10 +18,18 @@ static struct {
 double __real_estimate_cycles(const Correlation *problem, TaskCosts costs, int threads, Tiling *tiling);
 Tiling __real_choose_tiling(Correlation *problem, int threads);
 const PairLoops *__real_pair_loops(void);
+void __real_block_outputs(const Correlation *problem, Tiling *tiling, int64_t wanted);
 
 const PairLoops *__wrap_pair_loops(void) {
     if (!at_random) return NULL;
     return __real_pair_loops() ? __real_pair_loops() : &pair_model;
+}
+
+/* Strips that are wide enough for pairs would otherwise need vectors of 16 lanes. */
+void __wrap_block_outputs(const Correlation *problem, Tiling *tiling, int64_t wanted) {
+    if (at_random && tiling->form == OVER_ROWS && problem->weight.view->dtype == ACL_BF16)
+        tiling->strip_rows = min64(problem->rows, PAIR_COLUMNS / 2);
+    __real_block_outputs(problem, tiling, wanted);
 }
 
 double __wrap_estimate_cycles(const Correlation *problem, TaskCosts costs, int threads, Tiling *tiling) {
@@ -43,7 +51,7 @@ Tiling __wrap_choose_tiling(Correlation *problem, int threads) {
     met.reads_weights[tiling.form] += tiling.reads_weights;
     met.over_images += problem->groups_share_bias;
     met.reads_input += tiling.reads_input;
-    met.in_pairs += tiling.in_pairs;
+    met.in_pairs += tiling.in_pairs && tiling.strip_rows == PAIR_COLUMNS / 2;
     met.halo += last->halo > 0;
     met.skips_padding += tiling.skips_padding;
     met.writes_output += tiling.writes_output;
@@ -108,11 +116,11 @@ int main(void) {
     Entropy shapes = {.state = 9};
     for (int i = 0; i < CASES; i++) {
         const Signature *op = signature_named(i % 2 ? "aclnnConvolution" : "aclnnConvolutionBackward");
-        Case c = draw_case(&shapes, op, i % 10 < 8 && i % 40 != 5 && i % 40 != 26 ? 1 : LARGE);
+        Case c = draw_case(&shapes, op, i % 10 < 8 && i % 20 != 5 && i % 40 != 26 ? 1 : LARGE);
         if (i % 40 == 0) lengthen_batch(&c);
         if (i % 20 == 19) keep_one_position(&c);
         if (i % 20 == 7 || i % 40 == 9) make_depthwise(&c);
-        if (i % 10 == 6 || i % 10 == 5) make_bf16(&c);
+        if (i % 20 == 5 || i % 40 == 26) make_bf16(&c);
         c.data = (Data)(i / 2 % DATA_KINDS);
         uint64_t expected, hash;
         at_random = false;
@@ -124,7 +132,7 @@ int main(void) {
     EXPECT(met.reads_weights[OVER_POSITIONS] && met.reads_weights[OVER_ROWS]);
     EXPECT(met.stencil && met.unrolled && met.halo && met.skips_padding && met.over_images);
     EXPECT(met.writes_output && met.parked_sums && met.several_groups && met.long_sums);
-    EXPECT(met.reads_input && (met.in_pairs || 4 * multiply_loops()->lanes < PAIR_COLUMNS));
+    EXPECT(met.reads_input && met.in_pairs);
 
     return 0;
 }
