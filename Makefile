@@ -9,6 +9,9 @@ PIP := $(VENV)/bin/python $(INSTALL)
 unexport PYTHONDONTWRITEBYTECODE
 # pytest has a worker on each core already, so NumPy's threads would only spin.
 test test-installs clients: export OPENBLAS_NUM_THREADS := 1
+# AMX adds in an order of its own, which rules it out for us. So PyTorch is timed without it, unless these say otherwise.
+bench-operators bench-torch-npu: export ONEDNN_MAX_CPU_ISA ?= AVX512_CORE_BF16
+bench-operators bench-torch-npu: export MKL_ENABLE_INSTRUCTIONS ?= AVX512_E3
 IN_PARALLEL := --numprocesses auto --maxprocesses 4 --dist worksteal
 C_FILES = $(shell git ls-files '*.c' '*.h')
 on_each_product = for soc in Ascend910B3 Ascend950PR_9599; do pyaclnn run --soc $$soc -- $(CLIENTS)/bin/python $(1) || exit; done
@@ -66,6 +69,7 @@ bench-operators: $(VENV)/with-bench
 	python benchmarks/run.py --probes $(BUILD)/benchmarks/probes --chart build/benchmark.png $(BENCH)
 
 bench-torch-npu: $(CLIENTS)/ready $(VENV)/built
+	pyaclnn run --soc Ascend910B3 -- $(CLIENTS)/bin/python benchmarks/everyday_lines.py
 	$(call on_each_product,benchmarks/through_torch_npu.py)
 
 bench-llama: build/llama-optimised/ready

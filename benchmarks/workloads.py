@@ -146,7 +146,7 @@ def convolution(layer: Layer) -> Race:
     x, w, bias, y = layer.tensors()
     peers = _aten_peers(torch.convolution, (x, w, bias), *layer.attributes())
     # ONNX Runtime has neither these dtypes and layouts, nor a way to hold it to an instruction set.
-    if layer.dtype == torch.float32 and not layer.channels_last and "ONEDNN_MAX_CPU_ISA" not in os.environ:
+    if layer.dtype == torch.float32 and not layer.channels_last and os.environ.get("ONEDNN_MAX_CPU_ISA") != "AVX2":
         peers["ONNX Runtime"] = _onnx_convolution(layer, x, w, bias, y)
     ours = partial(pyaclnn.convolution, x, w, bias, *layer.attributes(), out=y)
     return Race(ours, peers, layer.flops(x, y), is_dense=layer.is_dense())

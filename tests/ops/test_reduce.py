@@ -70,7 +70,7 @@ def test_short_rows_have_the_documented_order_too(length):
     assert_same(ops.reduce_sum(x, [1], False, x.dtype), np.array([as_documented(row, True) for row in x]))
 
 
-@pytest.mark.parametrize("run", [1000, 2048, 3136])
+@pytest.mark.parametrize("run", [100, 300, 2048, 3136])
 def test_chunks_that_straddle_gaps_have_it_too(run):
     x = normal((30, 2, run)) * np.exp(normal((30, 2, run), seed=1) * 5)
     expected = np.array([as_documented(x[:, channel].ravel(), True) for channel in range(2)])

@@ -87,13 +87,22 @@ static void sum_chunk_of_columns(TermReader *reader, FoldOutputs outputs, Range 
         &(FoldBlock){.values = lanes, .terms = used, .columns = columns, .term_pitch = columns, .totals = totals});
 }
 
-/* Points the block at the whole chunks of one row that lie together from `position` on, if there are any. */
-static bool take_run(const FoldJob *job, int64_t position, int64_t most, FoldBlock *block) {
-    Rectangle run = view_rectangle(job->inputs, position, most);
-    if (run.columns < min64(most, FOLD_CHUNK)) return false;
-    block->terms = run.columns == most ? most : run.columns / FOLD_CHUNK * FOLD_CHUNK;
+/*
+ * Points the block at the whole chunks of one row that lie together from `position` on. A chunk that spans several runs
+ * is gathered.
+ */
+static void take_chunks(TermReader *reader, int64_t position, int64_t most, FoldBlock *block) {
+    const View *input = reader->job->inputs;
+    const int64_t size = dtype_size(input->dtype);
+    Rectangle run = view_rectangle(input, position, most);
+    block->terms = run.columns == most ? most : min64(max64(run.columns / FOLD_CHUNK, 1) * FOLD_CHUNK, most);
     block->values = run.data;
-    return true;
+    if (run.columns >= block->terms) return;
+    block->values = reader->stages;
+    for (int64_t done = 0; done < block->terms; done += run.columns) {
+        if (done > 0) run = view_rectangle(input, position + done, block->terms - done);
+        memcpy((char *)reader->stages + done * size, run.data, (size_t)(run.columns * size));
+    }
 }
 
 static void fold_plainly(TermReader *reader, FoldOutputs outputs, Range terms, Values *totals) {
@@ -109,7 +118,9 @@ static void fold_plainly(TermReader *reader, FoldOutputs outputs, Range terms, V
     for (int64_t term = terms.first, most = terms_at_once(job); term < range_end(terms); term += block.terms) {
         block.terms = min64(most, range_end(terms) - term);
         int64_t position = first_term(job, outputs, term);
-        if (!job->reads_runs || !take_run(job, position, range_end(terms) - term, &block))
+        if (job->reads_runs)
+            take_chunks(reader, position, range_end(terms) - term, &block);
+        else
             block.values = read_terms(reader, (Range){position, outputs.outputs.count * block.terms});
         (job->columns == 1 ? loops->rows : loops->columns)(&block);
     }

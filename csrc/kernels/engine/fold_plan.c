@@ -101,10 +101,12 @@ static void choose_reading(FoldJob *job, bool are_magnitudes) {
     bool has_own_loops =
         job->kind == FOLD_SUM ? reads_floats : job->kind != FOLD_PRODUCT && own == ACL_INT32 && job->dtype == own;
     job->direct = job->drops_signs || (!job->loop && is_contiguous && (is_working || has_own_loops));
+    enum { LONG_RUN = 256 };
+    int last = job->inputs->rank - 1;
     bool joins_chunks = has_rows && job->kind != FOLD_PRODUCT;
     job->takes_whole_rows = joins_chunks && job->direct && job->terms <= STREAM_TASK_ELEMENTS;
     job->reads_runs = joins_chunks && !job->takes_whole_rows && (job->direct || (!job->loop && is_working)) &&
-                      job->terms > FOLD_CHUNK && job->inputs->stride[job->inputs->rank - 1] == 1;
+                      job->terms > FOLD_CHUNK && job->inputs->stride[last] == 1 && job->inputs->shape[last] >= LONG_RUN;
     for (int i = 0; i < job->input_count; i++) job->slab_terms[i] = slab_terms(job, &job->inputs[i]);
 }
 

@@ -31,7 +31,7 @@ typedef struct {
     /* Or 0. An input whose rows lie across the memory is transposed so many terms at a time, into a slab. */
     int64_t slab_terms[MAX_FOLD_INPUTS];
     bool direct;           /* the terms can be read where they lie */
-    bool reads_runs;       /* so can those of each whole chunk within a run */
+    bool reads_runs;       /* so can those of each chunk that lies within one long run */
     bool drops_signs;      /* of such terms, in place of a loop */
     bool takes_whole_rows; /* the loop gets all the parts of its rows at once */
     int64_t outers, terms, columns;
