@@ -13,7 +13,12 @@ library_args = ['-D_GNU_SOURCE', '-DACLNN_REF_BUILDING', '-DACLNN_REF_VERSION="@
   '-ffp-contract=off', '-fno-fast-math', '-fno-math-errno']
 
 # The portable kernels spend their time in libm, and plans run once per call, so neither gains by more than -O1.
-lightly_optimised = get_option('optimization') == '0' and not meson.is_subproject() ? [] : ['-O1']
+is_optimised = get_option('optimization') != '0' or meson.is_subproject()
+lightly_optimised = is_optimised ? ['-O1'] : []
+
+# The runtime and the kernels' outer loops need no more than -O2, but some plain loops must be vectorised or unrolled.
+vectorising = compiler.get_supported_arguments('-ftree-vectorize', '-fvect-cost-model=dynamic', '-fpeel-loops')
+moderately_optimised = is_optimised ? ['-O2'] + vectorising : []
 
 instruction_sets = {'portable': lightly_optimised}
 wanted = get_option('instruction_sets')
@@ -27,6 +32,8 @@ if host_machine.cpu_family() == 'x86_64' and wanted != 'portable'
     else
       # AVX2 is then only a fallback. It may be a little slower, and builds in two thirds of the time.
       avx2 += lightly_optimised + compiler.get_supported_arguments('-fexpensive-optimizations', '-ftree-vectorize')
+      # The portable kernels are the fallback of that.
+      instruction_sets = {'portable': is_optimised ? ['-Og'] : []}
     endif
   endif
   instruction_sets += {'avx2': avx2} + (wanted == 'common' ? {} : {'avx512': avx512})
@@ -56,7 +63,7 @@ foreach isa, flags : instruction_sets
       (number == 'i64' ? ['-fwrapv'] : []))
   endforeach
 endforeach
-parts += static_library('baseline', sources, c_args: library_args, kwargs: part_options)
+parts += static_library('baseline', sources, c_args: library_args + moderately_optimised, kwargs: part_options)
 parts += static_library('plans', plan_sources, c_args: library_args + lightly_optimised, kwargs: part_options)
 
 # A wheel cannot hold the links of a versioned library. nodelete keeps dlclose from stranding the pool's threads.

@@ -20,15 +20,18 @@ KERNEL_INLINE Bits pairs_along(const uint16_t *line, int64_t first, int64_t coun
     return (Bits)_mm512_rol_epi32(_mm512_maskz_loadu_epi32(first_lanes(min64(count, LANES)), line + 2 * first), 16);
 }
 
-/* A pair from each of `count` lines that are `stride` apart, whose second element is `next` after the first. */
-KERNEL_INLINE Bits pairs_across(const uint16_t *first, int64_t next, int64_t stride, int64_t count) {
-    count = min64(count, LANES);
-    if (stride == 1)
-        return bits_widen(halves_load_part(first, count)) << 16 | bits_widen(halves_load_part(first + next, count));
+static __attribute__((noinline)) Bits gather_pairs(const uint16_t *first, int64_t next, int64_t stride, int64_t count) {
     Bits pairs = {0};
     for (int lane = 0; lane < count; lane++)
         pairs[lane] = (uint32_t)first[lane * stride] << 16 | first[lane * stride + next];
     return pairs;
+}
+
+/* A pair from each of `count` lines that are `stride` apart, whose second element is `next` after the first. */
+KERNEL_INLINE Bits pairs_across(const uint16_t *first, int64_t next, int64_t stride, int64_t count) {
+    count = min64(count, LANES);
+    if (__builtin_expect(stride != 1, false)) return gather_pairs(first, next, stride, count);
+    return bits_widen(halves_load_part(first, count)) << 16 | bits_widen(halves_load_part(first + next, count));
 }
 
 /* Gives 16 by 16 pairs from that row and column of them on. Those beyond the part are 0. */
@@ -52,7 +55,7 @@ KERNEL_INLINE void pair_square(Rectangle part, bool terms_are_rows, int64_t row,
     if ((term_stride == 1) == terms_are_rows) vec_transpose(square);
 }
 
-KERNEL_INLINE bool pair_up(Rectangle part, bool terms_are_rows, Rows pairs) {
+static __attribute__((noinline)) bool pair_up(Rectangle part, bool terms_are_rows, Rows pairs) {
     __m512i least = _mm512_set1_epi32(-1);
     int64_t rows = terms_are_rows ? part.rows / 2 : part.rows,
             columns = terms_are_rows ? PAIR_COLUMNS : part.columns / 2;
