@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from support.data import BF16, FLOATS, assert_same, normal, refused
+from support.data import BF16, FLOATS, assert_same, normal, refused, scattered, whole
 from support.device import ffi, launch, lib, message, ok, plan, tensor
 
 import pyaclnn
@@ -90,6 +90,21 @@ def test_long_rows_of_indices(dtype, index_dtype):
 
 def test_16_bit_sums_are_rounded_once():
     assert ops.scatter_add(np.zeros(1, BF16), 0, np.zeros(1024, int), np.ones(1024, BF16)).item() == 1024
+
+
+@pytest.mark.parametrize("dtype", [np.float16, BF16])
+@pytest.mark.parametrize("count", [5, 900])
+def test_16_bit_sums_into_few_or_most_places(count, dtype):
+    rng = np.random.default_rng(0)
+    x, source = whole(rng, (300, 203), dtype), whole(rng, (count, 203), dtype)
+    x[-1] = np.inf
+    rows, places = rng.integers(0, 299, count), rng.integers(0, 299, (count, 150))
+    by_rows, by_places = x.astype(float), x.astype(float)
+    np.add.at(by_rows, rows, 2 * source.astype(float))
+    np.add.at(by_places, (places, np.arange(150)), source[:, :150].astype(float))
+    for out in np.empty_like(x), scattered(rng, x), np.asfortranarray(x):
+        assert_same(ops.index_add(x, 0, rows, source, 2, out=out), by_rows.astype(dtype))
+        assert_same(ops.scatter_add(x, 0, places, source, out=out), by_places.astype(dtype))
 
 
 def test_masks_among_the_indices():

@@ -8,7 +8,8 @@ bool goes_by_elements(const Indexing *indexing) {
     enum { SHORTEST_ROW = 16 };
     const Index *index = indexing->indices;
     const View *table = &indexing->table;
-    bool adds_floats = indexing->mode == SCATTER_ADD && table->dtype == ACL_FLOAT && indexing->dense.dtype == ACL_FLOAT;
+    bool adds_floats =
+        indexing->mode == SCATTER_ADD && table->dtype == ACL_FLOAT && set_has(FLOAT_DTYPES, indexing->dense.dtype);
     return (indexing->mode <= SCATTER_REPLACE || adds_floats) && indexing->index_count == 1 && !index->skips &&
            index->view.stride[table->rank - 1] != 0 && table->shape[table->rank - 1] >= SHORTEST_ROW;
 }
@@ -74,6 +75,11 @@ void index_elements(const Indexing *indexing, Range positions) {
                   own = view_rectangle(&index->view, at, count);
         bool is_direct = index->view.dtype == ACL_INT64 && own.column_stride == 1;
         if (!is_direct) values_load_as(own, index->view.dtype, ACL_INT64, staged);
+        float widened[MAX_VALUES];
+        if (indexing->dense.dtype != whole->dtype) {
+            values_load(dense, indexing->dense.dtype, widened);
+            dense = rectangle_dense(widened, dense);
+        }
         IndexedRow row = {.table = table.data,
                           .dense = dense.data,
                           .indices = is_direct ? (const int64_t *)own.data : staged,

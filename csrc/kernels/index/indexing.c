@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "kernels/engine/rectangles.h"
 #include "kernels/index/elements.h"
 #include "kernels/index/runs.h"
 
@@ -16,9 +17,10 @@ typedef struct {
     int64_t units, task_units; /* runs, or positions on the sliced axis */
     /*
      * Values that are combined in a 16-bit table meet in its shadow, a FLOAT table in the scratch memory. Only the
-     * places that are indexed are touched there.
+     * places that are indexed are touched there, unless those may well be all.
      */
     Indexing *shadow; /* or NULL */
+    bool shadows_all;
 } IndexingJob;
 
 /* The views of an Indexing, in a row. */
@@ -94,7 +96,6 @@ static void exchange_with_shadow(const Indexing *indexing, const Indexing *shado
         list_places(shadow, positions, runs->in_dense);
         for (int64_t i = 0; i < runs->count; i++)
             if (runs->in_dense[i] == NOWHERE) runs->in_table[i] = NOWHERE;
-
         runs_shadow(indexing, runs, (float *)shadow->table.data, back);
     }
 }
@@ -112,14 +113,44 @@ static Indexing part_of(const Indexing *whole, int axis, Range share) {
     return own;
 }
 
-static void combine_in_shadow(Indexing *own, Indexing *shadow) {
-    Runs exchanged, combined;
-    take_runs(own, &exchanged);
-    take_runs(shadow, &combined);
-    exchanged.dense_stride = combined.table_stride;
-    exchange_with_shadow(own, shadow, &exchanged, false);
-    move_runs(shadow, &combined, (Range){0, view_count(&shadow->table)});
-    exchange_with_shadow(own, shadow, &exchanged, true);
+/* The table with all the places that its one index could choose. */
+static View whole_table(const Indexing *indexing) {
+    View table = indexing->table;
+    for (int axis = 0; axis < table.rank; axis++)
+        if (table.stride[axis] == 0) table.shape[axis] = 1;
+    view_insert_axis(&table, 0, indexing->indices->bound);
+    table.stride[0] = indexing->indices->stride;
+    return table;
+}
+
+static void copy_whole_table(const Indexing *to, const Indexing *from) {
+    View views[] = {whole_table(to), whole_table(from)};
+    views_sort_axes(views, COUNT_OF(views));
+    views_merge_axes(views, COUNT_OF(views));
+    for (int64_t position = 0, end = view_count(views); position < end;) {
+        Rectangle part = view_rectangle(views, position, min64(end - position, MAX_VALUES));
+        rectangle_copy(part, views[0].dtype, view_rectangle(views + 1, position, part.rows * part.columns),
+                       views[1].dtype);
+        position += part.rows * part.columns;
+    }
+}
+
+/* It takes all of a scatter's views, and this share of a gather's. */
+static void follow_indices(Indexing own, Range share) {
+    Runs runs;
+    bool by_elements = goes_by_elements(&own);
+    if (!by_elements) take_runs(&own, &runs);
+    if (own.mode != GATHER) share = (Range){0, view_count(&own.table)};
+    by_elements ? index_elements(&own, share) : move_runs(&own, &runs, share);
+}
+
+static void exchange_places(Indexing own, Indexing shadow, bool back) {
+    Runs exchanged;
+    take_runs(&shadow, &exchanged);
+    int64_t shadow_stride = exchanged.table_stride;
+    take_runs(&own, &exchanged);
+    exchanged.dense_stride = shadow_stride;
+    exchange_with_shadow(&own, &shadow, &exchanged, back);
 }
 
 static void indexing_task(void *context, int64_t task, int slot) {
@@ -127,16 +158,14 @@ static void indexing_task(void *context, int64_t task, int slot) {
     const IndexingJob *job = context;
     Range share = take_block(&task, job->units, job->task_units);
     Indexing own = part_of(&job->indexing, job->sliced_axis, share);
-    if (job->shadow) {
-        Indexing shadow = part_of(job->shadow, job->sliced_axis, share);
-        combine_in_shadow(&own, &shadow);
-    } else if (goes_by_elements(&own)) {
-        index_elements(&own, own.mode == GATHER ? share : (Range){0, view_count(&own.table)});
-    } else {
-        Runs runs;
-        take_runs(&own, &runs);
-        move_runs(&own, &runs, own.mode == GATHER ? share : (Range){0, view_count(&own.table)});
+    if (!job->shadow) {
+        follow_indices(own, share);
+        return;
     }
+    Indexing shadow = part_of(job->shadow, job->sliced_axis, share);
+    job->shadows_all ? copy_whole_table(&shadow, &own) : exchange_places(own, shadow, false);
+    follow_indices(shadow, share);
+    job->shadows_all ? copy_whole_table(&own, &shadow) : exchange_places(own, shadow, true);
 }
 
 static void run_indexing(Job *base, Launch *launch) {
@@ -207,6 +236,11 @@ static double lay_out_shadow(Indexing *shadow) {
     return values;
 }
 
+/* Saturating would change an Inf that no index chooses. */
+static bool can_shadow_all(const Indexing *shadow) {
+    return !shadow->saturates && shadow->index_count == 1 && shadow->table.rank < MAX_RANK;
+}
+
 Job *indexing_job(const Planner *planner, const Indexing *indexing) {
     assert(view_same_shape(&indexing->table, &indexing->dense) && view_count(&indexing->table) > 0);
     IndexingJob job = {.job.run = run_indexing, .indexing = *indexing, .threads = planner->threads, .sliced_axis = -1};
@@ -215,7 +249,9 @@ Job *indexing_job(const Planner *planner, const Indexing *indexing) {
     aclDataType dtype = indexing->table.dtype;
     if (indexing->mode > SCATTER_REPLACE && (dtype == ACL_FLOAT16 || dtype == ACL_BF16)) {
         if (!(job.shadow = arena_copy(planner->arena, &job.indexing, sizeof job.indexing))) return NULL;
-        job.job.scratch_bytes = (int64_t)fmin(lay_out_shadow(job.shadow) * sizeof(float), (double)MAX_BYTES);
+        double values = lay_out_shadow(job.shadow);
+        job.job.scratch_bytes = (int64_t)fmin(values * sizeof(float), (double)MAX_BYTES);
+        job.shadows_all = can_shadow_all(job.shadow) && values <= 2 * (double)view_count(&indexing->table);
     }
     return job_keep(planner, &job, sizeof job);
 }

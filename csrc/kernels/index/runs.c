@@ -83,37 +83,51 @@ static void combine_piece(const Indexing *indexing, Rectangle target, aclDataTyp
     values_store(target, dtype, &totals);
 }
 
-/* The most common case needs no buffers. */
-static void add_floats(const Indexing *indexing, const Runs *runs) {
+/* The most common cases need no buffers. Returns false for the others. */
+static bool add_floats(const Indexing *indexing, const Runs *runs) {
     float scale = indexing->is_scaled ? indexing->scale.f32 : 1;
     int64_t length = runs->length, table_stride = runs->table_stride, dense_stride = runs->dense_stride;
-    if (length > 1 && table_stride == 1 && dense_stride == 1) {
+    if (length > 1 && table_stride == 1 && dense_stride == 1 && set_has(FLOAT_DTYPES, indexing->dense.dtype)) {
         RunsAddFloats *add = ISA_CHOICE(runs_add_floats);
-        add(runs, (float *)indexing->table.data, (const float *)indexing->dense.data, scale);
-        return;
+        add(runs, (float *)indexing->table.data, &indexing->dense, scale);
+        return true;
     }
+    if (indexing->dense.dtype != ACL_FLOAT) return false;
     for (int64_t i = 0; i < runs->count; i++) {
         if (runs->in_table[i] == NOWHERE) continue;
         float *totals = (float *)indexing->table.data + runs->in_table[i];
         const float *values = (const float *)indexing->dense.data + runs->in_dense[i];
         if (length == 1)
             *totals += scale * *values;
-
         else
             for (int64_t x = 0; x < length; x++) totals[x * table_stride] += scale * values[x * dense_stride];
+    }
+    return true;
+}
+
+static inline __attribute__((always_inline)) void
+exchange_elements(char *data, const Runs *runs, const int64_t *offsets, char *packed, bool stores, int64_t size) {
+    for (int64_t i = 0, count = runs->count; i < count && stores; i++)
+        if (runs->in_table[i] != NOWHERE) memcpy(data + offsets[i] * size, packed + i * size, (size_t)size);
+    for (int64_t i = 0, count = runs->count; i < count && !stores; i++) {
+        if (runs->in_table[i] == NOWHERE)
+            memset(packed + i * size, 0, (size_t)size);
+        else
+            memcpy(packed + i * size, data + offsets[i] * size, (size_t)size);
     }
 }
 
 /* Runs of one element are converted all at once. Those that lead nowhere are left out. */
 static void move_elements(char *data, aclDataType dtype, const Runs *runs, const int64_t *offsets, Values *values,
                           bool stores) {
-    Values bytes = {0};
-    Rectangle packed = piece_of((char *)&bytes, dtype, 0, 1, (Range){0, runs->count});
+    int64_t bytes[MAX_RUNS];
+    Rectangle packed = piece_of((char *)bytes, dtype, 0, 1, (Range){0, runs->count});
     if (stores) values_store(packed, dtype, values);
-    for (int64_t i = 0, size = dtype_size(dtype); i < runs->count; i++) {
-        if (runs->in_table[i] == NOWHERE) continue;
-        char *own = packed.data + i * size, *place = data + offsets[i] * size;
-        memcpy(stores ? place : own, stores ? own : place, (size_t)size);
+    switch (dtype_size(dtype)) {
+    case 1: exchange_elements(data, runs, offsets, packed.data, stores, 1); break;
+    case 2: exchange_elements(data, runs, offsets, packed.data, stores, 2); break;
+    case 4: exchange_elements(data, runs, offsets, packed.data, stores, 4); break;
+    default: exchange_elements(data, runs, offsets, packed.data, stores, 8);
     }
     if (!stores) values_load(packed, dtype, values);
 }
@@ -126,7 +140,9 @@ static void combine_elements(const Indexing *indexing, const Runs *runs, void *t
     for (int64_t i = 0; i < runs->count; i++) {
         int64_t at = runs->in_table[i];
         if (at == NOWHERE) continue;
-        if (dtype == ACL_FLOAT)
+        if (dtype == ACL_FLOAT && mode == SCATTER_ADD)
+            ((float *)totals)[at] += values.f32[i];
+        else if (dtype == ACL_FLOAT)
             ((float *)totals)[at] = (float)combined_reals(mode, ((float *)totals)[at], values.f32[i]);
         else if (dtype == ACL_DOUBLE)
             ((double *)totals)[at] = combined_reals(mode, ((double *)totals)[at], values.f64[i]);
@@ -139,10 +155,7 @@ static void combine_elements(const Indexing *indexing, const Runs *runs, void *t
 
 void runs_combine(const Indexing *indexing, const Runs *runs) {
     const View *table = &indexing->table, *dense = &indexing->dense;
-    if (indexing->mode == SCATTER_ADD && table->dtype == ACL_FLOAT && dense->dtype == ACL_FLOAT) {
-        add_floats(indexing, runs);
-        return;
-    }
+    if (indexing->mode == SCATTER_ADD && table->dtype == ACL_FLOAT && add_floats(indexing, runs)) return;
     aclDataType dtype = table->dtype;
     bool is_plain = !indexing->is_scaled && working_dtype(dense->dtype) == working_dtype(dtype);
     if (runs->length == 1 && is_plain && (dtype == working_dtype(dtype) || dtype == ACL_INT32)) {

@@ -20,6 +20,6 @@ void runs_combine(const Indexing *indexing, const Runs *runs);
 /* Copies the runs from a 16-bit table to its shadow, or back. The dense offsets and stride are the shadow's. */
 void runs_shadow(const Indexing *indexing, const Runs *runs, float *shadow, bool back);
 
-/* What runs_combine does for SCATTER_ADD, where both sides are consecutive FLOAT elements. */
-typedef void RunsAddFloats(const Runs *runs, float *table, const float *dense, float scale);
+/* What runs_combine does for SCATTER_ADD, where both sides are consecutive floats. */
+typedef void RunsAddFloats(const Runs *runs, float *table, const View *dense, float scale);
 RunsAddFloats EACH_ISA(runs_add_floats);
