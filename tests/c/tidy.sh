@@ -7,10 +7,11 @@ ninja --quiet -C "$1" build.ninja
 # A vector kernel reads the same for every instruction set, so one is enough. One of them also covers each set's header.
 mkdir -p build/tidy
 python - "$1/compile_commands.json" > build/tidy/compile_commands.json <<'END'
-import json, sys
+import json, re, sys
 is_repeated = lambda c: "libkernels_" in c["output"] and "_portable_" not in c["output"]
 is_needed = lambda c: not is_repeated(c) or c["file"].endswith(("engine/move.simd.c", ".avx512.c"))
-json.dump(list(filter(is_needed, json.load(open(sys.argv[1])))), sys.stdout)
+without_gcc_flags = lambda c: c | {"command": re.sub(r" -f(vect-cost-model=\w+|peel-loops)", "", c["command"])}
+json.dump([without_gcc_flags(c) for c in json.load(open(sys.argv[1])) if is_needed(c)], sys.stdout)
 END
 
 # The analyzer follows a function's paths until its budget is spent, and the default budget takes three times as long.
