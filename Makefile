@@ -9,7 +9,7 @@ PIP := $(VENV)/bin/python $(INSTALL)
 unexport PYTHONDONTWRITEBYTECODE
 # pytest has a worker on each core already, so NumPy's threads would only spin.
 test test-installs clients: export OPENBLAS_NUM_THREADS := 1
-# AMX adds in an order of its own, which rules it out for us. So PyTorch is timed without it, unless these say otherwise.
+# AMX adds in an order of its own, which rules it out for us. So by default PyTorch is timed without it.
 bench-operators bench-torch-npu: export ONEDNN_MAX_CPU_ISA ?= AVX512_CORE_BF16
 bench-operators bench-torch-npu: export MKL_ENABLE_INSTRUCTIONS ?= AVX512_E3
 IN_PARALLEL := --numprocesses auto --maxprocesses 4 --dist worksteal
