@@ -97,6 +97,10 @@ void span_store_from(const View *view, int64_t position, int64_t count, aclDataT
             view_rectangle(view, position + done, retypes ? min64(count - done, MAX_VALUES) : count - done);
         char *source = (char *)values + done * size;
         done += part.rows * part.columns;
+        if (!retypes && dtype_is_floating(from)) {
+            values_store(part, view->dtype, source);
+            continue;
+        }
         if (from == working_dtype(from) && cast_rectangle(part, view->dtype, rectangle_dense(source, part), from))
             continue;
         if (retypes) memcpy(&roomy, source, (size_t)(part.rows * part.columns * size));
