@@ -1,6 +1,6 @@
 #include "kernels/conv/layout.h"
 
-enum { LINE_FLOATS = CACHE_LINE / sizeof(float), MAX_DIMENSIONS = 2 + 2 * AXES };
+enum { MAX_DIMENSIONS = 2 + 2 * AXES };
 
 /* The dimensions of a buffer, in the order of their strides in the tensor. */
 typedef struct {

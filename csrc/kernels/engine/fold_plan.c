@@ -4,7 +4,7 @@
 enum { MAX_PARTS = 64, BLOCKS_PER_THREAD = 4, SHORT_ROW = 16 };
 
 /* So many rows that are transposed together use whole cache lines. */
-enum { ROWS_ACROSS = CACHE_LINE / sizeof(float), LARGEST_SLAB = 64 << 10 };
+enum { ROWS_ACROSS = LINE_FLOATS, LARGEST_SLAB = 64 << 10 };
 
 static bool is_folded(const Fold *fold, int axis) {
     return fold->axes >> axis & 1;

@@ -9,9 +9,8 @@ enum { MAX_OPERANDS = MAX_LINE_INPUTS + MAX_LINE_OUTPUTS };
 /* A block of this many elements stays in the first cache from its staging to its storing. */
 enum { BLOCK_ELEMENTS = 4096 };
 
-/* Lines that lie across the memory are staged several at a time, to use whole cache lines. Bundles are short enough to
- * take two. */
-enum { LINES_ACROSS = CACHE_LINE / sizeof(float) };
+/* To use whole cache lines, lines that lie across the memory are staged so many at once, or twice that in bundles. */
+enum { LINES_ACROSS = LINE_FLOATS };
 
 typedef struct {
     View view;

@@ -4,7 +4,7 @@
 #include "kernels/engine/values.h"
 
 /* A tile takes runs of whole cache lines from the views of either direction, and the longer they are, the better. */
-enum { SMALL_TILE_ROWS = 32, LARGE_TILE_ROWS = 64, LINE_FLOATS = CACHE_LINE / sizeof(float) };
+enum { SMALL_TILE_ROWS = 32, LARGE_TILE_ROWS = 64 };
 
 /* The axis along which the view's elements are closest, unless it only repeats them. */
 static int closest_axis(const View *view) {

@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "kernels/engine/lookahead.h"
+
 #define ALWAYS_INLINE static inline __attribute__((always_inline))
 
 enum { POOLED, INDICES, SMALL_VIEWS };
@@ -99,9 +101,9 @@ static void run_unpool(Job *base, Launch *launch) {
  * pooled slice ahead, if the cache holds that much.
  */
 static int64_t bytes_ahead(int64_t spread_plane, int64_t pooled_slices, int64_t size) {
-    enum { NEAR = 2 << 10, FAR = 128 << 10 };
+    enum { FAR = 128 << 10 };
     int64_t slice = spread_plane / pooled_slices;
-    return slice <= FAR / size ? max64(slice * size, NEAR) : NEAR;
+    return slice <= FAR / size ? max64(slice * size, BYTES_AHEAD) : BYTES_AHEAD;
 }
 
 Job *unpool_job(const Planner *planner, bool forward, const View *pooled, const View *indices, const View *spread) {

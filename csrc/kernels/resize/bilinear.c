@@ -51,7 +51,6 @@ static BlendSide tensor_side(const View *view, int64_t offset, Range positions, 
 
 /* Whole cache lines, so that no vector straddles two; but a short line is not worth the room. */
 static int64_t blended_pitch(int64_t width) {
-    enum { LINE_FLOATS = CACHE_LINE / sizeof(float) };
     return width < LINE_FLOATS ? width : round_up(width, LINE_FLOATS);
 }
 
