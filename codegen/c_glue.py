@@ -19,10 +19,11 @@ _FIELD_TYPES = {
     "real": "double ",
     "dtype": "aclDataType ",
 }
+_SHARED_COMPOSITIONS = {"acos", "asin", "asinh", "cosh", "frac", "sinh", "xlogy"}  # ops/shared/functions.h has these
 
 
 def _struct(op: Operator) -> str:
-    return op.name.removeprefix("aclnn") + "Arguments"
+    return op.short_name + "Arguments"
 
 
 def family_header(family: str, operators: list[Operator]) -> str:
@@ -32,16 +33,20 @@ def family_header(family: str, operators: list[Operator]) -> str:
         "#pragma once",
         "",
         '#include "ops/shared/elementwise.h"',
+        '#include "ops/shared/functions.h"',
         '#include "ops/shared/saturation.h"',
         "",
     ]
-    lines += [f"ElementwiseRules {rules};" for rules in sorted({op.declared.rules for op in operators} - SHARED_RULES)]
+    own_rules = {op.declared.rules for op in operators if not op.is_over_lists} - SHARED_RULES
+    lines += [f"ElementwiseRules {rules};" for rules in sorted(own_rules)]
+    own_compositions = {op.declared.composed for op in operators if op.declared.composed} - _SHARED_COMPOSITIONS
+    lines += [f"Composition composed_{name};" for name in sorted(own_compositions)]
     structs: dict[str, str] = {}
     for op in operators:
         fields = "".join(f"    {_FIELD_TYPES[p.kind]}{p.field};\n" for p in op.parameters)
         lines += ["", f"typedef {structs.get(fields, 'struct {' + chr(10) + fields + '}')} {_struct(op)};"]
         structs.setdefault(fields, _struct(op))
-        if not op.base and not op.declared.formula:
+        if not op.base and not op.declared.is_elementwise:
             lines.append(f"bool plan_{op.snake_name}(Call *call, const {_struct(op)} *a);")
         if not op.base and op.declared.precheck:
             lines.append(f"void precheck_{op.snake_name}(Call *call, const {_struct(op)} *a);")
@@ -81,17 +86,41 @@ def _last_steps(op: Operator) -> str:
     return "".join(f" && {step}" for step in checks + [f"{step}(call)" for step, is_taken in steps.items() if is_taken])
 
 
+def _function(op: Operator) -> str:
+    declared = op.declared
+    return (
+        f".formula = FORMULA({declared.formula})"
+        if declared.formula
+        else f".composition = composed_{declared.composed}"
+    )
+
+
 def _elementwise_plan(op: Operator) -> list[str]:
     *inputs, out = op.parameters
     listed = ", ".join(f"{{.tensor = a->{p.field}}}" if p.reads else f"{{.scalar = &a->{p.field}}}" for p in inputs)
+    rules = f"{op.declared.rules}(call, &operation)"
+    if name := op.declared.complex:
+        rules = f"(has_complex_input(&operation) ? complex_rules(call, &operation, &complex_{name}) : {rules})"
     return [
         f"    const {_struct(op)} *a = arguments;",
-        f"    Elementwise operation = {{.formula = FORMULA({op.declared.formula}),",
+        f"    Elementwise operation = {{{_function(op)},",
         f"                             .input_count = {len(inputs)},",
         f"                             .inputs = {{{listed}}},",
         f"                             .out = a->{out.field},",
         f"                             .casts_freely = {' | '.join(sorted(op.declared.casts_freely)) or 0}}};",
-        f"    return {op.declared.rules}(call, &operation){_last_steps(op)};",
+        f"    return {rules}{_last_steps(op)};",
+    ]
+
+
+def _foreach_plan(op: Operator) -> list[str]:
+    *inputs, out = op.parameters
+    lists = ", ".join(f"&a->{p.field}" for p in inputs if p.kind == "tensor_list")
+    others = {"scalar": ".scalar = &", "scalar_list": ".scalars = &", "tensor": ".scalar_tensor = "}
+    fields = [_function(op), f".inputs = {{{lists}}}", f".out = &a->{out.field}"]
+    fields += [f"{others[p.kind]}a->{p.field}" for p in inputs if p.kind in others]
+    return [
+        f"    const {_struct(op)} *a = arguments;",
+        f"    return {op.declared.rules}(call, &(Foreach){{{', '.join(fields)}}}){_last_steps(op)};",
     ]
 
 
@@ -112,8 +141,8 @@ def _stage(op: Operator, stage: str) -> list[str]:
         body = _in_place_call(op, op.base, stage)
     elif stage == "precheck":
         body = [f"    precheck_{op.snake_name}(call, arguments);"]
-    elif op.declared.formula:
-        body = _elementwise_plan(op)
+    elif op.declared.is_elementwise:
+        body = _foreach_plan(op) if op.is_over_lists else _elementwise_plan(op)
     else:
         checks = f"check_declared(call, &{op.snake_name}_shapes, a) && " * op.has_shapes
         body = [
@@ -161,6 +190,8 @@ def _entry_points(op: Operator) -> list[str]:
 def family_source(family: str, operators: list[Operator]) -> str:
     """It includes the public headers, so that the compiler holds a hand-written one to its declaration."""
     includes = [f"{family}.generated.h", *sorted({f"aclnnop/{op.declared.header}" for op in operators})]
+    includes += ["ops/foreach/rules.h"] * any(op.is_over_lists for op in operators)
+    includes += ["ops/shared/complex_functions.h"] * any(op.declared.complex for op in operators)
     lines = [f"/* Generated from {family}/declare.py. */"]
     lines += [f'#include "{path}"' for path in [*includes, "ops/shared/declared.h"]]
     for op in operators:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from c_glue import use_flags
+from declaration import COMPLEX
 from model import LIBRARIES, Operator, Parameter
 from shapes import c_number, dtype_bits
 
@@ -28,7 +29,9 @@ def _signature(op: Operator) -> str:
     parameters = "".join(map(_formal, op.parameters))
     return (
         f'    {{.name = "{op.name}",\n     .phase_one = call_{op.snake_name},\n     .phase_two = {op.name},\n'
-        f"     .dtypes = {dtype_bits(op.declared.dtypes)},\n     .parameter_count = {len(op.parameters)},\n"
+        f"     .dtypes = {dtype_bits(op.declared.dtypes - COMPLEX)},\n"
+        f"     .complex_dtypes = {dtype_bits(op.declared.dtypes & COMPLEX) or 0},\n"
+        f"     .parameter_count = {len(op.parameters)},\n"
         f"     .shapes = {f'&{op.snake_name}_shapes' if op.has_shapes else 'NULL'},\n"
         f"     .parameters = {{\n{parameters}     }}}},\n"
     )

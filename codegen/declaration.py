@@ -28,7 +28,9 @@ NUMBERS = REALS | INTEGERS
 WIDE_UNSIGNED = UINT16 | UINT32 | UINT64
 BOOL = _dtypes("BOOL")
 COMMON = NUMBERS | BOOL
-ORDINARY = COMMON | WIDE_UNSIGNED  # all but the 8-bit floats
+ORDINARY = COMMON | WIDE_UNSIGNED  # all but the 8-bit floats and the complex dtypes
+COMPLEX64 = _dtypes("COMPLEX64")
+COMPLEX = _dtypes("COMPLEX64 COMPLEX128")
 HIFLOAT8 = _dtypes("HIFLOAT8")
 E4M3 = _dtypes("FLOAT8_E4M3FN")
 E5M2 = _dtypes("FLOAT8_E5M2")
@@ -70,7 +72,7 @@ HARDWARE_LACKS = {BEFORE_ASCEND950: FLOAT8S | E8M0, ASCEND910 | ASCEND310P: BF16
 class Op:
     """An operator. A field that lists parameters holds their C names, with spaces between them.
 
-    Its rules are the C function plan_<snake_case_name>, unless it has a `formula`.
+    Its rules are the C function plan_<snake_case_name>, unless it has a `formula` or is `composed`.
     """
 
     name: str
@@ -105,9 +107,16 @@ class Op:
     gives_blocks: bool = False  # it rewrites its one tensor as FRACTAL_NZ
 
     formula: str = ""  # as kernels/elementwise/formulas.h describes it; it takes the inputs in their order
-    rules: str = "promoting_rules"  # with a formula: a function as ops/shared/elementwise.h describes it
-    casts_freely: Chips = frozenset()  # with a formula: the chips that take any declared dtype for the output
+    composed: str = ""  # in place of a formula: the function composed_<name>, as ops/shared/composition.h describes it
+    complex: str = ""  # with either, for complex inputs: complex_<name>, as ops/shared/complex_functions.h describes it
+    rules: str = "promoting_rules"  # with either: a function as in ops/shared/elementwise.h or ops/foreach/rules.h
+    casts_freely: Chips = frozenset()  # with either: the chips that take any declared dtype for the output
     precheck: bool = False  # precheck_<snake_case_name> runs before the runtime judges the tensors
+
+    @property
+    def is_elementwise(self) -> bool:
+        """Then the build writes its plan."""
+        return bool(self.formula or self.composed)
 
 
 @dataclass(frozen=True)

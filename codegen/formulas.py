@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from declaration import REALS
+from declaration import COMPLEX, REALS
 from model import SHARED_RULES, DeclarationError, Operator, require
 
 FOLDER = Path(__file__).resolve().parent.parent / "csrc" / "kernels" / "elementwise"
@@ -108,7 +108,7 @@ def _check_declared_formula(op: Operator, rows: dict[str, dict[_Loop, str]]) -> 
     inputs = next(iter(rows[name])).inputs
     require(inputs == len(op.inputs), op.declared, f"formula_{name} takes {inputs} inputs")
     needed = {"f32", "f64"} if op.declared.dtypes & REALS or rules == "real_function_rules" else set()
-    needed |= {"i64"} if op.declared.dtypes - REALS and rules != "real_function_rules" else set()
+    needed |= {"i64"} if op.declared.dtypes - REALS - COMPLEX and rules != "real_function_rules" else set()
     lacking = needed - {loop.number for loop in rows[name]}
     require(not lacking, op.declared, f"the group of formula_{name} is not compiled for {' or '.join(sorted(lacking))}")
 

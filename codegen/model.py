@@ -37,8 +37,9 @@ class DeclarationError(ValueError):
 
 
 def snake_case(name: str) -> str:
-    """NLLLoss2d becomes nll_loss2d."""
-    snake = re.sub(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])", "_", name).lower()
+    """NLLLoss2d becomes nll_loss2d, and AdamWV2 adam_w_v2."""
+    name = re.sub(r"(?<=\d)D", "d", name)  # as in GridSampler2D
+    snake = re.sub(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]|V\d)", "_", name).lower()
     return snake + "_" if keyword.iskeyword(snake) else snake
 
 
@@ -105,8 +106,17 @@ class Operator:
         return self.declared.name
 
     @property
+    def short_name(self) -> str:
+        """A few names, such as aclStft, lack the "nn"."""
+        return self.name.removeprefix("aclnn").removeprefix("acl")
+
+    @property
     def snake_name(self) -> str:
-        return snake_case(self.name.removeprefix("aclnn"))
+        return snake_case(self.short_name)
+
+    @property
+    def is_over_lists(self) -> bool:
+        return self.declared.is_elementwise and self.parameters[-1].kind == "tensor_list"
 
     @property
     def inputs(self) -> list[Parameter]:
@@ -176,7 +186,7 @@ def _parameter(op: Op, declared: Param) -> Parameter:
     name = _name_in(declared.text)
     c_type = declared.text.removesuffix(name)
     require(c_type.removeprefix("const ") in _KINDS, op, f'"{declared.text}" has no known type; write "aclTensor *x"')
-    may_be_an_input = name in op.may_be_an_input.split() or bool(op.formula and not isinstance(declared, In))
+    may_be_an_input = name in op.may_be_an_input.split() or bool(op.is_elementwise and not isinstance(declared, In))
     kind = _KINDS[c_type.removeprefix("const ")]
     return Parameter(name, c_type, kind, declared, may_be_an_input, name in op.may_repeat.split())
 
@@ -202,7 +212,7 @@ def _parameters(op: Op) -> tuple[Parameter, ...]:
 def _operator(op: Op, family: str) -> Operator:
     parameters = _parameters(op)
     require(op.library in LIBRARIES, op, f"library must be one of {', '.join(LIBRARIES)}")
-    if op.formula:
+    if op.is_elementwise and parameters[-1].kind != "tensor_list":
         *inputs, out = parameters
         plain = all(p.kind in ("tensor", "scalar") and not p.writes and not p.optional for p in inputs)
         fits = plain and len(inputs) <= 5 and any(p.reads for p in inputs) and out.kind == "tensor" and out.is_result
@@ -216,7 +226,7 @@ def _in_place(form: InPlace, base: Operator | None) -> Operator:
     texts, inputs = [declared.text for declared in _described(form.prototype)], base.inputs
     require(len(texts) == len(inputs) == len(base.parameters) - 1, form, f"it must have the inputs of {form.of}")
     target = _name_in(texts[0])
-    roles = [Updated if inputs[0].reads else Overwritten] + [In] * (len(texts) - 1)
+    roles = [Updated if inputs[0].reads else Overwritten] + [type(p.declared) for p in inputs[1:]]
     prototype = [
         role(text, optional=model.optional, values=model.declared.values, takes_blocks=model.declared.takes_blocks)
         for role, text, model in zip(roles, texts, inputs, strict=True)

@@ -40,6 +40,14 @@ class Indices(Values):
 
 
 @dataclass(frozen=True)
+class FlatIndices(Values):
+    """Row-major positions in the tensor `into`."""
+
+    into: str
+    distinct_unless: str = ""
+
+
+@dataclass(frozen=True)
 class IndexList(Values):
     """Its members take the axes of `into` in turn, and an empty one stands for a whole axis."""
 
@@ -52,6 +60,31 @@ class GroupEnds(Values):
     """Each is the row of the tensor `of` at which a group ends, so the last is its number of rows."""
 
     of: str
+
+
+@dataclass(frozen=True)
+class GroupStarts(Values):
+    """Each is the element of the vector `of` at which a group starts, so the first is 0."""
+
+    of: str
+
+
+@dataclass(frozen=True)
+class Repeats(Values):
+    """How often each slice is repeated. They add up to `total`."""
+
+    total: str  # an integer, or a tensor that has that extent along `axis`
+    axis: str = ""
+
+
+@dataclass(frozen=True)
+class BatchSizes(Values):
+    """How many sequences reach each time step, so they never rise."""
+
+
+@dataclass(frozen=True)
+class PositiveDefinite(Values):
+    """Symmetric matrices that are far from singular."""
 
 
 @dataclass(frozen=True)
@@ -83,6 +116,8 @@ class Param:
     values: Values | None = None
     takes_blocks: bool = False  # a matrix that may be FRACTAL_NZ
     length_of: str = ""  # of a list of outputs: the list or array that is as long; by default the first list of inputs
+    one_for_every: int = 1  # but it has only one member for so many of that one's,
+    twice_as_many_with: str = ""  # or for twice as many if this bool is true
     tries: tuple[float, ...] = ()  # of a number, where shapes are declared: the values that the fuzzer draws
 
     # These need a shape.

@@ -75,7 +75,8 @@ def _parameter(op: Operator, p: Parameter) -> str:
     facts += ["optional=True"] * bool(p.optional or p.switch)
     if p.is_result and p.kind == "tensor_list":
         model = p.declared.length_of or next(other.name for other in op.inputs if other.kind == "tensor_list")
-        facts += [f"length_of={model!r}"]
+        facts += [f"length_of={model!r}", f"one_for_every={p.declared.one_for_every}"]
+        facts += [f"twice_as_many_with={p.declared.twice_as_many_with!r}"]
     if values := p.declared.values:
         fields = asdict(values)
         if op.base:  # its first tensor has another name

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from declaration import CHIP_NAMES
 from model import Operator, Parameter
-from parameters import Dtypes, GroupEnds, IndexList, Indices, Out, Overwritten, ShapeOnly, Updated
+from parameters import Dtypes, FlatIndices, GroupEnds, IndexList, Indices, Out, Overwritten, ShapeOnly, Updated
 
 ROOT = Path(__file__).resolve().parent.parent
 
@@ -65,7 +65,7 @@ def family_table(operators: list[Operator]) -> str:
 
 def _values(p: Parameter) -> str:
     values = p.declared.values
-    if isinstance(values, Indices):
+    if isinstance(values, (Indices, FlatIndices)):
         return f"It holds indices, whose range comes from {values.into}."
     if isinstance(values, IndexList):
         return f"Its members index the axes of {values.into} in turn."
@@ -90,7 +90,7 @@ def notes_on(p: Parameter) -> str:
 
 
 def _shape(op: Operator, p: Parameter) -> str:
-    if op.declared.formula and p.is_result:
+    if op.declared.is_elementwise and p.is_result and not op.is_over_lists:
         return "That to which the inputs broadcast"
     return f"`{p.declared.shape}`" if p.declared.shape else ""
 
@@ -122,7 +122,7 @@ def _files_by_function() -> dict[str, Path]:
 
 def _rules_link(op: Operator) -> str:
     plain = op.base or op
-    function = plain.declared.rules if plain.declared.formula else f"plan_{plain.snake_name}"
+    function = plain.declared.rules if plain.declared.is_elementwise else f"plan_{plain.snake_name}"
     file = _files_by_function()[function]
     return f"`{function}` in [{file.name}](../../{file.relative_to(ROOT).as_posix()})"
 

@@ -30,6 +30,16 @@ def as_float64(values: Array) -> NDArray[np.float64]:
     return (HiFloat8Array(values.view(np.uint8)).decode() if values.dtype == HIFLOAT8 else values).astype(np.float64)
 
 
+def exact_dtype(dtype: np.dtype[Any]) -> np.dtype[Any]:
+    """What stands for the dtype in an exact call."""
+    return np.dtype(np.float64 if is_floating(dtype) else np.complex128 if dtype.kind == "c" else dtype)
+
+
+def as_exact(values: Array) -> Array:
+    """A copy in the dtype of exact calls."""
+    return as_float64(values) if is_floating(values.dtype) else values.astype(exact_dtype(values.dtype))
+
+
 def shared_array(name: str, value: TensorLike, *, for_writing: bool = False) -> Array | None:
     """The value's own memory as an array, or None if it has none."""
     if isinstance(value, np.ndarray):
@@ -67,8 +77,8 @@ def _flaw(array: Array) -> str | None:
 
 def as_input(name: str, value: TensorLike) -> Array:
     array = value if type(value) is np.ndarray else as_array(name, value)
-    if IS_EXACT.get() and array.dtype != np.float64 and is_floating(array.dtype):
-        return as_float64(array)
+    if IS_EXACT.get() and array.dtype != exact_dtype(array.dtype):
+        return as_exact(array)
     return array.astype(array.dtype.newbyteorder("="), order="C") if _flaw(array) else array
 
 

@@ -1,7 +1,7 @@
 """What stands behind each function of pyaclnn.ops: it converts arguments by their kinds, and returns the outputs."""
 
 import math
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -24,12 +24,12 @@ from pyaclnn._call import run, run_resized
 from pyaclnn._descriptors import DTYPE_CODES, FloatArray, ScalarList, TensorList
 from pyaclnn._hifloat8 import HIFLOAT8, HiFloat8Array
 
-_NUMBER_TYPES: dict[type, Any] = {bool: np.bool_, float: np.float64}
+_NUMBER_TYPES: dict[type, Any] = {bool: np.bool_, float: np.float64, complex: np.complex128}
 _WHOLE_AXIS = np.empty(0, np.float32)
 
 
 def _as_scalar(name: str, value: Any) -> Any:
-    """Python's numbers become BOOL, INT64 and DOUBLE, as in PyTorch. Any other keeps its dtype."""
+    """Python's numbers become BOOL, INT64, DOUBLE and COMPLEX128, as in PyTorch. Any other keeps its dtype."""
     if type(value) is int:
         return np.int64(as_int(name, value))
     if type(value) in _NUMBER_TYPES:
@@ -119,8 +119,15 @@ class Parameter(NamedTuple):
     optional: bool = False  # at least in some calls
     is_index_list: bool = False
     takes_blocks: bool = False
-    length_of: str = ""  # the C name of the list or array that this list of results is as long as
+    length_of: str = ""  # these three are those of codegen/parameters.py
+    one_for_every: int = 1
+    twice_as_many_with: str = ""
     values: tuple[str, dict[str, Any]] | None = None  # a class of codegen/parameters.py, and its fields
+
+    def length(self, arguments: Mapping[str, Any]) -> int:
+        """Of a list of results, from the arguments by their C names."""
+        share = self.one_for_every * (2 if arguments.get(self.twice_as_many_with) else 1)
+        return len(arguments.get(self.length_of) or ()) // share
 
 
 def _as_writable_list(name: str, values: Any) -> TensorList:
@@ -208,8 +215,8 @@ class Operator:
             elif p.kind == "tensor":
                 argument = Result()
             else:
-                model = arguments[[other.c_name for other in self.parameters].index(p.length_of)]
-                argument = TensorList(Result() for _ in model or ())
+                by_name = {other.c_name: each for other, each in zip(self.parameters, arguments, strict=True)}
+                argument = TensorList(Result() for _ in range(p.length(by_name)))
             passed[place], arguments[place] = value, argument
 
     def _call_for_blocks(self, weight: TensorLike) -> NzWeight:

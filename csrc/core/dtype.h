@@ -30,6 +30,15 @@ static inline bool dtype_is_integer(aclDataType dtype) {
     return set_has(SIGNED_DTYPES | UNSIGNED_DTYPES, dtype);
 }
 
+static inline bool dtype_is_complex(aclDataType dtype) {
+    return set_has(COMPLEX_DTYPES, dtype);
+}
+
+/* The dtype of a complex number's two parts. Any other dtype is its own. */
+static inline aclDataType part_dtype(aclDataType dtype) {
+    return dtype == ACL_COMPLEX64 ? ACL_FLOAT : dtype == ACL_COMPLEX128 ? ACL_DOUBLE : dtype;
+}
+
 /* Calls of a microsecond ask for sizes dozens of times, so the table is in sight. */
 extern const struct DtypeFacts {
     const char *name;

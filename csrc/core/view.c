@@ -68,6 +68,16 @@ bool view_reshape(View *view, const View *shape) {
     return true;
 }
 
+View view_part(const View *view, int part) {
+    View own = *view;
+    if (!dtype_is_complex(view->dtype)) return own;
+    own.dtype = part_dtype(view->dtype);
+    own.offset = 2 * view->offset + part;
+    if (!own.origin && own.data) own.data += part * dtype_size(own.dtype);
+    for (int axis = 0; axis < own.rank; axis++) own.stride[axis] *= 2;
+    return own;
+}
+
 void view_insert_axis(View *view, int axis, int64_t extent) {
     view->shape[view->rank] = extent;
     view->stride[view->rank] = 0;

@@ -1,6 +1,8 @@
 /* Strided tensors over plain pointers. */
 #pragma once
 
+#include <assert.h>
+
 #include "core/arith.h"
 #include "core/dtype.h"
 
@@ -104,11 +106,20 @@ void view_slice(View *view, int axis, int64_t first, int64_t count);
 
 /* Repeats the view to a shape that it can be broadcast to. */
 static inline void view_broadcast(View *view, const View *shape) {
+    assert(view->rank <= shape->rank || view_count(shape) <= 1);
     for (int axis = shape->rank - 1, own = view->rank - 1; axis >= 0; axis--, own--) {
         view->stride[axis] = own >= 0 && view->shape[own] != 1 ? view->stride[own] : 0;
         view->shape[axis] = shape->shape[axis];
     }
     view->rank = shape->rank;
+}
+
+/* The parts of a complex view's elements. A real view has only the first, which is itself. */
+enum { REAL_PART, IMAGINARY_PART };
+View view_part(const View *view, int part);
+
+static inline int part_count(aclDataType dtype) {
+    return dtype_is_complex(dtype) ? 2 : 1;
 }
 
 /* Moves one axis and keeps the order of the others. */

@@ -26,6 +26,28 @@ ACLNN_API aclnnStatus aclnnConvolutionGetWorkspaceSize(const aclTensor *input, c
 ACLNN_API aclnnStatus aclnnConvolution(void *workspace, const uint64_t workspaceSize, aclOpExecutor *executor,
                                        aclrtStream stream);
 
+/** Plans a 2-D convolution with a group for each channel of self. kernelSize repeats weight's last two extents. */
+ACLNN_API aclnnStatus aclnnConvDepthwise2dGetWorkspaceSize(const aclTensor *self, const aclTensor *weight,
+                                                           const aclIntArray *kernelSize, const aclTensor *bias,
+                                                           const aclIntArray *stride, const aclIntArray *padding,
+                                                           const aclIntArray *dilation, aclTensor *out,
+                                                           int8_t cubeMathType, uint64_t *workspaceSize,
+                                                           aclOpExecutor **executor);
+
+/** Runs what aclnnConvDepthwise2dGetWorkspaceSize planned. */
+ACLNN_API aclnnStatus aclnnConvDepthwise2d(void *workspace, uint64_t workspaceSize, aclOpExecutor *executor,
+                                           aclrtStream stream);
+
+/** Plans a 1-D convolution of self [time, batch, C_in] with weight [K, C_in, C_out]. pad applies to both ends. */
+ACLNN_API aclnnStatus aclnnConvTbcGetWorkspaceSize(const aclTensor *self, const aclTensor *weight,
+                                                   const aclTensor *bias, int64_t pad, aclTensor *output,
+                                                   int8_t cubeMathType, uint64_t *workspaceSize,
+                                                   aclOpExecutor **executor);
+
+/** Runs what aclnnConvTbcGetWorkspaceSize planned. */
+ACLNN_API aclnnStatus aclnnConvTbc(void *workspace, uint64_t workspaceSize, aclOpExecutor *executor,
+                                   aclrtStream stream);
+
 #ifdef __cplusplus
 }
 #endif

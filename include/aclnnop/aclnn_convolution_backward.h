@@ -25,6 +25,17 @@ ACLNN_API aclnnStatus aclnnConvolutionBackwardGetWorkspaceSize(
 ACLNN_API aclnnStatus aclnnConvolutionBackward(void *workspace, uint64_t workspaceSize, aclOpExecutor *executor,
                                                aclrtStream stream);
 
+/** Plans all three gradients of aclnnConvTbc. self is the gradient of its output, and of bias only the shape counts. */
+ACLNN_API aclnnStatus aclnnConvTbcBackwardGetWorkspaceSize(const aclTensor *self, const aclTensor *input,
+                                                           const aclTensor *weight, const aclTensor *bias, int64_t pad,
+                                                           int8_t cubeMathType, aclTensor *gradInput,
+                                                           aclTensor *gradWeight, aclTensor *gradBias,
+                                                           uint64_t *workspaceSize, aclOpExecutor **executor);
+
+/** Runs what aclnnConvTbcBackwardGetWorkspaceSize planned. */
+ACLNN_API aclnnStatus aclnnConvTbcBackward(void *workspace, uint64_t workspaceSize, aclOpExecutor *executor,
+                                           aclrtStream stream);
+
 #ifdef __cplusplus
 }
 #endif

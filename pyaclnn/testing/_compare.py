@@ -12,7 +12,7 @@ from pyaclnn._arrays import as_float64
 from pyaclnn.testing._border import BorderProfile
 from pyaclnn.testing._clusters import AxisProfile
 from pyaclnn.testing._criteria import Criteria
-from pyaclnn.testing._dtypes import dtype_of_precision, is_integer, normal_range, rounded_to
+from pyaclnn.testing._dtypes import dtype_of_precision, is_integer, normal_range, part_dtype, rounded_to
 from pyaclnn.testing._report import Cluster, Comparison, Element
 from pyaclnn.testing._scaled import ScaledTolerance
 from pyaclnn.testing._standards import Floats, ZeroTrial, bits_differ, none_allowed
@@ -62,6 +62,24 @@ def _forgive_range(a: Floats, g: Floats, dtype: np.dtype[Any]) -> None:
     held, found = as_float64(rounded_to(g.flat[beyond], dtype)), a.flat[beyond]
     right = (held == found) | (np.isnan(held) & np.isnan(found))
     g.flat[beyond[right]] = found[right]
+
+
+class _Parts:
+    """A complex source, with its real and imaginary parts along one more axis."""
+
+    def __init__(self, whole: Source) -> None:
+        self._whole, self.shape, self.dtype = whole, (*whole.shape, 2), part_dtype(whole.dtype)
+
+    def __getitem__(self, box: Box) -> NDArray[Any]:
+        values = np.asarray(self._whole[box[:-1]])
+        return np.stack([values.real, values.imag], -1)[..., box[-1]]
+
+
+def as_reals(actual: Source, golden: Source) -> tuple[Source, Source]:
+    """Each part of a complex number is judged as an element of its own."""
+    if (actual.dtype.kind == "c") != (golden.dtype.kind == "c"):
+        raise TypeError(f"actual has dtype {actual.dtype} and golden {golden.dtype}; both must be complex, or neither")
+    return (_Parts(actual), _Parts(golden)) if actual.dtype.kind == "c" else (actual, golden)
 
 
 class _Tally:
@@ -145,6 +163,7 @@ def compare_sources(
     actual: Source, golden: Source, criteria: Criteria, watch: Callable[[Judged], None] | None = None
 ) -> Comparison:
     """`watch` sees each block once it is judged."""
+    actual, golden = as_reals(actual, golden)
     shape, size = actual.shape, math.prod(actual.shape)
     if shape != golden.shape:
         raise ValueError(f"actual has shape {list(shape)} but golden has {list(golden.shape)}; nothing is broadcast")

@@ -31,7 +31,7 @@ PRECISIONS |= {"float64": PRECISIONS["float32"], "hifloat8": PRECISIONS["float8_
 
 _INTEGERS = ("bool", *(f"{sign}int{bits}" for sign in ("", "u") for bits in (8, 16, 32, 64)))
 _DTYPES: dict[str, np.dtype[Any]] = {
-    **{name: np.dtype(name) for name in ("float16", "float32", "float64", *_INTEGERS)},
+    **{name: np.dtype(name) for name in ("float16", "float32", "float64", "complex64", "complex128", *_INTEGERS)},
     **{name: np.dtype(getattr(ml_dtypes, name)) for name in ("bfloat16", "float8_e4m3fn", "float8_e5m2")},
     "hifloat8": HIFLOAT8,
 }
@@ -70,6 +70,11 @@ def name_of(what: str, dtype: np.dtype[Any]) -> str:
 
 def is_integer(dtype: np.dtype[Any]) -> bool:
     return dtype.kind in "biu"
+
+
+def part_dtype(dtype: np.dtype[Any]) -> np.dtype[Any]:
+    """Of the real and the imaginary part. Any other dtype is its own."""
+    return np.empty(0, dtype).real.dtype
 
 
 def rounded_to(values: NDArray[np.float64], dtype: np.dtype[Any]) -> NDArray[Any]:

@@ -108,6 +108,8 @@ class TextDump(Dump):
     _table: Table | None = None
 
     def _read(self, dtype: Dtype, expected: int | None) -> Table:
+        if dtype.kind == "c":
+            raise ValueError(f"{self.path} is text, from which {dtype} cannot be read; save it as .npy or raw bytes")
         self._table = self._table or read_table(self.path, dtype, expected)
         return self._table
 

@@ -5,9 +5,7 @@ from collections.abc import Callable
 from contextvars import copy_context
 from typing import Any
 
-import numpy as np
-
-from pyaclnn._arrays import IS_EXACT, as_float64, is_floating, shared_array
+from pyaclnn._arrays import IS_EXACT, as_exact, shared_array
 from pyaclnn._library import lib
 from pyaclnn._operators import inplace_add_rms_norm
 
@@ -37,14 +35,15 @@ def _private_copy(value: Any) -> Any:
     array = None if isinstance(value, type) else shared_array("an argument", value)
     if array is None:
         return value
-    return as_float64(array) if is_floating(array.dtype) else np.array(array)
+    return as_exact(array)
 
 
 def golden(function: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Any:
     """What `function(*args, **kwargs)` returns if every operator that it calls computes in float64, without rounding.
 
-    `function` is one of `pyaclnn` or `pyaclnn.ops`, or your own that calls several. Floating results are float64, and
-    the others keep their dtypes. No argument is changed, so `pyaclnn.inplace_add_rms_norm` gives (x1, x2, rstd).
+    `function` is one of `pyaclnn` or `pyaclnn.ops`, or your own that calls several. Floating results are float64,
+    complex ones complex128, and the others keep their dtypes. No argument is changed, so `pyaclnn.inplace_add_rms_norm`
+    gives (x1, x2, rstd).
     """
     args, kwargs = _private_copy(args), {name: _private_copy(value) for name, value in kwargs.items()}
     results = call_exactly(lambda: function(*args, **kwargs))

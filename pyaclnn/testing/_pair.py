@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from pyaclnn._arrays import is_floating
-from pyaclnn.testing._compare import Judged, compare_sources
+from pyaclnn.testing._compare import Judged, as_reals, compare_sources
 from pyaclnn.testing._criteria import Criteria
 from pyaclnn.testing._dtypes import PRECISIONS, dtype_named, is_integer, name_of
 from pyaclnn.testing._dumps import Dtype, Dump, TextDump
@@ -60,8 +60,9 @@ class Pair:
     def __init__(self, actual: Dump, golden: Dump, given: Given, criteria: Criteria) -> None:
         self._dumps, self._given, self._criteria = (actual, golden), given, criteria
         typed = list(zip(self._dumps, _settle_dtypes(actual, golden, given, criteria), strict=True))
-        self.shape = _settle_shape(typed) if given.shape is None else given.shape
-        self._actual, self._golden = (dump.source(dtype, self.shape) for dump, dtype in typed)
+        shape = _settle_shape(typed) if given.shape is None else given.shape
+        self._actual, self._golden = as_reals(*(dump.source(dtype, shape) for dump, dtype in typed))
+        self.shape = self._actual.shape
         if given.shape is None:
             self._refuse_unlike_omissions()
 

@@ -104,11 +104,18 @@ Case draw_case(Entropy *entropy, const Signature *op, int scale) {
     return c;
 }
 
+Signature in_complex_dtypes(const Signature *op) {
+    Signature complex_op = *op;
+    complex_op.dtypes = op->complex_dtypes;
+    return complex_op;
+}
+
 void make_exact(Case *c) {
     c->exact = true;
     for (Argument *argument = c->arguments; argument < c->arguments + c->op->parameter_count; argument++)
         for (Spec *tensor = argument->tensors; tensor < argument->tensors + MAX_MEMBERS; tensor++)
-            if (dtype_is_floating(tensor->dtype)) tensor->dtype = ACL_DOUBLE;
+            if (dtype_is_floating(part_dtype(tensor->dtype)))
+                tensor->dtype = dtype_is_complex(tensor->dtype) ? ACL_COMPLEX128 : ACL_DOUBLE;
 }
 
 static void replace_in(List *list, int64_t old, int64_t new) {

@@ -28,11 +28,18 @@ typedef struct {
     int64_t at[MAX_DIMS];
 } List;
 
+/* What a tensor of counts or offsets holds, in place of random numbers. */
+typedef struct {
+    bool present;
+    int64_t first, step;
+} Progression;
+
 typedef struct {
     List shape;
     int64_t stride[MAX_DIMS], offset;
     aclDataType dtype;
     aclFormat format;
+    Progression progression;
 } Spec;
 
 /* An operator as the tests see it. The build writes the table of all of them from the declarations. */
@@ -40,8 +47,8 @@ typedef struct {
     const char *name;
     aclnnStatus (*phase_one)(const Passed *passed, uint64_t *size, aclOpExecutor **executor);
     aclnnStatus (*phase_two)(void *workspace, uint64_t size, aclOpExecutor *executor, aclrtStream stream);
-    EnumSet dtypes;
-    const DeclaredShapes *shapes; /* or NULL */
+    EnumSet dtypes, complex_dtypes; /* cases are drawn in the first */
+    const DeclaredShapes *shapes;   /* or NULL */
     int parameter_count;
     struct Formal {
         const char *name;
@@ -81,6 +88,7 @@ typedef struct {
     Data data;
     int64_t integer_bound; /* integer data stays below it; 0 for any */
     bool has_no_signs;     /* floating data is positive */
+    bool has_heavy_diagonals;
     bool exact;
 } Case;
 
@@ -104,7 +112,13 @@ enum { LARGE = 6 };
 Case draw_case(Entropy *entropy, const Signature *op, int scale);
 bool is_drawn_by_hand(const Signature *op);
 
-/* Asks for an exact call, and makes each floating tensor DOUBLE for it. */
+/* Whether not even the operator's large cases reach the threads. */
+bool is_serial(const Signature *op);
+
+/* The same operator, with its cases drawn in its complex dtypes. */
+Signature in_complex_dtypes(const Signature *op);
+
+/* Asks for an exact call, and makes each floating tensor DOUBLE for it, and each complex one COMPLEX128. */
 void make_exact(Case *c);
 
 /* Changes one field, most often to something wrong. */

@@ -176,6 +176,14 @@ static void make_reals_floats(Case *c) {
     for (int i = 0; i < c->op->parameter_count; i++) c->arguments[i].real = (float)c->arguments[i].real;
 }
 
+/* The checker rightly reports the extreme of an empty tensor. */
+static bool starts_empty(const Case *c) {
+    const List *shape = &c->arguments->tensors->shape;
+    for (int axis = 0; axis < shape->length; axis++)
+        if (shape->at[axis] == 0) return true;
+    return false;
+}
+
 /* Subnormal data shows a flush-to-zero mode that has leaked in, which data near 1 would hide. */
 static void draw_cases(void) {
     static const Data kinds_of_data[CASES_PER_OPERATOR] = {NEAR_ONE, FIRST_IS_TINY, WITH_EXTREMES};
@@ -193,7 +201,7 @@ static void draw_cases(void) {
                 draw_case(&entropy, &signatures[i % signature_count], is_small || attempt >= LARGE_ATTEMPTS ? 1 : 5);
             cases[i].data = kinds_of_data[i / signature_count];
             make_reals_floats(&cases[i]);
-            if (run_case(&cases[i], &on_heap, &expected[i]) == 0) break;
+            if (!starts_empty(&cases[i]) && run_case(&cases[i], &on_heap, &expected[i]) == 0) break;
         }
     }
 }

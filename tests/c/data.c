@@ -1,5 +1,7 @@
 #include "data.h"
 
+#include "core/dtype.h"
+
 typedef struct {
     uint64_t sign, infinity; /* the bits of -0 and of Inf; without an Inf, the code below the NaN */
     uint64_t near_one, varying;
@@ -52,7 +54,6 @@ static void store_element(void *to, uint64_t bits, size_t size) {
     case 4: *(uint32_t *)to = (uint32_t)bits; break;
     default: *(uint64_t *)to = bits;
     }
-    if (size > sizeof bits) ((uint64_t *)to)[1] = 0;
 }
 
 static uint64_t load_piece(const void *from, size_t size) {
@@ -65,6 +66,7 @@ static uint64_t load_piece(const void *from, size_t size) {
 }
 
 void fill_tensor(const Case *c, int ordinal, aclDataType dtype, char *data, size_t bytes) {
+    dtype = part_dtype(dtype);
     size_t size = aclDataTypeSize(dtype);
     FloatCodes codes = codes_of(dtype);
     Data kind = c->data;
@@ -111,8 +113,33 @@ void fit_group_ends(const Case *c, const Spec *tensor, char *data) {
     }
 }
 
+void fit_progression(const Spec *tensor, char *data, size_t bytes) {
+    size_t size = aclDataTypeSize(tensor->dtype);
+    if (!tensor->progression.present || tensor->shape.length != 1 || size > sizeof(uint64_t)) return;
+    for (int64_t i = 0; i < tensor->shape.at[0]; i++) {
+        size_t at = (size_t)(tensor->offset + (i ? i * tensor->stride[0] : 0)) * size;
+        if (at < bytes)
+            store_element(data + at, (uint64_t)(tensor->progression.first + i * tensor->progression.step), size);
+    }
+}
+
+void fit_diagonals(const Case *c, const Spec *tensor, char *data, size_t bytes) {
+    if (!c->has_heavy_diagonals || tensor->shape.length != 3) return;
+    FloatCodes codes = codes_of(part_dtype(tensor->dtype));
+    uint64_t thirty_two = codes.near_one + 2 * (codes.varying + 1);
+    const uint64_t *stride = (const uint64_t *)tensor->stride;
+    for (uint64_t matrix = 0; matrix < (uint64_t)tensor->shape.at[0]; matrix++) {
+        for (uint64_t i = 0; i < (uint64_t)tensor->shape.at[1]; i++) {
+            size_t at = ((uint64_t)tensor->offset + matrix * stride[0] + i * (stride[1] + stride[2])) *
+                        aclDataTypeSize(tensor->dtype);
+            if (at < bytes) store_element(data + at, thirty_two, aclDataTypeSize(part_dtype(tensor->dtype)));
+        }
+    }
+}
+
 uint64_t hash_tensor(uint64_t hash, aclDataType dtype, const char *data, size_t bytes) {
-    size_t size = aclDataTypeSize(dtype), piece = size < sizeof hash ? size : sizeof hash;
+    dtype = part_dtype(dtype);
+    size_t piece = aclDataTypeSize(dtype);
     FloatCodes codes = codes_of(dtype);
     for (size_t at = 0; at < bytes; at += piece) {
         uint64_t bits = load_piece(data + at, piece);

@@ -14,3 +14,7 @@ uint64_t hash_tensor(uint64_t hash, aclDataType dtype, const char *data, size_t 
 
 /* Makes a tensor that is declared to hold the ends of groups cut its rows evenly. */
 void fit_group_ends(const Case *c, const Spec *tensor, char *data);
+
+/* These write what a recipe asked for: a tensor's progression, and 32 on the diagonals of a batch of matrices. */
+void fit_progression(const Spec *tensor, char *data, size_t bytes);
+void fit_diagonals(const Case *c, const Spec *tensor, char *data, size_t bytes);

@@ -6,11 +6,16 @@
  *   .           a tensor of rank 0, or an empty array
  *   a,b+a,b     a list of tensors
  *   a,b/l       a tensor of INT64 (l), INT32 (i), UINT8 (u), INT8 (c), BOOL (B) or FLOAT (f), not the case's dtype
+ *   a/l=3>2     a tensor that holds 3, 5, 7 and so on; with =3 alone, only threes
  *   ~a,b        a matrix whose rows are PATTERN_PITCH apart
  *   BSH         a string
  *   2  0.5  0:3 a number, or one from a range; for a scalar, one that suits the dtype
+ *   1:7/c       a scalar of a certain dtype
  *   ?word       now and then left out; and ! always
  *   *           the case's dtype
+ *
+ * Results have no words, but at the end #2 says that a list of results has two tensors, and not as many as the last
+ * list of inputs.
  *
  * Integer data stays below k, if the recipe has that. An in-place form has the recipe of its plain one.
  */
@@ -46,19 +51,35 @@ static List read_list(const Choices *choices, const char **text) {
     return list;
 }
 
-static Spec read_tensor(const Choices *choices, const char **text) {
+static aclDataType read_dtype(const char **text, aclDataType usual) {
     static const aclDataType dtypes[] = {ACL_INT64, ACL_UINT8, ACL_INT8, ACL_BOOL, ACL_FLOAT, ACL_INT32};
     static const char letters[] = "lucBfi";
+    if (**text != '/') return usual;
+    *text += 2;
+    return dtypes[strchr(letters, (*text)[-1]) - letters];
+}
+
+static Progression read_progression(const Choices *choices, const char **text) {
+    Progression progression = {.present = **text == '='};
+    if (!progression.present) return progression;
+    ++*text;
+    progression.first = read_number(choices, text);
+    if (**text == '>' && ++*text) progression.step = read_number(choices, text);
+    return progression;
+}
+
+static Spec read_tensor(const Choices *choices, const char **text) {
     bool is_pattern = **text == '~';
     *text += is_pattern;
     List shape = read_list(choices, text);
-    aclDataType dtype = **text == '/' ? dtypes[strchr(letters, (*text)[1]) - letters] : choices->dtype;
-    *text += **text == '/' ? 2 : 0;
+    aclDataType dtype = read_dtype(text, choices->dtype);
     if (dtype == ACL_INT64 && dtype != choices->dtype && shape.length > 1 && draw(choices->entropy, 2))
         dtype = ACL_INT32;
     if (is_pattern)
         return (Spec){.shape = shape, .stride = {PATTERN_PITCH, 1}, .dtype = dtype, .format = choices->format};
-    return any_layout(choices->entropy, shape, dtype, choices->format);
+    Spec tensor = any_layout(choices->entropy, shape, dtype, choices->format);
+    tensor.progression = read_progression(choices, text);
+    return tensor;
 }
 
 static void read_argument(const Choices *choices, const char *word, Kind kind, Argument *argument) {
@@ -77,6 +98,7 @@ static void read_argument(const Choices *choices, const char *word, Kind kind, A
         argument->integer = (int64_t)(argument->real = strtod(word, NULL));
     } else {
         argument->real = (double)(argument->integer = *word == '*' ? choices->dtype : read_number(choices, &word));
+        argument->dtype = read_dtype(&word, argument->dtype);
     }
 }
 
@@ -84,11 +106,14 @@ static void read_argument(const Choices *choices, const char *word, Kind kind, A
 static int64_t follow(const Choices *choices, const char *words, Case *c) {
     int64_t largest = 1;
     int members = 1;
+    const char *stated_members = strchr(words, '#');
     for (int i = 0; i < c->op->parameter_count; i++) {
         const struct Formal *formal = &c->op->parameters[i];
         Argument *argument = memset(&c->arguments[i], 0, sizeof *argument);
+        if (stated_members) members = stated_members[1] - '0';
         argument->list = (List){.present = formal->is_result, .length = formal->is_result ? members : 0};
         for (int member = 0; member < argument->list.length; member++) argument->tensors[member].shape.present = true;
+
         if (formal->is_result) continue;
         EXPECT(*words);
         read_argument(choices, words, formal->kind, argument);
@@ -99,12 +124,12 @@ static int64_t follow(const Choices *choices, const char *words, Case *c) {
         for (int axis = 0; axis < argument->tensors->shape.length; axis++) count *= argument->tensors->shape.at[axis];
         if (count > largest) largest = count;
     }
-    EXPECT(!*words);
+    EXPECT(!*words || words == stated_members);
     return largest;
 }
 
 static const Recipe *recipe_of(const Signature *op) {
-    const char *name = op->name + strlen("aclnn");
+    const char *name = op->name + strcspn(op->name, "ABCDEFGHIJKLMNOPQRSTUVWXYZ");
     for (int pass = 0; pass < 2; pass++, name += strncmp(name, "Inplace", 7) ? 0 : 7) {
         size_t length = strlen(name);
         for (const Recipe *recipe = RECIPES; recipe < RECIPES + COUNT(RECIPES); recipe++)
@@ -116,6 +141,10 @@ static const Recipe *recipe_of(const Signature *op) {
 
 bool has_recipe(const Signature *op) {
     return recipe_of(op) != NULL;
+}
+
+bool is_serial(const Signature *op) {
+    return has_recipe(op) && (recipe_of(op)->traits & SERIAL);
 }
 
 void draw_by_recipe(Entropy *entropy, Case *c, int scale) {
@@ -133,6 +162,7 @@ void draw_by_recipe(Entropy *entropy, Case *c, int scale) {
     }
     c->integer_bound = strchr(recipe->words, 'k') ? choices.letters['k'] : 0;
     c->has_no_signs = recipe->traits & NO_SIGNS;
+    c->has_heavy_diagonals = recipe->traits & HEAVY_DIAGONALS;
     bool is_inferred = infer_results(c);
     for (int i = 0; i < c->op->parameter_count; i++) {
         bool is_result = c->op->parameters[i].is_result && is_inferred;

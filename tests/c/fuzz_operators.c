@@ -36,6 +36,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     Entropy entropy = {.bytes = data, .left = size};
     EXPECT(aclrefSetSoc(targets[draw(&entropy, COUNT(targets))]) == ACL_SUCCESS);
     const Signature *op = &signatures[draw(&entropy, signature_count)];
+    Signature complex_op = in_complex_dtypes(op);
+    if (op->complex_dtypes && draw(&entropy, 4) == 3) op = &complex_op;
     bool large = size >= LONG_INPUT && draw(&entropy, 12) == 0;
     Case c = draw_case(&entropy, op, large ? 2 * LARGE : 1 + (int)draw(&entropy, 2));
     c.data = (Data)draw(&entropy, DATA_KINDS);

@@ -42,7 +42,7 @@ static uint64_t seed_of(const char *name) {
 /* Hundreds of operators share a few engines, so each has one brief line, with fewer cases and exact ones among them. */
 typedef struct {
     const Signature *op;
-    enum { THOROUGH, EXACT, BRIEF } depth;
+    enum { THOROUGH, EXACT, BRIEF, COMPLEX } depth;
 } Line;
 
 /* Some cases are refused, above all by a product; their statuses are part of the hash. */
@@ -76,7 +76,7 @@ static Case draw_large_case(Entropy *entropy, const Signature *op) {
     }
 }
 
-static uint64_t hash_briefly(const Signature *op) {
+static uint64_t hash_briefly(const Signature *op, bool needs_threads) {
     enum { SMALL = 48, ALL = SMALL + 3 };
     static const char *const targets[] = {NULL, NULL, "Ascend910B3", NULL, NULL, "Ascend910B3", NULL, "Ascend310P3"};
     Entropy entropy = {.state = seed_of(op->name)};
@@ -92,17 +92,25 @@ static uint64_t hash_briefly(const Signature *op) {
         accepted += status == 0;
         total = total * 31 + hash + (uint64_t)status;
     }
-    bool has_met_threads = aclrefGetThreads() == 1 || shared_job_count() > shared_before;
+    bool has_met_threads = aclrefGetThreads() == 1 || !needs_threads || shared_job_count() > shared_before;
     if (accepted < ALL / 4 || !has_met_threads)
-        fprintf(stderr, "%s needs its shapes declared, and values to try: %" PRId64 " of its %d cases ran%s\n",
+        fprintf(stderr,
+                "%s needs its shapes declared and values to try, or a recipe: %" PRId64 " of its %d cases ran%s\n",
                 op->name, accepted, ALL, has_met_threads ? "" : ", and none reached the threads");
+
     bad_drawings += accepted < ALL / 4 || !has_met_threads;
     return total;
 }
 
 static void write_line(Line line, char *text, size_t capacity) {
     if (line.depth == BRIEF) {
-        snprintf(text, capacity, "%s brief: %016" PRIx64 "\n", line.op->name, hash_briefly(line.op));
+        snprintf(text, capacity, "%s brief: %016" PRIx64 "\n", line.op->name,
+                 hash_briefly(line.op, !is_serial(line.op)));
+        return;
+    }
+    if (line.depth == COMPLEX) {
+        Signature complex_op = in_complex_dtypes(line.op);
+        snprintf(text, capacity, "%s complex: %016" PRIx64 "\n", line.op->name, hash_briefly(&complex_op, false));
         return;
     }
     if (line.depth == EXACT) {
@@ -114,28 +122,43 @@ static void write_line(Line line, char *text, size_t capacity) {
     snprintf(text, capacity, "%s: %016" PRIx64 " %016" PRIx64 " %016" PRIx64 "\n", line.op->name, pages, a2, small);
 }
 
+static Line read_line(const char *name, const char *text) {
+    const Signature *op = signature_named(name);
+    if (strstr(text, " complex:")) return (Line){op, COMPLEX};
+    return (Line){op, strstr(text, " exact:") ? EXACT : strstr(text, " brief:") ? BRIEF : THOROUGH};
+}
+
+/* Returns the number of faults that this is. */
+static int print_missing(Line line, bool checks) {
+    char found[256];
+    write_line(line, found, sizeof found);
+    printf("%s%s", checks ? "not pinned yet; `make records` adds " : "", found);
+    return checks;
+}
+
 int main(int argc, char **argv) {
     if (!aclrefGetIsa()) return SKIPPED; /* this CPU lacks the instruction set */
     EXPECT(argc == 2 || (argc == 3 && !strcmp(argv[2], "--missing")));
     FILE *file = fopen(argv[1], "r");
-    bool checks = argc == 2, *pinned = calloc((size_t)signature_count, sizeof *pinned);
+    bool checks = argc == 2;
+    struct {
+        bool in_real, in_complex;
+    } *pinned = calloc((size_t)signature_count, sizeof *pinned);
     EXPECT(file && pinned);
     int faults = 0;
     char wanted[256], found[256], name[80];
     while (fgets(wanted, sizeof wanted, file)) {
         if (sscanf(wanted, "%79[A-Za-z0-9]", name) < 1) continue;
-        Line line = {signature_named(name), strstr(wanted, " exact:")   ? EXACT
-                                            : strstr(wanted, " brief:") ? BRIEF
-                                                                        : THOROUGH};
-        pinned[line.op - signatures] = true;
+        Line line = read_line(name, wanted);
+        pinned[line.op - signatures].in_real |= line.depth != COMPLEX;
+        pinned[line.op - signatures].in_complex |= line.depth == COMPLEX;
         if (checks) write_line(line, found, sizeof found);
         if (checks && strcmp(found, wanted) != 0) faults += printf("expected %s   found %s", wanted, found) > 0;
     }
     for (int i = 0; i < signature_count; i++) {
-        if (pinned[i]) continue;
-        write_line((Line){&signatures[i], BRIEF}, found, sizeof found);
-        printf("%s%s", checks ? "not pinned yet; `make records` adds " : "", found);
-        faults += checks;
+        const Signature *op = &signatures[i];
+        if (!pinned[i].in_real) faults += print_missing((Line){op, BRIEF}, checks);
+        if (op->complex_dtypes && !pinned[i].in_complex) faults += print_missing((Line){op, COMPLEX}, checks);
     }
     free(pinned);
     fclose(file);

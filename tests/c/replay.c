@@ -7,9 +7,10 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 __attribute__((weak)) void check_coverage(void);
 
 int main(void) {
+    enum { RUNS_PER_OPERATOR = 24 };
     Entropy entropy = {.state = 1};
     uint8_t bytes[1024];
-    for (int run = 0; run < 8000; run++) {
+    for (int run = 0; run < RUNS_PER_OPERATOR * signature_count; run++) {
         for (int i = 0; i < COUNT(bytes); i++) bytes[i] = (uint8_t)draw(&entropy, 256);
         LLVMFuzzerTestOneInput(bytes, sizeof bytes);
     }

@@ -177,6 +177,8 @@ static int make_data(Live *live, const Place *place) {
         fill_tensor(live->c, i, tensor->spec->dtype, tensor->host, bytes);
         fit_mask_to_mode(live->c, tensor->spec, tensor->host);
         fit_group_ends(live->c, tensor->spec, tensor->host);
+        fit_progression(tensor->spec, tensor->host, bytes);
+        fit_diagonals(live->c, tensor->spec, tensor->host, bytes);
         if (place->on_device) copy(tensor->data, tensor->host, bytes);
         EXPECT(aclSetRawTensorAddr(tensor->handle, tensor->data) == 0);
     }

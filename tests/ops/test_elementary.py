@@ -1,10 +1,10 @@
 """The error bounds of our own elementary functions, as the manual states them."""
 
-import math
-
 import ml_dtypes
 import numpy as np
 import pytest
+from references.common import erf, erfc
+from references.elementwise import erfinv
 from support.data import BF16
 
 from pyaclnn import ops
@@ -14,10 +14,15 @@ FUNCTIONS = {
     **{f.__name__: f for f in (np.exp, np.expm1, np.log, np.log2, np.log10, np.log1p)},
     **{f.__name__: f for f in (np.sin, np.cos, np.tan, np.tanh, np.sqrt)},
     "atan": np.arctan,
-    "erf": np.vectorize(math.erf, otypes=[float]),
+    "erf": erf,
+    **{f.__name__: f for f in (np.sinh, np.cosh, np.exp2)},
+    **{f"a{name}": getattr(np, f"arc{name}") for name in ("sin", "cos", "sinh", "cosh", "tanh")},
+    "erfc": erfc,
+    "erfinv": erfinv,
     "rsqrt": lambda x: 1 / np.sqrt(x),
     "sigmoid": lambda x: np.exp(np.minimum(x, 0)) / (1 + np.exp(-np.abs(x))),
 }
+WIDER_BOUNDS = {"sigmoid": 3, "cosh": 3, "acosh": 3, "sinh": 4, "erfc": 6}
 SPECIAL = [0.0, -0.0, 1, -1, 2, -2, 3, -3, 0.5, -0.5, np.inf, -np.inf, np.nan]
 
 
@@ -47,7 +52,7 @@ def test_every_16_bit_input(name, dtype):
 @pytest.mark.parametrize("name", FUNCTIONS)
 def test_a_sweep_of_float(name):
     x = np.append(np.arange(0, 2**32, 2053).astype(np.uint32).view(np.float32), np.float32(SPECIAL))
-    assert worst_error(getattr(ops, name)(x), FUNCTIONS[name](x.astype(float))) <= (3 if name == "sigmoid" else 2)
+    assert worst_error(getattr(ops, name)(x), FUNCTIONS[name](x.astype(float))) <= WIDER_BOUNDS.get(name, 2)
 
 
 @pytest.mark.parametrize("name", FUNCTIONS)
@@ -55,8 +60,8 @@ def test_doubles(name):
     rng = np.random.default_rng(0)
     usual = rng.normal(size=50_000) * 10 ** rng.uniform(-3, 3, 50_000)
     x = np.concatenate([usual, rng.integers(0, 2**64, 20_000, np.uint64).view(float), SPECIAL])
-    exact = FUNCTIONS[name](x if name == "erf" else x.astype(np.longdouble))
-    assert worst_error(golden(getattr(ops, name), x), exact) <= 3
+    exact = FUNCTIONS[name](x if name.startswith("erf") else x.astype(np.longdouble))
+    assert worst_error(golden(getattr(ops, name), x), exact) <= WIDER_BOUNDS.get(name, 3)
 
 
 @pytest.mark.parametrize("name", ["sin", "cos"])

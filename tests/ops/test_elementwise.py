@@ -187,18 +187,16 @@ INTS, REALS = np.ones((2, 3), np.int32), np.ones((2, 3), np.float32)
 REFUSALS = [
     (lambda: ops.add(REALS, np.ones(2, np.float32), 1), 161002, r"other has shape \[2\], which does not broadcast"),
     (lambda: ops.add(INTS, INTS, 0.5), 161002, "alpha has dtype DOUBLE, which cannot be cast to the tensors' INT32"),
-    (lambda: ops.add(REALS, REALS, 1j), 161002, "alpha has dtype COMPLEX128, which this library does not compute"),
+    (lambda: ops.add(REALS, REALS, 1j), 161002, "alpha has dtype COMPLEX128"),
     (lambda: ops.add(REALS, REALS, None), 161001, "alpha is NULL"),
     (lambda: ops.add(REALS, REALS, 1, out=INTS.copy()), 161002, "out has dtype INT32, and result type FLOAT"),
     (lambda: ops.add(INTS, INTS, 1, out=INTS > 0), 161002, "out has dtype BOOL, and result type INT32"),
     (lambda: ops.mul(REALS[0], REALS[0], out=REALS.copy()), 161002, r"out has shape \[2, 3\]; it must be \[3\]"),
-    (lambda: ops.mul(REALS.astype("c8"), REALS), 161002, "self has dtype COMPLEX64, which this library does not"),
     (lambda: ops.mul(*np.broadcast_arrays(f32(1), np.ones((1,) * 9))), 161002, "self has rank 9"),
     (lambda: ops.mul(*(np.broadcast_to(f32(1), s) for s in ((2**40, 1), (2**40,)))), 161002, "overflow the limits"),
     (lambda: ops.inplace_add(REALS[0].copy(), REALS, 1), 161002, r"selfRef has shape \[3\]; it must be \[2, 3\]"),
     (lambda: ops.inplace_add(INTS.copy(), REALS, 1), 161002, "selfRef has dtype INT32, and result type FLOAT"),
     (lambda: ops.inplace_copy(REALS[0].copy(), REALS), 161002, "it must broadcast to that of selfRef"),
-    (lambda: ops.cast(REALS, np.complex64), 161002, "dtype is COMPLEX64, which this library does not compute"),
     (lambda: ops.cast(REALS, np.int64, out=INTS.copy()), 561103, "out has dtype INT32; it must have the one"),
 ]
 

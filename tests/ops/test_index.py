@@ -31,6 +31,17 @@ INDEXED = {
     "index_add": (lambda i, out: ops.index_add(X, 0, i, ROWS, 1, out=out), (5, 3)),
     "index_copy": (lambda i, out: ops.inplace_index_copy(out, 0, i, ROWS), (5, 3)),
     "index_fill_tensor": (lambda i, out: ops.index_fill_tensor(X, 0, i.tolist(), 1, out=out), (5, 3)),
+    "take": (lambda i, out: ops.take(FIVE, i, out=out), (4,)),
+    "put": (lambda i, out: ops.inplace_put(out, i, FIVE[:4], True), (5,)),
+    "scatter_reduce": (lambda i, out: ops.scatter_reduce(X, 0, wide(i), ROWS, 5, False, out=out), (5, 3)),
+    "embedding_bag": (
+        lambda i, out: ops.embedding_bag(
+            X, i, np.array([0, 3]), False, 1, False, None, False, -1, out=[out, *[None] * 3]
+        ),
+        (2, 3),
+    ),
+    "bincount": (lambda i, out: ops.bincount(i, FIVE[:4], 5, out=out), (5,)),
+    "max_unpool2d": (lambda i, out: ops.max_unpool2d(IMAGE[..., :4], i.reshape(1, 1, 4), [1, 5], out=out), (1, 1, 5)),
     "nll_loss": (lambda i, out: ops.nll_loss(normal((4, 5)), i, FIVE, 0, -100, out=(out, None)), (4,)),
     "nll_loss_backward": (
         lambda i, out: ops.nll_loss_backward(FIVE[:1], normal((4, 5)), i, FIVE, 2, -100, FIVE[:1], out=out),
@@ -53,6 +64,31 @@ def test_a_bad_index_is_named_before_anything_is_written(name, bad):
     assert (memory == 7).all()
     call(np.array([1, 4, 0, 2]), memory[1])
     assert (memory[::2] == 7).all() and (memory[1] != 7).any()
+
+
+def bags(*offsets):
+    return ops.embedding_bag(X, np.array([0, 1]), np.array(offsets), False, 0, False, None, False, -1)
+
+
+@pytest.mark.parametrize(
+    ("call", "words"),
+    [
+        (lambda: ops.repeat_interleave(FIVE, np.array([1, 1, 1, 1, 2]), 5), "slice 4 has 2 repeats"),
+        (lambda: ops.repeat_interleave(FIVE, np.array([1, -1, 3, 1, 1]), 5), "slice 1 has -1 repeats"),
+        (lambda: ops.repeat_interleave_tensor(np.array([2**62] * 3 + [2**62 + 3]), 3), "they must add up to 3"),
+        (lambda: ops.repeat_interleave_grad(ROWS, np.array([1, 1]), 1), "the repeats add up to 2"),
+        (lambda: bags(0, 3), r"offsets\[1\] is 3"),
+        (lambda: bags(0, 2, 1), r"offsets\[2\] is 1"),
+        (lambda: ops.inplace_masked_scatter(X.copy(), X == X, ROWS), "mask has 15 elements that are not zero"),
+        (lambda: ops.search_sorted(FIVE[:3], X, False, False, np.array([0, 1, 3])), r"sorter\[2\] is 3"),
+        (lambda: ops.ctc_loss(ROWS[:, None], np.array([[3]]), [4], [1], 0, False), r"targets\[0, 0\] is 3"),
+        (lambda: ops.multilabel_margin_loss(FIVE[:3], np.array([0, 3, 0]), 0), "is 3; it must be from 0 to 2"),
+        (lambda: ops.coalesce_sparse(np.array([0]), np.array([1]), np.array([[1]]), X[:1]), "a row of the outputs"),
+    ],
+)
+def test_counts_offsets_and_labels_that_do_not_fit_are_named_at_the_launch(call, words):
+    with refused(161002, words):
+        call()
 
 
 @pytest.mark.parametrize("threads", [1, 4])

@@ -80,7 +80,11 @@ def test_each_operator_reads_old_values(ref):
             continue
         if op.parameters[0].writes and sum(p.writes for p in op.parameters) == 1:
             check_inputs_in_first(op, arguments)
-        elif ref.name in IN_PLACE and call_on_copies(op, arguments)[0].shape == first.shape:
+        elif (
+            ref.name in IN_PLACE
+            and sum(p.writes for p in op.parameters) == 1
+            and call_on_copies(op, arguments)[0].shape == first.shape
+        ):
             check_inputs_in_first(IN_PLACE[ref.name], arguments)
 
 

@@ -30,16 +30,20 @@ TARGETS = [("DEFAULT_TARGET", None, REFERENCES), ("ATLAS_A2", A2, REFERENCES_ON_
 
 
 def widened(array):
+    if array.dtype.kind == "c":
+        return array.astype(np.complex128)
     return array.astype(np.float64 if is_real(array.dtype) else np.uint64 if array.dtype == np.uint64 else np.int64)
 
 
 def finite_size(array):
-    return np.where(np.isfinite(array), np.abs(array.astype(float)), 0)
+    return np.where(np.isfinite(array), np.abs(array if array.dtype.kind == "c" else array.astype(float)), 0)
 
 
 def agreement(actual, expected, slack, has_signed_zeros):
     """Within one rounding to the result's dtype, plus the slack. What is not finite must be the same."""
     assert actual.shape == expected.shape
+    if actual.dtype.kind == "c":
+        return agreement(actual.real, expected.real, slack, False) & agreement(actual.imag, expected.imag, slack, False)
     if not is_real(actual.dtype):
         return actual == expected.astype(actual.dtype)
     info, found, expected = ml_dtypes.finfo(actual.dtype), actual.astype(float), expected.astype(float)
@@ -68,8 +72,13 @@ def oracle_results(ref, arguments):
         lambda a: a.copy() if has_truths and a.dtype == bool and a is not arguments[0] else widened(a), arguments
     )
     expected = ref.oracle(*wide)
-    has_several = isinstance(expected, tuple) or (isinstance(expected, list) and op.family == "foreach")
-    return [np.asarray(values) for values in (expected if has_several else [expected])]
+    gives_list = any(p.writes and p.kind == "tensor_list" for p in op.parameters)
+    results = expected if isinstance(expected, tuple) else [expected]
+    return [
+        np.asarray(values)
+        for result in results
+        for values in (result if gives_list and isinstance(result, list) else [result])
+    ]
 
 
 def check(ref, arguments):
@@ -87,12 +96,12 @@ def check(ref, arguments):
         sizes = [finite_size(array) for array in (values, *inputs)]
         scale = np.max(np.broadcast_arrays(*sizes), 0) if is_elementwise(ref) else max(s.max(initial=0) for s in sizes)
         signed = ref.ulps == 0 and op.family not in ("reduce", "sort", "random")
-        unit = 2**-52 if result.dtype == np.float64 and not ref.is_float else 2**-23
+        unit = 2**-52 if result.dtype in (np.float64, np.complex128) and not ref.is_float else 2**-23
         slack = (ref.ulps * unit + ref.roundings * narrowest) * scale
         assert_agrees(result, values, slack, signed)
         if result.size > 8 and (result != 0).mean() > 0.5:
             assert not agreement(np.zeros_like(result), values, slack, False).all(), "the tolerance lets zeros pass"
-        assert exact_result.dtype == (np.float64 if is_real(result.dtype) else result.dtype)
+        assert exact_result.dtype == (widened(result).dtype if is_real(result.dtype) else result.dtype)
         assert_agrees(exact_result, values, ref.ulps * (2**-23 if ref.is_float else 2**-52) * scale, signed)
     return results
 
@@ -107,9 +116,11 @@ def check_other_ways(ref, arguments, results, t):
         if p.is_result and not op.declared.resized
     ]
     assert_all_same(call(op, each_array(t.scattered, arguments), **as_out(brought)), results)
-    first, result = arguments[0], results[0]
+    first = arguments[0]
+    result = next((r for p, r in zip(outputs, results, strict=True) if p.is_result), results[0])
     if ref.name in IN_PLACE and first.shape == result.shape and result.dtype in (first.dtype, bool):
-        assert_same(call(IN_PLACE[ref.name], [t.scattered(first), *arguments[1:]])[0], result.astype(first.dtype))
+        others = each_array(np.array, arguments[1:])
+        assert_same(call(IN_PLACE[ref.name], [t.scattered(first), *others])[0], result.astype(first.dtype))
 
 
 def expanded(array, axis):

@@ -60,7 +60,7 @@ def in_every_order(array):
 
 def assert_same(actual, expected):
     assert (actual.dtype, actual.shape) == (expected.dtype, expected.shape)
-    wide = actual.dtype if actual.dtype.kind in "iu" else np.float64
+    wide = actual.dtype if actual.dtype.kind in "iuc" else np.float64
     np.testing.assert_array_equal(actual.astype(wide), expected.astype(wide))
 
 

@@ -103,6 +103,26 @@ def test_data_ranges_and_layouts(golden):
     assert 0.1 <= out[6:1006].min() < 0.101 and 0.109 < out[6:1006].max() <= 0.11
 
 
+def test_complex_cases_are_made_verified_and_judged(command):
+    given, seeded = tensor(2, dtype="complex64") | {"data": [[1, 2], [0, -3]]}, tensor(40, 7, dtype="COMPLEX128")
+    by_i = {"self": given, "other": {"scalar": [0, 1], "dtype": "COMPLEX64"}}
+    write_cases(
+        {"op": "Muls", "name": "turned", "args": by_i}, {"op": "Sqrt", "name": "root", "args": {"self": seeded}}
+    )
+    assert command("golden cases.jsonl data")[0] == 0
+    assert np.fromfile("data/turned/out.rounded.bin", np.complex64).tolist() == [-2 + 1j, 3]
+    assert np.fromfile("data/turned/out.exact.bin", complex).tolist() == [-2 + 1j, 3]
+    inputs = np.fromfile("data/root/self.input.bin", complex)
+    assert inputs.imag.min() < -0.9 and inputs.imag.max() > 0.9
+    assert command("toolkit ascend")[0] == 0
+    assert "2 passed" in command("verify cases.jsonl --toolkit ascend --standard exact")[1]
+    np.save("data/root.npy", np.sqrt(inputs))
+    np.complex64([-2 - 1j, 3]).tofile("data/turned.bin")
+    status, text = command("compare data data")
+    assert status == 1 and "PASS  root" in text and "FAIL  turned" in text, text
+    assert command("compare data/root.npy data/root/out.exact.bin --plot errors.png")[0] == 0
+
+
 def test_hifloat8_is_given_as_values(golden):
     files = golden(case("Cast", self=tensor(2, dtype="HIFLOAT8", data=[1.125, 256]), dtype="FLOAT"))
     assert files["self.input.bin"] == HiFloat8Array.encode([1.125, 256]).codes.tobytes()

@@ -150,3 +150,13 @@ def test_a_border_shows_through_strays_and_gaps():
 def test_what_is_no_border(where):
     golden = normal((4, 30, 30))
     assert "border" not in str(compare(changed(golden, where), golden))
+
+
+@pytest.mark.parametrize("standard", STANDARDS)
+def test_each_part_of_a_complex_number_is_judged(standard):
+    golden = (normal((4, 5)) + 1j * normal((4, 5), seed=1)).astype(np.complex64)
+    assert compare(golden, golden, standard=standard).precision == "float32"
+    comparison = compare(changed(golden, (2, 3), 0.5j), golden, standard=standard)
+    assert (comparison.passed, comparison.wrong, comparison.worst[0].index) == (False, 1, (2, 3, 1))
+    with pytest.raises(TypeError, match="both must be complex, or neither"):
+        compare(golden.real, golden, standard=standard)

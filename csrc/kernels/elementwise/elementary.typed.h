@@ -37,6 +37,15 @@ KERNEL_INLINE Numbers formula_erf(Numbers x) {
     return real_erf(x);
 }
 
+KERNEL_INLINE Numbers formula_erfc(Numbers x) {
+    Numbers tail = real_erfc(magnitude(x));
+    return choose((Mask)(x < 0), 2 - tail, tail);
+}
+
+KERNEL_INLINE Numbers formula_erfinv(Numbers x) {
+    return real_erfinv(x);
+}
+
 ALSO_IN_16_BITS KERNEL_INLINE Numbers formula_sigmoid(Numbers x) {
     return real_sigmoid(x);
 }

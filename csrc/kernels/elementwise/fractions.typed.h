@@ -73,6 +73,10 @@ KERNEL_INLINE Numbers formula_trunc(Numbers x) {
     return whole_part(x);
 }
 
+KERNEL_INLINE Numbers formula_copy_sign(Numbers x, Numbers model) {
+    return with_sign_of(x, model);
+}
+
 KERNEL_INLINE Numbers formula_is_finite(Numbers x) {
     return one_where(is_finite(x));
 }

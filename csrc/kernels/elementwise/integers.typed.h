@@ -84,3 +84,26 @@ KERNEL_INLINE Numbers formula_pow(Numbers base, Numbers exponent) {
         power *= choose((Mask)((rest & 1) != 0), factor, splat(1));
     return only_where((Mask)(exponent >= 0) | (Mask)(base == 1) | (Mask)(base == -1), power);
 }
+
+/* A negative count, or one from 64 on, shifts every bit out. */
+KERNEL_INLINE Numbers formula_shift_left(Numbers x, Numbers count) {
+    return only_where((Mask)((NumberBits)count < 64), (Numbers)((NumberBits)x << (count & 63)));
+}
+
+KERNEL_INLINE Numbers formula_unsigned_shift_right(Numbers x, Numbers count) {
+    return only_where((Mask)((NumberBits)count < 64), (Numbers)((NumberBits)x >> (count & 63)));
+}
+
+KERNEL_INLINE Numbers formula_shift_right(Numbers x, Numbers count) {
+    Mask signs = (Mask)(x < 0);
+    return formula_unsigned_shift_right(x ^ signs, count) ^ signs;
+}
+
+KERNEL_INLINE Numbers formula_gcd(Numbers a, Numbers b) {
+    for (int lane = 0; lane < NUMBER_LANES; lane++) {
+        uint64_t kept = (uint64_t)abs64(a[lane]), rest = (uint64_t)abs64(b[lane]);
+        for (uint64_t divisor; (divisor = rest) != 0; kept = divisor) rest = kept % divisor;
+        a[lane] = (int64_t)kept;
+    }
+    return a;
+}

@@ -92,7 +92,8 @@ static void run_block(const LinesJob *job, const LineBuffers *slot, Range lines,
                        .lines = {lines.first, ceil_div(lines.count, job->bundle_lines)},
                        .length = job->operands->length * job->bundle_lines,
                        .in_bundles = job->bundle_lines > 1,
-                       .scratch = slot->own};
+                       .scratch = slot->own,
+                       .is_first = is_first};
     for (int i = 0; i < MAX_LINE_INPUTS && job->operands[i].length; i++) {
         Range own = job->operands[i].shared ? (Range){0, is_first} : lines;
         load_input(job, &job->operands[i], own, slot->stages[i]);
@@ -160,7 +161,9 @@ static void choose_blocks(LinesJob *job, int64_t lines_at_once) {
     int64_t longest = 1, fewest_lines = clamp64(job->count / job->threads, 1, max64(lines_at_once, 1));
     for (const Placed *operand = job->operands; operand < job->operands + MAX_OPERANDS; operand++) {
         longest = max64(longest, operand->length);
-        if (lies_across(operand)) fewest_lines = LINES_ACROSS * (job->bundle_lines > 1 ? 2 : 1);
+        bool shares_cache_lines =
+            lies_across(operand) && operand->length <= operand->view.shape[operand->view.rank - 1];
+        if (shares_cache_lines) fewest_lines = LINES_ACROSS * (job->bundle_lines > 1 ? 2 : 1);
     }
     job->block_lines = max64(BLOCK_ELEMENTS / longest, fewest_lines);
     for (int i = MAX_LINE_INPUTS; i < MAX_OPERANDS; i++)

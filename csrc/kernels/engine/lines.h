@@ -18,9 +18,18 @@ typedef struct {
     bool in_bundles; /* then each row is a bundle, and `lines.count` and `length` count bundles and their elements */
     Rows in[MAX_LINE_INPUTS], out[MAX_LINE_OUTPUTS];
     void *scratch;
+    bool is_first; /* or else the scratch memory is as the block before has left it */
 } LineBlock;
 
 typedef void LineLoop(const LineBlock *block);
+
+/* For a loop that is compiled just once: the row of a block's line, in an operand of DOUBLE or of INT64. */
+static inline double *doubles_of(Rows rows, int64_t line) {
+    return (double *)rows.data + line * rows.pitch;
+}
+static inline int64_t *integers_of(Rows rows, int64_t line) {
+    return (int64_t *)rows.data + line * rows.pitch;
+}
 
 /* A block has exactly this many lines, unless it is the last, if an output is `shared`. */
 enum { SHARING_LINES = 32 };

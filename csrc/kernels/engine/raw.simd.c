@@ -27,7 +27,7 @@ static void copy_runs(Rectangle to, Rectangle from, int64_t size) {
 
 KERNEL_INLINE void repeat_element(char *to, const char *from, int64_t count, int64_t size) {
     uint64_t word;
-    for (int64_t i = 0; i < (int64_t)sizeof word; i += size) memcpy((char *)&word + i, from, (size_t)size);
+    for (int64_t i = 0; i + size <= (int64_t)sizeof word; i += size) memcpy((char *)&word + i, from, (size_t)size);
     const Longs words = (Longs){0} + word;
     int64_t done = 0;
     for (; done + CACHE_LINE <= count * size; done += CACHE_LINE) {
@@ -60,7 +60,7 @@ KERNEL_INLINE void copy_rows(Rectangle to, Rectangle from, int64_t size) {
     for (int64_t row = 0; row < to.rows; row++) {
         char *target = to.data + row * to.row_stride * size;
         const char *source = from.data + row * from.row_stride * size;
-        if (to_stride == size && from_stride == 0)
+        if (to_stride == size && from_stride == 0 && size <= (int64_t)sizeof(uint64_t))
             repeat_element(target, source, count, size);
         else if (to_stride == size && from_stride == -size)
             reverse_elements(target, source, count, size, from.row_stride * size);
@@ -103,6 +103,7 @@ void PER_ISA(raw_copy)(Rectangle to, Rectangle from, int64_t size) {
     case 1: copy_rows(to, from, 1); break;
     case 2: copy_rows(to, from, 2); break;
     case 4: copy_rows(to, from, 4); break;
-    default: copy_rows(to, from, 8);
+    case 8: copy_rows(to, from, 8); break;
+    default: copy_rows(to, from, 16);
     }
 }

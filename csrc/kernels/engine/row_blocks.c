@@ -77,6 +77,18 @@ RowBlocks *row_blocks_begin(const Planner *planner, const View *rows, int64_t ro
     return job;
 }
 
+RowBlocks *row_blocks_in_turn(const Planner *planner, int64_t count) {
+    RowBlocks *job = arena_allocate(planner->arena, sizeof *job + sizeof *job->plans);
+    if (!job) return NULL;
+    *job = (RowBlocks){.job.run = run_row_blocks,
+                       .rows = {.rank = 1, .shape = {count}},
+                       .threads = 1,
+                       .blocks = count,
+                       .plan_count = 1};
+    job->plans[0] = (BlockPlan){.extent = 1};
+    return job;
+}
+
 Job *row_blocks_finish(RowBlocks *blocks) {
     int64_t bytes = 0;
     for (int i = 0; i < blocks->plan_count; i++) bytes = max64(bytes, chain_bytes(&blocks->plans[i].chain));

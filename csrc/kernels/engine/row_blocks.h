@@ -48,5 +48,8 @@ bool needs_row_blocks(int64_t rows, int64_t row_elements);
 RowBlocks *row_blocks_begin(const Planner *planner, const View *rows, int64_t row_elements);
 Job *row_blocks_finish(RowBlocks *blocks);
 
+/* The same for blocks of one row each, which run in their order. The threads share out the jobs within each. */
+RowBlocks *row_blocks_in_turn(const Planner *planner, int64_t count);
+
 /* Narrows a view to a plan's block. Each of its leading axes has the rows' extent or 1. False if memory runs out. */
 bool row_blocks_narrow(const RowBlocks *blocks, BlockPlan *plan, Arena *arena, View *view);

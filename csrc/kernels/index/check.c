@@ -50,9 +50,9 @@ static void run_check(Job *base, Launch *launch) {
     span_load_as(&job->merged, job->first_bad, 1, ACL_INT64, &launch->bad_index.value);
 }
 
-Job *index_check_job(const Planner *planner, const Index *index, const char *reason) {
+Job *index_check_job(const Planner *planner, const Index *index, const View *values, const char *reason) {
     CheckJob job = {
-        .job.run = run_check, .index = *index, .merged = index->view, .reason = reason, .threads = planner->threads};
+        .job.run = run_check, .index = *index, .merged = *values, .reason = reason, .threads = planner->threads};
     views_merge_axes(&job.merged, 1);
     return job_keep(planner, &job, sizeof job);
 }

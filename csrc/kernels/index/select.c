@@ -49,6 +49,19 @@ static void write_values(const Selection *selection, Range positions, const int1
     span_store_from(&selection->out, places.first, places.count, dtype, &values);
 }
 
+static void spread_values(const Selection *selection, Range positions, const int16_t *picked, Range places) {
+    Values values, packed;
+    aclDataType dtype = selection->values.dtype;
+    if (places.count == 0) return;
+    span_load(&selection->values, positions.first, positions.count, &values);
+    span_load(&selection->out, places.first, places.count, &packed);
+    if (working_dtype(dtype) == ACL_FLOAT)
+        for (int64_t i = 0; i < places.count; i++) values.f32[picked[i]] = packed.f32[i];
+    else
+        for (int64_t i = 0; i < places.count; i++) values.i64[picked[i]] = packed.i64[i];
+    span_store(&selection->values, positions.first, positions.count, &values);
+}
+
 static void write_coordinates(const SelectJob *job, Range positions, const int16_t *picked, Range places) {
     const Selection *selection = &job->selection;
     int rank = job->shape.rank;
@@ -81,6 +94,8 @@ static void write_task(void *context, int64_t part, int slot) {
         places.count = min64(pick(&job->selection.mask, positions, picked), job->starts[part + 1] - places.first);
         if (job->selection.selected == SELECT_VALUES)
             write_values(&job->selection, positions, picked, places);
+        else if (job->selection.selected == SPREAD_VALUES)
+            spread_values(&job->selection, positions, picked, places);
         else
             write_coordinates(job, positions, picked, places);
     }

@@ -5,6 +5,7 @@
 
 typedef enum {
     SELECT_VALUES,
+    SPREAD_VALUES,  /* the other way round: `out` is read, and need not be contiguous */
     SELECT_PLACES,  /* [found, rank] coordinates */
     SELECT_AXES,    /* [rank, found] */
     SELECT_INDICES, /* [rank, room]; what is not found is left alone */

@@ -33,14 +33,14 @@ LineLoop EACH_NUMBER(max_pool_loop);
 /* grad, indices; grad_x. Without indices, each window must have one element. */
 LineLoop EACH_NUMBER(max_pool_gradient_loop);
 
-/* Each addition of a mean waits for the one before it, so several planes go together. */
-enum { POOLED_PLANES = 4 };
-
 /* x; means, and grad; grad_x */
 LineLoop EACH_REAL(mean_pool_loop), EACH_REAL(mean_pool_gradient_loop);
 
 /* x; [kernel rows][kernel columns][output rows][output columns] */
 LineLoop EACH_NUMBER(im2col_loop);
+
+/* The other way round, with sums where the windows overlap. */
+LineLoop EACH_NUMBER(col2im_loop);
 
 /* The inputs first, first + dilation, ... below `end`. A mean that counts the padding has `padded` terms. */
 typedef struct {
@@ -58,9 +58,9 @@ static inline PoolWindow pool_window(const PoolAxis *axis, int64_t output) {
     return (PoolWindow){first, min64(end, axis->inputs), min64(end, axis->inputs + axis->padding) - start};
 }
 
-/* The loops keep the windows of the last axis in their scratch memory. */
+/* The loops keep the windows of the last axis in their scratch memory, and after those a value for each. */
 static inline int64_t pool_scratch_values(const Pooling *pooling) {
-    return pooling->axes[POOL_AXES - 1].outputs * (int64_t)(sizeof(PoolWindow) / sizeof(Value));
+    return pooling->axes[POOL_AXES - 1].outputs * (int64_t)(sizeof(PoolWindow) / sizeof(Value) + 1);
 }
 
 static inline const PoolWindow *pool_columns(const LineBlock *block) {

@@ -63,10 +63,10 @@ static void draw_normal(const Drawing *drawing, const uint32_t *words, int64_t c
     }
 }
 
-static void draw_exponential(const uint32_t *words, int64_t count, Values *values) {
+static void draw_exponential(double mean, const uint32_t *words, int64_t count, Values *values) {
     for (int64_t i = 0; i < count; i++) values->f64[i] = (words[i] + 0.5) * 0x1p-32;
     formula_apply(FORMULA(log), ACL_DOUBLE, values, values, count);
-    formula_apply(FORMULA(neg), ACL_DOUBLE, values, values, count);
+    for (int64_t i = 0; i < count; i++) values->f64[i] *= -mean;
 }
 
 /* A range so wide that one word would favour some of it takes a second, from the upper half of the stream. */
@@ -119,7 +119,7 @@ static void generate_draws(const void *settings, Range positions, Values *values
     switch (draw->distribution) {
     case DRAW_UNIFORM: draw_uniform(drawing, words, positions.count, values); break;
     case DRAW_NORMAL: draw_normal(drawing, words, positions.count, values); break;
-    case DRAW_EXPONENTIAL: draw_exponential(words, positions.count, values); break;
+    case DRAW_EXPONENTIAL: draw_exponential(draw->b, words, positions.count, values); break;
     case DRAW_INTEGER: draw_integers(draw, words, positions, values); break;
     case DRAW_COARSE_INTEGER: draw_coarse_integers(draw, words, positions.count, values); break;
     case DRAW_BERNOULLI: draw_bernoulli(draw, words, positions, values); break;

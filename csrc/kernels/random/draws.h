@@ -7,7 +7,7 @@
 typedef enum {
     DRAW_UNIFORM,        /* in [a, b) */
     DRAW_NORMAL,         /* of mean a and standard deviation b */
-    DRAW_EXPONENTIAL,    /* of mean 1 */
+    DRAW_EXPONENTIAL,    /* of mean b */
     DRAW_INTEGER,        /* in [from, to) */
     DRAW_COARSE_INTEGER, /* the same, by truncating a uniform FLOAT */
     DRAW_BERNOULLI,      /* 1 with chance a, or with that of `chances` if it has a rank */

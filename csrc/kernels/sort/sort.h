@@ -3,5 +3,5 @@
 
 #include "kernels/engine/job.h"
 
-/* The last axis is sorted, and the outputs' own says how many are kept. None is empty; `values` may be NULL. */
+/* The last axis is sorted, and the outputs' own says how many are kept. None is empty; one output may be NULL. */
 Job *sort_job(const Planner *planner, const View *input, bool descending, const View *values, const View *indices);

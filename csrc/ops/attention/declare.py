@@ -192,4 +192,13 @@ OPERATORS = [
        header="aclnn_rotary_position_embedding.h", library="transformer",
        doc="x * cos + (x with each pair turned by a right angle) * sin", dtypes=FLOATS, absent_on=BEFORE_A2,
        may_be_an_input="out"),
+    Op("aclnnTransformBiasRescaleQkv",
+       ["const aclTensor *qkv",
+        "const aclTensor *qkvBias",
+        "int64_t numHeads",
+        Out("const aclTensor *qOut"),
+        Out("const aclTensor *kOut"),
+        Out("const aclTensor *vOut")],
+       header="aclnn_transform_bias_rescale_qkv.h", library="math",
+       doc="qkv plus its bias, split into heads, with q scaled by 1 / sqrt(their width)", dtypes=FLOATS),
 ]  # fmt: skip

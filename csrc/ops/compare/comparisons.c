@@ -66,7 +66,7 @@ bool extreme_rules(Call *call, Elementwise *e) {
     return check_two_tensors(call, e) && finish_cast(call, e);
 }
 
-/* IsFinite and IsInf. Any integer is a finite FLOAT. */
+/* IsFinite, IsInf and Signbit. Any integer is a finite FLOAT of the same sign. */
 bool finiteness_rules(Call *call, Elementwise *e) {
     if (!check_tensors(call, e)) return false;
     if (!dtype_is_floating(e->dtype)) e->dtype = ACL_FLOAT;
@@ -78,11 +78,50 @@ void precheck_is_inf(Call *call, const IsInfArguments *a) {
     call->rank_status = ACLNN_ERR_INNER_TILING_ERROR;
 }
 
-bool plan_is_neg_inf(Call *call, const IsNegInfArguments *a) {
+static bool plan_is_infinity(Call *call, const IsNegInfArguments *a, double infinity) {
     aclDataType dtype = dtype_is_floating(dtype_of(a->self)) ? dtype_of(a->self) : ACL_FLOAT;
     return check_dtype(call, a->self) && check_result_dtype(call, a->out, ACL_BOOL) &&
            check_same_shape(call, INVALID, a->out, a->self) &&
-           add_map(call, EXPRESSION(FORMULA(eq), dtype, of(&a->self->view), of_real(-INFINITY)), &a->out->view);
+           add_map(call, EXPRESSION(FORMULA(eq), dtype, of(&a->self->view), of_real(infinity)), &a->out->view);
+}
+
+bool plan_is_neg_inf(Call *call, const IsNegInfArguments *a) {
+    return plan_is_infinity(call, a, -INFINITY);
+}
+bool plan_is_pos_inf(Call *call, const IsPosInfArguments *a) {
+    return plan_is_infinity(call, a, INFINITY);
+}
+
+Source composed_signbit(Call *call, const Source *x) {
+    return COMPUTE(call, FORMULA(lt), with_sign(call, of_real(1), *x), of_real(0));
+}
+
+static bool check_membership(Call *call, const Operand *tensor, const Scalar *scalar, aclDataType *dtype) {
+    *dtype = dtype_of(tensor);
+    if (!check_dtype(call, tensor) || !promote_as_scalar(call, scalar, NULL, dtype)) return false;
+    if (!dtype_is_floating(*dtype)) *dtype = ACL_INT64; /* so that the scalar does not wrap */
+    return true;
+}
+
+bool plan_is_in_tensor_scalar(Call *call, const IsInTensorScalarArguments *a) {
+    aclDataType dtype;
+    return check_membership(call, a->element, &a->test_element, &dtype) && check_result_dtype(call, a->out, ACL_BOOL) &&
+           check_same_shape(call, INVALID, a->out, a->element) &&
+           add_map(call,
+                   EXPRESSION(a->invert ? FORMULA(ne) : FORMULA(eq), dtype, of(&a->element->view),
+                              of_value(scalar_as(&a->test_element, dtype), dtype)),
+                   &a->out->view);
+}
+
+bool plan_is_in_scalar_tensor(Call *call, const IsInScalarTensorArguments *a) {
+    aclDataType dtype;
+    if (!check_membership(call, a->test_elements, &a->element, &dtype) || !check_result_dtype(call, a->out, ACL_BOOL) ||
+        !check_shape(call, INVALID, a->out, NO_AXES, "for the one truth"))
+        return false;
+    if (is_empty(a->test_elements)) return add_fill(call, of_integer(a->invert), &a->out->view);
+    const Expression *tests = EXPRESSION(a->invert ? FORMULA(ne) : FORMULA(eq), dtype, of(&a->test_elements->view),
+                                         of_value(scalar_as(&a->element, dtype), dtype));
+    return add_fold(call, a->invert ? FOLD_MIN : FOLD_MAX, tests, ~0U, &a->out->view);
 }
 
 bool plan_is_close(Call *call, const IsCloseArguments *a) {

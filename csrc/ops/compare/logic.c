@@ -41,6 +41,17 @@ bool bitwise_rules(Call *call, Elementwise *e) {
     return finish_any(call, e, usual);
 }
 
+bool shift_rules(Call *call, Elementwise *e) {
+    const Scalar *count = e->inputs[1].scalar;
+    if (!check_tensors(call, e)) return false;
+    aclDataType usual = e->dtype;
+    REQUIRE(call, !count || dtype_is_integer(count->dtype), INVALID, "shiftBits has dtype %s; it must be an integer",
+            dtype_name(count->dtype));
+    if (count && !promote_as_tensor(call, count, &e->dtype)) return false;
+    if (e->dtype == ACL_UINT64 && e->formula == FORMULA(shift_right)) e->formula = FORMULA(unsigned_shift_right);
+    return finish_any(call, e, usual);
+}
+
 void precheck_bitwise_not(Call *call, const BitwiseNotArguments *a) {
     refuse_null_as_inner_error(call, &a->self, "self");
     refuse_null_as_inner_error(call, &a->out, "out");

@@ -1,14 +1,16 @@
 /* The operators that choose among values: where, the clamps and masked filling. */
 #include "ops/compare.generated.h"
+#include "ops/shared/complex_functions.h"
 
 enum { CLAMPS_IN_DTYPE_OF_OUT = BEFORE_ASCEND950 };
 
 bool where_rules(Call *call, Elementwise *e) {
     const Operand *self = e->inputs[1].tensor, *other = e->inputs[2].tensor;
     e->dtype = dtype_of(self);
-    if (!check_dtype_among(call, e->inputs->tensor, BIT(ACL_BOOL) | BIT(ACL_UINT8)) || !check_dtype(call, self) ||
-        !check_dtype(call, other) || !check_promotion(call, other, &e->dtype) || !check_shapes(call, e) ||
-        !finish_any(call, e, e->dtype))
+    if (!check_dtype_among(call, e->inputs->tensor, BIT(ACL_BOOL) | BIT(ACL_UINT8))) return false;
+    if (has_complex_input(e)) return complex_rules(call, e, &complex_where);
+    if (!check_dtype(call, self) || !check_dtype(call, other) || !check_promotion(call, other, &e->dtype) ||
+        !check_shapes(call, e) || !finish_any(call, e, e->dtype))
         return false;
     /* The vendor finds this out only when it plans the last copy, hence the status. */
     REQUIRE_ON_CHIP(

@@ -1,7 +1,7 @@
 """Convolutions and their gradients."""
 
 from declaration import ASCEND310B, E4M3, FLOATS, HIFLOAT8, Op
-from parameters import In, Out
+from parameters import In, Out, ShapeOnly
 
 OPERATORS = [
     Op("aclnnConvolution",
@@ -36,4 +36,37 @@ OPERATORS = [
         Out("aclTensor *gradBias", only_if="outputMask[2]")],
        header="aclnn_convolution_backward.h", library="nn", doc="the gradients of aclnnConvolution",
        dtypes=FLOATS | HIFLOAT8 | E4M3, absent_on=ASCEND310B),
+    Op("aclnnConvDepthwise2d",
+       ["const aclTensor *self",
+        "const aclTensor *weight",
+        "const aclIntArray *kernelSize",
+        In("const aclTensor *bias", optional=True),
+        "const aclIntArray *stride",
+        "const aclIntArray *padding",
+        "const aclIntArray *dilation",
+        Out("aclTensor *out"),
+        "int8_t cubeMathType"],
+       header="aclnn_convolution.h", library="nn", doc="aclnnConvolution with a group for each channel",
+       dtypes=FLOATS | HIFLOAT8),
+    Op("aclnnConvTbc",
+       ["const aclTensor *self",
+        "const aclTensor *weight",
+        "const aclTensor *bias",
+        "int64_t pad",
+        Out("aclTensor *output"),
+        "int8_t cubeMathType"],
+       header="aclnn_convolution.h", library="nn", doc="a 1-D convolution of [time, batch, channels]",
+       dtypes=FLOATS | HIFLOAT8),
+    Op("aclnnConvTbcBackward",
+       ["const aclTensor *self",
+        "const aclTensor *input",
+        "const aclTensor *weight",
+        ShapeOnly("const aclTensor *bias"),
+        "int64_t pad",
+        "int8_t cubeMathType",
+        Out("aclTensor *gradInput"),
+        Out("aclTensor *gradWeight"),
+        Out("aclTensor *gradBias")],
+       header="aclnn_convolution_backward.h", library="nn",
+       doc="the gradients of aclnnConvTbc, from that of its result in self", dtypes=FLOATS),
 ]  # fmt: skip

@@ -1,5 +1,6 @@
 /* Quotients and remainders. Each function serves the tensor form and the scalar forms. */
 #include "ops/elementwise.generated.h"
+#include "ops/shared/complex_functions.h"
 
 enum {
     OLDER_DIVISION = BEFORE_ASCEND950, /* the family's page lists how it promotes, checks and rounds */
@@ -87,6 +88,9 @@ static bool finish_older_division(Call *call, Elementwise *e, int64_t mode) {
 static bool plan_division_mode(Call *call, Elementwise *e, int64_t mode) {
     REQUIRE(call, mode >= TRUE_DIVISION && mode <= FLOORING, INVALID,
             "mode is %" PRId64 "; it must be 0 (true), 1 (trunc) or 2 (floor)", mode);
+    REQUIRE(call, mode == TRUE_DIVISION || !has_complex_input(e), INVALID,
+            "mode is %" PRId64 "; complex numbers cannot be rounded, so it must be 0", mode);
+    if (has_complex_input(e)) return complex_rules(call, e, &complex_div);
     if (mode == TRUE_DIVISION && !is_older(call)) return div_rules(call, e);
     if (!check_tensors(call, e)) return false;
     if (mode == FLOORING) return finish_floor_division(call, e, true);

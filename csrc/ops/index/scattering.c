@@ -1,53 +1,108 @@
 /* The operators that write at indices along one axis. Of duplicates that replace, the last one wins. */
+#include <math.h>
+
 #include "ops/index/rules.h"
-#include "ops/shared/statistics.h"
 
 enum {
     INDEX_ADD_KEEPS_FLOAT_ALPHA = BEFORE_ASCEND950, /* for BF16, and for FLOAT16 along axis 0 */
     INDEX_FILL_PASSES_FLOAT = BEFORE_ASCEND950,
 };
 
-static bool check_reduce(Call *call, int64_t reduce, IndexMode *mode) {
-    static const IndexMode modes[] = {SCATTER_REPLACE, SCATTER_ADD, SCATTER_MULTIPLY, SCATTER_MAX, SCATTER_MIN};
-    REQUIRE(call, reduce != COUNT_OF(modes), INVALID, "reduce is 5, the mean, which this library does not compute");
-    *mode = reduce >= 0 && reduce < COUNT_OF(modes) ? modes[reduce] : SCATTER_REPLACE;
-    return true;
-}
+/* The values of `reduce` are these modes, and then the mean. */
+static const IndexMode MODES[] = {SCATTER_REPLACE, SCATTER_ADD, SCATTER_MULTIPLY, SCATTER_MAX, SCATTER_MIN};
+enum { ADDS = 1, AVERAGES = COUNT_OF(MODES) };
 
 /* `values` is one element, or is no smaller than the index. */
-static bool plan_scatter_of(Call *call, const Operand *self, int64_t dim, const Operand *index, View values,
-                            int64_t reduce, const Operand *out) {
-    IndexMode mode;
-    int axis;
-    if (!check_reduce(call, reduce, &mode) || !call_keep_apart(call, index) ||
-        !check_elements_index(call, self, dim, index, &axis) || !add_starting_copy(call, self, out))
-        return false;
-    if (is_empty(index)) return true;
-    Index into = index_into(&out->view, axis, &index->view);
+static bool add_scatter(Call *call, const View *table, int axis, const Operand *index, IndexMode mode, View values) {
+    if (is_empty(index)) return !call->status;
+    Index into = index_into(table, axis, &index->view);
     into.wraps = true;
-    Indexing indexing = pick_elements(&out->view, axis, into);
+    Indexing indexing = pick_elements(table, axis, into);
     for (int other = 0; other < values.rank; other++) values.shape[other] = indexing.table.shape[other];
     return add_indexing(call, &indexing, mode, &values);
 }
 
-bool plan_scatter(Call *call, const ScatterArguments *a) {
+/* Integers are rounded down, as in ATen. */
+static bool divide_by_counts(Call *call, const View *sums, int axis, const Operand *index, bool counts_self) {
+    View counts = call_temporary(call, sums, ACL_INT64);
+    add_fill(call, of_integer(counts_self), &counts);
+    add_scatter(call, &counts, axis, index, SCATTER_ADD, constant_view(call, of_integer(1), ACL_INT64));
+    Source divisors = COMPUTE(call, FORMULA(maximum), of(&counts), of_integer(1));
+    for (int part = 0; part < part_count(sums->dtype); part++) {
+        View own = view_part(sums, part);
+        store(call, COMPUTE(call, dtype_is_floating(own.dtype) ? FORMULA(div) : FORMULA(floor_div), of(&own), divisors),
+              of(&own));
+    }
+    return !call->status;
+}
+
+/* What leaves any value as it is when the two are combined. */
+static Source neutral_value(IndexMode mode, aclDataType dtype) {
+    if (mode < SCATTER_MAX) return of_integer(mode == SCATTER_MULTIPLY);
+    if (dtype_is_floating(dtype)) return of_real(mode == SCATTER_MAX ? -INFINITY : INFINITY);
+    bool is_signed = set_has(SIGNED_DTYPES, dtype);
+    int64_t largest = (int64_t)(UINT64_MAX >> (64 - 8 * clamp64(dtype_size(dtype), 1, 8) + is_signed));
+    return of_integer(mode == SCATTER_MIN ? largest : is_signed ? ~largest : 0);
+}
+
+/* Any other `reduce` than those of the table replaces. */
+static bool plan_scatter_of(Call *call, const ScatterReduceArguments *a, View values) {
+    IndexMode mode = MODES[a->reduce == AVERAGES ? ADDS : a->reduce > 0 && a->reduce < AVERAGES ? a->reduce : 0];
+    const View *out = &a->out->view;
+    int axis;
+    if (!call_keep_apart(call, a->index) || !check_elements_index(call, a->self, a->dim, a->index, &axis) ||
+        !add_starting_copy(call, a->self, a->out))
+        return false;
+    if (!a->include_self && mode != SCATTER_REPLACE)
+        add_scatter(call, out, axis, a->index, SCATTER_REPLACE,
+                    constant_view(call, neutral_value(mode, out->dtype), out->dtype));
+    return add_scatter(call, out, axis, a->index, mode, values) &&
+           (a->reduce != AVERAGES || divide_by_counts(call, out, axis, a->index, a->include_self));
+}
+
+static bool plan_scatter_from(Call *call, const ScatterReduceArguments *a) {
     return call_keep_apart(call, a->src) && check_same_dtype(call, a->src, a->self) &&
-           check_index_within(call, a->index, a->src, -1) &&
-           plan_scatter_of(call, a->self, a->dim, a->index, a->src->view, a->reduce, a->out);
+           check_index_within(call, a->index, a->src, -1) && plan_scatter_of(call, a, a->src->view);
+}
+
+bool plan_scatter_reduce(Call *call, const ScatterReduceArguments *a) {
+    return check_range(call, "reduce", a->reduce, 0, AVERAGES) && plan_scatter_from(call, a);
+}
+
+bool plan_scatter(Call *call, const ScatterArguments *a) {
+    return plan_scatter_from(call,
+                             &(ScatterReduceArguments){a->self, a->dim, a->index, a->src, a->reduce, true, a->out});
 }
 
 bool plan_scatter_add(Call *call, const ScatterAddArguments *a) {
-    enum { ADDS = 1 };
-    return plan_scatter(
-        call, &(ScatterArguments){
-                  .self = a->self, .dim = a->dim, .index = a->index, .src = a->src, .reduce = ADDS, .out = a->out});
+    return plan_scatter_from(call, &(ScatterReduceArguments){a->self, a->dim, a->index, a->src, ADDS, true, a->out});
 }
 
 bool plan_scatter_value(Call *call, const ScatterValueArguments *a) {
-    aclDataType dtype = dtype_of(a->self);
-    return check_dtype(call, a->self) && check_scalar(call, &a->value) &&
-           plan_scatter_of(call, a->self, a->dim, a->index,
-                           constant_view(call, of_value(scalar_as(&a->value, dtype), dtype), dtype), a->reduce, a->out);
+    View value;
+    return check_dtype(call, a->self) && scalar_element(call, &a->value, dtype_of(a->self), &value) &&
+           plan_scatter_of(call, &(ScatterReduceArguments){a->self, a->dim, a->index, NULL, a->reduce, true, a->out},
+                           value);
+}
+
+/* An index that is no class gives a row without onValue. */
+bool plan_one_hot(Call *call, const OneHotArguments *a) {
+    enum { TAKES_BYTES = LIKE_ASCEND950 };
+    const View *self = &a->self->view;
+    if (!check_dtype_among(call, a->self, INDEX_DTYPES | has_quirk(call, TAKES_BYTES) * BIT(ACL_UINT8)) ||
+        !check_rank(call, INVALID, a->self, 0, MAX_RANK - 1) || !check_dtype(call, a->on_value) ||
+        !check_same_dtype(call, a->off_value, a->on_value) || !check_same_dtype(call, a->out, a->on_value) ||
+        !check_range(call, "numClasses", a->num_classes, 1, INT32_MAX) ||
+        !check_range(call, "axis", a->axis, -1, self->rank))
+        return false;
+    REQUIRE(call, !is_empty(a->on_value) && !is_empty(a->off_value), INVALID,
+            "onValue or offValue is empty; each needs an element");
+    int axis = a->axis < 0 ? self->rank : (int)a->axis;
+    View shape = with_new_axis(*self, axis, a->num_classes), classes = with_new_axis(*self, axis, 1);
+    View on = view_axes(&a->on_value->view, 0, 0), off = view_axes(&a->off_value->view, 0, 0);
+    if (!check_shape(call, INVALID, a->out, &shape, "that of self with numClasses on a new axis")) return false;
+    Indexing indexing = pick_elements(&a->out->view, axis, index_into(&a->out->view, axis, &classes));
+    return add_copy(call, &off, &a->out->view) && add_indexing(call, &indexing, SCATTER_REPLACE, &on);
 }
 
 /* Prepares to put the slices of `source` into a copy of self. */
@@ -104,62 +159,38 @@ bool plan_index_fill_tensor(Call *call, const IndexFillTensorArguments *a) {
            (is_empty(a->self) || add_indexing(call, &indexing, SCATTER_REPLACE, &value));
 }
 
-static bool add_rows(Call *call, const View *table, const EmbeddingDenseBackwardArguments *a, const View *rows,
-                     const View *indices) {
-    Indexing indexing;
-    if (!add_fill(call, of_real(0), table) || !pick_along(call, table, 0, indices, &indexing)) return false;
-    indexing.indices->skips = a->padding_idx >= 0;
-    indexing.indices->skipped = a->padding_idx;
-    return add_indexing(call, &indexing, SCATTER_ADD, rows);
-}
-
-bool plan_embedding_dense_backward(Call *call, const EmbeddingDenseBackwardArguments *a) {
-    const View *grad = &a->grad->view, *out = &a->out->view;
-    if (!check_dtype(call, a->grad) ||
-        !check_dtype_among(call, a->indices,
-                           (call->dtypes & ~BIT(ACL_BF16)) | BIT(ACL_DOUBLE) | SIGNED_DTYPES | BIT(ACL_UINT8) |
-                               BIT(ACL_BOOL)) ||
-        !check_rank(call, INVALID, a->grad, 1, MAX_RANK) ||
-        !check_range(call, "numWeights", a->num_weights, 0, INT64_MAX) ||
-        !check_result_dtype(call, a->out, grad->dtype) ||
-        !check_shape(call, INVALID, a->out, SHAPE(a->num_weights, grad->shape[grad->rank - 1]),
-                     "numWeights by the last extent of grad"))
-        return false;
-    View samples = view_axes(grad, 0, grad->rank - 1);
-    if (is_empty(a->grad)) return add_fill(call, of_real(0), out);
-    if (view_count(&a->indices->view) != view_count(&samples))
-        return check_shape(call, INVALID, a->indices, &samples, "that of grad without its last axis");
-    Index checked = index_into(out, 0, &a->indices->view);
-    checked.skips = a->padding_idx >= 0;
-    checked.skipped = a->padding_idx;
-    add_index_check(call, &checked, "below numWeights");
-    View indices = reshaped_input(call, &a->indices->view, &samples);
-    if (!a->scale_grad_by_freq) return add_rows(call, out, a, grad, &indices);
-    View sums = dtype_size(out->dtype) == 2 ? call_temporary(call, out, ACL_FLOAT) : *out;
-    add_rows(call, &sums, a, grad, &indices);
-    View counts = call_temporary(call, SHAPE(a->num_weights, 1), ACL_FLOAT),
-         one = constant_view(call, of_real(1), counts.dtype);
-    add_rows(call, &counts, a, &one, &indices);
-    Source divisors = COMPUTE(call, FORMULA(maximum), of(&counts), of_real(1));
-    return store(call, divide(call, of(&sums), divisors), of(out)) && saturate_results(call);
-}
-
-/* A row that is named twice is read both times before it is written, so it is scaled once. */
-bool plan_embedding_renorm(Call *call, const EmbeddingRenormArguments *a) {
-    const View *table = &a->self_ref->view;
+/* An index out of range is skipped. */
+bool plan_index_fill(Call *call, const IndexFillArguments *a) {
+    View value;
     Indexing indexing;
     int axis;
-    if (!check_rank(call, INVALID, a->self_ref, 2, 2) ||
-        !check_index_along(call, a->self_ref, 0, a->indices, true, &axis))
+    if (!call_keep_apart(call, a->index) || !check_dtype(call, a->self) || !check_index_dtype(call, a->index) ||
+        !check_rank(call, INVALID, a->index, 0, 1) || !check_axis(call, "dim", a->dim, a->self, &axis) ||
+        !scalar_element(call, &a->value, dtype_of(a->self), &value) || !add_starting_copy(call, a->self, a->out))
         return false;
-    View indices = reshaped_input(call, &a->indices->view, SHAPE(view_count(&a->indices->view)));
-    if (!pick_along(call, table, axis, &indices, &indexing) || view_count(&indexing.table) == 0) return !call->status;
-    View rows = call_temporary(call, &indexing.table, table->dtype);
-    View norms = call_temporary(call, SHAPE(indices.shape[0], 1), ACL_FLOAT);
-    add_indexing(call, &indexing, GATHER, &rows);
-    add_vector_norm(call, &rows, ACL_FLOAT, a->norm_type, 1U << 1, &norms);
-    Source is_long = COMPUTE(call, FORMULA(gt), of(&norms), of_real(a->max_norm));
-    Source shrinking = divide(call, of_real(a->max_norm), plus(call, of(&norms), of_real(1e-7)));
-    store(call, times(call, of(&rows), where(call, is_long, shrinking, of_real(1))), of(&rows));
-    return add_indexing(call, &indexing, SCATTER_REPLACE, &rows);
+    View index = at_least_1d(&a->index->view);
+    return is_empty(a->self) || (pick_along(call, &a->out->view, axis, &index, &indexing) &&
+                                 add_indexing(call, &indexing, SCATTER_REPLACE, &value));
+}
+
+/* Only the caller knows how many places there are. It says so by the shapes of the outputs, or else of uniqueLen. */
+bool plan_coalesce_sparse(Call *call, const CoalesceSparseArguments *a) {
+    const View *places = &a->unique_indices->view, *indices = &a->new_indices_out->view,
+               *values = &a->new_values_out->view;
+    View index_shape = a->indices->view, value_shape = a->values->view;
+    if (!check_index_dtype(call, a->unique_indices) || !check_index_dtype(call, a->indices) ||
+        !check_dtype(call, a->values) || !check_rank(call, INVALID, a->indices, 2, 2) ||
+        !check_rank(call, INVALID, a->values, 1, MAX_RANK) ||
+        !check_shape(call, INVALID, a->unique_indices, SHAPE(index_shape.shape[0]), "for the rows of indices") ||
+        !check_shape(call, INVALID, a->unique_indices, SHAPE(value_shape.shape[0]), "for the rows of values"))
+        return false;
+    index_shape.shape[0] = value_shape.shape[0] = indices->rank ? indices->shape[0] : view_count(&a->unique_len->view);
+    return check_same_dtype(call, a->new_indices_out, a->indices) &&
+           check_same_dtype(call, a->new_values_out, a->values) &&
+           check_shape(call, INVALID, a->new_indices_out, &index_shape, "that of indices with a row for each place") &&
+           check_shape(call, INVALID, a->new_values_out, &value_shape, "that of values with a row for each place") &&
+           add_index_check(call, &(Index){.view = *places, .bound = index_shape.shape[0]}, "a row of the outputs") &&
+           add_fill(call, of_integer(0), indices) && add_fill(call, of_integer(0), values) &&
+           add_slices_at(call, indices, 0, places, SCATTER_REPLACE, &a->indices->view) &&
+           add_slices_at(call, values, 0, places, SCATTER_ADD, &a->values->view);
 }

@@ -60,11 +60,6 @@ static Source negated_product(Call *call, Source a, Source b) {
     return COMPUTE(call, FORMULA(addcmul), of_real(0), a, b, of_real(-1));
 }
 
-static Source sum_of_all(Call *call, Source terms) {
-    Source sum = folded(call, FOLD_SUM, terms, ~0U);
-    return sum.given ? kept(call, view_axes(sum.tensor, 0, 0)) : NOTHING;
-}
-
 static bool plan_forward(Call *call, const NLLLossArguments *a, bool is_2d) {
     Likelihood loss = {.self = a->self, .target = a->target, .weight = a->weight, .ignored = a->ignore_index};
     const View *out = &a->out->view, *total_out = &a->total_weight_out->view;

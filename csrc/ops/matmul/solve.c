@@ -2,6 +2,7 @@
 #include "kernels/matmul/solve.h"
 
 #include "ops/matmul.generated.h"
+#include "ops/shared/factoring.h"
 
 static bool check_system(Call *call, const TriangularSolveArguments *a, View *x_shape, View *m_shape) {
     const View *b = &a->self->view, *matrix = &a->a->view;
@@ -41,6 +42,13 @@ bool plan_triangular_solve(Call *call, const TriangularSolveArguments *a) {
     view_broadcast(&matrix, &m_shape);
     if (a->transpose) view_move_axis(&matrix, matrix.rank - 1, matrix.rank - 2);
     Triangle triangle = {b.shape[b.rank - 2], b.shape[b.rank - 1], a->upper != a->transpose, a->unitriangular};
+    if (dtype_is_complex(b.dtype))
+        return add_factorisation(call, (Factorisation){.loop = substitution_loop,
+                                                       .settings.is_upper = triangle.is_upper,
+                                                       .input_count = 2,
+                                                       .output_count = 1,
+                                                       .inputs = {b, matrix},
+                                                       .outputs = {a->x_out->view}});
     int64_t length = triangle.order * triangle.columns;
     return add_lines(call, (Lines){.loop = REAL_CHOICE(solve_loop, b.dtype),
                                    .settings = &triangle,

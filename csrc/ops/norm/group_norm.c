@@ -24,7 +24,7 @@ static bool check_groups(Call *call, const Operand *input, Groups groups) {
     return true;
 }
 
-static bool check_like(Call *call, const Operand *tensor, const Operand *input, const View *shape, const char *rule) {
+static bool check_shaped(Call *call, const Operand *tensor, const Operand *input, const View *shape, const char *rule) {
     return !tensor->given || (check_same_dtype(call, tensor, input) && check_shape(call, INVALID, tensor, shape, rule));
 }
 
@@ -32,11 +32,11 @@ bool plan_group_norm(Call *call, const GroupNormArguments *a) {
     const Operand *self = a->self;
     const View *per_group = SHAPE(a->n, a->group), *per_channel = SHAPE(a->n, a->c);
     if (!check_groups(call, self, (Groups){a->n, a->c, a->hx_w, a->group}) ||
-        !check_like(call, a->gamma, self, SHAPE(a->c), "for C") ||
-        !check_like(call, a->beta, self, SHAPE(a->c), "for C") ||
-        !check_like(call, a->out, self, &self->view, "that of self") ||
-        !check_like(call, a->mean_out, self, per_group, "N by group") ||
-        !check_like(call, a->rstd_out, self, per_group, "N by group"))
+        !check_shaped(call, a->gamma, self, SHAPE(a->c), "for C") ||
+        !check_shaped(call, a->beta, self, SHAPE(a->c), "for C") ||
+        !check_shaped(call, a->out, self, &self->view, "that of self") ||
+        !check_shaped(call, a->mean_out, self, per_group, "N by group") ||
+        !check_shaped(call, a->rstd_out, self, per_group, "N by group"))
         return false;
     REQUIRE(call, a->eps > 0, INVALID, "eps is %g; it must be above 0", a->eps);
     if (is_empty(self)) return add_fill_if_given(call, 0, a->mean_out) && add_fill_if_given(call, NAN, a->rstd_out);

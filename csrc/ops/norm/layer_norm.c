@@ -67,6 +67,10 @@ bool plan_layer_norm(Call *call, const LayerNormArguments *a) {
                                                   .rstd = view_if_given(rstd)});
 }
 
+bool plan_fast_layer_norm(Call *call, const FastLayerNormArguments *a) {
+    return plan_layer_norm(call, a);
+}
+
 static bool check_gradients(Call *call, const LayerNormBackwardArguments *a, const Layer *layer) {
     const View *x = &a->input->view;
     aclDataType of_weight = dtype_if_given(a->weight_optional, a->input);

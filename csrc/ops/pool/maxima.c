@@ -2,11 +2,15 @@
 #include "ops/pool/rules.h"
 #include "ops/shared/indices.h"
 
-enum { DILATES_PLANES = LIKE_ASCEND950, HAS_CHANNELS_LAST = LIKE_ASCEND950 };
+enum {
+    DILATES_PLANES = LIKE_ASCEND950,
+    HAS_CHANNELS_LAST = LIKE_ASCEND950,
+    ADAPTIVE_VOLUMES_NEED_INT32 = BEFORE_ASCEND950
+};
 
 static EnumSet formats_for(const Call *call, int spatial) {
     EnumSet last = has_quirk(call, HAS_CHANNELS_LAST) ? BIT(spatial == 2 ? ACL_FORMAT_NHWC : ACL_FORMAT_NDHWC) : 0;
-    return (spatial == 2 ? PLANE_FORMATS : BIT(ACL_FORMAT_NCDHW) | BIT(ACL_FORMAT_NCHW)) | BIT(ACL_FORMAT_ND) | last;
+    return (spatial == 2 ? PLANE_FORMATS : VOLUME_FORMATS) | BIT(ACL_FORMAT_ND) | last;
 }
 
 static bool check_max_windows(Call *call, const Operand *self, int spatial, const Windows *windows, Pool *pool) {
@@ -136,6 +140,25 @@ bool plan_adaptive_max_pool2d_backward(Call *call, const AdaptiveMaxPool2dBackwa
     Pool pool;
     return check_images(call, a->self, 2, formats_for(call, 2), &pool) &&
            check_adaptive_gradient(call, a->grad_output, &pool) && check_indices(call, &pool, a->indices) &&
+           add_gradient(call, &pool, a->grad_output, a->indices, a->grad_input);
+}
+
+static bool check_volume_indices(Call *call, Pool *pool, const Operand *indices) {
+    return check_indices(call, pool, indices) &&
+           (!has_quirk(call, ADAPTIVE_VOLUMES_NEED_INT32) || check_exact_dtype(call, indices, ACL_INT32));
+}
+
+bool plan_adaptive_max_pool3d(Call *call, const AdaptiveMaxPool3dArguments *a) {
+    Pool pool;
+    return check_images(call, a->self, 3, formats_for(call, 3), &pool) &&
+           check_adaptive_windows(call, &a->output_size, &pool) && check_volume_indices(call, &pool, a->indices_out) &&
+           add_maxima(call, &pool, a->output_out, a->indices_out);
+}
+
+bool plan_adaptive_max_pool3d_backward(Call *call, const AdaptiveMaxPool3dBackwardArguments *a) {
+    Pool pool;
+    return check_images(call, a->self, 3, formats_for(call, 3), &pool) &&
+           check_adaptive_gradient(call, a->grad_output, &pool) && check_volume_indices(call, &pool, a->indices) &&
            add_gradient(call, &pool, a->grad_output, a->indices, a->grad_input);
 }
 

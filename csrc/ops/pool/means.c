@@ -7,7 +7,8 @@ enum {
     HAS_CHANNELS_LAST = LIKE_ASCEND950,
 };
 
-static EnumSet formats_for(const Call *call) {
+static EnumSet formats_for(const Call *call, int spatial) {
+    if (spatial == 3) return VOLUME_FORMATS | BIT(ACL_FORMAT_NDHWC);
     return PLANE_FORMATS | (has_quirk(call, HAS_CHANNELS_LAST) ? BIT(ACL_FORMAT_NHWC) | BIT(ACL_FORMAT_ND) : 0);
 }
 
@@ -15,22 +16,20 @@ static EnumSet formats_for(const Call *call) {
 static bool add_means(Call *call, const Pool *pool, LineLoop *loop, const Operand *in, const Operand *out,
                       aclDataType dtype) {
     View from = planes_of(in, pool), to = planes_of(out, pool);
-    return add_pooling(call, pool,
-                       (Lines){.loop = loop,
-                               .lines_at_once = POOLED_PLANES,
-                               .inputs = {plane_lines(&from, pool, dtype)},
-                               .outputs = {plane_lines(&to, pool, dtype)}});
+    return add_pooling(
+        call, pool,
+        (Lines){.loop = loop, .inputs = {plane_lines(&from, pool, dtype)}, .outputs = {plane_lines(&to, pool, dtype)}});
 }
 
 static bool add_forward(Call *call, const Pool *pool, const Operand *out, aclDataType dtype) {
     if (!check_same_dtype(call, out, pool->self) || !check_pooled(call, out, pool)) return false;
     const PoolAxis *down = &pool->pooling.axes[1], *across = down + 1;
-    if (down->kernel || down->outputs != 1 || across->outputs != 1)
+    if (down->kernel || pool->pooling.axes->outputs != 1 || down->outputs != 1 || across->outputs != 1)
         return add_means(call, pool, REAL_CHOICE(mean_pool_loop, dtype), pool->self, out, dtype);
     /* Global pooling is a plain mean, which the fold engine is quicker at. */
     View planes = planes_of(pool->self, pool);
-    return add_sum(call, EXPRESSION(NO_FORMULA, dtype, of(&planes)), 3U << (planes.rank - 2),
-                   (double)(down->inputs * across->inputs), &out->view);
+    unsigned axes = ~0U << (planes.rank - pool->spatial);
+    return add_sum(call, EXPRESSION(NO_FORMULA, dtype, of(&planes)), axes, reduced_count(&planes, axes), &out->view);
 }
 
 static bool add_backward(Call *call, const Pool *pool, const Operand *grad, const Operand *out, aclDataType dtype) {
@@ -53,9 +52,10 @@ static MeanMethod route_of(const Call *call, const Pool *pool, bool rounds_up) {
     return !rounds_up && is_squarish && is_small && fits ? AS_CONVOLUTION : ON_VECTOR_UNIT;
 }
 
-static bool check_mean_windows(Call *call, const Operand *self, const Windows *windows, bool counts_padding,
-                               int64_t divisor, Pool *pool) {
-    if (!check_images(call, self, 2, formats_for(call), pool) || !check_windows(call, windows, pool)) return false;
+static bool check_mean_windows(Call *call, const Operand *self, int spatial, const Windows *windows,
+                               bool counts_padding, int64_t divisor, Pool *pool) {
+    if (!check_images(call, self, spatial, formats_for(call, spatial), pool) || !check_windows(call, windows, pool))
+        return false;
     pool->pooling.counts_padding = counts_padding;
     pool->pooling.divisor = divisor;
     return true;
@@ -68,7 +68,7 @@ bool plan_avg_pool2d(Call *call, const AvgPool2dArguments *a) {
                        .dilation = NULL,
                        .rounds_up = a->ceil_mode};
     Pool pool;
-    if (!check_mean_windows(call, a->self, &windows, a->count_include_pad, a->divisor_override, &pool)) return false;
+    if (!check_mean_windows(call, a->self, 2, &windows, a->count_include_pad, a->divisor_override, &pool)) return false;
     MeanMethod route = route_of(call, &pool, a->ceil_mode);
     aclDataType dtype = dtype_of(a->self);
     if (route != ON_VECTOR_UNIT && dtype == ACL_FLOAT) {
@@ -89,7 +89,7 @@ bool plan_avg_pool2d_backward(Call *call, const AvgPool2dBackwardArguments *a) {
                        .dilation = NULL,
                        .rounds_up = a->ceil_mode};
     Pool pool;
-    if (!check_mean_windows(call, a->self, &windows, a->count_include_pad, a->divisor_override, &pool) ||
+    if (!check_mean_windows(call, a->self, 2, &windows, a->count_include_pad, a->divisor_override, &pool) ||
         (has_quirk(call, POOLS_ON_CUBE) && !check_range(call, "cubeMathType", a->cube_math_type, KEEP_DTYPE, USE_HF32)))
         return false;
     bool narrows = route_of(call, &pool, a->ceil_mode) != ON_VECTOR_UNIT && dtype_of(a->self) == ACL_FLOAT &&
@@ -99,13 +99,52 @@ bool plan_avg_pool2d_backward(Call *call, const AvgPool2dBackwardArguments *a) {
 
 bool plan_adaptive_avg_pool2d(Call *call, const AdaptiveAvgPool2dArguments *a) {
     Pool pool;
-    return check_images(call, a->self, 2, formats_for(call) | BIT(ACL_FORMAT_NHWC), &pool) &&
+    return check_images(call, a->self, 2, formats_for(call, 2) | BIT(ACL_FORMAT_NHWC), &pool) &&
            check_adaptive_windows(call, &a->output_size, &pool) && add_forward(call, &pool, a->out, dtype_of(a->self));
 }
 
 bool plan_adaptive_avg_pool2d_backward(Call *call, const AdaptiveAvgPool2dBackwardArguments *a) {
     Pool pool;
-    return check_images(call, a->self, 2, formats_for(call) | BIT(ACL_FORMAT_NHWC), &pool) &&
+    return check_images(call, a->self, 2, formats_for(call, 2) | BIT(ACL_FORMAT_NHWC), &pool) &&
            check_adaptive_gradient(call, a->grad_output, &pool) &&
            add_backward(call, &pool, a->grad_output, a->out, dtype_of(a->self));
+}
+
+bool plan_avg_pool3d(Call *call, const AvgPool3dArguments *a) {
+    Windows windows = {
+        .kernel = &a->kernel_size, .stride = &a->stride, .padding = &a->padding, .rounds_up = a->ceil_mode};
+    Pool pool;
+    if (!check_mean_windows(call, a->self, 3, &windows, a->count_include_pad, a->divisor_override, &pool)) return false;
+    for (const PoolAxis *axis = pool.pooling.axes; axis < pool.pooling.axes + POOL_AXES; axis++)
+        REQUIRE(call, axis->kernel <= axis->inputs, INVALID,
+                "kernelSize is %s; it must fit self, %s, without its padding", ints_text(&a->kernel_size).text,
+                shape_text(&a->self->view).text);
+    return add_forward(call, &pool, a->out, dtype_of(a->self));
+}
+
+bool plan_avg_pool3d_backward(Call *call, const AvgPool3dBackwardArguments *a) {
+    Windows windows = {
+        .kernel = &a->kernel_size, .stride = &a->stride, .padding = &a->padding, .rounds_up = a->ceil_mode};
+    Pool pool;
+    return check_mean_windows(call, a->self, 3, &windows, a->count_include_pad, a->divisor_override, &pool) &&
+           add_backward(call, &pool, a->grad_output, a->output, dtype_of(a->self));
+}
+
+bool plan_adaptive_avg_pool3d(Call *call, const AdaptiveAvgPool3dArguments *a) {
+    Pool pool;
+    return check_images(call, a->self, 3, formats_for(call, 3), &pool) &&
+           check_adaptive_windows(call, &a->output_size, &pool) && add_forward(call, &pool, a->out, dtype_of(a->self));
+}
+
+bool plan_adaptive_avg_pool3d_backward(Call *call, const AdaptiveAvgPool3dBackwardArguments *a) {
+    Pool pool;
+    if (!check_images(call, a->self, 3, formats_for(call, 3), &pool) ||
+        !check_adaptive_gradient(call, a->grad_output, &pool))
+        return false;
+    const PoolAxis *axes = pool.pooling.axes;
+    bool is_global = axes[0].outputs == 1 && axes[1].outputs == 1 && axes[2].outputs == 1;
+    REQUIRE_ON_CHIP(call, dtype_of(a->self) != ACL_DOUBLE || is_global || call->exact || call->chip->follows_pages,
+                    INVALID, "gradOutput has shape %s; in DOUBLE its volume must be 1 by 1 by 1",
+                    shape_text(&a->grad_output->view).text);
+    return add_backward(call, &pool, a->grad_output, a->out, dtype_of(a->self));
 }

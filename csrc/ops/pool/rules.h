@@ -50,3 +50,4 @@ static inline PoolAxis *spatial_axes(Pool *pool) {
 }
 
 #define PLANE_FORMATS (BIT(ACL_FORMAT_NCHW) | BIT(ACL_FORMAT_NCL))
+#define VOLUME_FORMATS (BIT(ACL_FORMAT_NCDHW) | BIT(ACL_FORMAT_NCHW) | BIT(ACL_FORMAT_ND))

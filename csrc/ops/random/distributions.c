@@ -1,5 +1,6 @@
 /* The operators that fill a tensor from one distribution. */
 #include "ops/random/rules.h"
+#include "ops/shared/compose.h"
 
 enum { ROUNDS_UNIFORM_BOUNDS = BEFORE_ASCEND950, TRUNCATES_A_FLOAT = BEFORE_ASCEND950 };
 
@@ -19,6 +20,52 @@ bool plan_inplace_normal_tensor(Call *call, const InplaceNormalTensorArguments *
     Draw draw;
     return draw_from_tensors(call, a->seed_tensor, a->offset_tensor, a->offset, &draw) &&
            plan_normal(call, a->self_ref, a->mean, a->std, draw);
+}
+
+bool plan_normal_float_float(Call *call, const NormalFloatFloatArguments *a) {
+    return plan_normal(call, a->out, a->mean, a->std, draw_from(a->seed, a->offset));
+}
+
+/* The mean and the deviation are each a tensor or a number, and broadcast to `out`. */
+static bool plan_normal_around(Call *call, ElementwiseInput mean, ElementwiseInput std, Draw draw, const Operand *out) {
+    Elementwise e = {.input_count = 2, .inputs = {mean, std}};
+    REQUIRE(call, std.real >= 0, INVALID, "std is %g; it must not be negative", std.real);
+    if (!check_tensors(call, &e) || !check_result_dtype(call, out, e.dtype) || !offer_shape(call, out, &e.shape) ||
+        !check_broadcast_to(call, &(Operand){.name = "mean with std", .view = e.shape}, &out->view, "out"))
+        return false;
+    Expression given = expression_of(call, &e);
+    View standard = dtype_size(dtype_of(out)) == 2 ? call_temporary(call, &out->view, ACL_FLOAT) : out->view;
+    draw.distribution = DRAW_NORMAL;
+    draw.b = 1;
+    return add_draw(call, &draw, &standard) &&
+           store(call, COMPUTE(call, FORMULA(add), given.sources[0], of(&standard), given.sources[1]), of_operand(out));
+}
+
+bool plan_normal_float_tensor(Call *call, const NormalFloatTensorArguments *a) {
+    return plan_normal_around(call, (ElementwiseInput){.real = a->mean}, (ElementwiseInput){.tensor = a->std},
+                              draw_from(a->seed, a->offset), a->out);
+}
+
+bool plan_normal_tensor_float(Call *call, const NormalTensorFloatArguments *a) {
+    return plan_normal_around(call, (ElementwiseInput){.tensor = a->mean}, (ElementwiseInput){.real = a->std},
+                              draw_from(a->seed, a->offset), a->out);
+}
+
+bool plan_normal_tensor_tensor(Call *call, const NormalTensorTensorArguments *a) {
+    return plan_normal_around(call, (ElementwiseInput){.tensor = a->mean}, (ElementwiseInput){.tensor = a->std},
+                              draw_from(a->seed, a->offset), a->out);
+}
+
+bool plan_sim_thread_exponential(Call *call, const SimThreadExponentialArguments *a) {
+    int64_t count = view_count(&a->self_ref->view);
+    REQUIRE(call, a->lambda_ > 0, INVALID, "lambda is %g; it must be above 0", a->lambda_);
+    REQUIRE(call, a->count == count, INVALID,
+            "count is %" PRId64 "; it must be the number of elements in selfRef, %" PRId64, a->count, count);
+    Draw draw = draw_from(a->seed, a->offset);
+    draw.distribution = DRAW_EXPONENTIAL;
+    draw.b = 1 / a->lambda_;
+    return check_dtype(call, a->self_ref) && check_whole_blocks(call, a->offset) &&
+           add_draw(call, &draw, &a->self_ref->view);
 }
 
 static bool plan_uniform(Call *call, const Operand *self, double from, double to, Draw draw) {
@@ -41,11 +88,16 @@ bool plan_inplace_uniform_tensor(Call *call, const InplaceUniformTensorArguments
            plan_uniform(call, a->self_ref, a->from_, a->to, draw);
 }
 
+/* The bits of the whole numbers that a dtype counts without a gap. DOUBLE, in an exact call, stands for FLOAT. */
+static int digits_of(aclDataType dtype) {
+    if (dtype_is_integer(dtype)) return 8 * (int)dtype_size(dtype) - set_has(SIGNED_DTYPES, dtype);
+    return dtype == ACL_BOOL ? 1 : dtype == ACL_BF16 ? 8 : dtype == ACL_FLOAT16 ? 11 : 24;
+}
+
 /* The distance between a floating dtype's numbers at this size, or 1 if that is less. */
 static int64_t spacing_at(int64_t whole, aclDataType dtype) {
-    int digits = dtype == ACL_BF16 ? 8 : dtype == ACL_FLOAT16 ? 11 : dtype == ACL_FLOAT ? 24 : 53;
     uint64_t size = whole < 0 ? -(uint64_t)whole : (uint64_t)whole;
-    return INT64_C(1) << max64(64 - __builtin_clzll(size | 1) - digits, 0);
+    return INT64_C(1) << max64(64 - __builtin_clzll(size | 1) - digits_of(dtype), 0);
 }
 
 /* A whole number after a stay in a floating dtype. An __int128 holds it even if it has become 2^63. */
@@ -92,6 +144,24 @@ bool plan_inplace_random_tensor(Call *call, const InplaceRandomTensorArguments *
     Draw draw;
     return draw_from_tensors(call, a->seed_tensor, a->offset_tensor, a->offset, &draw) &&
            plan_integers(call, a->self_ref, a->from_, a->to, draw);
+}
+
+/* The end of INT64's range wraps, which leaves its length right. */
+static bool plan_any_integers(Call *call, const Operand *self, Draw draw) {
+    if (!check_dtype(call, self) || !check_whole_blocks(call, (int64_t)draw.stream.offset)) return false;
+    draw.distribution = DRAW_INTEGER;
+    draw.to = (int64_t)((UINT64_C(1) << digits_of(dtype_of(self))) + dtype_is_floating(dtype_of(self)));
+    return add_draw(call, &draw, &self->view);
+}
+
+bool plan_inplace_random_without_from_to(Call *call, const InplaceRandomWithoutFromToArguments *a) {
+    return plan_any_integers(call, a->self_ref, draw_from(a->seed, a->offset));
+}
+
+bool plan_inplace_random_without_from_to_tensor(Call *call, const InplaceRandomWithoutFromToTensorArguments *a) {
+    Draw draw;
+    return draw_from_tensors(call, a->seed_tensor, a->offset_tensor, a->offset, &draw) &&
+           plan_any_integers(call, a->self_ref, draw);
 }
 
 static bool plan_coins(Call *call, const Operand *self, const Operand *out, Draw *draw) {

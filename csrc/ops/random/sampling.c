@@ -24,7 +24,7 @@ static bool add_weight_check(Call *call, Source weights, Source most) {
 }
 
 /* Without replacement, the classes are taken in the order of weight / e, for exponential e, which is as likely. */
-bool plan_multinomial(Call *call, const MultinomialArguments *a) {
+static bool plan_classes(Call *call, const MultinomialArguments *a, Draw draw) {
     const View *self = &a->self->view, *out = &a->out->view;
     if (!check_dtype(call, a->self) || !check_rank(call, INVALID, a->self, 1, 2)) return false;
     View shape = *self;
@@ -36,7 +36,6 @@ bool plan_multinomial(Call *call, const MultinomialArguments *a) {
         !check_shape(call, INVALID, a->out, &shape, "that of self with numsamples classes"))
         return false;
     if (is_empty(a->out)) return true;
-    Draw draw = draw_from(a->seed, a->offset);
     draw.distribution = a->replacement ? DRAW_UNIFORM : DRAW_EXPONENTIAL;
     draw.b = 1;
     View drawn = call_temporary(call, a->replacement ? out : self, ACL_DOUBLE);
@@ -48,4 +47,17 @@ bool plan_multinomial(Call *call, const MultinomialArguments *a) {
     if (a->replacement) return call_add_job(call, choose_classes_job(&call->planner, weights.tensor, &drawn, out));
     return store(call, divide(call, weights, of(&drawn)), of(&drawn)) &&
            add_sort(call, &drawn, self->rank - 1, true, NULL, out);
+}
+
+bool plan_multinomial(Call *call, const MultinomialArguments *a) {
+    return plan_classes(call, a, draw_from(a->seed, a->offset));
+}
+
+bool plan_multinomial_tensor(Call *call, const MultinomialTensorArguments *a) {
+    Draw draw;
+    return draw_from_tensors(call, a->seed_tensor, a->offset_tensor, a->offset, &draw) &&
+           plan_classes(call,
+                        &(MultinomialArguments){
+                            .self = a->self, .numsamples = a->numsamples, .replacement = a->replacement, .out = a->out},
+                        draw);
 }

@@ -1,5 +1,4 @@
 /* The largest and smallest values and their places, and the reductions of truths, which are extremes too. */
-#include "kernels/engine/generate.h"
 #include "ops/reduce/rules.h"
 
 /* An empty tensor has no extreme, and the vendor leaves the output as it is. */
@@ -50,6 +49,33 @@ bool plan_amin(Call *call, const AminArguments *a) {
     return plan_extremes(call, FOLD_MIN, a);
 }
 
+static bool plan_both_extremes(Call *call, const Operand *self, unsigned axes, bool keeps_axes, const Operand *least,
+                               const Operand *most) {
+    return check_dtype(call, self) && check_same_dtype(call, least, self) && check_same_dtype(call, most, self) &&
+           check_reduced_shape_loosely(call, least, self, axes, keeps_axes) &&
+           check_reduced_shape_loosely(call, most, self, axes, keeps_axes) &&
+           add_extreme(call, FOLD_MIN, self, axes, least) && add_extreme(call, FOLD_MAX, self, axes, most);
+}
+
+bool plan_aminmax(Call *call, const AminmaxArguments *a) {
+    unsigned axes;
+    REQUIRE(call, !is_empty(a->self) || a->dim.length == 1, INVALID,
+            "self has shape %s, and dim is %s; an empty tensor needs exactly one axis", shape_text(&a->self->view).text,
+            ints_text(&a->dim).text);
+    return check_axes(call, &a->dim, a->self, &axes) &&
+           plan_both_extremes(call, a->self, axes, a->keep_dim, a->min_out, a->max_out);
+}
+
+bool plan_aminmax_dim(Call *call, const AminmaxDimArguments *a) {
+    unsigned axes;
+    return check_one_axis(call, a->dim, a->self, &axes) &&
+           plan_both_extremes(call, a->self, axes, a->keep_dim, a->min_out, a->max_out);
+}
+
+bool plan_aminmax_all(Call *call, const AminmaxAllArguments *a) {
+    return plan_both_extremes(call, a->self, ~0U, false, a->min_out, a->max_out);
+}
+
 /* The place is the least of those that hold the extreme. Places are counted in a dtype that keeps them apart. */
 static bool add_extreme_and_place(Call *call, FoldKind kind, const Operand *self, unsigned axes, const Operand *values,
                                   const Operand *places) {
@@ -59,9 +85,7 @@ static bool add_extreme_and_place(Call *call, FoldKind kind, const Operand *self
     int64_t length = input.shape[axis];
     aclDataType dtype =
         working_dtype(input.dtype) == ACL_FLOAT && length > 1 << 24 ? ACL_DOUBLE : working_dtype(input.dtype);
-    View extremes = folded_temporary(call, &input, axes, dtype), counting = call_temporary(call, SHAPE(length), dtype);
-    Ramp ramp = {.dtype = ACL_INT64, .step.i64 = 1, .count = length};
-    if (call->status || !call_add_job(call, ramp_job(&call->planner, &ramp, &counting))) return false;
+    View extremes = folded_temporary(call, &input, axes, dtype), counting = counting_to(call, length, dtype);
     counting = along_axis(&counting, axis, input.rank);
     add_fold(call, kind, EXPRESSION(NO_FORMULA, dtype, of(&input)), axes, &extremes);
     add_fold(call, FOLD_MIN,

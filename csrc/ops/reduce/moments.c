@@ -11,19 +11,26 @@ enum {
     LOG_SUM_EXP_NEEDS_PUBLIC_FORMATS = ASCEND950,
 };
 
-static bool plan_spread(Call *call, const StdArguments *a, Formula finish) {
-    const View *self = &a->self->view, *out = &a->out->view;
-    unsigned axes;
-    if (!check_dtype(call, a->self) || !check_result_dtype(call, a->out, self->dtype) ||
-        !check_axes(call, &a->dim, a->self, &axes) || !check_reduced_shape(call, a->out, a->self, axes, a->keepdim))
-        return false;
-    double count = reduced_count(self, axes), freedom = count - (double)a->correction;
-    if (is_empty(a->self) || freedom <= 0) return add_fill(call, of_real(count <= 1 ? NAN : INFINITY), out);
+/* `mean_out` may be NULL. */
+static bool add_spread(Call *call, const View *self, unsigned axes, int64_t correction, Formula finish, const View *out,
+                       const View *mean_out) {
     aclDataType dtype = real_dtype(self->dtype);
+    double count = reduced_count(self, axes), freedom = count - (double)correction;
+    if (view_count(self) == 0 || freedom <= 0)
+        return add_fill(call, of_real(count <= 1 ? NAN : INFINITY), out) &&
+               (!mean_out || add_sum(call, EXPRESSION(NO_FORMULA, dtype, of(self)), axes, count, mean_out));
     View mean = folded_temporary(call, self, axes, has_quirk(call, ROUNDS_MEAN) ? self->dtype : dtype);
     View variance = folded_temporary(call, self, axes, dtype);
     return add_moments(call, self, axes, freedom, &mean, &variance) &&
-           add_finish(call, finish, &variance, NOTHING, out);
+           add_finish(call, finish, &variance, NOTHING, out) &&
+           (!mean_out || add_finish(call, NO_FORMULA, &mean, NOTHING, mean_out));
+}
+
+static bool plan_spread(Call *call, const StdArguments *a, Formula finish) {
+    unsigned axes;
+    return check_dtype(call, a->self) && check_result_dtype(call, a->out, dtype_of(a->self)) &&
+           check_axes(call, &a->dim, a->self, &axes) && check_reduced_shape(call, a->out, a->self, axes, a->keepdim) &&
+           add_spread(call, &a->self->view, axes, a->correction, finish, &a->out->view, NULL);
 }
 
 bool plan_std(Call *call, const StdArguments *a) {
@@ -31,6 +38,28 @@ bool plan_std(Call *call, const StdArguments *a) {
 }
 bool plan_var_correction(Call *call, const VarCorrectionArguments *a) {
     return plan_spread(call, a, NO_FORMULA);
+}
+
+/* A single result may have any shape of one element. */
+static bool check_moment(Call *call, const Operand *out, const VarMeanArguments *a, unsigned axes) {
+    return check_result_dtype(call, out, dtype_of(a->self)) &&
+           (is_empty(a->self) ? check_reduced_shape : check_reduced_shape_loosely)(call, out, a->self, axes,
+                                                                                   a->keepdim);
+}
+
+static bool plan_spread_and_mean(Call *call, const VarMeanArguments *a, Formula finish) {
+    unsigned axes;
+    return check_dtype(call, a->self) && check_axes(call, &a->dim, a->self, &axes) &&
+           check_moment(call, a->var_out, a, axes) && check_moment(call, a->mean_out, a, axes) &&
+           add_spread(call, &a->self->view, axes, a->correction, finish, &a->var_out->view, &a->mean_out->view);
+}
+
+bool plan_var_mean(Call *call, const VarMeanArguments *a) {
+    return plan_spread_and_mean(call, a, NO_FORMULA);
+}
+bool plan_std_mean_correction(Call *call, const StdMeanCorrectionArguments *a) {
+    return plan_spread_and_mean(
+        call, &(VarMeanArguments){a->self, a->dim, a->correction, a->keepdim, a->std_out, a->mean_out}, FORMULA(sqrt));
 }
 
 static bool plan_norm_as(Call *call, const NormArguments *a, aclDataType usual) {

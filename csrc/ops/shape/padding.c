@@ -1,4 +1,4 @@
-/* Padding, and clearing a triangle. */
+/* Padding with a constant, and clearing a triangle. */
 #include "ops/shape/rules.h"
 
 enum { CANNOT_CROP_8_BIT_FLOATS = ASCEND950 };
@@ -32,55 +32,26 @@ static bool check_padded_shape(Call *call, const ConstantPadNdArguments *a, View
 
 /* Fills the two margins of each axis in turn, which leaves the place of what is kept. */
 bool plan_constant_pad_nd(Call *call, const ConstantPadNdArguments *a) {
-    View source = a->self->view, shape = source;
+    View source = a->self->view, shape = source, value;
     if (!check_padded_shape(call, a, &shape) ||
         !check_moved(call, a->self, a->out, &shape, "that of self once it is padded") ||
-        !check_scalar(call, &a->value) || (a->self->format != ACL_FORMAT_ND && !check_one_format(call)))
+        !scalar_element(call, &a->value, source.dtype, &value) ||
+        (a->self->format != ACL_FORMAT_ND && !check_one_format(call)))
         return false;
-    Source value = of_value(scalar_as(&a->value, source.dtype), source.dtype);
     View target = a->out->view;
-    if (is_empty(a->self)) return add_fill(call, value, &target);
+    if (is_empty(a->self)) return add_copy(call, &value, &target);
     for (int axis = source.rank - (int)a->pad.length / 2; axis < source.rank; axis++) {
         int64_t before = a->pad.at[2 * (source.rank - 1 - axis)], extent = target.shape[axis];
         Range kept = range_overlap((Range){0, extent}, (Range){before, source.shape[axis]});
         View low = target, high = target;
         view_slice(&low, axis, 0, kept.first);
         view_slice(&high, axis, range_end(kept), extent - range_end(kept));
-        add_fill(call, value, &low);
-        add_fill(call, value, &high);
+        add_copy(call, &value, &low);
+        add_copy(call, &value, &high);
         view_slice(&target, axis, kept.first, kept.count);
         view_slice(&source, axis, kept.count ? kept.first - before : 0, kept.count);
     }
     return add_copy(call, &source, &target);
-}
-
-bool plan_reflection_pad1d(Call *call, const ReflectionPad1dArguments *a) {
-    View self = a->self->view, shape = self, mirrored = self;
-    if (!check_rank(call, INVALID, a->self, 2, 3) || !check_length(call, &a->padding, 2)) return false;
-    int last = self.rank - 1;
-    int64_t width = self.shape[last], left = a->padding.at[0], right = a->padding.at[1];
-    REQUIRE(call, self.shape[last - 1] > 0 && width > 0, INVALID, "self has shape %s; only a batch may be empty",
-            shape_text(&self).text);
-    REQUIRE(call,
-            max64(left, right) < width && min64(left, right) > -width && width < MAX_BYTES && width + left + right > 0,
-            INVALID,
-            "padding is %s; each value must be below the last extent of self, %" PRId64
-            ", and some of that must be left",
-            ints_text(&a->padding).text, width);
-    shape.shape[last] += left + right;
-    if (!check_moved(call, a->self, a->out, &shape, "that of self once it is padded") ||
-        !(call->chip->follows_pages || check_one_format(call)))
-        return false;
-    reverse_axis(&mirrored, last);
-    /* Each of the three copies of self starts somewhere in the output, which may crop it. */
-    const int64_t starts[] = {left - width + 1, left, left + width - 1};
-    for (int i = 0; i < COUNT_OF(starts); i++) {
-        Range part = range_overlap((Range){0, shape.shape[last]}, (Range){starts[i], width});
-        if (part.count > 0)
-            add_stretch_copy(call, i == 1 ? self : mirrored, last, (Range){part.first - starts[i], part.count},
-                             a->out->view, part.first);
-    }
-    return !call->status;
 }
 
 /* The mask is one row of values for all the diagonals, in which each row of the matrix starts one place earlier. */
@@ -92,7 +63,7 @@ static bool plan_triangle(Call *call, const TrilArguments *a, bool is_upper) {
     if (is_empty(a->self)) return true;
     int64_t rows = self->shape[self->rank - 2], columns = self->shape[self->rank - 1], count = rows + columns - 1;
     int64_t below = clamp64(clamp64(a->diagonal, -rows, columns) + rows - is_upper, 0, count);
-    View mask = call_temporary(call, SHAPE(count), self->dtype), low = mask, high = mask;
+    View mask = call_temporary(call, SHAPE(count), part_dtype(self->dtype)), low = mask, high = mask;
     view_slice(&low, 0, 0, below);
     view_slice(&high, 0, below, count - below);
     add_fill(call, of_integer(!is_upper), &low);
@@ -103,7 +74,11 @@ static bool plan_triangle(Call *call, const TrilArguments *a, bool is_upper) {
     /* Attention masks are large, and this formula takes their bytes as they are. */
     if (self->dtype == ACL_BOOL)
         return add_map(call, EXPRESSION(FORMULA(logical_and), ACL_BOOL, of(&mask), of(self)), &a->out->view);
-    return add_map(call, EXPRESSION(FORMULA(where), self->dtype, of(&mask), of(self), of_integer(0)), &a->out->view);
+    for (int part = 0; part < part_count(self->dtype); part++) {
+        View from = view_part(self, part), to = view_part(&a->out->view, part);
+        add_map(call, EXPRESSION(FORMULA(where), from.dtype, of(&mask), of(&from), of_integer(0)), &to);
+    }
+    return !call->status;
 }
 
 bool plan_tril(Call *call, const TrilArguments *a) {

@@ -80,3 +80,18 @@ bool plan_roll(Call *call, const RollArguments *a) {
     shifts[0] = added_shift(0, a->shifts.at[0], view_count(x));
     return add_rolled_copies(call, &source, &target, shifts) && add_write_back(call, &target, out);
 }
+
+bool plan_channel_shuffle(Call *call, const ChannelShuffleArguments *a) {
+    View source = a->self->view;
+    if (!check_rank(call, INVALID, a->self, 3, MAX_RANK - 1) || !check_range(call, "groups", a->groups, 1, INT64_MAX) ||
+        !check_moved(call, a->self, a->out, &source, "that of self"))
+        return false;
+    REQUIRE(call, source.shape[1] % a->groups == 0, INVALID,
+            "groups is %" PRId64 "; it must divide the channels of self, %" PRId64, a->groups, source.shape[1]);
+    View target = a->out->view, shape = with_new_axis(source, 1, a->groups);
+    shape.shape[2] /= a->groups;
+    view_reshape(&source, &shape);
+    view_move_axis(&source, 1, 2);
+    view_reshape(&target, &source);
+    return add_copy(call, &source, &target);
+}

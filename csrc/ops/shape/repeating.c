@@ -1,5 +1,6 @@
 /* Repeating a whole tensor, or each of its slices. */
 #include "ops/shape/rules.h"
+#include "ops/shared/indices.h"
 
 /* Splits an axis of `to` in two, of which one repeats `from`. There must be room for that. */
 static void split_axis(View *from, View *to, int axis, int64_t repeats, bool interleaved) {
@@ -63,4 +64,74 @@ bool plan_repeat_interleave_int_with_dim(Call *call, const RepeatInterleaveIntWi
     if (!has_room) source = reshaped_input(call, &source, SHAPE(flat->shape[0], source.shape[axis], flat->shape[2]));
     split_axis(&source, &target, has_room ? axis : 1, a->repeats, true);
     return add_copy(call, &source, &target) && add_write_back(call, &whole, &a->out->view);
+}
+
+bool plan_repeat_interleave_int(Call *call, const RepeatInterleaveIntArguments *a) {
+    Operand flat = *a->self;
+    if (!check_dtype(call, a->self)) return false;
+    flat.view = flattened(call, &a->self->view);
+    return plan_repeat_interleave_int_with_dim(
+        call, &(RepeatInterleaveIntWithDimArguments){&flat, a->repeats, 0, a->output_size, a->out});
+}
+
+/* Gives each of `total` places the slice that it repeats. The launch fails unless the repeats add up to that. */
+static bool check_repeats(Call *call, const Operand *repeats, int64_t slices, int64_t total, View *sources) {
+    if (!check_index_dtype(call, repeats) || !check_rank(call, INVALID, repeats, 0, 1) ||
+        !check_range(call, "outputSize", total, 0, INT64_MAX))
+        return false;
+    View counts = at_least_1d(&repeats->view);
+    REQUIRE(call, counts.shape[0] == 1 || counts.shape[0] == slices, INVALID,
+            "repeats has shape %s; it must have one element, or one for each of the %" PRId64 " slices",
+            shape_text(&repeats->view).text, slices);
+    view_broadcast(&counts, SHAPE(slices));
+    *sources = call_temporary(call, SHAPE(total), ACL_INT64);
+    return !call->status && call_add_job(call, repeats_job(&call->planner, &counts, sources));
+}
+
+static bool plan_repeats_along(Call *call, const RepeatInterleaveArguments *a, const View *self, int axis) {
+    View shape = *self, sources;
+    shape.shape[axis] = a->output_size;
+    return check_range(call, "outputSize", a->output_size, 0, INT64_MAX) &&
+           check_moved(call, a->self, a->out, &shape, "with outputSize on the axis that is repeated") &&
+           (is_empty(a->out) || (check_repeats(call, a->repeats, self->shape[axis], a->output_size, &sources) &&
+                                 add_slices_at(call, self, axis, &sources, GATHER, &a->out->view)));
+}
+
+bool plan_repeat_interleave(Call *call, const RepeatInterleaveArguments *a) {
+    if (!check_dtype(call, a->self)) return false;
+    View flat = flattened(call, &a->self->view);
+    return plan_repeats_along(call, a, &flat, 0);
+}
+
+bool plan_repeat_interleave_with_dim(Call *call, const RepeatInterleaveWithDimArguments *a) {
+    int axis;
+    return check_rank(call, INVALID, a->self, 1, MAX_RANK) && check_axis(call, "dim", a->dim, a->self, &axis) &&
+           plan_repeats_along(call, &(RepeatInterleaveArguments){a->self, a->repeats, a->output_size, a->out},
+                              &a->self->view, axis);
+}
+
+bool plan_repeat_interleave_tensor(Call *call, const RepeatInterleaveTensorArguments *a) {
+    View sources;
+    return check_repeats(call, a->repeats, view_count(&a->repeats->view), a->output_size, &sources) &&
+           check_moved(call, a->repeats, a->out, &sources, "for outputSize") && add_copy(call, &sources, &a->out->view);
+}
+
+/* With one repeat for all the slices, only `out` can say how many those are. If it is inferred, there is one. */
+bool plan_repeat_interleave_grad(Call *call, const RepeatInterleaveGradArguments *a) {
+    View grad = at_least_1d(&a->y_grad->view), shape = grad, sources;
+    int axis;
+    if (!check_dtype(call, a->y_grad) || !check_same_dtype(call, a->out, a->y_grad) ||
+        !check_axis(call, "axis", a->axis, a->y_grad, &axis))
+        return false;
+    double others = reduced_count(&grad, ~(1U << axis));
+    shape.shape[axis] = view_count(&a->repeats->view);
+    if (shape.shape[axis] == 1 && !a->out->inferred && others > 0)
+        shape.shape[axis] = (int64_t)((double)view_count(&a->out->view) / others);
+    if (!check_count(call, a->out, &shape, "the slices that were repeated") ||
+        !add_fill(call, of_real(0), &a->out->view))
+        return false;
+    if (is_empty(a->out)) return true;
+    View sums = reshaped_input(call, &a->out->view, &shape);
+    return check_repeats(call, a->repeats, shape.shape[axis], grad.shape[axis], &sources) &&
+           add_slices_at(call, &sums, axis, &sources, SCATTER_ADD, &grad) && add_write_back(call, &sums, &a->out->view);
 }

@@ -14,9 +14,3 @@ static inline bool add_stretch_copy(Call *call, View from, int axis, Range stret
     view_slice(&to, axis, first, stretch.count);
     return add_copy(call, &from, &to);
 }
-
-/* Only a copy can read a view that runs backwards. */
-static inline void reverse_axis(View *view, int axis) {
-    view->offset += (view->shape[axis] - 1) * view->stride[axis];
-    view->stride[axis] = -view->stride[axis];
-}

@@ -1,6 +1,6 @@
 #include "ops/shared/checks.h"
 
-#define UNCOMPUTED_DTYPES (COMPLEX_DTYPES | BIT(ACL_INT4) | BIT(ACL_FLOAT4_E2M1) | BIT(ACL_FLOAT4_E1M2))
+#define UNCOMPUTED_DTYPES (BIT(ACL_COMPLEX32) | BIT(ACL_INT4) | BIT(ACL_FLOAT4_E2M1) | BIT(ACL_FLOAT4_E1M2))
 
 /* Users should not look for the fault in their program when the limit is ours. */
 static bool check_listed(Call *call, const char *name, const char *verb, aclDataType dtype, EnumSet dtypes) {
@@ -26,7 +26,7 @@ bool check_result_dtype(Call *call, const Operand *out, aclDataType usual) {
 
 bool check_index_dtype(Call *call, const Operand *tensor) {
     offer_dtype(call, tensor, ACL_INT64);
-    return check_dtype_among(call, tensor, BIT(ACL_INT32) | BIT(ACL_INT64));
+    return check_dtype_among(call, tensor, INDEX_DTYPES);
 }
 
 bool check_dtype_argument(Call *call, const char *name, aclDataType dtype) {
@@ -103,6 +103,25 @@ bool check_same_shape(Call *call, aclnnStatus status, const Operand *tensor, con
     if (!offer_shape(call, tensor, &model->view)) return false;
     REQUIRE(call, view_same_shape(&tensor->view, &model->view), status, "%s has shape %s; it must have that of %s, %s",
             tensor->name, shape_text(&tensor->view).text, model->name, shape_text(&model->view).text);
+    return true;
+}
+
+bool check_count(Call *call, const Operand *tensor, const View *usual, const char *rule) {
+    if (!offer_shape(call, tensor, usual)) return false;
+    int64_t count = view_count(usual);
+    REQUIRE(call, view_count(&tensor->view) == count, INVALID,
+            "%s has shape %s; it must have %" PRId64 " element%s, for %s", tensor->name, shape_text(&tensor->view).text,
+            count, count == 1 ? "" : "s", rule);
+    return true;
+}
+
+bool check_like(Call *call, const Operand *tensor, const Operand *model) {
+    return check_same_dtype(call, tensor, model) && check_same_shape(call, INVALID, tensor, model);
+}
+
+bool check_list_length(Call *call, aclnnStatus status, const char *name, int64_t length, const Operands *model) {
+    REQUIRE(call, length == model->length, status, "%s has length %" PRId64 "; it must have that of %s, %" PRId64, name,
+            length, model->name, model->length);
     return true;
 }
 

@@ -15,6 +15,8 @@ bool check_dtype_among(Call *call, const Operand *tensor, EnumSet dtypes);
 /* Takes the dtypes that the declaration gives the result. An output that is inferred gets the `usual` one. */
 bool check_result_dtype(Call *call, const Operand *out, aclDataType usual);
 
+#define INDEX_DTYPES (BIT(ACL_INT32) | BIT(ACL_INT64))
+
 /* For a tensor of indices, or an output that is to hold some: INT32 or INT64. */
 bool check_index_dtype(Call *call, const Operand *tensor);
 
@@ -39,6 +41,19 @@ bool check_rank(Call *call, aclnnStatus status, const Operand *tensor, int lowes
 /* `rule` says where the expected shape comes from. */
 bool check_shape(Call *call, aclnnStatus status, const Operand *tensor, const View *expected, const char *rule);
 bool check_same_shape(Call *call, aclnnStatus status, const Operand *tensor, const Operand *model);
+
+/* Any shape of so many elements will do. An output that is inferred gets the `usual` one. */
+bool check_count(Call *call, const Operand *tensor, const View *usual, const char *rule);
+
+static inline bool check_one_element(Call *call, const Operand *tensor) {
+    return check_count(call, tensor, &(View){.rank = 0}, "a single value");
+}
+
+/* Checks both the dtype and the shape. */
+bool check_like(Call *call, const Operand *tensor, const Operand *model);
+
+/* For a list of tensors or scalars that must be as long as `model`. */
+bool check_list_length(Call *call, aclnnStatus status, const char *name, int64_t length, const Operands *model);
 
 bool check_contiguous(Call *call, const Operand *tensor);
 

@@ -50,6 +50,14 @@ Source divide(Call *call, Source a, Source b) {
     return b.given ? COMPUTE(call, FORMULA(div), a, b) : a;
 }
 
+Source negated(Call *call, Source x) {
+    return COMPUTE(call, FORMULA(neg), x);
+}
+
+Source with_sign(Call *call, Source x, Source model) {
+    return COMPUTE(call, FORMULA(copy_sign), x, model);
+}
+
 Source absolute(Call *call, Source x) {
     return COMPUTE(call, FORMULA(abs), x);
 }
@@ -98,6 +106,17 @@ Source row_max(Call *call, Source x) {
 }
 Source row_min(Call *call, Source x) {
     return folded_rows(call, FOLD_MIN, x);
+}
+
+Source sum_of_all(Call *call, Source x) {
+    Source sum = folded(call, FOLD_SUM, x, ~0U);
+    return sum.given ? kept(call, view_axes(sum.tensor, 0, 0)) : NOTHING;
+}
+
+View counting_to(Call *call, int64_t count, aclDataType dtype) {
+    View numbers = call_temporary(call, &(View){.rank = 1, .shape = {count}}, dtype);
+    add_ramp(call, &(Ramp){.dtype = ACL_INT64, .step.i64 = 1, .count = count}, &numbers);
+    return numbers;
 }
 
 Source part_of(Call *call, Source x, int64_t part, int64_t parts) {

@@ -31,7 +31,9 @@ Source minus(Call *call, Source a, Source b);
 Source times(Call *call, Source a, Source b);
 Source divide(Call *call, Source a, Source b);
 
+Source negated(Call *call, Source x);
 Source absolute(Call *call, Source x);
+Source with_sign(Call *call, Source x, Source model);
 Source where(Call *call, Source condition, Source chosen, Source otherwise);
 
 /* The values after a stay in memory of this dtype. */
@@ -47,6 +49,12 @@ Source folded(Call *call, FoldKind kind, Source x, unsigned axes);
 Source row_sum(Call *call, Source x);
 Source row_max(Call *call, Source x);
 Source row_min(Call *call, Source x);
+
+/* The sum of all the values, with rank 0. */
+Source sum_of_all(Call *call, Source x);
+
+/* A vector of 0, 1, 2 and so on, in the workspace. */
+View counting_to(Call *call, int64_t count, aclDataType dtype);
 
 /* One of so many equal parts of the last axis. It can be stored into as well. */
 Source part_of(Call *call, Source x, int64_t part, int64_t parts);

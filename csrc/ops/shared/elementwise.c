@@ -13,7 +13,8 @@ bool check_shapes(Call *call, Elementwise *e) {
 bool check_tensors(Call *call, Elementwise *e) {
     e->dtype = ACL_DT_UNDEFINED;
     for (const ElementwiseInput *input = e->inputs; input < e->inputs + e->input_count; input++)
-        if (input->tensor && !(check_dtype(call, input->tensor) && check_promotion(call, input->tensor, &e->dtype)))
+        if (view_if_given(input->tensor) &&
+            !(check_dtype(call, input->tensor) && check_promotion(call, input->tensor, &e->dtype)))
             return false;
     return check_shapes(call, e);
 }
@@ -31,7 +32,7 @@ bool check_one_shape(Call *call, const Elementwise *e) {
 }
 
 static Source source_of(const Call *call, const ElementwiseInput *input, aclDataType dtype) {
-    if (input->tensor) return of(&input->tensor->view);
+    if (input->tensor) return of_operand(input->tensor);
     if (!input->scalar) return of_real(input->real);
     bool is_narrow = working_dtype(dtype) == ACL_FLOAT;
     if (input->precision == AS_FLOAT ? !call->exact : input->precision == UNROUNDED && is_narrow) dtype = ACL_FLOAT;
@@ -40,17 +41,22 @@ static Source source_of(const Call *call, const ElementwiseInput *input, aclData
     return of_value(value, dtype);
 }
 
+Expression expression_of(const Call *call, const Elementwise *e) {
+    Expression expression = {.formula = e->formula, .dtype = call_dtype(call, e->dtype)};
+    for (int i = 0; i < e->input_count; i++) expression.sources[i] = source_of(call, &e->inputs[i], expression.dtype);
+    return expression;
+}
+
 bool finish_any(Call *call, Elementwise *e, aclDataType usual) {
     if (!check_result_dtype(call, e->out, usual) ||
         !check_shape(call, INVALID, e->out, &e->shape, "to which the inputs broadcast"))
         return false;
-    Expression expression = {.formula = e->formula, .dtype = call_dtype(call, e->dtype)};
-    for (int i = 0; i < e->input_count; i++) expression.sources[i] = source_of(call, &e->inputs[i], expression.dtype);
+    Expression expression = expression_of(call, e);
     if (!has_quirk(call, e->reads_in_place))
         call_note_device_staging(call, STAGES_STRIDED_INPUTS | STAGES_STRIDED_OUTPUTS);
     /* A FLOAT16 result saturates before it is widened. */
     bool is_widened = dtype_is_floating(dtype_of(e->out)) && dtype_of(e->out) != e->dtype;
-    return add_map(call, &expression, &e->out->view) &&
+    return add_composed(call, e->composition, &expression, &e->out->view) &&
            (!is_widened || !saturates(call, e->dtype) || add_saturation(call, &e->out->view));
 }
 

@@ -6,9 +6,9 @@
 #pragma once
 
 #include "ops/shared/checks.h"
+#include "ops/shared/composition.h"
 #include "ops/shared/promotion.h"
 #include "ops/shared/scalars.h"
-#include "ops/shared/steps.h"
 
 /* How a scalar reaches the formula. */
 typedef enum {
@@ -17,7 +17,7 @@ typedef enum {
     AS_FLOAT,  /* as a FLOAT, even among DOUBLE tensors */
 } Precision;
 
-/* A tensor, a scalar, or else a number. */
+/* A tensor, a scalar, or else a number. Only a composition takes a tensor that was left out. */
 typedef struct {
     const Operand *tensor;
     const Scalar *scalar;
@@ -28,6 +28,7 @@ typedef struct {
 
 typedef struct {
     Formula formula;
+    Composition *composition; /* or NULL; it takes the place of the formula */
     int input_count;
     ElementwiseInput inputs[MAX_MAP_INPUTS]; /* in the order in which the formula takes them */
     const Operand *out;
@@ -55,6 +56,9 @@ bool check_one_shape(Call *call, const Elementwise *e);
 bool finish_same(Call *call, Elementwise *e);
 bool finish_cast(Call *call, Elementwise *e);
 bool finish_any(Call *call, Elementwise *e, aclDataType usual);
+
+/* The formula with its sources, for rules that finish in a way of their own. */
+Expression expression_of(const Call *call, const Elementwise *e);
 
 void set_precision(Elementwise *e, Precision precision);
 void swap_inputs(Elementwise *e, int first, int second);

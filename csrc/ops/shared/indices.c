@@ -8,9 +8,13 @@ Index index_into(const View *table, int axis, const View *indices) {
     return (Index){.view = *indices, .bound = own.shape[axis], .stride = own.stride[axis]};
 }
 
-bool add_index_check(Call *call, const Index *index, const char *reason) {
+bool add_partial_index_check(Call *call, const Index *index, const View *counted, const char *reason) {
     if (call->status || view_count(&index->view) == 0) return !call->status;
-    return call_add_job(call, index_check_job(&call->planner, index, reason));
+    return call_add_job(call, index_check_job(&call->planner, index, counted, reason));
+}
+
+bool add_index_check(Call *call, const Index *index, const char *reason) {
+    return add_partial_index_check(call, index, &index->view, reason);
 }
 
 int place_of_picks(const Picks *picks) {
@@ -43,6 +47,13 @@ Indexing pick_elements(const View *table, int axis, Index index) {
     return indexing;
 }
 
+static bool add_complex_part(Call *call, Indexing indexing, int part) {
+    indexing.table = view_part(&indexing.table, part);
+    indexing.dense = view_part(&indexing.dense, part);
+    for (int i = 0; i < indexing.index_count; i++) indexing.indices[i].stride *= 2;
+    return call_add_job(call, indexing_job(&call->planner, &indexing));
+}
+
 bool add_indexing(Call *call, Indexing *indexing, IndexMode mode, const View *dense) {
     double count = reduced_count(&indexing->table, ~0U);
     if (call->status || count == 0) return !call->status;
@@ -52,7 +63,19 @@ bool add_indexing(Call *call, Indexing *indexing, IndexMode mode, const View *de
     indexing->saturates = saturates(call, indexing->table.dtype);
     indexing->dense = *dense;
     view_broadcast(&indexing->dense, &indexing->table);
-    return call_add_job(call, indexing_job(&call->planner, indexing));
+    bool moves_whole = indexing->table.dtype == ACL_COMPLEX64 && mode <= SCATTER_REPLACE;
+    if (!dtype_is_complex(indexing->table.dtype) || moves_whole)
+        return call_add_job(call, indexing_job(&call->planner, indexing));
+    REQUIRE(call, mode <= SCATTER_ADD, INVALID,
+            "the values are %s, whose product, maximum or minimum this library does not compute here",
+            dtype_name(indexing->table.dtype));
+    return add_complex_part(call, *indexing, REAL_PART) && add_complex_part(call, *indexing, IMAGINARY_PART);
+}
+
+bool add_slices_at(Call *call, const View *table, int axis, const View *indices, IndexMode mode, const View *dense) {
+    Picks picks = picks_along(axis, index_into(table, axis, indices));
+    Indexing indexing;
+    return pick_slices(call, table, &picks, &indexing) && add_indexing(call, &indexing, mode, dense);
 }
 
 Source rows_at(Call *call, const View *matrix, Source indices) {

@@ -10,6 +10,9 @@ Index index_into(const View *table, int axis, const View *indices);
 /* Makes the launch fail at an index that is out of range. `reason` says what the range is. */
 bool add_index_check(Call *call, const Index *index, const char *reason);
 
+/* The same where only some of the indices count: `counted` is their copy, with a valid one in each other place. */
+bool add_partial_index_check(Call *call, const Index *index, const View *counted, const char *reason);
+
 /* Indices into some of a table's axes, in rising order, as in NumPy's advanced indexing. */
 typedef struct {
     int count, axes[MAX_RANK];
@@ -30,8 +33,11 @@ bool pick_slices(Call *call, const View *table, const Picks *picks, Indexing *in
 /* The same for indices that choose one element each, whose shape is nowhere larger than the table's but on `axis`. */
 Indexing pick_elements(const View *table, int axis, Index index);
 
-/* `dense` broadcasts to the picked shape. */
+/* `dense` broadcasts to the picked shape. Complex values can only be moved or added. */
 bool add_indexing(Call *call, Indexing *indexing, IndexMode mode, const View *dense);
+
+/* Both in one, for the slices along an axis. What an index out of range would point to is left alone. */
+bool add_slices_at(Call *call, const View *table, int axis, const View *indices, IndexMode mode, const View *dense);
 
 /* The row of a matrix for each index. The indices have been checked, and have a last axis of extent 1. */
 Source rows_at(Call *call, const View *matrix, Source indices);

@@ -5,7 +5,9 @@
 aclDataType common_dtype(aclDataType a, aclDataType b) {
     const EnumSet mixing = FLOAT_DTYPES | BIT(ACL_DOUBLE) | SIGNED_DTYPES | BIT(ACL_UINT8) | BIT(ACL_BOOL);
     if (a == b) return a;
-    if (!set_has(mixing, a) || !set_has(mixing, b)) return ACL_DT_UNDEFINED;
+    if (!set_has(mixing, part_dtype(a)) || !set_has(mixing, part_dtype(b))) return ACL_DT_UNDEFINED;
+    if (dtype_is_complex(a) || dtype_is_complex(b))
+        return part_dtype(a) == ACL_DOUBLE || part_dtype(b) == ACL_DOUBLE ? ACL_COMPLEX128 : ACL_COMPLEX64;
     if (kind_of(a) != kind_of(b)) return kind_of(a) > kind_of(b) ? a : b;
     if (dtype_size(a) != dtype_size(b)) return dtype_size(a) > dtype_size(b) ? a : b;
     return dtype_is_floating(a) ? ACL_FLOAT : ACL_INT16; /* FLOAT16 with BF16, or INT8 with UINT8 */
@@ -21,6 +23,7 @@ bool check_promotion(Call *call, const Operand *tensor, aclDataType *promoted) {
 }
 
 bool can_cast(aclDataType from, aclDataType to) {
+    if (dtype_is_complex(from)) return dtype_is_complex(to);
     return to == ACL_BOOL ? from == ACL_BOOL : !(dtype_is_floating(from) && dtype_is_integer(to));
 }
 

@@ -1,14 +1,23 @@
 #include "ops/shared/row_blocks.h"
 
-#include "kernels/engine/generate.h"
+static RowLoop loop_over(Call *call, View rows) {
+    return (RowLoop){.call = call,
+                     .rows = rows,
+                     .outer_chain = call->chain,
+                     .outer_threads = call->planner.threads,
+                     .mark = call_mark_temporaries(call)};
+}
+
+RowLoop begin_turns(Call *call, int64_t count) {
+    assert(count > 0);
+    RowLoop loop = loop_over(call, (View){.rank = 1, .shape = {count}});
+    if (!call->status && !(loop.blocks = row_blocks_in_turn(&call->planner, count))) refuse_for_lack_of_memory(call);
+    return loop;
+}
 
 RowLoop begin_rows(Call *call, const View *shape, int row_axes) {
     assert(row_axes <= shape->rank);
-    RowLoop loop = {.call = call,
-                    .rows = view_axes(shape, 0, shape->rank - row_axes),
-                    .outer_chain = call->chain,
-                    .outer_threads = call->planner.threads,
-                    .mark = call_mark_temporaries(call)};
+    RowLoop loop = loop_over(call, view_axes(shape, 0, shape->rank - row_axes));
     int64_t row_elements = view_count_axes(shape, loop.rows.rank, shape->rank);
     if (call->status || reduced_count(shape, ~0U) == 0 || !needs_row_blocks(view_count(&loop.rows), row_elements))
         return loop;
@@ -47,6 +56,11 @@ Source rows_of(RowLoop *loop, const Operand *tensor) {
     return tensor->given ? rows_of_view(loop, tensor->view) : NOTHING;
 }
 
+Source turn_of(RowLoop *loop, View view) {
+    Source own = rows_of_view(loop, view);
+    return own.given ? kept(loop->call, slice_at(*own.tensor, 0, 0)) : NOTHING;
+}
+
 Source row_numbers(RowLoop *loop) {
     Call *call = loop->call;
     View shape = loop->rows;
@@ -57,7 +71,7 @@ Source row_numbers(RowLoop *loop) {
     int64_t count = view_count(&shape);
     if (call->status || count == 0) return numbers;
     Ramp ramp = {.dtype = ACL_INT64, .step.i64 = 1, .count = count, .turn = count};
-    call_add_job(call, ramp_job(&call->planner, &ramp, numbers.tensor));
+    add_ramp(call, &ramp, numbers.tensor);
     if (!loop->blocks) return numbers;
     return plus(call, numbers, kept(call, (View){.data = (char *)&current_plan(loop)->first_row, .dtype = ACL_INT64}));
 }

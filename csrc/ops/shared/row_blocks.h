@@ -35,5 +35,12 @@ bool next_rows(RowLoop *loop);
 Source rows_of(RowLoop *loop, const Operand *tensor);
 Source rows_of_view(RowLoop *loop, View view);
 
+/*
+ * A loop whose body runs `count` times, one turn after the other, so that it can hand values on through tensors that
+ * were made before it. Each turn takes the next position on a view's first axis, and gets the view without that axis.
+ */
+RowLoop begin_turns(Call *call, int64_t count);
+Source turn_of(RowLoop *loop, View view);
+
 /* The row-major number of each of the block's rows, as INT64, with a last axis of extent 1. */
 Source row_numbers(RowLoop *loop);

@@ -1,13 +1,17 @@
 #include "ops/shared/scalars.h"
 
 #include <math.h>
+#include <string.h>
 
 #include "ops/shared/checks.h"
 #include "ops/shared/promotion.h"
+#include "ops/shared/steps.h"
 
 enum { KEEPS_DTYPE_OF_SCALAR = BEFORE_ASCEND950 };
 
 bool check_scalar(Call *call, const Scalar *scalar) {
+    REQUIRE(call, !dtype_is_complex(scalar->dtype), INVALID, "%s has dtype %s; here it must be a real number",
+            scalar->name, dtype_name(scalar->dtype));
     REQUIRE(call, set_has(CONVERTIBLE_DTYPES, scalar->dtype), INVALID,
             "%s has dtype %s, which this library does not compute", scalar->name, dtype_name(scalar->dtype));
     return true;
@@ -17,6 +21,18 @@ bool check_scalar_among(Call *call, const Scalar *scalar, EnumSet dtypes) {
     REQUIRE_ON_CHIP(call, !scalar->given || set_has(dtypes, scalar->dtype) || call->chip->follows_pages, INVALID,
                     "%s has dtype %s; it must be %s", scalar->name, dtype_name(scalar->dtype),
                     dtype_set_text(dtypes).text);
+    return true;
+}
+
+bool scalar_element(Call *call, const Scalar *scalar, aclDataType dtype, View *element) {
+    aclDataType own = part_dtype(scalar->dtype), wanted = part_dtype(dtype);
+    bool has_two_parts = own != scalar->dtype && wanted != dtype;
+    if (!has_two_parts && !check_scalar(call, scalar)) return false;
+    Value real = has_two_parts ? value_read(scalar->bytes, own, wanted) : scalar_as(scalar, wanted);
+    *element = constant_view(call, of_value(real, wanted), dtype);
+    if (!has_two_parts || call->status) return !call->status;
+    Value imaginary = value_read(scalar->bytes + dtype_size(own), own, wanted);
+    memcpy(element->data + dtype_size(wanted), &imaginary, (size_t)dtype_size(wanted));
     return true;
 }
 

@@ -13,6 +13,9 @@ bool check_scalar(Call *call, const Scalar *scalar);
 /* Holds a scalar to the dtypes of its declaration, which only the chips do. One that was left out passes. */
 bool check_scalar_among(Call *call, const Scalar *scalar, EnumSet dtypes);
 
+/* One element of a tensor's dtype that holds the scalar, which may be complex only if that is. It checks the scalar. */
+bool scalar_element(Call *call, const Scalar *scalar, aclDataType dtype, View *element);
+
 double scalar_real(const Scalar *scalar);
 
 /* As a FLOAT, unless the call is exact. */

@@ -3,10 +3,11 @@
 #include "kernels/sort/sort.h"
 
 bool add_sort(Call *call, const View *x, int axis, bool descending, const View *values, const View *indices) {
-    if (call->status || view_count(x) == 0 || view_count(indices) == 0) return !call->status;
-    View input = with_axis_last(x, axis), places = with_axis_last(indices, axis);
+    if (call->status || view_count(x) == 0 || view_count(indices ? indices : values) == 0) return !call->status;
+    View input = with_axis_last(x, axis), places = indices ? with_axis_last(indices, axis) : input;
     View ordered = values ? with_axis_last(values, axis) : input;
-    return call_add_job(call, sort_job(&call->planner, &input, descending, values ? &ordered : NULL, &places));
+    return call_add_job(
+        call, sort_job(&call->planner, &input, descending, values ? &ordered : NULL, indices ? &places : NULL));
 }
 
 Sorted sorted(Call *call, Source x, bool descending, int64_t count) {

@@ -3,7 +3,7 @@
 
 #include "ops/shared/compose.h"
 
-/* Keeps as many of the first along `axis` as `indices` has room for. `values` may be NULL. */
+/* Keeps as many of the first along `axis` as the outputs have room for. One of the two may be NULL. */
 bool add_sort(Call *call, const View *x, int axis, bool descending, const View *values, const View *indices);
 
 typedef struct {

@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "kernels/norm/drift.h"
+#include "kernels/reduce/scan.h"
 
 View folded_temporary(Call *call, const View *input, unsigned axes, aclDataType dtype) {
     View shape = reduced_shape(input, axes, true);
@@ -33,6 +34,17 @@ bool add_moments(Call *call, const View *input, unsigned axes, double divisor, c
     add_sum(call, squares, axes, divisor, variance);
     drift_test_guards(test, call_last_job(call));
     return !call->status;
+}
+
+bool add_running_sum(Call *call, const View *input, int axis, const View *out) {
+    if (view_count(input) == 0) return !call->status;
+    View terms = with_axis_last(input, axis), sums = with_axis_last(out, axis);
+    int64_t length = terms.shape[terms.rank - 1];
+    return add_lines(call, (Lines){.loop = NUMBER_CHOICE(cumsum_loop, out->dtype),
+                                   .count = view_count(&terms) / length,
+                                   .lines_at_once = SCANNED_LINES,
+                                   .inputs = {each_line(&terms, length, out->dtype)},
+                                   .outputs = {each_line(&sums, length, out->dtype)}});
 }
 
 bool add_distance(Call *call, const View *input, Source centre, aclDataType dtype, double order, unsigned axes,

@@ -20,6 +20,9 @@ bool add_finish(Call *call, Formula formula, const View *folded, Source other, c
  */
 bool add_moments(Call *call, const View *input, unsigned axes, double divisor, const View *mean, const View *variance);
 
+/* The running sum along an axis, with the terms converted to the dtype of `out`, which has their shape. */
+bool add_running_sum(Call *call, const View *input, int axis, const View *out);
+
 /* The vector norm of input - centre, of any order, computed in FLOAT or DOUBLE. That of no elements is 0. */
 bool add_distance(Call *call, const View *input, Source centre, aclDataType dtype, double order, unsigned axes,
                   const View *out);

@@ -44,9 +44,26 @@ static Map map_of(Call *call, const Expression *expression) {
     return map;
 }
 
+static bool add_copy_via(Call *call, const View *source, aclDataType via, const View *out);
+
+/* A real number has an imaginary part of 0. A complex one loses its own, unless it only has to be true or false. */
+static bool add_complex_conversion(Call *call, const View *source, aclDataType via, const View *out) {
+    View from[] = {view_part(source, REAL_PART), view_part(source, IMAGINARY_PART)};
+    View to[] = {view_part(out, REAL_PART), view_part(out, IMAGINARY_PART)};
+    if (out->dtype == ACL_BOOL)
+        return add_map(call, EXPRESSION(FORMULA(logical_or), from->dtype, of(from), of(from + 1)), out);
+    if (!dtype_is_complex(source->dtype)) from[IMAGINARY_PART] = constant_view(call, of_real(0), to->dtype);
+    for (int part = 0; part < part_count(out->dtype) && !call->status; part++)
+        add_copy_via(call, &from[part], part_dtype(via), &to[part]);
+    return !call->status;
+}
+
 static bool add_copy_via(Call *call, const View *source, aclDataType via, const View *out) {
     /* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): an expression without a formula names a tensor. */
     View repeated = *source;
+    bool converts = source->dtype != via || via != out->dtype;
+    if (converts && (BIT(source->dtype) | BIT(via) | BIT(out->dtype)) & COMPLEX_DTYPES)
+        return add_complex_conversion(call, source, via, out);
     view_broadcast(&repeated, out);
     return call_add_job(call, copy_via_job(&call->planner, &repeated, via, out));
 }
@@ -69,9 +86,11 @@ bool add_map(Call *call, const Expression *expression, const View *out) {
     map.narrow_loop = formula_narrow_loop(expression->formula, map.dtype);
     map.output_count = 1;
     map.outputs[0] = out;
-    return call_add_job(call, map_job(&call->planner, &map));
+    if (!dtype_is_complex(out->dtype)) return call_add_job(call, map_job(&call->planner, &map));
+    View reals = view_part(out, REAL_PART), imaginaries = view_part(out, IMAGINARY_PART);
+    map.outputs[0] = &reals;
+    return call_add_job(call, map_job(&call->planner, &map)) && add_fill(call, of_real(0), &imaginaries);
 }
-/* NOLINTEND(misc-no-recursion) */
 
 bool add_copy(Call *call, const View *source, const View *out) {
     return has_nothing_to_do(call, out) ? !call->status : add_copy_via(call, source, source->dtype, out);
@@ -82,6 +101,7 @@ bool add_fill(Call *call, Source constant, const View *out) {
     View element = constant_view(call, constant, out->dtype);
     return add_copy(call, &element, out);
 }
+/* NOLINTEND(misc-no-recursion) */
 
 View expression_shape(const Expression *expression) {
     View shape = {.rank = 0};
@@ -116,6 +136,10 @@ static bool add_divided_fold(Call *call, Fold fold, const Expression *terms, dou
 bool add_fold(Call *call, FoldKind kind, const Expression *terms, unsigned axes, const View *out) {
     const double of_nothing[] = {[FOLD_SUM] = 0, [FOLD_PRODUCT] = 1, [FOLD_MAX] = -INFINITY, [FOLD_MIN] = INFINITY};
     return add_divided_fold(call, (Fold){.kind = kind, .axes = axes, .output = out}, terms, of_nothing[kind]);
+}
+
+bool add_ramp(Call *call, const Ramp *ramp, const View *out) {
+    return call->status || ramp->count == 0 ? !call->status : call_add_job(call, ramp_job(&call->planner, ramp, out));
 }
 
 bool add_sum(Call *call, const Expression *terms, unsigned axes, double divisor, const View *out) {
@@ -186,11 +210,22 @@ View along_axis(const View *vector, int axis, int rank) {
 }
 
 View constant_view(Call *call, Source constant, aclDataType dtype) {
-    Value value = converted(constant, dtype);
-    View element = {.data = arena_allocate(call->planner.arena, sizeof value), .dtype = dtype};
+    Value value = converted(constant, part_dtype(dtype));
+    static const Value zeros[2];
+    View element = {.data = arena_copy(call->planner.arena, zeros, sizeof zeros), .dtype = dtype};
+    Rectangle place = {.data = element.data, .rows = 1, .columns = 1, .column_stride = 1};
     if (element.data)
-        values_store((Rectangle){.data = element.data, .rows = 1, .columns = 1, .column_stride = 1}, dtype, &value);
+        values_store(place, part_dtype(dtype), &value);
     else
         refuse_for_lack_of_memory(call);
     return element;
+}
+
+View diagonal_of(const View *view) {
+    View diagonal = view_axes(view, 0, 1);
+    for (int axis = 1; axis < view->rank; axis++) {
+        diagonal.shape[0] = min64(diagonal.shape[0], view->shape[axis]);
+        diagonal.stride[0] += view->stride[axis];
+    }
+    return diagonal;
 }

@@ -9,6 +9,7 @@
 
 #include "kernels/elementwise/formulas.h"
 #include "kernels/engine/fold.h"
+#include "kernels/engine/generate.h"
 #include "kernels/engine/lines.h"
 #include "runtime/call/call.h"
 
@@ -60,10 +61,13 @@ const View *source_view(Call *call, Source source);
 /* The shape that the sources broadcast to. */
 View expression_shape(const Expression *expression);
 
-/* The sources broadcast to the shape of `out`. */
+/* The sources broadcast to the shape of `out`. That may be complex, but only what is copied may be complex too. */
 bool add_map(Call *call, const Expression *expression, const View *out);
 bool add_copy(Call *call, const View *source, const View *out);
 bool add_fill(Call *call, Source constant, const View *out);
+
+/* Fills the first elements of `out`, in row-major order. */
+bool add_ramp(Call *call, const Ramp *ramp, const View *out);
 
 /* Each folds the axes whose bits are set, of the shape that the sources broadcast to. That may be empty. */
 bool add_fold(Call *call, FoldKind kind, const Expression *terms, unsigned axes, const View *out);
@@ -79,6 +83,10 @@ View reshaped_input(Call *call, const View *input, const View *shape);
 View reshaped_output(Call *call, const View *out, const View *shape);
 bool add_write_back(Call *call, const View *reshaped, const View *out);
 
+static inline View flattened(Call *call, const View *input) {
+    return reshaped_input(call, input, &(View){.rank = 1, .shape = {view_count(input)}});
+}
+
 /* The shape once those axes are folded, and the number of terms in each fold. */
 View reduced_shape(const View *input, unsigned axes, bool keeps_axes);
 double reduced_count(const View *input, unsigned axes);
@@ -86,6 +94,37 @@ double reduced_count(const View *input, unsigned axes);
 /* A tensor of rank 0 has one axis to name, as if its shape were [1]. */
 View at_least_1d(const View *view);
 View with_axis_last(const View *view, int axis);
+
+/* Positions [first, first + count) of one axis; and one position, without that axis. */
+static inline View sliced(View view, int axis, int64_t first, int64_t count) {
+    view_slice(&view, axis, first, count);
+    return view;
+}
+static inline View slice_at(View view, int axis, int64_t position) {
+    view_slice(&view, axis, position, 1);
+    view_drop_axis(&view, axis);
+    return view;
+}
+
+static inline View with_new_axis(View view, int axis, int64_t extent) {
+    view_insert_axis(&view, axis, extent);
+    return view;
+}
+
+/* The last two axes change places. */
+static inline View transposed(View view) {
+    view_move_axis(&view, view.rank - 1, view.rank - 2);
+    return view;
+}
+
+/* Only a copy, or a loop of row_blocks.h that goes in turns along that axis, can read a view that runs backwards. */
+static inline void reverse_axis(View *view, int axis) {
+    view->offset += (view->shape[axis] - 1) * view->stride[axis];
+    view->stride[axis] = -view->stride[axis];
+}
+
+/* The elements whose coordinates are all equal. */
+View diagonal_of(const View *view);
 
 /* Makes a vector broadcast along one axis of a tensor of this rank. */
 View along_axis(const View *vector, int axis, int rank);

@@ -31,12 +31,15 @@ static inline bool has_quirk(const Call *call, unsigned quirk) {
     return call->chip->bit & quirk;
 }
 
-/* What stands for a dtype in this call, and what a set of dtypes admits. Only in an exact call is that DOUBLE. */
+/* What stands for a dtype in this call, and what a set of dtypes admits. Only an exact call widens them. */
 static inline aclDataType call_dtype(const Call *call, aclDataType dtype) {
-    return call->exact && dtype_is_floating(dtype) ? ACL_DOUBLE : dtype;
+    if (!call->exact) return dtype;
+    return dtype_is_floating(dtype) ? ACL_DOUBLE : dtype == ACL_COMPLEX64 ? ACL_COMPLEX128 : dtype;
 }
 static inline EnumSet call_dtypes(const Call *call, EnumSet dtypes) {
-    return call->exact && (dtypes & FLOATING_DTYPES) ? (dtypes & ~FLOATING_DTYPES) | BIT(ACL_DOUBLE) : dtypes;
+    if (!call->exact) return dtypes;
+    if (dtypes & COMPLEX_DTYPES) dtypes = (dtypes & ~COMPLEX_DTYPES) | BIT(ACL_COMPLEX128);
+    return dtypes & FLOATING_DTYPES ? (dtypes & ~FLOATING_DTYPES) | BIT(ACL_DOUBLE) : dtypes;
 }
 
 /* Adds a job to those of the launch, which without any does nothing. NULL means that memory ran out. */

@@ -29,11 +29,11 @@ static bool coincide(Binding *output, Binding *input) {
            dtype_size(to->dtype) == dtype_size(from->dtype) && view_count(to) == view_count(from);
 }
 
-/* A copy moves whole elements of up to 8 bytes, and the strides of FRACTAL_NZ do not say where they lie. */
+/* A copy moves whole elements, and the strides of FRACTAL_NZ do not say where they lie. */
 static bool can_be_staged(const Binding *input) {
     aclDataType dtype = input->operand.view.dtype;
     return !(input->use & WRITES) && input->operand.format != ACL_FORMAT_FRACTAL_NZ && dtype != ACL_INT4 &&
-           dtype_size(dtype) > 0 && dtype_size(dtype) <= 8;
+           dtype_size(dtype) > 0;
 }
 
 static View without_repeats(View view) {

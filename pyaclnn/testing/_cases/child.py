@@ -42,7 +42,9 @@ class Runtime:
 
     def function(self, name: str, result: Any = C.c_int) -> Any:
         paths = [path for path in self._libraries() if path.exists()]
-        for path in paths if not name.startswith("aclnn") else [path for path in paths if "opapi" in path.name]:
+        for path in (
+            paths if not name.startswith(("aclnn", "aclStft")) else [path for path in paths if "opapi" in path.name]
+        ):
             try:
                 library = self._loaded[path] = self._loaded.get(path) or C.CDLL(str(path))
             except OSError as error:

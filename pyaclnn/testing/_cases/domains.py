@@ -5,6 +5,7 @@ The operator has accepted the call before any of this is asked. Like those of in
 
 import math
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -60,6 +61,13 @@ def _indices(
     return _below(stream, slot.tensor, bound, None if may_repeat else along)
 
 
+def _flat_indices(stream: Stream, case: Case, slot: Slot, into: str, distinct_unless: str) -> Array:
+    are_distinct = distinct_unless and not case.args[distinct_unless]
+    return _below(
+        stream, replace(slot.tensor, shape=(slot.tensor.size,)), case.args[into].size, 0 if are_distinct else None
+    )
+
+
 def _index_list(stream: Stream, case: Case, slot: Slot, into: str, distinct_unless: str) -> Array:
     if slot.tensor.dtype == lib.ACL_BOOL:
         return any_values(stream, slot.tensor)
@@ -69,15 +77,49 @@ def _index_list(stream: Stream, case: Case, slot: Slot, into: str, distinct_unle
     return _below(stream, slot.tensor, _extent(case.args[into], axis), -1 if are_distinct else None)
 
 
+def _cuts(stream: Stream, count: int, total: int) -> NDArray[np.uint64]:
+    """Where each of so many groups ends, if they have `total` members in all."""
+    return np.append(np.sort(words(stream, count - 1) % np.uint64(total + 1)), np.uint64(total))
+
+
 def _group_ends(stream: Stream, case: Case, slot: Slot, of: str) -> Array:
-    rows = math.prod(case.args[of].shape[:-1])
-    cuts = np.sort(words(stream, slot.tensor.size - 1) % np.uint64(rows + 1))
-    return np.append(cuts, np.uint64(rows)).astype(slot.tensor.numpy_dtype)
+    return _cuts(stream, slot.tensor.size, math.prod(case.args[of].shape[:-1])).astype(slot.tensor.numpy_dtype)
+
+
+def _group_starts(stream: Stream, case: Case, slot: Slot, of: str) -> Array:
+    starts = np.append(np.uint64(0), _cuts(stream, slot.tensor.size, case.args[of].size))
+    if case.args.get("includeLastOffset") and len(starts) > 2:
+        starts[-2] = starts[-1]
+    return starts[:-1].astype(slot.tensor.numpy_dtype)
+
+
+def _repeats(stream: Stream, case: Case, slot: Slot, total: str, axis: str) -> Array:
+    """One number may stand for those of all the slices."""
+    wanted = _extent(case.args[total], case.args[axis]) if axis else case.args[total]
+    if slot.tensor.size > 1:
+        return np.diff(_cuts(stream, slot.tensor.size, wanted), prepend=np.uint64(0)).astype(slot.tensor.numpy_dtype)
+    repeated = case.args.get("self")
+    slices = 1 if repeated is None else _extent(repeated, case.args["dim"]) if "dim" in case.args else repeated.size
+    return np.array([wanted // max(slices, 1)], slot.tensor.numpy_dtype)
+
+
+def _batch_sizes(stream: Stream, case: Case, slot: Slot) -> Array:
+    batch = max(case.args["input"].shape[0] // slot.tensor.size, 1)
+    sizes = np.sort(words(stream, slot.tensor.size - 1) % np.uint64(batch))[::-1] + np.uint64(1)
+    return np.append(np.uint64(batch), sizes).astype(slot.tensor.numpy_dtype)
+
+
+def _positive_definite(stream: Stream, case: Case, slot: Slot) -> Array:
+    """The diagonal outweighs the rest of each row."""
+    values, order = any_values(stream, slot.tensor).reshape(slot.tensor.shape), slot.tensor.shape[-1]
+    values = np.where(np.tri(order, dtype=bool), values, np.swapaxes(values, -1, -2).conj())
+    values[..., range(order), range(order)] = 2 * order
+    return values.ravel()
 
 
 def _unpooling_indices(stream: Stream, case: Case, slot: Slot) -> Array:
     """They are distinct in each volume, since a device may otherwise keep either value."""
-    tensor, count = slot.tensor, math.prod(slot.tensor.shape[-3:])
+    tensor, count = slot.tensor, math.prod(slot.tensor.shape[-len(case.args["outputSize"]) :])
     bound = min(math.prod(case.args["outputSize"]), int(np.iinfo(tensor.numpy_dtype).max))
     return np.asarray(_distinct(stream, tensor.size // count, count, bound), tensor.numpy_dtype).ravel()
 
@@ -88,7 +130,8 @@ def _pooling_indices(stream: Stream, case: Case, slot: Slot, forward: str) -> Ar
     if "kernelSize" in case.args:
         attributes = [case.args[name] for name in ("kernelSize", "stride", "padding", "dilation", "ceilMode")]
     else:  # adaptive pooling takes the size of its result
-        attributes = [list(shape[-3:-1] if slot.tensor.format == lib.ACL_FORMAT_NHWC else shape[-2:])]
+        channels_last = slot.tensor.format in (lib.ACL_FORMAT_NHWC, lib.ACL_FORMAT_NDHWC)
+        attributes = [list((shape[:-1] if channels_last else shape)[-3 if forward.endswith("3d") else -2 :])]
     indices = np.empty(shape, slot.tensor.numpy_dtype)
     values = (words(stream, x.size) >> np.uint64(40)).astype(np.float32).reshape(x.shape)
     run(forward, values, *attributes, Result(), indices, format=x.format)
@@ -115,7 +158,12 @@ _DOMAINS: dict[str, Callable[..., Array]] = {
     "Between": _between,
     "Indices": _indices,
     "IndexList": _index_list,
+    "FlatIndices": _flat_indices,
     "GroupEnds": _group_ends,
+    "GroupStarts": _group_starts,
+    "Repeats": _repeats,
+    "BatchSizes": _batch_sizes,
+    "PositiveDefinite": _positive_definite,
     "PoolingIndices": _pooling_indices,
     "UnpoolingIndices": _unpooling_indices,
     "AttentionMask": _attention_mask,

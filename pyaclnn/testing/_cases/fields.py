@@ -9,13 +9,13 @@ from typing import Any
 
 import numpy as np
 
-from pyaclnn._arrays import Array, as_float64, is_floating
+from pyaclnn._arrays import Array, as_exact, as_float64, exact_dtype, is_floating
 from pyaclnn._binding import Parameter
 from pyaclnn._call import DTYPES
 from pyaclnn._descriptors import DTYPE_CODES, FORMAT_OF_RANK
 from pyaclnn._library import lib
 from pyaclnn.testing._cases.model import DTYPE_NAMES, FORMAT_NAMES, Blank, CaseError, Tensor, row_major_strides
-from pyaclnn.testing._dtypes import as_integers, dtype_named, is_integer, rounded_to
+from pyaclnn.testing._dtypes import as_integers, dtype_named, is_integer, part_dtype, rounded_to
 
 _MOST_RANK = 25  # that a descriptor holds
 _INTEGER_RANGES = {f"int{bits}": (-(1 << bits - 1), (1 << bits - 1) - 1) for bits in (8, 32, 64)}
@@ -116,8 +116,13 @@ class Field:
         return codes[spelled]
 
     def values(self, code: int) -> Array:
-        """A number or nested lists of them, as a flat array."""
+        """A number or nested lists of them, as a flat array. A complex element is a pair, with its real part first."""
         dtype = DTYPES.get(code)
+        if dtype is not None and dtype.kind == "c":
+            parts = self.values(DTYPE_CODES[part_dtype(dtype)])
+            if isinstance(self.value, list) and np.shape(self.value)[-1] != 2:
+                raise self.must_be("pairs of a real and an imaginary part, such as [[1, 0], [0.5, -2]]")
+            return parts.view(dtype) if isinstance(self.value, list) else parts.astype(dtype)
         if dtype is None or not (is_floating(dtype) or is_integer(dtype)):
             raise self.error(f"values of {DTYPE_NAMES[code]} cannot be given")
         with self.blamed():
@@ -182,7 +187,10 @@ def _scalar(field: Field) -> Any:
         return field.values(codes[type(field.number())])[0]
     entries = field.entries(("scalar", "dtype"))
     value, code = _required(field, entries, "scalar"), _required(field, entries, "dtype").dtype()
-    value.number()
+    if not (
+        code in (lib.ACL_COMPLEX64, lib.ACL_COMPLEX128) and isinstance(value.value, list) and len(value.value) == 2
+    ):
+        value.number()
     return value.values(code)[0]
 
 
@@ -217,6 +225,6 @@ def argument_as_json(value: Any, kind: str) -> Any:
     if isinstance(value, Blank):
         return {}
     if isinstance(value, np.generic):
-        number = value if is_integer(value.dtype) else as_float64(np.array([value]))[0]
-        return {"scalar": number.item(), "dtype": DTYPE_NAMES[DTYPE_CODES[value.dtype]]}
+        parts = as_exact(np.array([value])).view(part_dtype(exact_dtype(value.dtype))).tolist()
+        return {"scalar": parts if len(parts) == 2 else parts[0], "dtype": DTYPE_NAMES[DTYPE_CODES[value.dtype]]}
     return DTYPE_NAMES[value] if kind == "dtype" else value

@@ -11,7 +11,7 @@ from pyaclnn._arrays import Array, is_floating
 from pyaclnn.testing._cases.domains import valid_values
 from pyaclnn.testing._cases.draws import uniform
 from pyaclnn.testing._cases.model import DTYPE_NAMES, Case, CaseError, Slot
-from pyaclnn.testing._dtypes import is_integer
+from pyaclnn.testing._dtypes import is_integer, part_dtype
 
 
 def _values(case: Case, slot: Slot) -> Array:
@@ -25,7 +25,7 @@ def _values(case: Case, slot: Slot) -> Array:
 
 def check_has_values(case: Case, slot: Slot) -> None:
     dtype, name = slot.tensor.numpy_dtype, DTYPE_NAMES[slot.tensor.dtype]
-    if slot.tensor.size and not (is_floating(dtype) or (is_integer(dtype) and dtype.name.upper() == name)):
+    if slot.tensor.size and not (is_floating(part_dtype(dtype)) or (is_integer(dtype) and dtype.name.upper() == name)):
         raise CaseError(case.where, f"args.{slot.label}.dtype", f"a case cannot have values of {name}")
 
 

@@ -15,7 +15,7 @@ from pyaclnn.testing._cases.model import Case, Slot, Tensor
 from pyaclnn.testing._cases.running import is_written
 from pyaclnn.testing._compare import Source, compare_sources
 from pyaclnn.testing._criteria import Criteria
-from pyaclnn.testing._dtypes import is_integer, name_of
+from pyaclnn.testing._dtypes import is_integer, name_of, part_dtype
 from pyaclnn.testing._dumps import BinaryDump, Dump, open_dump
 from pyaclnn.testing._report import Comparison
 
@@ -100,7 +100,8 @@ class Judge:
             asked = replace(asked, rtol=case.criteria.rtol, atol=case.criteria.atol)
         if is_integer(dtype):
             return asked
-        return replace(asked, precision=asked.precision or case.criteria.precision or name_of("the output", dtype))
+        own = name_of("the output", part_dtype(dtype))
+        return replace(asked, precision=asked.precision or case.criteria.precision or own)
 
     def judge(self, case: Case, tensor: Tensor, actual: Source, rounded: Source, exact: Source) -> Outcome:
         criteria = self._criteria_for(case, tensor)

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from pyaclnn._arrays import Array, is_floating
+from pyaclnn._arrays import Array, exact_dtype
 from pyaclnn._binding import Operator, Parameter
 from pyaclnn._call import DTYPES
 from pyaclnn._descriptors import RawTensor
@@ -71,7 +71,7 @@ class Tensor:
 
     @property
     def exact_dtype(self) -> np.dtype[Any]:
-        return np.dtype(np.float64) if is_floating(self.numpy_dtype) else self.numpy_dtype
+        return exact_dtype(self.numpy_dtype)
 
     def elements_in(self, memory: Array) -> Array:
         if self.size == 0:

@@ -61,7 +61,8 @@ def check_version(entries: dict[str, Field]) -> None:
 
 def find_operator(written: str) -> tuple[Operator | None, Operator | None]:
     """The operator of that name, or else one whose name is like it."""
-    name = "aclnn" + folded(written).removeprefix("aclnn")
+    short = folded(written).removeprefix("aclnn").removeprefix("acl")
+    name = f"acl{short}" if f"acl{short}" in OPERATORS else f"aclnn{short}"
     if name in OPERATORS:
         return OPERATORS[name], None
     return None, next((OPERATORS[guess] for guess in difflib.get_close_matches(name[:100], OPERATORS, 1, 0.8)), None)
@@ -80,7 +81,7 @@ def _arguments(field: Field, operator: Operator) -> dict[str, Any]:
         if p.c_name in entries:
             args[p.c_name] = read_argument(entries[p.c_name], p)
         elif p.role == "result":
-            args[p.c_name] = Blank() if p.kind == "tensor" else [Blank() for _ in args.get(p.length_of) or ()]
+            args[p.c_name] = Blank() if p.kind == "tensor" else [Blank() for _ in range(p.length(args))]
         elif p.optional:
             args[p.c_name] = None
         else:

@@ -7,10 +7,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from pyaclnn._arrays import Array, Result, as_float64, is_floating
+from pyaclnn._arrays import Array, Result, as_exact
 from pyaclnn._binding import Parameter
 from pyaclnn._call import plan, run
-from pyaclnn._descriptors import FloatArray, RawTensor, ScalarList, TensorList
+from pyaclnn._descriptors import DTYPE_CODES, FloatArray, RawTensor, ScalarList, TensorList
 from pyaclnn._library import AclnnError, lib
 from pyaclnn.testing._cases.inputs import check_has_values, input_memory
 from pyaclnn.testing._cases.model import Blank, Case, CaseError, Slot, Tensor, row_major_strides
@@ -85,7 +85,10 @@ def _check_sizes(case: Case) -> None:
 
 def _check_memory(case: Case) -> None:
     """Each tensor is held up to three times in its own dtype, and once in float64."""
-    needed = sum(3 * slot.tensor.memory_bytes + 8 * slot.tensor.memory_size for slot in case.slots())
+    needed = sum(
+        3 * slot.tensor.memory_bytes + max(slot.tensor.exact_dtype.itemsize, 8) * slot.tensor.memory_size
+        for slot in case.slots()
+    )
     present = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
     if needed > present:
         raise CaseError(case.where, "args", f"it needs {needed >> 30} GiB of memory; this machine has {present >> 30}")
@@ -117,7 +120,8 @@ def _starting_memories(case: Case) -> Memories:
 def _launch(case: Case, memories: Memories) -> None:
     def describe(label: str, _: Parameter, tensor: Tensor) -> RawTensor:
         raw = tensor.raw(memories[label])
-        return raw._replace(dtype=lib.ACL_DOUBLE) if memories[label].dtype == np.float64 else raw
+        dtype = memories[label].dtype
+        return raw if dtype == tensor.numpy_dtype else raw._replace(dtype=DTYPE_CODES[dtype])
 
     run(case.operator.name, *_arguments(case, describe))
 
@@ -125,7 +129,7 @@ def _launch(case: Case, memories: Memories) -> None:
 def _for_exact_call(slot: Slot, memory: Array) -> Array:
     if not slot.is_input:
         return np.zeros(memory.size, slot.tensor.exact_dtype)
-    return as_float64(memory) if is_floating(memory.dtype) else memory.copy()
+    return as_exact(memory)
 
 
 def is_written(rounded: Array, exact: Array) -> Array:

@@ -43,7 +43,7 @@ def test_the_seed_decides_dropout_in_attention():
 @pytest.mark.parametrize(
     ("mistake", "words"),
     [
-        (lambda x: torch.histc(x), "aclnnHistc"),
+        (lambda x: torch.tensor(1.0) >= x, "aclnnLessScalar"),
         (lambda x: x.index_select(0, torch.tensor([7]).npu()), r"aclnnIndexSelect: index\[0\] is 7"),
         (lambda x: torch.nn.functional.glu(x.long()), "aclnnGlu: self has dtype INT64"),
     ],

@@ -6,7 +6,7 @@ import numpy as np
 from support import oracles
 from support.data import normal
 
-from .common import erfc, sigmoid
+from .common import TAME, erfc, same_shapes, sigmoid, softplus, summed_to
 from .ref import Ref
 
 
@@ -32,6 +32,23 @@ def elu_gradient(grad, alpha, scale, inner, is_result, x):
     return grad * np.where(
         x <= 0, inner * (x + alpha * scale if is_result else alpha * scale * np.exp(inner * x)), scale
     )
+
+
+def mish_gradient(grad, x):
+    squashed = np.tanh(softplus(x))
+    return grad * (squashed + x * sigmoid(x) * (1 - squashed**2))
+
+
+def by_channel(x, weight):
+    return weight.reshape(-1, *[1] * (x.ndim - 2)) if x.ndim > 1 else weight.reshape(())
+
+
+def prelu_gradient(grad, x, weight):
+    slopes = by_channel(x, weight)
+    return np.where(x > 0, grad, grad * slopes), summed_to(np.where(x > 0, 0, grad * x), slopes.shape).reshape(-1)
+
+
+PRELU_SHAPES = [((4, 3, 5, 7), 3), ((70, 5), 5), ((3, 4, 9), 1), ((9,), 1)]
 
 
 REFERENCES = [
@@ -75,4 +92,22 @@ REFERENCES = [
     Ref("aclnnHardswishBackward", lambda grad, x: np.where(x < -3, 0, np.where(x <= 3, grad * (x / 3 + 0.5), grad)),
         ulps=4,
         cases=lambda t: [(t(5, 70), t(5, 70))]),
+    Ref("aclnnAddRelu", lambda a, b, alpha: np.maximum(a + alpha * b, 0), ulps=4, **TAME),
+    Ref("aclnnCelu", lambda x, alpha: np.where(x > 0, x, alpha * np.expm1(x / alpha)), ulps=4),
+    Ref("aclnnHardshrink", lambda x, bound: np.where(np.abs(x) <= bound, 0, x), ulps=0),
+    Ref("aclnnSoftshrink", lambda x, bound: np.where(np.abs(x) <= bound, 0, x - np.sign(x) * bound)),
+    Ref("aclnnMish", lambda x: x * np.tanh(softplus(x)), ulps=4),
+    Ref("aclnnLogSigmoid", lambda x: -softplus(-x), ulps=4),
+    Ref("aclnnLogSigmoidForward", lambda x: (-softplus(-x), np.zeros(0)), ulps=4, cases=same_shapes(1)),
+    Ref("aclnnPrelu", lambda x, weight: np.where(x > 0, x, x * by_channel(x, weight)),
+        cases=lambda t: [(t(*shape), t(count)) for shape, count in PRELU_SHAPES] + [(t(2, 3, 4), t(1, 3, 1))]),
+    Ref("aclnnHardshrinkBackward", lambda grad, x, bound: np.where(np.abs(x) <= bound, 0, grad), ulps=0),
+    Ref("aclnnSoftshrinkBackward", lambda grad, x, bound: np.where(np.abs(x) <= bound, 0, grad), ulps=0),
+    Ref("aclnnHardswishBackwardV2", lambda grad, x: np.where(x <= -3, 0, np.where(x < 3, grad * (x / 3 + 0.5), grad)),
+        ulps=4, cases=lambda t: [(t(5, 70), t(5, 70)), (t(2), np.array([-3, 3], t.dtype))]),
+    Ref("aclnnMishBackward", mish_gradient, ulps=16, **TAME),
+    Ref("aclnnLogSigmoidBackward", lambda grad, x, _: grad * sigmoid(-x), ulps=4,
+        cases=lambda t: [(t(5, 70), t(5, 70), t(0))]),
+    Ref("aclnnPreluBackward", prelu_gradient, ulps=16, **TAME,
+        cases=lambda t: [(t(*shape), t(*shape), t(count)) for shape, count in PRELU_SHAPES]),
 ]  # fmt: skip

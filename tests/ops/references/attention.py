@@ -161,6 +161,11 @@ def backward_cases(arrange, is_v4):
     return lambda t: [arrange(*with_saved(t, *problem)) for problem in problems(t, is_v4)]
 
 
+def rescaled_heads(qkv, bias, heads):
+    q, k, v = (part.reshape(*qkv.shape[:2], heads, -1).swapaxes(1, 2) for part in np.split(qkv + bias, 3, -1))
+    return q / np.sqrt(q.shape[-1]), k, v
+
+
 REFERENCES = [
     Ref(
         f"aclnnFlashAttentionScore{name}",
@@ -176,4 +181,4 @@ REFERENCES = [
         ("Grad", of_backward, backward_cases, backward_arguments),
         ("GradV4", of_backward_v4, backward_cases, backward_v4_arguments),
     ]
-]
+] + [Ref("aclnnTransformBiasRescaleQkv", rescaled_heads, ulps=2, cases=lambda t: [(t(2, 5, 63), t(63), 3)])]

@@ -68,7 +68,7 @@ def dtypes_of(ref, product):
     return [
         name
         for name in sorted(OPERATORS[ref.name].dtypes_on(product))
-        if "FLOAT8" not in name and name not in ref.skips
+        if "FLOAT8" not in name and "COMPLEX" not in name and name not in ref.skips
     ]
 
 

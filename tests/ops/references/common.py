@@ -47,3 +47,23 @@ def log_softmax(x, dim):
 
 
 ALL = [True] * 3
+
+
+def adjoint(linear, grad, shape):
+    """The gradient of a linear function: each element's is its effect on its own."""
+    units = np.eye(math.prod(shape)).reshape(-1, *shape)
+    return np.reshape([np.sum(grad * linear(unit)) for unit in units], shape)
+
+
+def summed_to(x, shape):
+    """Undoes broadcasting."""
+    x = x.sum(tuple(range(x.ndim - len(shape))))
+    return x.sum(tuple(axis for axis, extent in enumerate(shape) if extent == 1), keepdims=True)
+
+
+def softplus(x):
+    return np.logaddexp(0, x)
+
+
+def same_shapes(count, *others):
+    return lambda t: [(*(t(*shape) for _ in range(count)), *others) for shape in [(5, 70), (), (0, 3)]]

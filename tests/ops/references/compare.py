@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from .common import NO_BOOL, both_forms, real
+from .common import NO_BOOL, TAME, both_forms, real
 from .ref import Ref
 
 COMPARISONS = {
@@ -13,6 +13,15 @@ COMPARISONS = {
     "Gt": np.greater,
     "Ge": np.greater_equal,
 }
+
+
+def shifts(t):
+    counts = t.index(8 * np.dtype(t.dtype).itemsize, 70).astype(t.dtype)
+    return [(t(5, 70), counts), (t(9), np.array(3, t.dtype))]
+
+
+def shifted_left(x, counts):
+    return x * 2 ** np.asarray(counts, x.dtype)
 
 
 REFERENCES = [
@@ -40,4 +49,14 @@ REFERENCES = [
         cases=lambda t: [(t(5, 70), t.mask(70), 1)]),
     Ref("aclnnInplaceMaskedFillTensor", lambda x, mask, value: np.where(mask, value, x), ulps=0,
         cases=lambda t: [(t(5, 70), t.mask(5, 70), t())]),
+    Ref("aclnnIsPosInf", np.isposinf, gives="bool"),
+    Ref("aclnnSignbit", np.signbit, gives="bool"),
+    Ref("aclnnIsInTensorScalar", lambda x, test, _, invert: np.isin(x, test, invert=invert), gives="bool",
+        values=(2, False, True)),
+    Ref("aclnnIsInScalarTensor", lambda x, tests, _, invert: np.isin(x, tests, invert=invert), **TAME,
+        cases=lambda t: [(x, tests, False, invert) for x in (2, 77) for invert in (False, True)
+                         for tests in (t.index(5, 9, 70).astype(t.dtype), t(0))]),
+    Ref("aclnnLeftShift", shifted_left, cases=shifts),
+    Ref("aclnnLeftShifts", shifted_left),
+    Ref("aclnnRightShift", np.right_shift, cases=shifts),
 ]  # fmt: skip

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from .common import TAME
+from .common import TAME, real
 from .ref import Ref
 
 
@@ -20,4 +20,23 @@ def point_sets(t):
     ]
 
 
-REFERENCES = [Ref("aclnnCdist", cdist, ulps=16, cases=point_sets, **TAME)]
+def cdist_gradient(grad, x1, x2, distances, p):
+    differences, distances = x1[..., :, None, :] - x2[..., None, :, :], distances[..., None]
+    sizes = np.abs(differences)
+    slopes = sizes == distances if p == -1 else (sizes / distances) ** (p - 1) if p else 0
+    return (grad[..., None] * np.sign(differences) * slopes).sum(-2)
+
+
+def measured_points(t):
+    """Whole coordinates make the largest difference exact. The halves keep any two points apart."""
+    x1, x2 = (t.index(9, 2, 5, 33) + 0.5).astype(t.dtype), t.index(9, 2, 7, 33).astype(t.dtype)
+    orders = {0: 0, 0.5: 1, 1: 1, 2: 2, 3: 3, -1: np.inf}
+    return [(t(2, 5, 7), x1, x2, cdist(real(x1), real(x2), q, 2).astype(t.dtype), p) for p, q in orders.items()]
+
+
+REFERENCES = [
+    Ref("aclnnCdist", cdist, ulps=16, cases=point_sets, **TAME),
+    Ref("aclnnCdistBackward", cdist_gradient, ulps=16, cases=measured_points, **TAME),
+    Ref("aclnnPdist", lambda x, p: cdist(x, x, p, 2)[np.triu_indices(len(x), 1)], ulps=16, **TAME,
+        cases=lambda t: [*((t(9, 33), p) for p in (0, 1, 2, 3, np.inf)), (t(70, 3), 2), (t(1, 3), 2)]),
+]  # fmt: skip

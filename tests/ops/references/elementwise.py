@@ -1,8 +1,11 @@
 """The references of the elementwise family."""
 
+import statistics
+
 import numpy as np
 
-from .common import NO_BOOL, both_forms, erf, real, sigmoid
+from .common import NO_BOOL, TAME, both_forms, erf, erfc, real, sigmoid
+from .maker import is_real
 from .ref import Ref
 
 
@@ -59,6 +62,38 @@ PLURAL = "", "s"
 NARROW = {"skips": ("BOOL", "INT8", "UINT8", "INT16")}
 
 
+def erfinv(y):
+    """The normal quantile is close, and a step of Newton's method gives the last digits."""
+    inside = np.where(np.abs(y) < 1, y, 0)
+    x = np.vectorize(statistics.NormalDist().inv_cdf, otypes=[float])((1 - np.abs(inside)) / 2) / -np.sqrt(2)
+    error = np.where(x < 0.5, erf(x) - np.abs(inside), 1 - np.abs(inside) - erfc(x))
+    x = np.copysign(x - error * np.sqrt(np.pi) / 2 * np.exp(x * x), y)
+    return np.where(np.abs(y) < 1, x, np.where(np.abs(y) == 1, y * np.inf, np.nan))
+
+
+def logit(x, eps):
+    x = np.clip(x, eps, 1 - eps) if eps >= 0 else x
+    return np.log(x / (1 - x))
+
+
+def logit_gradient(x, grad, eps):
+    return np.where((x < max(eps, 0)) | (x > 1 - max(eps, 0)), np.nan if eps < 0 else 0, grad / (x * (1 - x)))
+
+
+def xlogy(x, y):
+    return np.where((x == 0) & ~np.isnan(real(y)), 0, x * np.log(real(y)))
+
+
+def chances(t):
+    return (t(5, 70) / t.dtype(9) + t.dtype(0.5)).astype(t.dtype)
+
+
+def decimals(t):
+    """Eighths are exact, and so are the ties among them."""
+    return [((t.index(400, 5, 70) / (8 if is_real(t.dtype) else 0.1)).astype(t.dtype), places)
+            for places in ((0, 1, 2, -1) if is_real(t.dtype) else (0,))]  # fmt: skip
+
+
 REFERENCES = [
     *both_forms("Add", lambda a, b, alpha: a + alpha * b, PLURAL, ulps=4),
     *both_forms("Sub", lambda a, b, alpha: a - alpha * (b * 1), PLURAL, ulps=4),
@@ -91,4 +126,18 @@ REFERENCES = [
     Ref("aclnnNanToNum", lambda x, *by: np.nan_to_num(x, True, *by), ulps=0, values=(2, 100, -64)),
     Ref("aclnnInplaceCopy", lambda target, source: np.broadcast_to(source, target.shape), ulps=0),
     Ref("aclnnCast", lambda x, _: x, ulps=0, example=lambda: (np.linspace(-9, 9, 150, dtype="f4"), np.float16)),
+    *reals(Acos=np.arccos, Asin=np.arcsin, Sinh=np.sinh, Cosh=np.cosh, Asinh=np.arcsinh, Acosh=np.arccosh,
+        Atanh=np.arctanh, Erfc=erfc, Erfinv=erfinv, Exp2=np.exp2),
+    Ref("aclnnSinc", lambda x: np.sinc(real(x)), ulps=4, gives="real"),
+    Ref("aclnnFrac", lambda x: x - whole(np.trunc)(x)),
+    Ref("aclnnRoundDecimals", np.round, cases=decimals, **TAME),
+    Ref("aclnnGcd", np.gcd, **TAME),
+    Ref("aclnnLogAddExp", lambda a, b: np.logaddexp(real(a), b), ulps=4, gives="real", skips=("DOUBLE",)),
+    Ref("aclnnLogAddExp2", lambda a, b: np.logaddexp2(real(a), b), ulps=4, gives="real", skips=("DOUBLE",)),
+    Ref("aclnnLogit", logit, ulps=4, cases=lambda t: [(chances(t), eps) for eps in (-1, 0.125)]),
+    Ref("aclnnLogitGrad", logit_gradient, ulps=4, cases=lambda t: [(chances(t), t(5, 70), eps) for eps in (-1, 0.125)]),
+    Ref("aclnnMaskedScale", lambda x, mask, scale: x * mask * scale, ulps=2,
+        cases=lambda t: [(t(5, 70), t.mask(5, 70).astype(np.uint8), 1.5)]),
+    *both_forms("XLogY", xlogy, ("Tensor", "ScalarOther"), ulps=8, gives="real"),
+    Ref("aclnnXLogYScalarSelf", xlogy, ulps=8, cases=lambda t: [(x, t(5, 70)) for x in (0, 3)], gives="real"),
 ]  # fmt: skip

@@ -58,6 +58,10 @@ def systems(t):
     ]
 
 
+def factors(t):
+    return [(t.number, t.number), (t.dtype(0).item(), t.number)]
+
+
 REFERENCES = [
     Ref("aclnnMm", lambda a, b, _: a @ b, ulps=32,
         cases=matrices(((31, 300), (300, 70)), ((1, 70), (70, 45)), ((50, 33), (33, 3)), ((4, 0), (0, 5)),
@@ -72,4 +76,11 @@ REFERENCES = [
     Ref("aclnnBaddbmm", addition, ulps=32, roundings=2, cases=additions(2)),
     Ref("aclnnWeightQuantBatchMatmulV2", quantised_product, ulps=32, roundings=1, cases=quantised_products, **TAME),
     Ref("aclnnTriangularSolve", solve, ulps=16, cases=systems, **TAME),
+    Ref("aclnnAddmv", lambda x, a, b, alpha, beta, _: addition(x, a, b, beta, alpha, 0), ulps=16, **TAME,
+        cases=lambda t: [(t(*own), t(9, 70), t(70), *each[::-1], 0) for each in factors(t) for own in [(9,), ()]]),
+    Ref("aclnnAddbmm", lambda x, a, b, *rest: addition(x, np.hstack(a), np.vstack(b), *rest), ulps=16, **TAME,
+        cases=lambda t: [(t(7), t(3, 9, 20), t(3, 20, 7), *each, 0) for each in factors(t)]),
+    Ref("aclnnAddr", lambda x, a, b, beta, alpha: addition(x, a[:, None], b[None], 1 if beta is None else beta,
+        alpha or 1, 0),
+        ulps=4, cases=lambda t: [(t(9, 70), t(9), t(70), *each) for each in [*factors(t), (None, None)]]),
 ]  # fmt: skip

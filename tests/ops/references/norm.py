@@ -4,7 +4,7 @@ import numpy as np
 from support import oracles
 from support.data import normal
 
-from .common import ALL, TAME, log_softmax
+from .common import ALL, TAME, log_softmax, norm
 from .ref import Ref
 
 
@@ -113,6 +113,46 @@ def batch_norm_gradients(t):
     return [(t(3, 5, 70), t(3, 5, 70), *vectors, training, 1e-3, ALL) for training in (True, False)]
 
 
+def layer_norms(t):
+    return [(t(4, 5, 70), [70], t(70), t(70), 1e-3), (t(20, 40, 50), [40, 50], None, None, 1e-5)]
+
+
+def gathered(_, means, rstds, running_mean, running_variance, momentum, epsilon, counts):
+    mean = counts @ means / counts.sum()
+    squares = counts @ (rstds**-2 - epsilon + (means - mean) ** 2)
+    running = [(running_mean, mean), (running_variance, squares / (counts.sum() - 1))]
+    updated = [old + momentum * (new - old) for old, new in running if old is not None]
+    return *updated, mean, (squares / counts.sum() + epsilon) ** -0.5
+
+
+def normalised(x, weight, bias, mean, rstd, _):
+    weight, bias, mean, rstd = (per_channel(vector, x.ndim) for vector in (weight, bias, mean, rstd))
+    return affine((x - mean) * rstd, weight, bias)
+
+
+def reduced_gradients(grad, x, mean, rstd, *_):
+    total, moment = (values.sum(all_but_channels(x)) for values in (grad, grad * (x - per_channel(mean, x.ndim))))
+    return total, moment, moment * rstd, total
+
+
+def gradient_from_sums(grad, x, *rest):
+    (mean, rstd, weight, total, moment), count = (per_channel(v, x.ndim) for v in rest[:-1]), rest[-1].sum()
+    return affine((grad - total / count - (x - mean) * rstd**2 * moment / count) * rstd, weight, None)
+
+
+def renorm(x, order, dim, largest):
+    lengths = norm(x, order, [axis for axis in range(x.ndim) if axis != dim], True)
+    return np.where(lengths > largest, x * largest / lengths, x)
+
+
+def statistics(t, *shape):
+    """Means and reciprocal deviations."""
+    return t(*shape).astype(np.float32), t.positive(*shape).astype(np.float32)
+
+
+BATCHES = [(4, 3, 5, 7), (70, 3)]
+
+
 REFERENCES = [
     Ref("aclnnRmsNorm", oracles.rms_norm, ulps=8, example=lambda: (*rows(1), 1e-5)),
     Ref("aclnnAddRmsNorm", add_rms_norm, ulps=8, example=lambda: (*rows(2), 1e-5)),
@@ -125,8 +165,7 @@ REFERENCES = [
         cases=lines(2)),
     Ref("aclnnLogSoftmaxBackward", lambda grad, y, dim: grad - np.exp(y) * grad.sum(dim, keepdims=True), ulps=64,
         cases=lines(2), **TAME),
-    Ref("aclnnLayerNorm", layer_norm, ulps=8, **TAME,
-        cases=lambda t: [(t(4, 5, 70), [70], t(70), t(70), 1e-3), (t(20, 40, 50), [40, 50], None, None, 1e-5)]),
+    Ref("aclnnLayerNorm", layer_norm, ulps=8, cases=layer_norms, **TAME),
     Ref("aclnnLayerNormBackward", layer_norm_gradient, ulps=16, cases=layer_norm_gradients, **TAME),
     Ref("aclnnGroupNorm", group_norm, ulps=8, **TAME,
         cases=lambda t: [(t(2, 6, 5, 7), t(6), t(6), 2, 6, 35, 3, 1e-3), (t(3, 40), None, None, 3, 40, 1, 2, 1e-3),
@@ -136,4 +175,21 @@ REFERENCES = [
                          for n, size in ((2, 35), (9, 700))]),
     Ref("aclnnBatchNorm", batch_norm, ulps=32, cases=batch_norms, **TAME),
     Ref("aclnnBatchNormBackward", batch_norm_gradient, ulps=16, cases=batch_norm_gradients, **TAME),
+    Ref("aclnnFastLayerNorm", layer_norm, ulps=8, cases=layer_norms, **TAME),
+    Ref("aclnnBatchNormStats", lambda x, epsilon: tuple(m.ravel() for m in moments(x, all_but_channels(x), epsilon)),
+        ulps=8, cases=lambda t: [(t(*shape), 1e-3) for shape in BATCHES], **TAME),
+    Ref("aclnnBatchNormGatherStatsWithCounts", gathered, ulps=8, **TAME,
+        cases=lambda t: [(t(2, 40, 3), *statistics(t, 3, 40), *running, 0.25, 1e-3, np.float32([5, 0, 9]))
+                         for running in (statistics(t, 40), (None, None))]),
+    Ref("aclnnBatchNormElemt", normalised, ulps=8, **TAME,
+        cases=lambda t: [(t(*shape), *own, *statistics(t, 3), 1e-3) for shape in BATCHES
+                         for own in (statistics(t, 3), (None, None))]),
+    Ref("aclnnBatchNormReduceBackward", reduced_gradients, ulps=32, **TAME,
+        cases=lambda t: [(t(*shape), t(*shape), *statistics(t, 3), statistics(t, 3)[0], *ALL) for shape in BATCHES]),
+    Ref("aclnnBatchNormElemtBackward", gradient_from_sums, ulps=8, **TAME,
+        cases=lambda t: [(t(*shape), t(*shape), *statistics(t, 3), weight, *statistics(t, 3), np.int32([5, 9]))
+                         for shape in BATCHES for weight in (statistics(t, 3)[0], None)]),
+    Ref("aclnnRenorm", renorm, ulps=8, **TAME,
+        cases=lambda t: [(t(9, 4, 5), order, dim, largest)
+                         for order, dim, largest in [(2, 0, 13), (1, 2, 85), (3, 1, 0)]]),
 ]  # fmt: skip

@@ -1,8 +1,11 @@
 """How the references differ on A2, where operators round more, take less, or compute something else."""
 
+from functools import partial
+
 import numpy as np
 
 from . import REFERENCES
+from .loss_ctc import ctc
 from .maker import is_real
 from .matmul import quantised_products
 from .norm import batch_norm, batch_norm_gradient
@@ -61,6 +64,7 @@ DIFFERENCES = {
     "aclnnDivMod": {"cases": moderate_quotients, "extremes": False},
     "aclnnSiluBackward": {"cases": lambda t: [(t(4, 1100), t(4, 1100))], "extremes": False},
     "aclnnAddRmsNormQuantV2": {"roundings": 2},
+    "aclnnCtcLoss": {"oracle": partial(ctc, multiple=8)},
     "aclnnNorm": {"is_float": True},
     "aclnnBatchNorm": {"oracle": lambda *arguments: batch_norm(*arguments, saves_variance=True)},
     "aclnnBatchNormBackward": {"oracle": batch_norm_gradient_from_variance},

@@ -1,8 +1,11 @@
 """The references of the pool family."""
 
+from functools import partial
+
 import numpy as np
 from support.data import f32
 
+from .common import TAME, adjoint, along
 from .pool_windows import (
     adaptive_avg_pool,
     adaptive_avg_pool_gradient,
@@ -98,6 +101,32 @@ ADAPTIVE = pooling([([4, 7],), ([1, 1],), ([13, 2],)], 9, 20)
 AVERAGED = pooling([(*setting, 0) for setting in MEANS], 9, 20)
 
 
+def unpooled(x, indices, size):
+    out = np.zeros((*x.shape[:-2], size[0] * size[1]), x.dtype)
+    np.put_along_axis(out, indices.reshape(*x.shape[:-2], -1), x.reshape(*x.shape[:-2], -1), -1)
+    return out.reshape(*x.shape[:-2], *size)
+
+
+def col2im(grad, size, kernel, *rest):
+    channels = grad.shape[-2] // (kernel[0] * kernel[1])
+    return adjoint(lambda unit: im2col(unit, kernel, *rest), grad, (*grad.shape[:-2], channels, *size))
+
+
+def unfold_gradient(grad, shape, dim, size, step):
+    def unfold(x):
+        return np.lib.stride_tricks.sliding_window_view(x, size, dim)[along(dim, x, slice(None, None, step))]
+
+    return adjoint(unfold, grad, shape)
+
+
+avg_pool3d = partial(avg_pool, axes=3)
+AVERAGED_VOLUMES = pooling(
+    [([2, 3, 3], [2, 2, 1], [1, 1, 0], True, False, 0), ([2], [], [0], False, True, 5), ([3], [2], [1], True, True, 0)],
+    4, 6, 20,
+)  # fmt: skip
+ADAPTIVE_VOLUMES = pooling([([3, 4, 7],), ([1, 1, 1],), ([6, 2, 3],)], 4, 6, 9)
+
+
 REFERENCES = [
     Ref("aclnnMaxUnpool3d", lambda *_: np.reshape([2.0, 0, 0, 1], (1, 1, 2, 2)), example=unpooling,
         takes_any_data=False),
@@ -122,4 +151,20 @@ REFERENCES = [
         cases=lambda t: [(t(2, 3, 4, 7), t(2, 3, 9, 20)), (t(3, 13, 1), t(3, 9, 20))]),
     Ref("aclnnIm2col", im2col, ulps=0, cases=pooling([([3, 2], [1, 2], [1, 2], [2, 1]),
             ([1, 3], [1, 1], [1, 1], [1, 3])], 9, 20)),
+    Ref("aclnnAvgPool3d", avg_pool3d, ulps=8, cases=AVERAGED_VOLUMES),
+    Ref("aclnnAvgPool3dBackward", **with_gradient(avg_pool3d, AVERAGED_VOLUMES, partial(avg_pool_gradient, axes=3))),
+    Ref("aclnnAdaptiveAvgPool3d", adaptive_avg_pool, ulps=8, cases=ADAPTIVE_VOLUMES),
+    Ref("aclnnAdaptiveAvgPool3dBackward", partial(adaptive_avg_pool_gradient, axes=3), ulps=8, skips=("DOUBLE",),
+        cases=lambda t: [(t(*x.shape[:-3], *size), x) for x, size in ADAPTIVE_VOLUMES(t)]),
+    Ref("aclnnAdaptiveMaxPool3d", adaptive_max_pool, ulps=0, cases=ADAPTIVE_VOLUMES),
+    Ref("aclnnAdaptiveMaxPool3dBackward", lambda grad, x, indices: max_gradient(grad, x, indices, x.shape[-3:]), ulps=8,
+        cases=lambda t: [(t(2, 3, 3, 4, 7), t(2, 3, 4, 6, 9), t.index(216, 2, 3, 3, 4, 7).astype(np.int32))]),
+    Ref("aclnnMaxUnpool2d", unpooled, ulps=0,
+        cases=lambda t: [(t(*batch, 3, 4, 5), t.index(70, *batch, 3, 4, 5), [7, 10]) for batch in ((), (2,))]),
+    Ref("aclnnIm2colBackward", col2im, ulps=8, **TAME,
+        cases=lambda t: [(t(2, 12, 20), [7, 6], [3, 2], [1, 1], [1, 0], [2, 1]),
+                         (t(4, 10), [5, 4], [2, 2], [2, 1], [0, 1], [2, 1])]),
+    Ref("aclnnUnfoldGrad", unfold_gradient, ulps=8, **TAME,
+        cases=lambda t: [(t(2, 5, 4, 3), [2, 11, 4], 1, 3, 2), (t(3, 2, 2), [3, 9], -1, 2, 5),
+                         (t(2, 3, 8), [9, 3], 0, 8, 1)]),
 ]  # fmt: skip

@@ -51,41 +51,42 @@ def max_pool_with_indices(axes):
 
 
 def adaptive_max_pool(x, sizes):
-    return maxima(x, adaptive_windows(x.shape[-2:], sizes))
+    return maxima(x, adaptive_windows(x.shape[-len(sizes) :], sizes))
 
 
 def shares(shape, windows, counts_padding=False, divisor=0):
     """Each window's flat positions, and what its sum is divided by."""
     for window in itertools.product(*windows):
-        positions = flat_positions(window, shape[-2:])
+        positions = flat_positions(window, shape[-len(windows) :])
         yield positions, divisor or (math.prod(map(len, window)) if counts_padding else len(positions))
 
 
 def means(x, windows, *counting):
-    planes = x.astype(float).reshape(*x.shape[:-2], -1)
+    planes = x.astype(float).reshape(*x.shape[: -len(windows)], -1)
     results = [planes[..., positions].sum(-1) / divisor for positions, divisor in shares(x.shape, windows, *counting)]
-    return np.stack(results, -1).reshape(*x.shape[:-2], *map(len, windows))
+    return np.stack(results, -1).reshape(*planes.shape[:-1], *map(len, windows))
 
 
 def spread(grad, x, windows, *counting):
-    out, grads = np.zeros((*x.shape[:-2], math.prod(x.shape[-2:]))), grad.reshape(*grad.shape[:-2], -1)
+    batch = x.shape[: -len(windows)]
+    out, grads = np.zeros(x.shape).reshape(*batch, -1), grad.reshape(*batch, -1)
     for place, (positions, divisor) in enumerate(shares(x.shape, windows, *counting)):
         out[..., positions] += grads[..., [place]] / divisor
     return out.reshape(x.shape)
 
 
-def avg_pool(x, kernel, stride, padding, rounds_up, counts_padding, divisor, _):
-    return means(x, sliding_windows(x.shape[-2:], kernel, stride, padding, 1, rounds_up), counts_padding, divisor)
+def avg_pool(x, kernel, stride, padding, rounds_up, counts_padding, divisor, _=0, axes=2):
+    return means(x, sliding_windows(x.shape[-axes:], kernel, stride, padding, 1, rounds_up), counts_padding, divisor)
 
 
-def avg_pool_gradient(grad, x, kernel, stride, padding, rounds_up, counts_padding, divisor, _):
-    windows = sliding_windows(x.shape[-2:], kernel, stride, padding, 1, rounds_up)
+def avg_pool_gradient(grad, x, kernel, stride, padding, rounds_up, counts_padding, divisor, _=0, axes=2):
+    windows = sliding_windows(x.shape[-axes:], kernel, stride, padding, 1, rounds_up)
     return spread(grad, x, windows, counts_padding, divisor)
 
 
 def adaptive_avg_pool(x, sizes):
-    return means(x, adaptive_windows(x.shape[-2:], sizes))
+    return means(x, adaptive_windows(x.shape[-len(sizes) :], sizes))
 
 
-def adaptive_avg_pool_gradient(grad, x):
-    return spread(grad, x, adaptive_windows(x.shape[-2:], grad.shape[-2:]))
+def adaptive_avg_pool_gradient(grad, x, axes=2):
+    return spread(grad, x, adaptive_windows(x.shape[-axes:], grad.shape[-axes:]))

@@ -81,6 +81,30 @@ def bits(t):
     return t.index(256, 48).astype(np.uint8)
 
 
+def around(mean, deviation, *stream):
+    return normal(np.broadcast_arrays(mean, deviation)[0], mean, deviation, *stream)
+
+
+def any_integers(x, *stream):
+    return (words(x.shape, *stream, first_block=2**61) << 32 | words(x.shape, *stream)) % (2**24 + 1)
+
+
+def randomised_relu(x, noise, low, high, training, *stream):
+    slopes = np.where(x > 0, 1, uniform(x, low, high, *stream) if training else (low + high) / 2)
+    return slopes if training else noise, x * slopes
+
+
+def spread():
+    return np.linspace(0.5, 2, 701, dtype=np.float32)
+
+
+def centres():
+    return np.linspace(-3, 3, 5 * 701, dtype=np.float32).reshape(5, 701)
+
+
+IN_FLOAT = {"ulps": 4, "is_float": True}
+
+
 REFERENCES = [
     Ref("aclnnInplaceUniform", uniform, example=from_numbers(-2, 5)),
     Ref("aclnnInplaceUniformTensor", uniform, example=from_tensors(0, 1)),
@@ -104,4 +128,18 @@ REFERENCES = [
     Ref("aclnnDropoutV3", lambda x, _, p, *stream: (masked(x, kept := mask(x.shape, p, *stream), 1 / (1 - p)), kept),
         cases=lambda t: [(t(5, 701), None, 0.5, 5, 8)]),
     Ref("aclnnDropoutV3Grad", masked, cases=lambda t: [(t(5, 70), bits(t), 1.5)]),
+    Ref("aclnnNormalFloatFloat", lambda *a: normal(a[-1], *a[:-1]), example=lambda: (1, 2, 5, 8, centres()),
+        **IN_FLOAT),
+    Ref("aclnnNormalFloatTensor", around, example=lambda: (1, spread(), 5, 8), **IN_FLOAT),
+    Ref("aclnnNormalTensorFloat", around, example=lambda: (centres(), 2, 5, 8), **IN_FLOAT),
+    Ref("aclnnNormalTensorTensor", around, example=lambda: (centres(), spread(), 5, 8), **IN_FLOAT),
+    Ref("aclnnInplaceRandomWithoutFromTo", any_integers, ulps=0, example=from_numbers()),
+    Ref("aclnnInplaceRandomWithoutFromToTensor", any_integers, ulps=0, example=from_tensors()),
+    Ref("aclnnSimThreadExponential", lambda x, _, rate, *stream: -np.log((words(x.shape,
+        *stream) + 0.5) / 2**32) / rate,
+        example=from_numbers(5 * 701, 1.5)),
+    Ref("aclnnMultinomialTensor", classes, extremes=False,
+        cases=lambda t: [(t.positive(5, 70), 9, again, *from_tensors()()[1:]) for again in (False, True)]),
+    Ref("aclnnRReluWithNoise", randomised_relu, ulps=2, roundings=1,
+        cases=lambda t: [(t(5, 70), t(5, 70), 0.125, 0.5, training, 5, 8) for training in (False, True)]),
 ]  # fmt: skip

@@ -39,6 +39,38 @@ def norms(*others):
     return lambda t: [(t(3, 4, 50), order, [0, 2], False, *others) for order in (0, 1, 2, 3.5, -1, np.inf, -np.inf)]
 
 
+def extremes(x, axes=None, keepdims=False):
+    return x.min(axes, keepdims=keepdims), x.max(axes, keepdims=keepdims)
+
+
+def with_mean(spread):
+    return lambda x, dims, ddof, keep: (spread(x, dims, ddof=ddof, keepdims=keep), x.mean(dims, keepdims=keep))
+
+
+def samples(t):
+    return [(t(3, 4, 50), (0, 2), 2, False), (t(70, 33), None, 1, True)]
+
+
+def running(extreme):
+    """The last of equal values wins, and the last NaN."""
+
+    def oracle(x, dim):
+        values = extreme.accumulate(x, dim)
+        return values, np.maximum.accumulate(np.where((x == values) | (x != x), np.indices(x.shape)[dim], 0), dim)
+
+    return oracle
+
+
+def scans(t):
+    return [(t(9, 70), -1), (t(30, 2, 40), 0), (t(3, 1100), 1), (t(0, 3), 0)]
+
+
+def histograms(t):
+    """Whole numbers in bins whose width is a power of 2 leave no doubt at the edges."""
+    x = np.append(t.index(17, 1100), [0, 16]).astype(t.dtype)
+    return [(x, 8, 0, 0), (x, 16, 4, 12), (t(0), 3, 0, 1)]
+
+
 REFERENCES = [
     Ref("aclnnReduceSum", over(np.sum), ulps=64, cases=by_dims(own_dtype), takes_any_data=False),
     Ref("aclnnMean", over(mean), ulps=4, cases=by_dims(own_dtype), **TAME, takes_any_data=False),
@@ -65,9 +97,24 @@ REFERENCES = [
     Ref("aclnnStd", lambda x, dims, ddof, keep: x.std(tuple(dims), ddof=ddof, keepdims=keep), ulps=8,
         cases=lambda t: [(t(3, 4, 50), [0, 2], 1, False), (t(70, 33), [0], 0, True)]),
     Ref("aclnnVarCorrection", lambda x, dims, ddof, keep: x.var(dims, ddof=ddof, keepdims=keep), ulps=8,
-        cases=lambda t: [(t(3, 4, 50), (0, 2), 2, False), (t(70, 33), None, 1, True)]),
+        cases=samples),
     Ref("aclnnNorm", norm, ulps=8, gives="real", cases=norms()),
     Ref("aclnnLinalgVectorNorm", norm, ulps=8, cases=norms(np.float32), **TAME),
     Ref("aclnnLogSumExp", over(lambda x, axes, keepdims: np.log(np.exp(x * 1.0).sum(axes, keepdims=keepdims))), ulps=8,
         cases=by_dims(), **TAME),
+    Ref("aclnnAminmax", over(extremes), cases=by_dims(), **EXACT),
+    Ref("aclnnAminmaxDim", extremes, cases=by_dim(), **EXACT),
+    Ref("aclnnAminmaxAll", extremes, cases=lambda t: [(t(70, 40),), (t(),)], **EXACT),
+    Ref("aclnnStdMeanCorrection", with_mean(np.std), ulps=8, cases=samples, **TAME),
+    Ref("aclnnVarMean", with_mean(np.var), ulps=8, cases=samples, **TAME),
+    Ref("aclnnReduceNansum", over(np.nansum), ulps=64, cases=by_dims(own_dtype), takes_any_data=False),
+    Ref("aclnnCumprod", lambda x, dim, _: np.cumprod(x, dim), ulps=8,
+        cases=lambda t: [(t(70, 3), -1, t.dtype), (t(3, 2, 40), 0, t.dtype), (t.signs(5, 1100), 1, t.dtype)]),
+    Ref("aclnnCummax", running(np.maximum), cases=scans, **EXACT),
+    Ref("aclnnCummin", running(np.minimum), cases=scans, **EXACT),
+    Ref("aclnnHistc", lambda x, bins, *ends: np.histogram(x, bins, ends if ends[0] < ends[1] else None)[0], **EXACT,
+        cases=histograms, takes_any_data=False),
+    Ref("aclnnBincount", np.bincount, ulps=4,
+        cases=lambda t: [(t.index(70, 1100).astype(t.dtype), weights, 75)
+                         for weights in (None, np.linspace(-1, 2, 1100))]),
 ]  # fmt: skip

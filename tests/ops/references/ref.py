@@ -16,7 +16,7 @@ class Ref(NamedTuple):
     cases: Callable | None = None
     gives: str = "same"  # dtype, as its input has; or "bool", or "real", which is FLOAT for integers
     values: tuple = ()  # of an elementwise operator's other arguments, in their order; else 1.5 or 3
-    roundings: int = 0  # to the input's dtype, along the way
+    roundings: float = 0  # to the input's dtype, along the way
     extremes: bool = True  # it agrees with its oracle on Inf, NaN and the ends of the integers too
     skips: tuple = ()  # dtypes that it takes only together with others
     quantises: bool = False  # its integers are rounded reals, so near a tie they may be off by one

@@ -1,5 +1,6 @@
 """The refusals that follow from each declaration: NULL, dtypes, shapes, and products that lack the operator."""
 
+import ml_dtypes
 import numpy as np
 import pytest
 from references.calls import (
@@ -31,7 +32,10 @@ ORDINARY = "FLOAT FLOAT16 BF16 DOUBLE INT8 UINT8 INT16 INT32 INT64 UINT16 UINT32
 REFERENCES = references_on("DEFAULT_TARGET")
 
 # The vendor does not hold the size of these results to anything but the number of elements, or to nothing at all.
-ANY_LENGTH = {"aclnnArange", "aclnnNonzero", "aclnnNonzeroV2"}
+ANY_LENGTH = {"aclnnArange", "aclnnRange", "aclnnBincount", "aclnnCtcLoss", "aclnnNonzero", "aclnnNonzeroV2"}
+
+# These are converted first, from whatever dtype they have.
+CONVERTED = {("aclnnCumsum", "self"), ("aclnnInplaceCopy", "src"), ("aclnnInplaceFillTensor", "value")}
 
 
 def valid_call(ref):
@@ -61,12 +65,18 @@ def test_null_for_each_required_input(ref):
 
 
 @pytest.mark.parametrize("ref", REFERENCES)
-def test_a_dtype_that_no_operator_computes_in_each_tensor(ref):
+def test_a_dtype_that_the_operator_lacks_in_each_tensor(ref):
     op, arguments = OPERATORS[ref.name], valid_call(ref)
+    has_complex = "COMPLEX128" in op.declared.dtypes
+    dtype, name = (ml_dtypes.float8_e5m2, "FLOAT8_E5M2") if has_complex else (np.complex128, "COMPLEX128")
+    if name in op.declared.dtypes:
+        pyaclnn.set_soc(A2)
     for p, value in zip(op.inputs, arguments, strict=False):
+        if (op.name, p.name) in CONVERTED:
+            continue
         for chosen in (array for array in arrays_in(value)[:1] if array.size and p.reads):
-            changed = replaced(arguments, chosen, chosen.astype(np.complex128))
-            assert "COMPLEX128" in refusal(op, changed).message, p.name
+            changed = replaced(arguments, chosen, chosen.astype(dtype))
+            assert name in refusal(op, changed).message, p.name
 
 
 @pytest.mark.parametrize("product", PRODUCTS)

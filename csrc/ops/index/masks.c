@@ -1,5 +1,6 @@
 /*
- * The operators whose output's shape depends on data. The caller brings room for the most, and reads the shape later.
+ * The operators that follow a mask. Where an output's shape depends on it, the caller brings room for the most, and
+ * reads the shape later.
  */
 #include "kernels/index/select.h"
 #include "ops/index.generated.h"
@@ -54,4 +55,20 @@ bool plan_masked_select(Call *call, const MaskedSelectArguments *a) {
     view_broadcast(&selection.mask, &shape);
     view_broadcast(&selection.values, &shape);
     return is_empty(a->out) || add_selection(call, &selection, a->out, SHAPE(-1));
+}
+
+bool plan_inplace_masked_scatter(Call *call, const InplaceMaskedScatterArguments *a) {
+    Selection selection = {.selected = SPREAD_VALUES,
+                           .mask = a->mask->view,
+                           .values = a->self_ref->view,
+                           .out = a->source->view,
+                           .room = view_count(&a->source->view),
+                           .mask_name = a->mask->name,
+                           .room_name = a->source->name};
+    if (!check_dtype(call, a->self_ref) || !check_dtype_among(call, a->mask, BIT(ACL_BOOL) | BIT(ACL_UINT8)) ||
+        !check_same_dtype(call, a->source, a->self_ref) ||
+        !check_broadcast_to(call, a->mask, &selection.values, "selfRef"))
+        return false;
+    view_broadcast(&selection.mask, &selection.values);
+    return is_empty(a->self_ref) || call_add_job(call, select_job(&call->planner, &selection));
 }

@@ -1,0 +1,41 @@
+"""Linear algebra on batches of matrices."""
+
+from declaration import BF16, COMMON, COMPLEX, DOUBLE, FLOAT, FLOATS, INT64, NUMBERS, REALS, UNARY, Op
+from parameters import In, Out, PositiveDefinite
+
+OPERATORS = [
+    Op("aclnnInverse", UNARY, header="aclnn_inverse.h", library="nn", doc="the inverse of each matrix",
+       dtypes=(REALS - BF16) | COMPLEX),
+    Op("aclnnSlogdet",
+       ["const aclTensor *self",
+        Out("aclTensor *signOut"),
+        Out("aclTensor *logOut")],
+       header="aclnn_slogdet.h", library="math",
+       doc="the sign of each matrix's determinant, and the logarithm of its size", dtypes=FLOAT | COMPLEX | DOUBLE),
+    Op("aclnnLinalgCholesky",
+       [In("const aclTensor *self", values=PositiveDefinite()),
+        "bool upper",
+        Out("aclTensor *out")],
+       header="aclnn_linalg_cholesky.h", library="math", doc="the triangular factor of each positive definite matrix",
+       dtypes=FLOATS),
+    Op("aclnnLinalgQr",
+       ["const aclTensor *self",
+        "int64_t mode",
+        Out("aclTensor *Q"),
+        Out("aclTensor *R")],
+       header="aclnn_linalg_qr.h", library="math", doc="an orthogonal and a triangular factor of each matrix",
+       dtypes=(REALS - BF16) | COMPLEX),
+    Op("aclnnSvd",
+       ["const aclTensor *input",
+        "bool fullMatrices",
+        "bool computeUV",
+        Out("aclTensor *sigma"),
+        Out("aclTensor *u"),
+        Out("aclTensor *v")],
+       header="aclnn_svd.h", library="math",
+       doc="each matrix's singular values, and its left and right singular vectors", dtypes=FLOAT | COMPLEX | DOUBLE),
+    Op("aclnnTrace", UNARY, header="aclnn_trace.h", library="math", doc="the sum of a matrix's diagonal",
+       dtypes=COMMON | COMPLEX, results=REALS | COMPLEX | INT64),
+    Op("aclnnLinalgCross", "const aclTensor *self, const aclTensor *other, int64_t dim, aclTensor *out",
+       header="aclnn_linalg_cross.h", library="math", doc="the cross product along dim", dtypes=NUMBERS | COMPLEX),
+]  # fmt: skip

@@ -1,0 +1,135 @@
+/* The five pieces of SyncBatchNorm, between which the devices exchange their sums. Axis 1 has the channels. */
+#include "ops/norm.generated.h"
+#include "ops/shared/optional.h"
+#include "ops/shared/statistics.h"
+
+#define ALL_BUT_CHANNELS (~(1U << 1))
+
+static bool check_input(Call *call, const Operand *input) {
+    return check_dtype(call, input) && check_rank(call, INVALID, input, 2, MAX_RANK) &&
+           check_public_format(call, input);
+}
+
+/* A value for each channel, in any shape, which is given along the channels of the input. It may be left out. */
+static bool check_channels(Call *call, const Operand *tensor, const Operand *input, Source *values) {
+    *values = NOTHING;
+    if (!tensor->given) return true;
+    offer_dtype(call, tensor, ACL_FLOAT);
+    if (!check_dtype_among(call, tensor, call->dtypes | call->result_dtypes) ||
+        !check_count(call, tensor, SHAPE(input->view.shape[1]), "the channels of input"))
+        return false;
+    View vector = tensor->view;
+    REQUIRE(call, view_reshape(&vector, SHAPE(input->view.shape[1])), INVALID,
+            "%s has shape %s; with its strides it must be a vector", tensor->name, shape_text(&tensor->view).text);
+    *values = kept(call, with_new_axis(along_axis(&vector, 1, input->view.rank), 0, 1));
+    return !call->status;
+}
+
+bool plan_batch_norm_stats(Call *call, const BatchNormStatsArguments *a) {
+    const View *x = &a->input->view;
+    Source mean_out, rstd_out;
+    if (!check_input(call, a->input) || !check_result_dtype(call, a->mean, ACL_FLOAT) ||
+        !check_result_dtype(call, a->invstd, ACL_FLOAT) || !check_channels(call, a->mean, a->input, &mean_out) ||
+        !check_channels(call, a->invstd, a->input, &rstd_out))
+        return false;
+    if (is_empty(a->input)) return store(call, of_real(0), mean_out) && store(call, of_real(0), rstd_out);
+    View mean = folded_temporary(call, x, ALL_BUT_CHANNELS, ACL_FLOAT),
+         variance = call_temporary(call, &mean, ACL_FLOAT);
+    add_moments(call, x, ALL_BUT_CHANNELS, reduced_count(x, ALL_BUT_CHANNELS), &mean, &variance);
+    return store(call, of(&mean), mean_out) &&
+           store(call, COMPUTE(call, FORMULA(inverse_deviation), of(&variance), of_real(a->eps)), rstd_out);
+}
+
+static bool check_gathered(Call *call, const BatchNormGatherStatsWithCountsArguments *a) {
+    const Operand *per_channel[] = {a->running_mean, a->running_var, a->mean_all, a->invstd_all};
+    if (!check_input(call, a->input) || !check_dtype(call, a->mean) || !check_dtype(call, a->invstd) ||
+        !check_dtype(call, a->counts) || !check_rank(call, INVALID, a->counts, 1, 1) ||
+        !check_shape(call, INVALID, a->mean, SHAPE(a->counts->view.shape[0], a->input->view.shape[1]),
+                     "the devices by the channels") ||
+        !check_same_shape(call, INVALID, a->invstd, a->mean))
+        return false;
+    for (int i = 0; i < COUNT_OF(per_channel); i++)
+        if (!check_optional(call, per_channel[i], dtype_of(a->mean), SHAPE(a->input->view.shape[1]),
+                            "for the channels"))
+            return false;
+    return true;
+}
+
+/* The sum over the devices of `values` times their counts. A device without elements has no say. */
+static Source weighted_sum(Call *call, Source values, Source counts) {
+    Source sum = folded(call, FOLD_SUM, where(call, counts, times(call, values, counts), of_real(0)), 1);
+    return sum.given ? kept(call, slice_at(*sum.tensor, 0, 0)) : NOTHING;
+}
+
+static void blend_running(Call *call, const Operand *running, Source value, double momentum) {
+    if (running->given)
+        store(call, COMPUTE(call, FORMULA(blend), of_operand(running), of_real(1 - momentum), value, of_real(momentum)),
+              of_operand(running));
+}
+
+bool plan_batch_norm_gather_stats_with_counts(Call *call, const BatchNormGatherStatsWithCountsArguments *a) {
+    if (!check_gathered(call, a)) return false;
+    Source counts = as_dtype(call, kept(call, with_new_axis(a->counts->view, 1, 1)), ACL_DOUBLE),
+           total = sum_of_all(call, counts);
+    Source means = of_operand(a->mean), rstds = as_dtype(call, of_operand(a->invstd), ACL_DOUBLE);
+    Source mean = computed(call, divide(call, weighted_sum(call, means, counts), total));
+    Source variances = minus(call, divide(call, of_real(1), times(call, rstds, rstds)), of_real(a->eps));
+    Source squares =
+        weighted_sum(call, plus(call, variances, COMPUTE(call, FORMULA(squared_distance), means, mean)), counts);
+    blend_running(call, a->running_mean, mean, a->momentum);
+    blend_running(call, a->running_var, divide(call, squares, minus(call, total, of_real(1))), a->momentum);
+    return store(call, mean, of_operand(a->mean_all)) &&
+           store(call, COMPUTE(call, FORMULA(inverse_deviation), divide(call, squares, total), of_real(a->eps)),
+                 of_operand(a->invstd_all));
+}
+
+static Source or_else(Source value, double constant) {
+    return value.given ? value : of_real(constant);
+}
+
+static bool check_like_input(Call *call, const Operand *tensor, const Operand *input) {
+    return check_optional(call, tensor, dtype_of(input), &input->view, "that of input");
+}
+
+bool plan_batch_norm_elemt(Call *call, const BatchNormElemtArguments *a) {
+    Source mean, rstd, weight, bias;
+    return check_input(call, a->input) && check_like_input(call, a->output, a->input) &&
+           check_channels(call, a->mean, a->input, &mean) && check_channels(call, a->invstd, a->input, &rstd) &&
+           check_channels(call, a->weight, a->input, &weight) && check_channels(call, a->bias, a->input, &bias) &&
+           add_map(call,
+                   EXPRESSION(FORMULA(normalise), ACL_FLOAT, of_operand(a->input), mean, rstd, or_else(weight, 1),
+                              or_else(bias, -0.0)),
+                   &a->output->view);
+}
+
+bool plan_batch_norm_reduce_backward(Call *call, const BatchNormReduceBackwardArguments *a) {
+    Source mean, rstd, weight, sums_out, moments_out, weight_out, bias_out;
+    if (!check_input(call, a->input) || !check_like_input(call, a->grad_out, a->input) ||
+        !check_channels(call, a->mean, a->input, &mean) || !check_channels(call, a->invstd, a->input, &rstd) ||
+        !check_channels(call, a->weight, a->input, &weight) || !check_channels(call, a->sum_dy, a->input, &sums_out) ||
+        !check_channels(call, a->sum_dy_xmu, a->input, &moments_out) ||
+        !check_channels(call, a->grad_weight, a->input, &weight_out) ||
+        !check_channels(call, a->grad_bias, a->input, &bias_out))
+        return false;
+    Source grad = of_operand(a->grad_out), sums = folded(call, FOLD_SUM, grad, ALL_BUT_CHANNELS);
+    Source moments =
+        folded(call, FOLD_SUM, COMPUTE(call, FORMULA(scaled_distance), of_operand(a->input), mean, grad, of_real(1)),
+               ALL_BUT_CHANNELS);
+    return store(call, sums, sums_out) && store(call, moments, moments_out) &&
+           store(call, times(call, moments, rstd), weight_out) && store(call, sums, bias_out);
+}
+
+bool plan_batch_norm_elemt_backward(Call *call, const BatchNormElemtBackwardArguments *a) {
+    Source mean, rstd, weight, sums, moments;
+    if (!check_input(call, a->input) || !check_like_input(call, a->grad_out, a->input) ||
+        !check_like_input(call, a->grad_input, a->input) || !check_channels(call, a->mean, a->input, &mean) ||
+        !check_channels(call, a->invstd, a->input, &rstd) || !check_channels(call, a->weight, a->input, &weight) ||
+        !check_channels(call, a->sum_dy, a->input, &sums) || !check_channels(call, a->sum_dy_xmu, a->input, &moments) ||
+        !check_dtype_among(call, a->counter, BIT(ACL_FLOAT) | BIT(ACL_FLOAT16) | BIT(ACL_INT32)))
+        return false;
+    Source share = divide(call, or_else(weight, 1), sum_of_all(call, of_operand(a->counter)));
+    return add_map(call,
+                   EXPRESSION(FORMULA(norm_gradient), ACL_FLOAT, of_operand(a->grad_out), of_operand(a->input), mean,
+                              rstd, or_else(weight, 1), times(call, sums, share), times(call, moments, share)),
+                   &a->grad_input->view);
+}
