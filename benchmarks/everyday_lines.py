@@ -45,6 +45,29 @@ def lines() -> dict[str, Line]:
     }
 
 
+def rarer_lines() -> dict[str, Line]:
+    x, y, images, grid = (torch.randn(shape) for shape in (SQUARE, SQUARE, IMAGES, (8, 56, 56, 2)))
+    integers, matrices, sound = torch.randint(1000, SQUARE), torch.randn(8, 128, 128), torch.randn(8, 160_000)
+    return {
+        "mish": Line(functional.mish, [x]),
+        "smooth L1 loss": Line(functional.smooth_l1_loss, [x, y]),
+        "medians of rows": Line(lambda a: a.median(1).values, [x]),
+        "cumprod": Line(lambda a: a.cumprod(1), [x]),
+        "unique of INT64": Line(torch.unique, [integers]),
+        "bincount": Line(torch.bincount, [integers.flatten()]),
+        "grid_sample": Line(lambda a, at: functional.grid_sample(a, at, align_corners=False), [images, grid / 2]),
+        "bicubic doubling": Line(lambda a: functional.interpolate(a, scale_factor=2, mode="bicubic"), [images]),
+        "reflection padding": Line(lambda a: functional.pad(a, [2] * 4, "reflect"), [images]),
+        "COMPLEX64 product": Line(torch.mul, [torch.complex(x, y), torch.complex(y, x)]),
+        "stft of 8,000 frames of 400": Line(
+            lambda a, window: torch.stft(a, 400, 160, window=window, return_complex=True),
+            [sound, torch.hann_window(400)],
+        ),
+        "8 inverses of 128x128": Line(torch.inverse, [matrices]),
+        "8 SVDs of 128x128": Line(lambda a: torch.linalg.svd(a).S, [matrices]),
+    }
+
+
 def on_device(line: Line, device: str) -> Run:
     arguments, synchronize = (
         [tensor.to(device) for tensor in line.arguments],
@@ -53,15 +76,20 @@ def on_device(line: Line, device: str) -> Run:
     return lambda: (line.function(*arguments), synchronize())
 
 
-def main() -> None:
-    keep_freed_pages()
+def compare(title: str, named_lines: dict[str, Line]) -> None:
     rows, speedups = [], []
-    for name, line in lines().items():
+    for name, line in named_lines.items():
         best = race(name, {device: on_device(line, device) for device in ("npu", "cpu")})
         speedups.append(best["cpu"] / best["npu"])
         rows.append([name, f"{best['npu'] * 1e3:.2f}", f"{speedups[-1]:.2f}x"])
     closing = f"Geometric mean: {statistics.geometric_mean(speedups):.2f}x the CPU."
-    print_table("single lines", [os.environ["ACLNN_REF_SOC"], "ms", "speed-up"], rows, closing)
+    print_table(title, [os.environ["ACLNN_REF_SOC"], "ms", "speed-up"], rows, closing)
+
+
+def main() -> None:
+    keep_freed_pages()
+    compare("single lines", lines())
+    compare("less common lines", rarer_lines())
 
 
 if __name__ == "__main__":
