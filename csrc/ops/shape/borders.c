@@ -1,9 +1,10 @@
 /*
  * Padding with a tensor's own elements, and its gradients. Each padded axis has three stretches: a margin, the elements
  * that are kept, and another margin. One stretch of each axis makes a piece, which is copied or added as a whole.
+ * The pieces of a few planes follow each other, so that the margins find their rows in the cache.
  */
 #include "ops/shape/rules.h"
-#include "ops/shared/compose.h"
+#include "ops/shared/row_blocks.h"
 
 enum { LIMITS_BF16_GRADIENT_PADS = BEFORE_ASCEND950 }; /* in two dimensions */
 
@@ -75,6 +76,15 @@ static View mirror_image(View view, unsigned axes) {
     return view;
 }
 
+static void add_border(Call *call, const Border *border, const View *self, const View *out) {
+    for (int number = 0; number < piece_count(border); number++) {
+        Piece piece = {.plain = *self, .padded = *out};
+        if (!find_piece(border, number, &piece)) continue;
+        View source = mirror_image(piece.plain, piece.mirrored);
+        add_copy(call, &source, &piece.padded);
+    }
+}
+
 static bool plan_border(Call *call, const ReflectionPad1dArguments *a, int axes, bool mirrors) {
     Border border = {axes, mirrors, &a->padding};
     View shape;
@@ -82,11 +92,9 @@ static bool plan_border(Call *call, const ReflectionPad1dArguments *a, int axes,
         !check_moved(call, a->self, a->out, &shape, "that of self once it is padded") ||
         !(call->chip->follows_pages || check_one_format(call)))
         return false;
-    for (int number = 0; number < piece_count(&border); number++) {
-        Piece piece = {.plain = a->self->view, .padded = a->out->view};
-        if (!find_piece(&border, number, &piece)) continue;
-        View source = mirror_image(piece.plain, piece.mirrored);
-        add_copy(call, &source, &piece.padded);
+    for (RowLoop planes = begin_rows(call, &a->out->view, axes); next_rows(&planes);) {
+        Source plain = rows_of(&planes, a->self), padded = rows_of(&planes, a->out);
+        if (plain.tensor && padded.tensor) add_border(call, &border, plain.tensor, padded.tensor);
     }
     return !call->status;
 }
@@ -130,8 +138,11 @@ static bool plan_border_gradient(Call *call, const ReflectionPad1dBackwardArgume
         !(call->chip->follows_pages || check_one_format(call)))
         return false;
     for (int part = 0; part < part_count(dtype_of(a->self)) && !is_empty(a->self); part++) {
-        View grad = view_part(&a->grad_output->view, part), out = view_part(&a->grad_input->view, part);
-        add_border_gradient(call, &border, &grad, &out);
+        for (RowLoop planes = begin_rows(call, &a->grad_output->view, axes); next_rows(&planes);) {
+            Source grad = rows_of_view(&planes, view_part(&a->grad_output->view, part));
+            Source out = rows_of_view(&planes, view_part(&a->grad_input->view, part));
+            if (grad.tensor && out.tensor) add_border_gradient(call, &border, grad.tensor, out.tensor);
+        }
     }
     return saturate_results(call);
 }
