@@ -187,7 +187,7 @@ INTS, REALS = np.ones((2, 3), np.int32), np.ones((2, 3), np.float32)
 REFUSALS = [
     (lambda: ops.add(REALS, np.ones(2, np.float32), 1), 161002, r"other has shape \[2\], which does not broadcast"),
     (lambda: ops.add(INTS, INTS, 0.5), 161002, "alpha has dtype DOUBLE, which cannot be cast to the tensors' INT32"),
-    (lambda: ops.add(REALS, REALS, 1j), 161002, "alpha has dtype COMPLEX128"),
+    (lambda: ops.add(REALS, REALS, 1j), 161002, "alpha has dtype COMPLEX128; here it must be a real number"),
     (lambda: ops.add(REALS, REALS, None), 161001, "alpha is NULL"),
     (lambda: ops.add(REALS, REALS, 1, out=INTS.copy()), 161002, "out has dtype INT32, and result type FLOAT"),
     (lambda: ops.add(INTS, INTS, 1, out=INTS > 0), 161002, "out has dtype BOOL, and result type INT32"),

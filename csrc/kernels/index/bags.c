@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "kernels/engine/doubles.h"
 #include "kernels/engine/values.h"
 
 typedef struct {
@@ -38,8 +39,7 @@ static int64_t combine_columns(const Bags *bags, int64_t bag, Range members, Ran
         double factor = 1;
         if (bags->factors.rank) span_load_as(&bags->factors, member, 1, ACL_DOUBLE, &factor);
         span_load_as(&bags->table, index * width + columns.first, columns.count, ACL_DOUBLE, row);
-        if (bags->mode != BAG_MAX)
-            for (int64_t x = 0; x < columns.count; x++) totals[x] += factor * row[x];
+        if (bags->mode != BAG_MAX) add_scaled(totals, row, factor, columns.count);
         for (int64_t x = 0; x < columns.count && bags->mode == BAG_MAX; x++)
             if (size == 0 || row[x] > totals[x]) totals[x] = row[x], chosen[x] = index;
         size++;

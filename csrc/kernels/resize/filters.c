@@ -3,6 +3,8 @@
 #include <math.h>
 #include <string.h>
 
+#include "kernels/engine/doubles.h"
+
 /* The inputs of each resized position of one axis, and a row of weights for those. */
 typedef struct {
     const FilterAxis *axis;
@@ -86,8 +88,7 @@ static void filter_rows(const Taps *taps, const double *in, double *out, int64_t
             continue;
         }
         for (int64_t x = 0; x < width; x++) out[x] = *weights * row[x];
-        for (int64_t i = 1; i < count; i++)
-            for (int64_t x = 0; x < width; x++) out[x] += weights[i] * row[i * width + x];
+        for (int64_t i = 1; i < count; i++) add_scaled(out, row + i * width, weights[i], width);
     }
 }
 
@@ -98,8 +99,7 @@ static void spread_rows(const Taps *taps, const double *in, double *out, int64_t
         double *row = out + taps->inputs[position].first * width;
         int64_t count = taps->inputs[position].count;
         for (int64_t i = 0; i < count && width == 1; i++) row[i] += weights[i] * *in;
-        for (int64_t i = 0; i < count && width > 1; i++)
-            for (int64_t x = 0; x < width; x++) row[i * width + x] += weights[i] * in[x];
+        for (int64_t i = 0; i < count && width > 1; i++) add_scaled(row + i * width, in, weights[i], width);
     }
 }
 

@@ -3,6 +3,7 @@
 
 #include "ops/activation.generated.h"
 #include "ops/shared/functions.h"
+#include "ops/shared/optional.h"
 
 /* The sum wraps or is rounded before its sign counts. */
 Source composed_add_relu(Call *call, const Source *x) {
@@ -92,9 +93,7 @@ static Source composed_log_sigmoid_gradient(Call *call, const Source *x) {
 }
 
 bool plan_log_sigmoid_forward(Call *call, const LogSigmoidForwardArguments *a) {
-    call_leave_alone(a->buffer);
-    offer_dtype(call, a->buffer, dtype_of(a->self));
-    return offer_shape(call, a->buffer, SHAPE(0)) &&
+    return leave_unused(call, a->buffer, dtype_of(a->self)) &&
            same_dtype_rules(call, &(Elementwise){.composition = composed_log_sigmoid,
                                                  .input_count = 1,
                                                  .inputs = {{.tensor = a->self}},

@@ -92,7 +92,7 @@ bool check_like_result(Call *call, HeadLayout layout, const Operand *tensor, con
 
 bool check_like_input(Call *call, HeadLayout layout, const Operand *tensor, const Operand *model,
                       const View *model_view, View *view) {
-    if (!check_same_dtype(call, tensor, model) || !check_same_shape(call, INVALID, tensor, model)) return false;
+    if (!check_like(call, tensor, model)) return false;
     *view = by_heads(layout, &tensor->view, model_view->shape[HEAD]);
     return true;
 }

@@ -5,6 +5,7 @@
 #include "kernels/attention/mask_check.h"
 #include "ops/attention.generated.h"
 #include "ops/attention/rules.h"
+#include "ops/shared/optional.h"
 #include "ops/shared/steps.h"
 
 enum { ROUNDS_HALVES_AWAY = BEFORE_ASCEND950 };
@@ -213,21 +214,13 @@ static bool check_training(Call *call, const Training *t, Results results, Atten
            check_like_result(call, t->layout, results.out, t->query, attention, &attention->out);
 }
 
-/* An output that the vendor's operator does not write either. If it is inferred, it is empty. */
-static bool leave_unused(Call *call, const Operand *output, const Operand *query) {
-    if (!output->given) return true;
-    offer_dtype(call, output, dtype_of(query));
-    call_leave_alone(output);
-    return offer_shape(call, output, SHAPE(0));
-}
-
 static bool add_zeros(Call *call, const View *first, const View *second, const View *third) {
     return add_fill(call, of_real(0), first) && add_fill(call, of_real(0), second) && add_fill(call, of_real(0), third);
 }
 
 static bool plan_forward(Call *call, const Training *t, Results results, const Operand *unused) {
     Attention a;
-    if (!check_training(call, t, results, &a) || !leave_unused(call, unused, t->query)) return false;
+    if (!check_training(call, t, results, &a) || !leave_unused(call, unused, dtype_of(t->query))) return false;
     if (!has_scores(&a) || is_empty(t->value)) return add_zeros(call, &a.maxima, &a.sums, &a.out);
     return call_add_job(call, attention_job(&call->planner, &a));
 }
@@ -260,7 +253,7 @@ bool plan_flash_attention_score_grad(Call *call, const FlashAttentionScoreGradAr
     return plan_backward(call, &training,
                          (Results){a->softmax_max_optional, a->softmax_sum_optional, a->attention_in_optional},
                          (Gradients){a->dy, a->dq_out, a->dk_out, a->dv_out}) &&
-           leave_unused(call, a->dpse_out, a->query);
+           leave_unused(call, a->dpse_out, dtype_of(a->query));
 }
 
 /* What the fourth version adds. Both lists end with NULL. */
@@ -322,6 +315,7 @@ bool plan_flash_attention_score_grad_v4(Call *call, const FlashAttentionScoreGra
            plan_backward(call, &training,
                          (Results){a->softmax_max_optional, a->softmax_sum_optional, a->attention_in_optional},
                          (Gradients){a->dy, a->dq_out, a->dk_out, a->dv_out}) &&
-           leave_unused(call, a->dq_rope_out, a->query) && leave_unused(call, a->dk_rope_out, a->query) &&
-           leave_unused(call, a->dpse_out, a->query) && leave_unused(call, a->dsink_out, a->query);
+           leave_unused(call, a->dq_rope_out, dtype_of(a->query)) &&
+           leave_unused(call, a->dk_rope_out, dtype_of(a->query)) &&
+           leave_unused(call, a->dpse_out, dtype_of(a->query)) && leave_unused(call, a->dsink_out, dtype_of(a->query));
 }

@@ -2,6 +2,7 @@
 #include "kernels/engine/copy.h"
 #include "ops/conv.generated.h"
 #include "ops/conv/rules.h"
+#include "ops/shared/optional.h"
 
 enum {
     HAS_3D = LIKE_ASCEND950 | ATLAS_A2,
@@ -108,8 +109,7 @@ static bool check_arguments(Call *call, const BackwardArguments *a, Convolution 
     EnumSet dtypes = call->dtypes & ~(f->transposed && a->grad_input->given ? 0 : FLOAT8_DTYPES);
     bool any_geometry = has_quirk(call, TAKES_EMPTY) && has_no_terms(f);
     if (!check_empty_tensors(call, a, f)) return false;
-    REQUIRE(call, a->output_mask.length == 3, INVALID, "outputMask has length %" PRId64 "; it must have length 3",
-            a->output_mask.length);
+    if (!check_output_mask(call, &a->output_mask, 3)) return false;
     return check_inputs(call, f, dtypes) && check_output_padding(call, f) &&
            (any_geometry || conv_check_geometry(call, f)) && check_gradient(call, a->grad_input, f->input, dtypes) &&
            check_gradient(call, a->grad_weight, f->weight, dtypes) && check_bias_gradient(call, a, f, dtypes) &&

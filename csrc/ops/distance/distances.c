@@ -24,9 +24,7 @@ static bool pair_up(Call *call, View *x1, View *x2, const View *table) {
     *x2 = with_batch(call, *x2, table);
     view_insert_axis(x1, x1->rank - 1, x2->shape[x2->rank - 2]);
     view_insert_axis(x2, x2->rank - 2, 1);
-    REQUIRE(call, reduced_count(x1, ~0U) <= 0x1p57, INVALID,
-            "the pairs have shape %s, which is past the limit of 2^57 elements", shape_text(x1).text);
-    return true;
+    return check_element_limit(call, "the pairs have shape", x1);
 }
 
 static bool add_distances(Call *call, View x1, View x2, double order, const View *table) {

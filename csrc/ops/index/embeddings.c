@@ -34,7 +34,7 @@ bool plan_embedding_dense_backward(Call *call, const EmbeddingDenseBackwardArgum
     add_index_check(call, &checked, "below numWeights");
     View indices = reshaped_input(call, &a->indices->view, &samples);
     if (!a->scale_grad_by_freq) return add_rows(call, out, a, grad, &indices);
-    View sums = dtype_size(out->dtype) == 2 ? call_temporary(call, out, ACL_FLOAT) : *out;
+    View sums = unrounded_output(call, out);
     add_rows(call, &sums, a, grad, &indices);
     View counts = call_temporary(call, SHAPE(a->num_weights, 1), ACL_FLOAT),
          one = constant_view(call, of_real(1), counts.dtype);

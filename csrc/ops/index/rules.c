@@ -26,8 +26,7 @@ bool check_index_within(Call *call, const Operand *index, const Operand *tensor,
 }
 
 bool add_starting_copy(Call *call, const Operand *self, const Operand *out) {
-    return out == self || (check_same_dtype(call, out, self) && check_same_shape(call, INVALID, out, self) &&
-                           add_copy(call, &self->view, &out->view));
+    return out == self || (check_like(call, out, self) && add_copy(call, &self->view, &out->view));
 }
 
 /* Whether a negative index is allowed is for its check to say. */

@@ -1,6 +1,7 @@
 /* Inverses, determinants and factorisations of batches of matrices. */
 #include "ops/linalg.generated.h"
 #include "ops/shared/factoring.h"
+#include "ops/shared/optional.h"
 
 static bool check_matrices(Call *call, const Operand *self) {
     return check_dtype(call, self) && check_rank(call, INVALID, self, 2, MAX_RANK);
@@ -65,14 +66,11 @@ bool plan_slogdet(Call *call, const SlogdetArguments *a) {
 /* One that is not wanted is neither checked nor touched. */
 static bool check_factor(Call *call, const Operand *factor, const Operand *self, bool is_wanted, int64_t rows,
                          int64_t columns) {
+    if (!is_wanted) return leave_unused(call, factor, dtype_of(self));
     View shape = self->view;
     shape.shape[shape.rank - 2] = rows;
     shape.shape[shape.rank - 1] = columns;
-    if (is_wanted)
-        return check_same_dtype(call, factor, self) && check_shape(call, INVALID, factor, &shape, "that of its factor");
-    call_leave_alone(factor);
-    offer_dtype(call, factor, dtype_of(self));
-    return offer_shape(call, factor, SHAPE(0));
+    return check_same_dtype(call, factor, self) && check_shape(call, INVALID, factor, &shape, "that of its factor");
 }
 
 /* The orthogonal factor of an empty matrix. */

@@ -36,11 +36,10 @@ bool plan_triangular_solve(Call *call, const TriangularSolveArguments *a) {
                              add_copy(call, &matrix, &a->m_out->view)))
         return false;
     if (is_empty(a->x_out)) return true;
-    REQUIRE(call, reduced_count(&m_shape, ~0U) <= 0x1p57, INVALID,
-            "A broadcasts to %s, which is past the limit of 2^57 elements", shape_text(&m_shape).text);
+    if (!check_element_limit(call, "A broadcasts to", &m_shape)) return false;
     view_broadcast(&b, &x_shape);
     view_broadcast(&matrix, &m_shape);
-    if (a->transpose) view_move_axis(&matrix, matrix.rank - 1, matrix.rank - 2);
+    if (a->transpose) matrix = transposed(matrix);
     Triangle triangle = {b.shape[b.rank - 2], b.shape[b.rank - 1], a->upper != a->transpose, a->unitriangular};
     if (dtype_is_complex(b.dtype))
         return add_factorisation(call, (Factorisation){.loop = substitution_loop,

@@ -82,7 +82,7 @@ static bool check_scales(Call *call, const WeightQuantBatchMatmulV2Arguments *a,
     bool is_shared = group == 0 && (is_row_of(&scale->view, 1) || is_row_of(&scale->view, columns));
     if (!check_same_dtype(call, scale, a->x) ||
         !(is_shared || check_shape(call, INVALID, scale, shape, "for the groups and the columns of weight")) ||
-        (offset->given && !(check_same_dtype(call, offset, scale) && check_same_shape(call, INVALID, offset, scale))))
+        (offset->given && !check_like(call, offset, scale)))
         return false;
     matmul->scale = scale->view;
     matmul->offset = offset->view;

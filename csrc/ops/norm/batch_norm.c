@@ -27,7 +27,7 @@ static bool check_batch(Call *call, const Operand *input, double epsilon, Batch 
     if (!check_dtype(call, input) || !check_rank(call, INVALID, input, 2, MAX_RANK) ||
         (x->rank == 5 && !check_format(call, input, volumes)))
         return false;
-    bool is_last = may_be_last && (input->format == ACL_FORMAT_NHWC || input->format == ACL_FORMAT_NDHWC);
+    bool is_last = may_be_last && is_channels_last(input);
     int axis = is_last ? x->rank - 1 : 1;
     *batch = (Batch){.call = call,
                      .x = x,
@@ -121,7 +121,7 @@ bool plan_batch_norm(Call *call, const BatchNormArguments *a) {
 
 static bool check_gradients(Call *call, const BatchNormBackwardArguments *a, const Batch *batch) {
     aclDataType usual = a->weight->given ? dtype_of(a->weight) : ACL_FLOAT;
-    return check_output_mask(call, &a->output_mask) && check_like_input(call, a->grad_out, a->input) &&
+    return check_output_mask(call, &a->output_mask, 3) && check_like_input(call, a->grad_out, a->input) &&
            check_like_input(call, a->grad_input, a->input) && check_per_channel(batch, a->weight, usual) &&
            check_per_channel(batch, a->grad_weight, usual) && check_per_channel(batch, a->grad_bias, usual) &&
            check_statistics(batch, a->running_mean, a->running_var, usual) &&

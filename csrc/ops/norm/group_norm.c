@@ -64,7 +64,7 @@ static bool check_count_like(Call *call, const Operand *tensor, const Operand *i
 static bool check_gradients(Call *call, const GroupNormBackwardArguments *a) {
     const Operand *input = a->input;
     return check_groups(call, input, (Groups){a->n, a->c, a->hx_w, a->group}) &&
-           check_output_mask(call, &a->output_mask) &&
+           check_output_mask(call, &a->output_mask, 3) &&
            check_count_like(call, a->grad_out, input, &input->view, "that of input") &&
            check_count_like(call, a->grad_input, input, &input->view, "that of input") &&
            check_count_like(call, a->mean, input, SHAPE(a->n, a->group), "N by group") &&

@@ -74,7 +74,7 @@ bool plan_fast_layer_norm(Call *call, const FastLayerNormArguments *a) {
 static bool check_gradients(Call *call, const LayerNormBackwardArguments *a, const Layer *layer) {
     const View *x = &a->input->view;
     aclDataType of_weight = dtype_if_given(a->weight_optional, a->input);
-    return check_output_mask(call, &a->output_mask) &&
+    return check_output_mask(call, &a->output_mask, 3) &&
            check_optional(call, a->grad_out, x->dtype, x, "that of input") && check_per_line(call, a->mean, layer) &&
            check_per_line(call, a->rstd, layer) && check_parameter(call, a->weight_optional, a->input, layer) &&
            check_per_element(call, a->bias_optional, of_weight, layer) &&

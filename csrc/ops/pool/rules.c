@@ -10,9 +10,7 @@ bool check_images(Call *call, const Operand *self, int spatial, EnumSet formats,
         !check_rank(call, INVALID, self, spatial + 1, spatial + 2))
         return false;
     const View *view = &self->view;
-    *pool = (Pool){.self = self,
-                   .spatial = spatial,
-                   .channels_last = self->format == ACL_FORMAT_NHWC || self->format == ACL_FORMAT_NDHWC};
+    *pool = (Pool){.self = self, .spatial = spatial, .channels_last = is_channels_last(self)};
     for (int axis = 0; axis < POOL_AXES; axis++)
         pool->pooling.axes[axis] =
             (PoolAxis){.inputs = 1, .outputs = 1, .kernel = 1, .stride = 1, .dilation = 1, .padding = 0};

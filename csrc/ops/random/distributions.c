@@ -34,7 +34,7 @@ static bool plan_normal_around(Call *call, ElementwiseInput mean, ElementwiseInp
         !check_broadcast_to(call, &(Operand){.name = "mean with std", .view = e.shape}, &out->view, "out"))
         return false;
     Expression given = expression_of(call, &e);
-    View standard = dtype_size(dtype_of(out)) == 2 ? call_temporary(call, &out->view, ACL_FLOAT) : out->view;
+    View standard = unrounded_output(call, &out->view);
     draw.distribution = DRAW_NORMAL;
     draw.b = 1;
     return add_draw(call, &draw, &standard) &&

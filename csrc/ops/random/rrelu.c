@@ -24,7 +24,7 @@ bool plan_r_relu_with_noise(Call *call, const RReluWithNoiseArguments *a) {
     View room = is_alike ? a->noise->view : flattened(call, &a->noise->view), slopes = room;
     if (!is_alike) view_slice(&slopes, 0, 0, view_count(self));
     view_reshape(&slopes, self);
-    View drawn = dtype_size(self->dtype) == 2 ? call_temporary(call, self, ACL_FLOAT) : slopes;
+    View drawn = unrounded_output(call, &slopes);
     add_draw(call, &draw, &drawn);
     store(call, where(call, COMPUTE(call, FORMULA(gt), of(self), of_real(0)), of_real(1), of(&drawn)), of(&slopes));
     return store(call, times(call, of(self), of(&slopes)), of(out)) && add_write_back(call, &room, &a->noise->view);

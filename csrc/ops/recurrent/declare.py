@@ -3,6 +3,12 @@
 from declaration import FLOAT, FLOAT16, Op
 from parameters import BatchSizes, In, Out
 
+
+def _saved(text: str) -> Out:
+    """A list with a tensor for each layer and direction. For each of those, params has two, or with biases four."""
+    return Out(text, length_of="params", one_for_every=2, twice_as_many_with="hasBias", optional=True)
+
+
 OPERATORS = [
     Op("aclnnThnnFusedLstmCell",
        [In("const aclTensor *inputGates", "[B, 4 H]"),
@@ -41,14 +47,13 @@ OPERATORS = [
         Out("aclTensor *output"),
         Out("aclTensor *hy"),
         Out("aclTensor *cy"),
-        Out("aclTensorList *iOut", length_of="params", one_for_every=2, twice_as_many_with="hasBias", optional=True),
-        Out("aclTensorList *jOut", length_of="params", one_for_every=2, twice_as_many_with="hasBias", optional=True),
-        Out("aclTensorList *fOut", length_of="params", one_for_every=2, twice_as_many_with="hasBias", optional=True),
-        Out("aclTensorList *oOut", length_of="params", one_for_every=2, twice_as_many_with="hasBias", optional=True),
-        Out("aclTensorList *hOut", length_of="params", one_for_every=2, twice_as_many_with="hasBias", optional=True),
-        Out("aclTensorList *cOut", length_of="params", one_for_every=2, twice_as_many_with="hasBias", optional=True),
-        Out("aclTensorList *tanhCOut", length_of="params", one_for_every=2, twice_as_many_with="hasBias",
-            optional=True)],
+        _saved("aclTensorList *iOut"),
+        _saved("aclTensorList *jOut"),
+        _saved("aclTensorList *fOut"),
+        _saved("aclTensorList *oOut"),
+        _saved("aclTensorList *hOut"),
+        _saved("aclTensorList *cOut"),
+        _saved("aclTensorList *tanhCOut")],
        header="aclnn_lstm.h", library="nn",
        doc="a stacked LSTM's outputs and last states, and in training what its gradient needs", dtypes=FLOAT | FLOAT16),
     Op("aclnnLstmBackward",
@@ -91,11 +96,11 @@ OPERATORS = [
         "bool batchFirst",
         Out("aclTensor *output"),
         Out("aclTensor *hy"),
-        Out("aclTensorList *rOut", length_of="params", one_for_every=2, twice_as_many_with="hasBias", optional=True),
-        Out("aclTensorList *zOut", length_of="params", one_for_every=2, twice_as_many_with="hasBias", optional=True),
-        Out("aclTensorList *nOut", length_of="params", one_for_every=2, twice_as_many_with="hasBias", optional=True),
-        Out("aclTensorList *hnOut", length_of="params", one_for_every=2, twice_as_many_with="hasBias", optional=True),
-        Out("aclTensorList *hOut", length_of="params", one_for_every=2, twice_as_many_with="hasBias", optional=True)],
+        _saved("aclTensorList *rOut"),
+        _saved("aclTensorList *zOut"),
+        _saved("aclTensorList *nOut"),
+        _saved("aclTensorList *hnOut"),
+        _saved("aclTensorList *hOut")],
        header="aclnn_gru.h", library="nn",
        doc="a stacked GRU's outputs and last state, and in training what its gradient needs", dtypes=FLOAT | FLOAT16),
     Op("aclnnGRUBackward",

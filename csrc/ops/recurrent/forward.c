@@ -1,5 +1,6 @@
 /* Runs a network. Each pass takes all its inputs in one matrix product, and then goes through time. */
 #include "ops/recurrent/layers.h"
+#include "ops/shared/optional.h"
 
 /* `values` times a weight, plus its bias. */
 static Source linear(Call *call, const Network *network, int64_t pass, Source values, int weight) {
@@ -38,14 +39,9 @@ static void add_pass(Call *call, const Network *network, int64_t pass, const Vie
 }
 
 static bool leave_saved_alone(Call *call, const Network *network) {
-    for (int i = 0; i < network->cell->saved_count; i++) {
-        for (int64_t pass = 0; pass < network->saved[i]->length; pass++) {
-            const Operand *tensor = network->saved[i]->at[pass];
-            call_leave_alone(tensor);
-            offer_dtype(call, tensor, dtype_of(network->input));
-            offer_shape(call, tensor, SHAPE(0));
-        }
-    }
+    for (int i = 0; i < network->cell->saved_count; i++)
+        for (int64_t pass = 0; pass < network->saved[i]->length; pass++)
+            leave_unused(call, network->saved[i]->at[pass], dtype_of(network->input));
     return !call->status;
 }
 

@@ -25,10 +25,6 @@ typedef struct {
     Placing placing;
 } Resizing;
 
-static bool is_channels_last(const Operand *tensor) {
-    return tensor->format == ACL_FORMAT_NHWC || tensor->format == ACL_FORMAT_NDHWC;
-}
-
 static bool check_resizing(Call *call, const Resizing *a) {
     static const EnumSet formats[] = {BIT(ACL_FORMAT_NCL), BIT(ACL_FORMAT_NCHW) | BIT(ACL_FORMAT_NHWC),
                                       BIT(ACL_FORMAT_NCDHW) | BIT(ACL_FORMAT_NDHWC)};

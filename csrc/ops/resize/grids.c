@@ -1,6 +1,7 @@
 /* Sampling images at the places in a grid, and the grid of an affine map. Places run from -1 to 1 across an image. */
 #include "kernels/resize/sampling.h"
 #include "ops/resize.generated.h"
+#include "ops/shared/optional.h"
 
 /* The tensor with its channels last. */
 static View by_pixels(const Operand *tensor) {
@@ -72,9 +73,7 @@ static bool plan_sampling_gradient(Call *call, const GridSampler2DBackwardArgume
     GridSampler2DArguments forward = {a->input,        a->grid,          a->interpolation_mode,
                                       a->padding_mode, a->align_corners, a->grad_output};
     Sampling sampling;
-    REQUIRE(call, a->output_mask.length == 2, INVALID, "outputMask has length %" PRId64 "; it must have length 2",
-            a->output_mask.length);
-    if (!check_sampling(call, &forward, axes, &sampling) ||
+    if (!check_output_mask(call, &a->output_mask, 2) || !check_sampling(call, &forward, axes, &sampling) ||
         !check_pixels(call, a->input_grad, a->input, by_pixels(a->input), "that of input") ||
         !check_like(call, a->grid_grad, a->grid))
         return false;

@@ -101,7 +101,7 @@ static bool plan_border(Call *call, const ReflectionPad1dArguments *a, int axes,
 
 /* The sums are kept in FLOAT or DOUBLE. The piece that is kept comes first, and is copied. */
 static void add_border_gradient(Call *call, const Border *border, const View *grad, const View *out) {
-    View sums = dtype_size(out->dtype) == 2 ? call_temporary(call, out, ACL_FLOAT) : *out;
+    View sums = unrounded_output(call, out);
     for (int number = 0; number < piece_count(border); number++) {
         Piece piece = {.plain = sums, .padded = *grad};
         bool has_elements = find_piece(border, number, &piece);

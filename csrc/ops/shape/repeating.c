@@ -24,8 +24,11 @@ static bool add_repeats(Call *call, View from, const View *out) {
     }
     add_copy(call, &from, &to);
     for (int axis = out->rank - 1; axis >= 0; axis--) {
-        for (int64_t *done = &filled.shape[axis], more; (more = min64(*done, out->shape[axis] - *done)); *done += more)
-            add_stretch_copy(call, filled, axis, (Range){0, more}, filled, *done);
+        for (int64_t *done = &filled.shape[axis], more; (more = min64(*done, out->shape[axis] - *done));
+             *done += more) {
+            View start = sliced(filled, axis, 0, more), next = sliced(filled, axis, *done, more);
+            add_copy(call, &start, &next);
+        }
     }
     return !call->status;
 }

@@ -55,6 +55,10 @@ bool check_like(Call *call, const Operand *tensor, const Operand *model);
 /* For a list of tensors or scalars that must be as long as `model`. */
 bool check_list_length(Call *call, aclnnStatus status, const char *name, int64_t length, const Operands *model);
 
+static inline bool is_channels_last(const Operand *tensor) {
+    return tensor->format == ACL_FORMAT_NHWC || tensor->format == ACL_FORMAT_NDHWC;
+}
+
 bool check_contiguous(Call *call, const Operand *tensor);
 
 /* Widens `shape`, which starts at rank 0, so that the tensor broadcasts to it too. */

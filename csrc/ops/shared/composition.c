@@ -55,8 +55,7 @@ bool add_composed_sum(Call *call, Composition *composition, const Expression *in
     enum { LONGEST_ROW = 1 << 15 };
     View shape = expression_shape(inputs), views[MAX_MAP_INPUTS];
     double count = reduced_count(&shape, ~0U);
-    REQUIRE(call, count <= 0x1p57, ACLNN_ERR_PARAM_INVALID,
-            "the inputs broadcast to %s, which is past the limit of 2^57 elements", shape_text(&shape).text);
+    if (!check_element_limit(call, "the inputs broadcast to", &shape)) return false;
     int first = shape.rank;
     while (first > 0 && (axes >> (first - 1) & 1) && reduced_count(&shape, ~0U << (first - 1)) <= LONGEST_ROW) first--;
     aclDataType dtype = working_dtype(inputs->dtype);

@@ -55,10 +55,8 @@ static bool add_complex_part(Call *call, Indexing indexing, int part) {
 }
 
 bool add_indexing(Call *call, Indexing *indexing, IndexMode mode, const View *dense) {
-    double count = reduced_count(&indexing->table, ~0U);
-    if (call->status || count == 0) return !call->status;
-    REQUIRE(call, count <= 0x1p57, INVALID, "the indices pick %s, which is past the limit of 2^57 elements",
-            shape_text(&indexing->table).text);
+    if (call->status || reduced_count(&indexing->table, ~0U) == 0) return !call->status;
+    if (!check_element_limit(call, "the indices pick", &indexing->table)) return false;
     indexing->mode = mode;
     indexing->saturates = saturates(call, indexing->table.dtype);
     indexing->dense = *dense;

@@ -11,6 +11,14 @@ static inline bool check_optional(Call *call, const Operand *tensor, aclDataType
            (check_result_dtype(call, tensor, usual) && check_shape(call, INVALID, tensor, shape, rule));
 }
 
+/* An output that is neither checked nor written. If it is inferred, it is empty, and has the `usual` dtype. */
+static inline bool leave_unused(Call *call, const Operand *output, aclDataType usual) {
+    if (!output->given) return true;
+    offer_dtype(call, output, usual);
+    call_leave_alone(output);
+    return offer_shape(call, output, SHAPE(0));
+}
+
 /* The tensor, or if it was left out, a constant; repeated to this shape. */
 static inline View given_or(Call *call, const Operand *tensor, double constant, const View *shape) {
     View view = tensor->given ? tensor->view : constant_view(call, of_real(constant), call_dtype(call, ACL_FLOAT));
@@ -28,8 +36,9 @@ static inline bool add_sum_of_parts(Call *call, const View *parts, const Operand
                       : !call->status;
 }
 
-static inline bool check_output_mask(Call *call, const Bools *mask) {
-    REQUIRE(call, mask->length == 3, INVALID, "outputMask has length %" PRId64 "; it must have length 3", mask->length);
+static inline bool check_output_mask(Call *call, const Bools *mask, int length) {
+    REQUIRE(call, mask->length == length, INVALID, "outputMask has length %" PRId64 "; it must have length %d",
+            mask->length, length);
     return true;
 }
 

@@ -125,8 +125,7 @@ static bool add_divided_fold(Call *call, Fold fold, const Expression *terms, dou
     double count = 1;
     for (int axis = 0; axis < shape.rank; axis++) count *= (double)shape.shape[axis];
     if (count == 0) return add_fill(call, of_real(of_nothing), fold.output);
-    REQUIRE(call, count <= 0x1p57, ACLNN_ERR_PARAM_INVALID,
-            "the inputs broadcast to %s, which is past the limit of 2^57 elements", shape_text(&shape).text);
+    if (!check_element_limit(call, "the inputs broadcast to", &shape)) return false;
     fold.terms = &map;
     fold.are_magnitudes = terms->formula == FORMULA(abs);
     fold.shape = &shape;
@@ -219,6 +218,12 @@ View constant_view(Call *call, Source constant, aclDataType dtype) {
     else
         refuse_for_lack_of_memory(call);
     return element;
+}
+
+bool check_element_limit(Call *call, const char *what, const View *shape) {
+    REQUIRE(call, reduced_count(shape, ~0U) <= 0x1p57, ACLNN_ERR_PARAM_INVALID,
+            "%s %s, which is past the limit of 2^57 elements", what, shape_text(shape).text);
+    return true;
 }
 
 View diagonal_of(const View *view) {

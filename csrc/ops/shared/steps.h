@@ -83,6 +83,11 @@ View reshaped_input(Call *call, const View *input, const View *shape);
 View reshaped_output(Call *call, const View *out, const View *shape);
 bool add_write_back(Call *call, const View *reshaped, const View *out);
 
+/* Where a floating result is built up before it is rounded: `out` itself, or a FLOAT temporary if that has 16 bits. */
+static inline View unrounded_output(Call *call, const View *out) {
+    return dtype_size(out->dtype) == 2 ? call_temporary(call, out, ACL_FLOAT) : *out;
+}
+
 static inline View flattened(Call *call, const View *input) {
     return reshaped_input(call, input, &(View){.rank = 1, .shape = {view_count(input)}});
 }
@@ -94,6 +99,9 @@ double reduced_count(const View *input, unsigned axes);
 /* A tensor of rank 0 has one axis to name, as if its shape were [1]. */
 View at_least_1d(const View *view);
 View with_axis_last(const View *view, int axis);
+
+/* For a shape that is worked through, but that no tensor has. In the message, `what` comes before that shape. */
+bool check_element_limit(Call *call, const char *what, const View *shape);
 
 /* Positions [first, first + count) of one axis; and one position, without that axis. */
 static inline View sliced(View view, int axis, int64_t first, int64_t count) {

@@ -55,8 +55,7 @@ bool plan_stft(Call *call, const StftArguments *a) {
     View frames, spectra[2];
     if (!check_frames(call, a, &frames) || !check_spectra(call, a, frames, spectra)) return false;
     if (is_empty(a->out)) return true;
-    REQUIRE(call, reduced_count(&frames, ~0U) <= 0x1p57, INVALID,
-            "the frames have shape %s, which is past the limit of 2^57 elements", shape_text(&frames).text);
+    if (!check_element_limit(call, "the frames have shape", &frames)) return false;
     Transform transform = plan_transform(call, a->n_fft, whole_window(call, a));
     double scale = a->normalized ? 1 / sqrt((double)a->n_fft) : 1;
     for (RowLoop rows = begin_rows(call, &frames, 1); next_rows(&rows);)

@@ -4,6 +4,7 @@
  */
 #include "kernels/index/select.h"
 #include "ops/shared/indices.h"
+#include "ops/shared/optional.h"
 #include "ops/shared/row_blocks.h"
 #include "ops/shared/sorting.h"
 #include "ops/shared/statistics.h"
@@ -19,10 +20,9 @@ typedef struct {
 
 /* An output that is not wanted is left as it is. */
 static bool check_optional_result(Call *call, const Operand *out, bool is_wanted, EnumSet dtypes, const View *shape) {
+    if (!is_wanted) return leave_unused(call, out, ACL_INT64);
     offer_dtype(call, out, ACL_INT64);
-    if (is_wanted) return check_dtype_among(call, out, dtypes) && check_count(call, out, shape, "the slices of self");
-    call_leave_alone(out);
-    return offer_shape(call, out, SHAPE(0));
+    return check_dtype_among(call, out, dtypes) && check_count(call, out, shape, "the slices of self");
 }
 
 static bool check_outputs(Call *call, const Distinct *a, int64_t count) {

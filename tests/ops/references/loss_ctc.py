@@ -16,8 +16,8 @@ def prefixes(log_probs, states):
     """The logarithm of the chance of being in each state at each time, with that time's own chance included."""
     moves = np.eye(len(states)) + np.eye(len(states), k=1) + np.eye(len(states), k=2) * (states[:, None] != states)
     chances, table = np.arange(len(states)) < 2, []
-    for now in np.exp(log_probs[:, states]):
-        table.append(chances * now)
+    for own_chances in np.exp(log_probs[:, states]):
+        table.append(chances * own_chances)
         chances = table[-1] @ moves
     return np.log(table)
 
