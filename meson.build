@@ -11,9 +11,9 @@ lib_dir = wheel ? package_dir / 'lib' : get_option('libdir')
 include_dir = wheel ? package_dir / 'include' : get_option('includedir') / 'aclnn_ref'
 
 # Each is a folder of csrc/ops, with a declare.py.
-families = ['activation', 'attention', 'compare', 'conv', 'distance', 'elementwise', 'fill', 'foreach', 'index',
-  'linalg', 'loss', 'matmul', 'norm', 'optimizer', 'pool', 'quantise', 'random', 'recurrent', 'reduce', 'resize',
-  'shape', 'signal', 'sort']
+families = ['activation', 'attention', 'cache', 'compare', 'conv', 'distance', 'elementwise', 'experts', 'fill',
+  'foreach', 'index', 'linalg', 'loss', 'matmul', 'norm', 'optimizer', 'pool', 'quantise', 'random', 'recurrent',
+  'reduce', 'resize', 'rotary', 'shape', 'signal', 'sort']
 
 subdir('codegen')
 subdir('include')

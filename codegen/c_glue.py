@@ -176,11 +176,18 @@ def _operator_table(op: Operator) -> list[str]:
 
 def _entry_points(op: Operator) -> list[str]:
     passed = ", ".join(f"{{.{p.passed_as} = {'(int64_t)' * (p.kind == 'integer')}{p.name}}}" for p in op.parameters)
+
+    def planning(prototype: str, function: str) -> list[str]:
+        return [
+            f"{prototype} {{",
+            f"    const Passed passed[] = {{{passed}}};",
+            f"    return {function}(&{op.snake_name}_operator, passed, workspaceSize, executor);",
+            "}",
+        ]
+
     return [
-        f"{op.phase_one} {{",
-        f"    const Passed passed[] = {{{passed}}};",
-        f"    return phase_one(&{op.snake_name}_operator, passed, workspaceSize, executor);",
-        "}",
+        *planning(op.phase_one, "phase_one"),
+        *planning(op.max_workspace, "phase_one_for_any_lengths") * op.declared.has_max_workspace,
         f"{op.phase_two} {{",
         f"    return phase_two(&{op.snake_name}_operator, workspace, workspaceSize, executor, stream);",
         "}",

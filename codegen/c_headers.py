@@ -61,17 +61,18 @@ def _declaration(prototype: str) -> str:
 
 def _parameter_line(p: Parameter) -> str:
     direction = "in,out" if p.reads and p.writes else "out" if p.writes else "in"
-    facts = ". ".join(filter(None, [p.declared.shape, notes_on(p)]))
+    facts = ". ".join(filter(None, [p.declared.shape.strip("*"), notes_on(p)]))
     return f" * @param[{direction}] {p.name} {facts}".rstrip() + "\n"
 
 
 def _both_phases(op: Operator) -> str:
+    most = f"\n/** As phase one, but the size suits any lengths. */\n{_declaration(op.max_workspace)}\n"
     return (
         f"\n/**\n * Checks and plans a call that gives {op.declared.doc}.\n *\n"
         f"{''.join(map(_parameter_line, op.parameters))} */\n"
         f"{_declaration(op.phase_one)}\n\n"
         f"/** Runs what {op.name}GetWorkspaceSize planned. */\n{_declaration(op.phase_two)}\n"
-    )
+    ) + most * op.declared.has_max_workspace
 
 
 def _operator_header(name: str, operators: list[Operator]) -> str:

@@ -37,6 +37,8 @@ E5M2 = _dtypes("FLOAT8_E5M2")
 FLOAT8S = HIFLOAT8 | E4M3 | E5M2
 E8M0 = _dtypes("FLOAT8_E8M0")
 INT4 = _dtypes("INT4")
+HALVES = FLOAT16 | BF16
+INDICES = INT32 | INT64
 
 # A chip is named as in csrc/core/chip.h.
 Chips = frozenset[str]
@@ -91,12 +93,14 @@ class Op:
 
     # The lowest and highest value of a name in its parameters' shapes; for "..." and its like, the number of axes.
     limits: dict[str, tuple[int, int]] = field(default_factory=dict)
+    misfit: bool = False  # a tensor that lacks its declared shape gives 561002, and not 161002
 
     may_be_an_input: str = ""  # outputs that may lie exactly where an input does
     may_repeat: str = ""  # outputs that get one value everywhere, and so may have stride 0
     numbered_outputs: str = ""  # their order, if the vendor's executor rebinds tensors by number
 
     resized: bool = False  # the launch finds the shapes of its outputs
+    has_max_workspace: bool = False  # it also exports <name>GetMaxWorkspaceSize; see call.h
     public_formats: bool = False  # the vendor refuses its private formats, which most operators take for ND
     one_format: bool = False  # all its tensors must have the same
     only_moves: bool = False  # it copies or chooses values, so its results never saturate

@@ -137,6 +137,10 @@ class Operator:
         return f"aclnnStatus {self.name}GetWorkspaceSize({self.prototype}, {shared})"
 
     @property
+    def max_workspace(self) -> str:
+        return self.phase_one.replace("GetWorkspaceSize", "GetMaxWorkspaceSize")
+
+    @property
     def phase_two(self) -> str:
         shared = "void *workspace, uint64_t workspaceSize, aclOpExecutor *executor, aclrtStream stream"
         return f"aclnnStatus {self.name}({shared})"

@@ -7,6 +7,8 @@ A shape is a list of extents between brackets, and a name stands for the same va
     ...     any number of axes, and "N..." for a second such group
     G?      an axis that is there only if another tensor, which may be left out, has given G a value
 
+A shape of "*" is left to the plan, for a tensor of which the declaration states only the dtype.
+
 If an operator gives each of its tensors a shape, the rest follows from its declaration: the checks of shapes, dtypes
 and indices, the inference of its outputs, the calls that the fuzzer draws, and its entry in the C reference.
 """
@@ -31,7 +33,10 @@ class Between(Values):
 
 @dataclass(frozen=True)
 class Indices(Values):
-    """They are below the extent of one axis of the tensor `into`, or below `into` itself if that is an integer."""
+    """They are below the extent of one axis of the tensor `into`, or below `into` itself if that is an integer.
+
+    Of a list, the first member counts.
+    """
 
     into: str
     axis: int | str = 0  # or the parameter that holds it; one past the last means the last
@@ -60,6 +65,58 @@ class GroupEnds(Values):
     """Each is the row of the tensor `of` at which a group ends, so the last is its number of rows."""
 
     of: str
+
+
+@dataclass(frozen=True)
+class GroupCounts(Values):
+    """How many rows of the tensor `of` each group has."""
+
+    of: str
+
+
+@dataclass(frozen=True)
+class GroupList(Values):
+    """The groups of a grouped product, as its groupType and groupListType describe them."""
+
+
+@dataclass(frozen=True)
+class RisingIndices(Values):
+    """They never fall, and are below the integer `bound`."""
+
+    bound: str
+
+
+@dataclass(frozen=True)
+class Permutation(Values):
+    """Each of its own row-major positions, once."""
+
+
+@dataclass(frozen=True)
+class Scales(Values):
+    """Small positive reals, or in a dtype of 64 bits the words that aclnnTransQuantParamV2 makes of them."""
+
+
+@dataclass(frozen=True)
+class Slots(Values):
+    """Distinct rows of the cache `into`. In the mode `tiled_in`, a block's rows are on its last axis but one."""
+
+    into: str
+    tiled_in: str = ""
+
+
+@dataclass(frozen=True)
+class Coordinates(Values):
+    """Each row of the last axis names another place on the first axes of the tensor `into`."""
+
+    into: str
+
+
+@dataclass(frozen=True)
+class RunStarts(Values):
+    """Where a run of the tensor `of` starts in the tensor `into`, along the parameter `axis`."""
+
+    of: str
+    into: str
 
 
 @dataclass(frozen=True)
@@ -149,3 +206,8 @@ class Overwritten(Param):
 
 class ShapeOnly(Param):
     """A tensor whose data it never touches."""
+
+
+def optional(c_type: str, names: str) -> list[Param]:
+    """Several inputs of one type that may be NULL."""
+    return [In(f"const {c_type} *{name}", optional=True) for name in names.split()]

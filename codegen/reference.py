@@ -92,6 +92,8 @@ def notes_on(p: Parameter) -> str:
 def _shape(op: Operator, p: Parameter) -> str:
     if op.declared.is_elementwise and p.is_result and not op.is_over_lists:
         return "That to which the inputs broadcast"
+    if p.declared.shape == "*":
+        return "By the rules"
     return f"`{p.declared.shape}`" if p.declared.shape else ""
 
 

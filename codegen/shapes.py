@@ -32,6 +32,8 @@ def parameter_address(op: Operator, name: str) -> str:
 
 def _extents(op: Operator, p: Parameter) -> Iterator[_Extent]:
     shape = p.declared.shape
+    if shape == "*":
+        return
     require(shape[:1] + shape[-1:] == "[]" and p.kind == "tensor", op.declared, f"{p.name} needs a shape, as [N, H]")
     for text in filter(None, map(str.strip, shape[1:-1].split(","))):
         match = _EXTENT.fullmatch(text)
@@ -70,9 +72,11 @@ def _in_checking_order(op: Operator, shapes: dict[Parameter, list[_Extent]]) -> 
 
 def _value_fields(op: Operator, p: Parameter) -> dict[str, object]:
     values = p.declared.values
+    if p.declared.shape == "*":
+        return {"has_own_rules": 1}
     if isinstance(values, GroupEnds):
         return {"group_ends_of": parameter_address(op, values.of)}
-    if not isinstance(values, Indices):
+    if not isinstance(values, Indices) or not any(t.name == values.into and t.is_tensor for t in op.parameters):
         return {}
     require(isinstance(values.axis, int), op.declared, f"with declared shapes, {p.name} needs an axis that is a number")
     return {"indices_into": parameter_address(op, values.into), "indexed_axis": values.axis}
@@ -108,6 +112,7 @@ def shape_table(op: Operator) -> list[str]:
         "};",
         f"const DeclaredShapes {op.snake_name}_shapes = {{",
         f"    {op.snake_name}_parameters, {op.snake_name}_tensors, {len(shapes)}, {len(names)},",
+        f"    {'ACLNN_ERR_INNER_TILING_ERROR' if op.declared.misfit else 'ACLNN_ERR_PARAM_INVALID'},",
         f"    {{{', '.join(_name_facts(op, name) for name in names) or '{0}'}}}}};",
     ]
 

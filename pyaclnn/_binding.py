@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterable, Mapping
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -135,8 +136,10 @@ def _as_writable_list(name: str, values: Any) -> TensorList:
 
 
 def _converter(parameter: Parameter) -> Callable[[str, Any], Any]:
-    if parameter.is_index_list or parameter.takes_blocks:
-        return _as_index_list if parameter.is_index_list else as_factor
+    if parameter.is_index_list:
+        return _as_index_list
+    if parameter.takes_blocks:
+        return as_factor if parameter.kind == "tensor" else partial(_tensors, convert=as_factor)
     if parameter.role != "input":
         return as_output if parameter.kind == "tensor" else _as_writable_list
     return _BY_VALUE.get(parameter.kind) or _BY_POINTER[parameter.kind]

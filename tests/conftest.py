@@ -2,6 +2,7 @@ import shlex
 
 import pytest
 from hypothesis import HealthCheck, settings
+from support.device import lib, ok
 
 import pyaclnn
 from pyaclnn.__main__ import main
@@ -21,6 +22,13 @@ def default_settings():
     yield
     pyaclnn.set_soc(None)
     pyaclnn.set_threads(threads)
+
+
+@pytest.fixture(scope="module")
+def device():
+    ok(lib.aclrtSetDevice(0))
+    yield
+    ok(lib.aclrtResetDevice(0))
 
 
 @pytest.fixture

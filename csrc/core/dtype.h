@@ -45,6 +45,11 @@ extern const struct DtypeFacts {
     int size;
 } dtype_facts[ENUM_VALUES];
 
+/* The formats that only name a tensor's axes. The others lay its elements out in blocks. */
+#define PUBLIC_FORMATS                                                                                                 \
+    (BIT(ACL_FORMAT_ND) | BIT(ACL_FORMAT_NC) | BIT(ACL_FORMAT_NCL) | BIT(ACL_FORMAT_NCHW) | BIT(ACL_FORMAT_NHWC) |     \
+     BIT(ACL_FORMAT_HWCN) | BIT(ACL_FORMAT_NCDHW) | BIT(ACL_FORMAT_NDHWC))
+
 bool dtype_is_known(aclDataType dtype);
 bool format_is_known(aclFormat format);
 

@@ -8,7 +8,10 @@
 #include "core/arith.h"
 #include "core/view.h"
 
-enum { NZ_BLOCK = 16 };
+enum { NZ_BLOCK = 16, MAX_NZ_RANK = 6 };
+
+#define NZ_DTYPES                                                                                                      \
+    (BIT(ACL_FLOAT16) | BIT(ACL_BF16) | BIT(ACL_INT8) | BIT(ACL_UINT8) | BIT(ACL_HIFLOAT8) | BIT(ACL_FLOAT8_E4M3FN))
 
 /* The columns of a strip. */
 static inline int64_t nz_strip_width(aclDataType dtype) {

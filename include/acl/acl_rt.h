@@ -204,7 +204,7 @@ ACL_FUNC_VISIBILITY aclError aclFinalizeReference(uint64_t *refCount);
 /** The version of the interface that is modelled: 1.17.0. */
 ACL_FUNC_VISIBILITY aclError aclrtGetVersion(int32_t *majorVersion, int32_t *minorVersion, int32_t *patchVersion);
 
-/** The version that is modelled, 9.0.0. There is no driver, so asking for it gives 207000 and leaves no message. */
+/** The version that is modelled, 9.1.0. There is no driver, so asking for it gives 207000 and leaves no message. */
 ACL_FUNC_VISIBILITY aclError aclsysGetCANNVersion(aclCANNPackageName name, aclCANNPackageVersion *version);
 
 /** Always ACL_HOST. */

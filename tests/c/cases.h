@@ -72,7 +72,7 @@ typedef struct {
     aclDataType dtype; /* of scalars */
     int64_t integer;
     double real;
-    char text[8]; /* or else a string is one of GELU's two */
+    char text[16]; /* or else a string is one of GELU's two */
 } Argument;
 
 typedef enum {

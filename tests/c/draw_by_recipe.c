@@ -5,11 +5,10 @@
  *               throughout the case. In a large case, n grows until the threads are reached.
  *   .           a tensor of rank 0, or an empty array
  *   a,b+a,b     a list of tensors
- *   a,b/l       a tensor of INT64 (l), INT32 (i), UINT8 (u), INT8 (c), BOOL (B) or FLOAT (f), not the case's dtype
- *   a/l=3>2     a tensor that holds 3, 5, 7 and so on; with =3 alone, only threes
- *   ~a,b        a matrix whose rows are PATTERN_PITCH apart
- *   BSH         a string
- *   2  0.5  0:3 a number, or one from a range; for a scalar, one that suits the dtype
+ *   a,b/l       a tensor of INT64 (l), INT32 (i), UINT8 (u), INT8 (c), BOOL (B), FLOAT (f) or BF16 (b), not the case's
+ * dtype a/l=3>2     a tensor that holds 3, 5, 7 and so on; with =3 alone, only threes ~a,b        a matrix whose rows
+ * are PATTERN_PITCH apart ^a,b  %a,b  a matrix that is transposed; and matrices that are FRACTAL_NZ, or with %^ their
+ * transposes BSH         a string 2  0.5  0:3 a number, or one from a range; for a scalar, one that suits the dtype
  *   1:7/c       a scalar of a certain dtype
  *   ?word       now and then left out; and ! always
  *   *           the case's dtype
@@ -17,7 +16,8 @@
  * Results have no words, but at the end #2 says that a list of results has two tensors, and not as many as the last
  * list of inputs.
  *
- * Integer data stays below k, if the recipe has that. An in-place form has the recipe of its plain one.
+ * Integer data stays below k, if the recipe has that. An in-place form has the recipe of its plain one. If an operator
+ * has several lines, which must be neighbours with the same names, each case draws one.
  */
 #include <ctype.h>
 #include <string.h>
@@ -52,8 +52,8 @@ static List read_list(const Choices *choices, const char **text) {
 }
 
 static aclDataType read_dtype(const char **text, aclDataType usual) {
-    static const aclDataType dtypes[] = {ACL_INT64, ACL_UINT8, ACL_INT8, ACL_BOOL, ACL_FLOAT, ACL_INT32};
-    static const char letters[] = "lucBfi";
+    static const aclDataType dtypes[] = {ACL_INT64, ACL_UINT8, ACL_INT8, ACL_BOOL, ACL_FLOAT, ACL_INT32, ACL_BF16};
+    static const char letters[] = "lucBfib";
     if (**text != '/') return usual;
     *text += 2;
     return dtypes[strchr(letters, (*text)[-1]) - letters];
@@ -68,13 +68,26 @@ static Progression read_progression(const Choices *choices, const char **text) {
     return progression;
 }
 
+static Spec stored_matrices(List shape, aclDataType dtype, bool is_blocked, bool is_transposed) {
+    Spec tensor = dense(shape, dtype, is_blocked ? ACL_FORMAT_FRACTAL_NZ : ACL_FORMAT_ND);
+    if (is_transposed) {
+        tensor.stride[shape.length - 2] = 1;
+        tensor.stride[shape.length - 1] = shape.at[shape.length - 2];
+    }
+    return tensor;
+}
+
+static bool read_mark(const char **text, char mark) {
+    return **text == mark && ++*text;
+}
+
 static Spec read_tensor(const Choices *choices, const char **text) {
-    bool is_pattern = **text == '~';
-    *text += is_pattern;
+    bool is_pattern = read_mark(text, '~'), is_blocked = read_mark(text, '%'), is_transposed = read_mark(text, '^');
     List shape = read_list(choices, text);
     aclDataType dtype = read_dtype(text, choices->dtype);
     if (dtype == ACL_INT64 && dtype != choices->dtype && shape.length > 1 && draw(choices->entropy, 2))
         dtype = ACL_INT32;
+    if (is_blocked || is_transposed) return stored_matrices(shape, dtype, is_blocked, is_transposed);
     if (is_pattern)
         return (Spec){.shape = shape, .stride = {PATTERN_PITCH, 1}, .dtype = dtype, .format = choices->format};
     Spec tensor = any_layout(choices->entropy, shape, dtype, choices->format);
@@ -149,6 +162,9 @@ bool is_serial(const Signature *op) {
 
 void draw_by_recipe(Entropy *entropy, Case *c, int scale) {
     const Recipe *recipe = recipe_of(c->op);
+    int lines = 1;
+    while (recipe + lines < RECIPES + COUNT(RECIPES) && !strcmp(recipe[lines].names, recipe->names)) lines++;
+    if (lines > 1) recipe += draw(entropy, lines);
     Choices choices = {.entropy = entropy,
                        .dtype = draw_dtype(entropy, c->op->dtypes),
                        .format = recipe->traits & IMAGES ? ACL_FORMAT_NCHW : ACL_FORMAT_ND};

@@ -9,7 +9,7 @@ from references import REFERENCES
 from references.maker import IN_PLACE, NUMPY, OPERATORS, Maker
 from support.case_files import tensor, write_cases
 
-PREFERRED_DTYPES = ["FLOAT", "FLOAT16", "INT32"]
+PREFERRED_DTYPES = ["FLOAT", "FLOAT16", "INT32", "INT8"]
 
 
 def arguments_of(ref, op):

@@ -152,7 +152,7 @@ X = np.ones((1, 4, 3, 8), np.float32)
 @pytest.mark.parametrize(
     ("changes", "words"),
     [
-        ({"layout": "TND"}, '"TND", which this library does not compute'),
+        ({"layout": "NTD"}, 'inputLayout is "NTD"'),
         ({"layout": "BSH"}, "query has rank 4"),
         ({"heads": 2}, "does not hold the 2 heads of headNum"),
         ({"heads": 0}, "headNum is 0"),
@@ -230,7 +230,10 @@ def test_only_the_corner_of_a_pattern_that_a_call_uses_counts():
 def test_what_only_one_version_refuses():
     with refused(161002, "needs a dropMaskOptional"):
         ops.flash_attention_score(*oracle.forward_arguments(X, X, X, Settings(keep=0.5)))
-    for place, value, words in [(12, f32(1, 2, 3, 4), "sinkOptional is given"), (14, [3], "no packed or split")]:
+    for place, value, words in [
+        (12, f32(1, 2, 3, 4), "sinkOptional is given"),
+        (14, [3], "lengths outside the layout"),
+    ]:
         arguments = list(oracle.forward_v4_arguments(X, X, X, Settings()))
         arguments[place] = value
         with refused(161002, words):

@@ -225,4 +225,4 @@ def test_forms_that_are_not_computed_are_refused():
         assert status_of("WeightQuantBatchMatmulV2", x, weight, scale, NULL, quant_scale, NULL, NULL, 0, y) == 161002
         assert "this library does not" in message()
     assert status_of("Mm", tensor([4, 64]), tensor([64, 32], format="FRACTAL_NZ"), tensor([4, 32]), 0) == 161002
-    assert "needs FLOAT16 or BF16" in message()
+    assert "at most 16 bits" in message()

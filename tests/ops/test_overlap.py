@@ -43,7 +43,7 @@ def sharing_memory(output, source, shift):
     return new_output, new_source
 
 
-def check_results_on_inputs(op, arguments, t):
+def check_results_on_inputs(op, arguments, t, leaves_rows):
     expected = call_on_copies(op, arguments)
     results = [r for p, r in zip((p for p in op.parameters if p.writes), expected, strict=True) if p.is_result]
     read_only = [value for p, value in zip(op.inputs, arguments, strict=False) if not p.writes]
@@ -53,6 +53,8 @@ def check_results_on_inputs(op, arguments, t):
         output, shared = sharing_memory(result, source, shift)
         out = replaced(results, result, output, np.zeros_like)
         own = replaced(arguments, source, shared, lambda array: array if t.is_fixed(array) else array.copy())
+        if leaves_rows:
+            expected = call(op, arguments, **as_out(replaced(results, result, output.copy(), np.zeros_like)))
         assert_all_same(call(op, own, **as_out(out)), expected)
 
 
@@ -74,7 +76,7 @@ def test_each_operator_reads_old_values(ref):
     op, t = OPERATORS[ref.name], usual_maker(ref, "DEFAULT_TARGET")
     for arguments in calls_of(ref, t, PAST_ONE_TILE):
         if not op.declared.resized:
-            check_results_on_inputs(op, arguments, t)
+            check_results_on_inputs(op, arguments, t, ref.leaves_rows)
         first = arguments[0]
         if not isinstance(first, np.ndarray) or first.dtype.kind != "f":
             continue

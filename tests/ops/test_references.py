@@ -24,8 +24,8 @@ from support.data import A2, assert_same
 import pyaclnn
 from pyaclnn.testing import golden
 
-# Its result is a layout, which test_matmul.py holds to its definition.
-WITHOUT_VALUES = {"aclnnTransMatmulWeight"}
+# These make or need a layout. test_matmul.py and test_fused_products.py compare them with their plain forms.
+WITHOUT_VALUES = {"aclnnTransMatmulWeight", "aclnnNpuFormatCast"} | {name for name in OPERATORS if "WeightNz" in name}
 TARGETS = [("DEFAULT_TARGET", None, REFERENCES), ("ATLAS_A2", A2, REFERENCES_ON_A2)]
 
 

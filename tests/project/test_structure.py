@@ -112,7 +112,8 @@ def items_of_each_list(text):
 def test_no_initialiser_mixes_names_and_positions():
     for path in sorted((ROOT / "csrc").rglob("*.[ch]")):
         for items in items_of_each_list(path.read_text()):
-            assert len({item.strip()[0] == "." for item in items if item.strip()}) < 2, (path, items)
+            are_named = {item.strip()[0] == "." or "_FIELDS" in item for item in items if item.strip()}
+            assert len(are_named) < 2, (path, items)
 
 
 USE_THE_PROBE = """

@@ -21,7 +21,7 @@ def test_the_version():
     version = ffi.new("aclCANNPackageVersion *")
     for package in range(7):
         ok(lib.aclsysGetCANNVersion(package, version))
-        assert (ffi.string(version.version), ffi.string(version.majorVersion)) == (b"9.0.0", b"9")
+        assert (ffi.string(version.version), ffi.string(version.majorVersion)) == (b"9.1.0", b"9")
     assert lib.aclsysGetCANNVersion(8, version) == lib.aclsysGetCANNVersion(0, NULL) == 100000
 
 

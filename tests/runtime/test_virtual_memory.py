@@ -12,13 +12,6 @@ from support.processes import run_python
 from support.virtual import PAGE, free_memory, mapped, physical, placed, reserve
 
 
-@pytest.fixture(scope="module")
-def device():
-    ok(lib.aclrtSetDevice(0))
-    yield
-    ok(lib.aclrtResetDevice(0))
-
-
 def write(address, *values):
     return lib.aclrtMemcpy(address, 4 * len(values), ffi.new("float[]", values), 4 * len(values), TO_DEVICE)
 

@@ -29,7 +29,7 @@ static void load_rows(const Tile *tile, bool gives_keys, RowFacts *facts) {
     const Attention *attention = tile->attention;
     const TileBuffers *buffers = &tile->buffers;
     const Range features = {0, attention->out.shape[FEATURE]};
-    load_across(tile, &attention->query, (Range){0, attention->query.shape[FEATURE]}, buffers->queries);
+    load_queries(tile);
     load_across(tile, &attention->out_gradient, features, buffers->out_gradients);
     load_across(tile, &attention->out, features, buffers->results);
     load_across(tile, &attention->maxima, (Range){0, 1}, facts->maxima);
@@ -53,7 +53,8 @@ static void find_score_gradients(const Tile *tile, const RowFacts *facts) {
     Number *scores = tile->buffers.scores, *gradients = tile->buffers.score_gradients;
     find_scores(tile, scores);
     load_key_lines(tile, &attention->value, tile->buffers.values);
-    multiply_by_features(tile, &attention->value, tile->buffers.values, tile->buffers.out_gradients, gradients);
+    multiply_by_features(tile, attention->value.shape[FEATURE], tile->buffers.values, tile->buffers.out_gradients,
+                         gradients);
     const Number *factors = dropout_factors(tile);
     const int64_t pitch = tile->pitch, end = tile->keys.count * pitch;
     for (int64_t x = 0; x < lanes_of(tile); x += NUMBER_LANES) {
@@ -119,7 +120,7 @@ void PER_NUMBER(differentiate)(Tile task, bool gives_queries, bool gives_keys) {
         tile.rows = tile_from(first, task.rows, TILE_ROWS);
         differentiate_rows(tile, gives_queries, gives_keys);
     }
-    if (!gives_keys) return;
+    if (!gives_keys || task.keys.count == 0) return;
     scale_values(task.buffers.key_gradients, key_values, (Number)attention->scale);
     store_key_lines(&task, &attention->key_gradient, task.buffers.key_gradients);
     store_key_lines(&task, &attention->value_gradient, task.buffers.value_gradients);

@@ -37,36 +37,55 @@ static float largest_score(const float *scores, int64_t count) {
     return top;
 }
 
-static void score_row(const Tile *alone, const float *query, const Term *terms, KeyTile *own) {
-    const Attention *attention = alone->attention;
-    Rectangle keys = key_lines(alone, &attention->key);
-    Multiply product = {.left = query,
-                        .sums = own->scores,
-                        .rows = &(SumRow){0},
-                        .terms = terms,
-                        .term_count = keys.columns,
-                        .width = keys.rows};
+/* A rope goes on with the chains that the key's own features have begun. */
+static void multiply_by_keys(const Tile *alone, const View *view, const float *query, const Term *terms,
+                             float *scores) {
+    const bool is_rope = view == &alone->attention->key_rope;
     MultiplyRow *multiply = PER_ISA(multiply_row);
-    multiply(&product, (Rows){keys.data, keys.row_stride}, attention->key.dtype);
+    for (int64_t done = 0; done < alone->keys.count;) {
+        Rectangle keys = key_lines(alone, view, done);
+        float sums[TILE_KEYS]; /* whole vectors are written, which would reach the next block's scores */
+        if (is_rope) memcpy(memset(sums, 0, sizeof sums), scores + done, (size_t)keys.rows * sizeof *sums);
+        Multiply product = {.left = query,
+                            .sums = sums,
+                            .rows = &(SumRow){0},
+                            .terms = terms,
+                            .term_count = keys.columns,
+                            .width = keys.rows,
+                            .resume = is_rope};
+        multiply(&product, (Rows){keys.data, keys.row_stride}, view->dtype);
+        memcpy(scores + done, sums, (size_t)keys.rows * sizeof *sums);
+        done += keys.rows;
+    }
+}
+
+static void score_row(const Tile *alone, const float *query, const float *rope, const Term *terms, KeyTile *own) {
+    const Attention *attention = alone->attention;
+    multiply_by_keys(alone, &attention->key, query, terms, own->scores);
+    if (attention->key_rope.rank) multiply_by_keys(alone, &attention->key_rope, rope, terms, own->scores);
     if (attention->shift.rank) load_across(alone, &attention->shift, alone->keys, alone->buffers.factors);
-    shift_and_scale(attention, own->scores, alone->buffers.factors, keys.rows);
+    shift_and_scale(attention, own->scores, alone->buffers.factors, alone->keys.count);
     hide_in_row(alone, 0, own->scores);
 }
 
 static void find_all_scores(Tile tile) {
-    const View *query = &tile.attention->query;
+    const View *query = &tile.attention->query, *rope = &tile.attention->query_rope;
     const Range seen = range_overlap(tile.keys, keys_of_tile(&tile));
     float queries[FEW_ROWS * MAX_FEATURES], shifts[TILE_KEYS] = {0};
+    float *ropes = queries + FEW_ROWS * line_pitch(query);
     Term terms[MAX_FEATURES];
-    list_terms(terms, query->shape[FEATURE]);
+    list_terms(terms, scored_features(tile.attention));
     load_row_lines(&tile, query, queries);
+    if (rope->rank) load_row_lines(&tile, rope, ropes);
     for (int64_t first = seen.first; first < range_end(seen); first += tile.keys.count) {
         tile.keys = tile_from(first, seen, TILE_KEYS);
         for (int64_t row = 0; row < tile.rows.count; row++) {
             Tile alone = row_alone(&tile, row, shifts);
             KeyTile *own = key_tile(&tile, row, first);
-            is_wholly_masked(&alone) ? hide_all(&alone, own->scores)
-                                     : score_row(&alone, queries + row * line_pitch(query), terms, own);
+            if (is_wholly_masked(&alone))
+                hide_all(&alone, own->scores);
+            else
+                score_row(&alone, queries + row * line_pitch(query), ropes + row * line_pitch(rope), terms, own);
             own->maximum = largest_score(own->scores, tile.keys.count);
         }
     }
@@ -95,26 +114,36 @@ static void exponentiate_row(const Tile *alone, float maximum, KeyTile *own) {
     own->sum = sum;
 }
 
+static void multiply_by_values(const Tile *alone, const Term *terms, KeyTile *own) {
+    const View *view = &alone->attention->value;
+    MultiplyRow *multiply = PER_ISA(multiply_row_along);
+    for (int64_t done = 0; done < alone->keys.count;) {
+        Rectangle values = key_lines(alone, view, done);
+        Multiply product = {.left = own->scores + done,
+                            .sums = own->results,
+                            .rows = &(SumRow){0},
+                            .terms = terms,
+                            .term_count = values.rows,
+                            .width = values.columns,
+                            .resume = done > 0};
+        multiply(&product, (Rows){values.data, values.row_stride}, view->dtype);
+        done += values.rows;
+    }
+}
+
 static void weigh_values(Tile tile) {
-    const View *view = &tile.attention->value;
     const Range all_seen = keys_of_tile(&tile), seen = range_overlap(tile.keys, all_seen);
     float maxima[FEW_ROWS], factors[TILE_KEYS] = {0};
     Term terms[TILE_KEYS];
     list_terms(terms, TILE_KEYS);
     find_maxima(&tile, all_seen, maxima);
-    Multiply product = {.rows = &(SumRow){0}, .terms = terms, .width = view->shape[FEATURE]};
-    MultiplyRow *multiply = PER_ISA(multiply_row_along);
     for (int64_t first = seen.first; first < range_end(seen); first += tile.keys.count) {
         tile.keys = tile_from(first, seen, TILE_KEYS);
-        Rectangle values = key_lines(&tile, view);
         for (int64_t row = 0; row < tile.rows.count; row++) {
             Tile alone = row_alone(&tile, row, factors);
             KeyTile *own = key_tile(&tile, row, first);
             exponentiate_row(&alone, maxima[row], own);
-            product.left = own->scores;
-            product.sums = own->results;
-            product.term_count = values.rows;
-            multiply(&product, (Rows){values.data, values.row_stride}, view->dtype);
+            multiply_by_values(&alone, terms, own);
         }
     }
 }

@@ -49,13 +49,33 @@ static void store_log_sums(const Tile *tile, const PerRow maxima, const PerRow s
     store_across(tile, &tile->attention->log_sums, (Rows){logs, 0});
 }
 
-void PER_NUMBER(finish_rows)(const Tile *tile, const void *maxima, void *sums) {
+/* A sink that is above a row's maximum scales down what the keys have given. */
+static void add_sinks(const Tile *tile, PerRow maxima, PerRow sums) {
+    const View *view = &tile->attention->sinks;
+    Number *results = tile->buffers.results;
+    PerRow sinks = {0};
+    for (int64_t lane = 0; lane < tile->rows.count; lane++) {
+        QueryRow row = tile_row(tile, lane);
+        sinks[lane] =
+            is_live(tile, row) ? (Number)real_at(view->data, row.head * view->stride[0], view->dtype) : HIDDEN;
+    }
+    for (int64_t x = 0; x < lanes_of(tile); x += NUMBER_LANES) {
+        Numbers top = larger(get(maxima, x), get(sinks, x)), factor = exp_or_zero(get(maxima, x) - top);
+        put(sums, x, get(sums, x) * factor + exp_or_zero(get(sinks, x) - top));
+        put(maxima, x, top);
+        for (int64_t i = x; i < tile->attention->out.shape[FEATURE] * tile->pitch; i += tile->pitch)
+            put(results, i, get(results, i) * factor);
+    }
+}
+
+void PER_NUMBER(finish_rows)(const Tile *tile, void *maxima, void *sums) {
     const Attention *attention = tile->attention;
+    if (attention->sinks.rank) add_sinks(tile, maxima, sums);
     if (attention->log_sums.rank) store_log_sums(tile, maxima, sums);
     normalise(tile, maxima, sums);
     store_across(tile, &attention->out, (Rows){tile->buffers.results, tile->pitch});
     if (!attention->maxima.rank) return;
-    store_across(tile, &attention->maxima, (Rows){(void *)maxima, 0});
+    store_across(tile, &attention->maxima, (Rows){maxima, 0});
     store_across(tile, &attention->sums, (Rows){sums, 0});
 }
 
@@ -74,7 +94,7 @@ void PER_NUMBER(attend)(Tile tile) {
     Number *scores = tile.buffers.scores;
     PerRow maxima, sums = {0};
     for (int lane = 0; lane < TILE_ROWS; lane++) maxima[lane] = HIDDEN;
-    load_across(&tile, &attention->query, (Range){0, attention->query.shape[FEATURE]}, tile.buffers.queries);
+    load_queries(&tile);
     for (int64_t first = seen.first; first < range_end(seen); first += tile.keys.count) {
         tile.keys = tile_from(first, seen, TILE_KEYS);
         (is_wholly_masked(&tile) ? hide_all : find_scores)(&tile, scores + first * tile.pitch);

@@ -12,14 +12,27 @@ typedef enum {
     NEIGHBOURS_TO_HALVES, /* the even elements move to the first half, and the odd ones to the second */
 } Pairing;
 
-/* The views have one shape and dtype, and lines of at most MAX_VALUES elements. `out` may be `x`. */
+typedef enum {
+    TURNS,
+    TURNS_BACK,              /* the gradient for x: it reads what the first form writes */
+    TURNS_ROUNDING_PRODUCTS, /* to FLOAT16; this and the next take only PAIRS_OF_HALVES */
+    TURNS_ROUNDING_AWAY,     /* the result goes to BF16 with ties away from zero */
+} RotaryForm;
+
+/* The views have one shape and working dtype, and lines of at most MAX_VALUES elements. `out` may be `x`. */
 typedef struct {
     View x, cos, sin, out;
     Pairing pairing;
+    RotaryForm form;
 } Rotary;
 
 Job *rotary_job(const Planner *planner, const Rotary *rotary);
 
-/* One line, in a working dtype. `out` is apart from the others. */
-typedef void RotaryLoop(Pairing pairing, const void *x, const void *cos, const void *sin, void *out, int64_t length);
+/* Consecutive lines in a working dtype, whose angles may repeat. `out` is apart from the others. */
+typedef struct {
+    Rows x, cos, sin, out;
+    int64_t count, length;
+} RotaryLines;
+
+typedef void RotaryLoop(Pairing pairing, RotaryForm form, const RotaryLines *lines);
 RotaryLoop EACH_REAL(rotary_loop);

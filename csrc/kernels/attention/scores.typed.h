@@ -40,15 +40,15 @@ KERNEL_INLINE Numbers rounded(Numbers x, WeightRounding rounding, aclDataType dt
 }
 
 /* The product of each key's line with each row's features. */
-static inline void multiply_by_features(const Tile *tile, const View *view, const void *lines, const void *across,
+static inline void multiply_by_features(const Tile *tile, int64_t features, const void *lines, const void *across,
                                         void *sums) {
     TileProduct product = {.left = lines,
                            .right = across,
                            .sums = sums,
                            .rows = tile->keys.count,
-                           .terms = view->shape[FEATURE],
+                           .terms = features,
                            .width = lanes_of(tile),
-                           .row_stride = line_pitch(view),
+                           .row_stride = round_up(features, TILE_LANES),
                            .term_stride = 1,
                            .pitch = tile->pitch};
     multiply_tiles(&product, NUMBER_DTYPE);
@@ -100,8 +100,8 @@ static inline void hide_all(const Tile *tile, Number *scores) {
 static inline void find_scores(const Tile *tile, Number *scores) {
     const Attention *attention = tile->attention;
     const Number *shifts = tile->buffers.factors;
-    load_key_lines(tile, &attention->key, tile->buffers.keys);
-    multiply_by_features(tile, &attention->key, tile->buffers.keys, tile->buffers.queries, scores);
+    load_keys(tile);
+    multiply_by_features(tile, scored_features(attention), tile->buffers.keys, tile->buffers.queries, scores);
     if (attention->shift.rank) load_across(tile, &attention->shift, tile->keys, tile->buffers.factors);
     const int64_t lanes = lanes_of(tile), end = tile->keys.count * tile->pitch;
     if (lanes == tile->pitch) shift_and_scale(attention, scores, shifts, end);

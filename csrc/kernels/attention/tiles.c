@@ -16,6 +16,10 @@ static int64_t length_in_batch(const Tile *tile, Lengths lengths, const View *vi
     return lengths.values ? lengths.values[tile->batch * lengths.stride] : view->shape[POSITION];
 }
 
+bool is_live(const Tile *tile, QueryRow row) {
+    return row.position < length_in_batch(tile, tile->attention->band.queries, &tile->attention->query);
+}
+
 Range keys_of_row(const Tile *tile, int64_t position) {
     const Band *band = &tile->attention->band;
     int64_t queries = length_in_batch(tile, band->queries, &tile->attention->query);
@@ -59,9 +63,9 @@ bool is_wholly_masked(const Tile *tile) {
     return true;
 }
 
-static Rectangle part_of(const Tile *tile, const View *view, int64_t head, Range positions, Range features) {
+static Rectangle part_of(const View *view, int64_t batch, int64_t head, Range positions, Range features) {
     const int64_t *stride = view->stride;
-    int64_t offset = tile->batch * stride[BATCH] + head * stride[HEAD] + positions.first * stride[POSITION] +
+    int64_t offset = batch * stride[BATCH] + head * stride[HEAD] + positions.first * stride[POSITION] +
                      features.first * stride[FEATURE];
     return (Rectangle){view->data + offset * dtype_size(view->dtype), positions.count, features.count, stride[POSITION],
                        stride[FEATURE]};
@@ -71,7 +75,7 @@ static Rectangle part_of(const Tile *tile, const View *view, int64_t head, Range
 static Rectangle run_of_rows(const Tile *tile, const View *view, int64_t lane, Range features) {
     QueryRow row = tile_row(tile, lane);
     Range positions = {row.position, min64(tile->rows.count - lane, view->shape[POSITION] - row.position)};
-    return part_of(tile, view, row.head, positions, features);
+    return part_of(view, tile->batch, row.head, positions, features);
 }
 
 static Range all_features(const View *view) {
@@ -114,17 +118,52 @@ void load_row_lines(const Tile *tile, const View *view, void *values) {
     }
 }
 
-Rectangle key_lines(const Tile *tile, const View *view) {
-    return part_of(tile, view, tile->key_head, tile->keys, all_features(view));
+/* The table has been checked, but another thread may have changed it since. */
+Rectangle key_lines(const Tile *tile, const View *view, int64_t done) {
+    const Paging *paging = &tile->attention->paging;
+    Range keys = {tile->keys.first + done, tile->keys.count - done};
+    if (!paging->table.rank) return part_of(view, tile->batch, tile->key_head, keys, all_features(view));
+    int64_t block = clamp64(block_number(paging, tile->batch, keys.first / paging->block_size), 0, paging->blocks - 1);
+    Range rows = {keys.first % paging->block_size, tile_from(keys.first, keys, paging->block_size).count};
+    return part_of(view, block, tile->key_head, rows, all_features(view));
 }
 
 /* These are only ever broadcast, so nothing reads their padding. */
+static void load_lines(const Tile *tile, const View *view, Rows values) {
+    int64_t features = view->shape[FEATURE], width = tile->attention->paging.is_tiled ? STRIP_FEATURES : features;
+    for (int64_t done = 0; done < tile->keys.count;) {
+        Rectangle strip = key_lines(tile, view, done);
+        strip.columns = width;
+        for (int64_t first = 0; first < features; first += width) {
+            if (first > 0) strip.data += view->stride[STRIP] * dtype_size(view->dtype);
+            rows_load(strip, view->dtype,
+                      (Rows){value_at(view, values.data, done * values.pitch + first), values.pitch});
+        }
+        done += strip.rows;
+    }
+}
+
 void load_key_lines(const Tile *tile, const View *view, void *values) {
-    rows_load(key_lines(tile, view), view->dtype, (Rows){values, line_pitch(view)});
+    load_lines(tile, view, (Rows){values, line_pitch(view)});
+}
+
+void load_queries(const Tile *tile) {
+    const View *query = &tile->attention->query, *rope = &tile->attention->query_rope;
+    load_across(tile, query, all_features(query), tile->buffers.queries);
+    if (rope->rank)
+        load_across(tile, rope, all_features(rope),
+                    value_at(query, tile->buffers.queries, query->shape[FEATURE] * tile->pitch));
+}
+
+void load_keys(const Tile *tile) {
+    const View *key = &tile->attention->key, *rope = &tile->attention->key_rope;
+    int64_t pitch = round_up(scored_features(tile->attention), TILE_LANES);
+    load_lines(tile, key, (Rows){tile->buffers.keys, pitch});
+    if (rope->rank) load_lines(tile, rope, (Rows){value_at(key, tile->buffers.keys, key->shape[FEATURE]), pitch});
 }
 
 void store_key_lines(const Tile *tile, const View *view, void *values) {
-    rows_store(key_lines(tile, view), view->dtype, (Rows){values, line_pitch(view)});
+    rows_store(key_lines(tile, view, 0), view->dtype, (Rows){values, line_pitch(view)});
 }
 
 /* A block of the stream has a byte for each of 16 scores, and each row starts a block. */
@@ -145,7 +184,8 @@ void draw_kept(const Tile *tile, QueryRow row, bool kept[TILE_KEYS]) {
         draw_bytes(tile, row, kept);
         return;
     }
-    uint64_t bit = (uint64_t)(row.number * tile->attention->key.shape[POSITION] + tile->keys.first);
+    uint64_t bit = (uint64_t)(tile->attention->dropout.first_bit + row.number * tile->attention->key.shape[POSITION] +
+                              tile->keys.first);
     for (int64_t k = 0; k < tile->keys.count; k++, bit++)
         kept[k] = (uint8_t)bits->data[(int64_t)(bit / 8) * bits->stride[0]] >> bit % 8 & 1;
 }

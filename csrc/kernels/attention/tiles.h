@@ -62,8 +62,15 @@ bool mask_hides_any(const Tile *tile, QueryRow row);
 /* Whether there is a mask, and it hides all the tile's keys from all its rows. */
 bool is_wholly_masked(const Tile *tile);
 
-/* The tile's keys or values where they lie. */
-Rectangle key_lines(const Tile *tile, const View *view);
+/* Whether this row is within the length of its batch. */
+bool is_live(const Tile *tile, QueryRow row);
+
+static inline int64_t block_number(const Paging *paging, int64_t batch, int64_t entry) {
+    return ((const int32_t *)paging->table.data)[batch * paging->table.stride[0] + entry * paging->table.stride[1]];
+}
+
+/* The tile's keys or values where they lie, from the `done`-th on: all the rest, or those in one block of a cache. */
+Rectangle key_lines(const Tile *tile, const View *view, int64_t done);
 
 /* These move some features of the tile's rows, or all of its keys'. A load clears the lanes that it does not fill. */
 void load_across(const Tile *tile, const View *view, Range features, void *values);
@@ -71,6 +78,10 @@ void store_across(const Tile *tile, const View *view, Rows values);
 void load_row_lines(const Tile *tile, const View *view, void *values);
 void load_key_lines(const Tile *tile, const View *view, void *values);
 void store_key_lines(const Tile *tile, const View *view, void *values);
+
+/* These load the queries and the keys into their buffers, each with its rope after its own features. */
+void load_queries(const Tile *tile);
+void load_keys(const Tile *tile);
 
 /* Says for each of the tile's keys whether dropout keeps its score in this row. */
 void draw_kept(const Tile *tile, QueryRow row, bool kept[TILE_KEYS]);
@@ -91,7 +102,7 @@ typedef void Attend(Tile tile);
 Attend EACH_REAL(attend);
 
 /* Divides the rows' results by their sums, and stores all three. `maxima` and `sums` have room for TILE_ROWS. */
-typedef void FinishRows(const Tile *tile, const void *maxima, void *sums);
+typedef void FinishRows(const Tile *tile, void *maxima, void *sums);
 FinishRows EACH_REAL(finish_rows);
 
 /* It needs all the keys to give the queries' gradients, and all the rows to give those of the keys and values. */

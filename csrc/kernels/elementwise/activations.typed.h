@@ -13,6 +13,10 @@ ALSO_IN_16_BITS KERNEL_INLINE Numbers formula_swiglu(Numbers a, Numbers b) {
     return formula_silu(a) * b;
 }
 
+KERNEL_INLINE Numbers formula_swish(Numbers x, Numbers slope, Numbers factor) {
+    return x * real_sigmoid(slope * x) * factor;
+}
+
 ALSO_IN_16_BITS KERNEL_INLINE Numbers formula_gelu(Numbers x) {
     return x * normal_distribution(x);
 }

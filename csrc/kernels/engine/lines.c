@@ -133,8 +133,8 @@ static Placed place(const LineOperand *operand) {
     views_merge_axes(view, 1);
     bool has_rows = view->rank == 2 && view->shape[1] == operand->length;
     placed.pitch = has_rows ? view->stride[0] : operand->length;
-    placed.direct = (view->rank == 1 || has_rows) && view->stride[view->rank - 1] == 1 &&
-                    view->dtype == operand->dtype && view->dtype == working_dtype(view->dtype);
+    placed.direct = operand->as_it_lies || ((view->rank == 1 || has_rows) && view->stride[view->rank - 1] == 1 &&
+                                            view->dtype == operand->dtype && view->dtype == working_dtype(view->dtype));
     return placed;
 }
 

@@ -8,7 +8,7 @@
 #include "kernels/engine/job.h"
 #include "kernels/engine/values.h"
 
-enum { MAX_LINE_INPUTS = 5, MAX_LINE_OUTPUTS = 3 };
+enum { MAX_LINE_INPUTS = 5, MAX_LINE_OUTPUTS = 4 };
 
 /* What a loop gets: a row per line in each operand. An output may lie exactly where an input of its length does. */
 typedef struct {
@@ -43,10 +43,14 @@ typedef struct {
     int64_t length;    /* 0 ends the list */
     aclDataType dtype; /* an input is converted to it, and an output is rounded to it on its way to the view's */
     bool shared;
+    bool as_it_lies; /* the loop takes this contiguous view itself, even if its dtype is no working one */
 } LineOperand;
 
 static inline LineOperand each_line(const View *view, int64_t length, aclDataType dtype) {
     return (LineOperand){.view = view, .length = length, .dtype = dtype};
+}
+static inline LineOperand lines_in_place(const View *view, int64_t length) {
+    return (LineOperand){.view = view, .length = length, .dtype = view->dtype, .as_it_lies = true};
 }
 static inline LineOperand shared_line(const View *view, int64_t length, aclDataType dtype) {
     return (LineOperand){.view = view, .length = length, .dtype = dtype, .shared = true};

@@ -94,12 +94,6 @@ KERNEL_INLINE void map_rows(const Chunk *chunk, Application formula) {
 
 _Static_assert(GROUP_COLUMNS % (PAIR * LANES) == 0, "a group must be whole pairs of vectors");
 
-/* A pair of BF16 vectors holds the even and the odd elements, which floats must have in their order again. */
-KERNEL_INLINE void write_widened_pair(float *out, const Vec *values, aclDataType stored) {
-    vec_store(out, stored == ACL_BF16 ? vec_zip_low(values[0], values[1]) : values[0]);
-    vec_store(out + LANES, stored == ACL_BF16 ? vec_zip_high(values[0], values[1]) : values[1]);
-}
-
 /* An input that repeats is a FLOAT here too. */
 KERNEL_INLINE void map_narrow_pair(Application formula, const InputRow *rows, void *out, int64_t x, bool gives_floats) {
     Numbers inputs[PAIR][MAX_MAP_INPUTS];

@@ -35,6 +35,7 @@ typedef struct {
 typedef struct {
     Job job;
     View rows; /* the leading axes */
+    View live; /* if it has an origin, one INT64 that says at the launch how many rows to run */
     int split, threads;
     int64_t blocks;
     int plan_count;
@@ -47,6 +48,9 @@ bool needs_row_blocks(int64_t rows, int64_t row_elements);
 /* Chooses the blocks. The caller fills in each plan's chain, and then finishes the job. NULL if memory runs out. */
 RowBlocks *row_blocks_begin(const Planner *planner, const View *rows, int64_t row_elements);
 Job *row_blocks_finish(RowBlocks *blocks);
+
+/* The same where only the first rows are to run. There is at least one row and one leading axis. */
+RowBlocks *row_blocks_of_live_rows(const Planner *planner, const View *rows, int64_t row_elements, const View *live);
 
 /* The same for blocks of one row each, which run in their order. The threads share out the jobs within each. */
 RowBlocks *row_blocks_in_turn(const Planner *planner, int64_t count);

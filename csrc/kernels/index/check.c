@@ -1,7 +1,4 @@
 /* The jobs that check indices before any other job follows them. */
-
-#include <inttypes.h>
-
 #include "kernels/index/indexing.h"
 
 typedef struct {
@@ -54,32 +51,5 @@ Job *index_check_job(const Planner *planner, const Index *index, const View *val
     CheckJob job = {
         .job.run = run_check, .index = *index, .merged = *values, .reason = reason, .threads = planner->threads};
     views_merge_axes(&job.merged, 1);
-    return job_keep(planner, &job, sizeof job);
-}
-
-typedef struct {
-    Job job;
-    View ends;
-    const char *name;
-    int64_t rows;
-} GroupEndsJob;
-
-static void run_group_ends_check(Job *base, Launch *launch) {
-    GroupEndsJob *job = (GroupEndsJob *)base;
-    view_bind(&job->ends);
-    for (int64_t group = 0, groups = job->ends.shape[0], start = 0, end; group < groups; group++, start = end) {
-        span_load_as(&job->ends, group, 1, ACL_INT64, &end);
-        if (end >= start && (group == groups - 1 ? end == job->rows : end <= job->rows)) continue;
-        text_append(launch->bad_data.text, sizeof launch->bad_data.text,
-                    "%s[%" PRId64 "] is %" PRId64 "; each value is the row at which a group ends, so they must rise "
-                    "from 0 or more to the number of rows, %" PRId64,
-                    job->name, group, end, job->rows);
-        return;
-    }
-}
-
-Job *group_ends_check_job(const Planner *planner, const View *ends, const char *name, int64_t rows) {
-    assert(ends->rank == 1);
-    GroupEndsJob job = {.job.run = run_group_ends_check, .ends = *ends, .name = name, .rows = rows};
     return job_keep(planner, &job, sizeof job);
 }

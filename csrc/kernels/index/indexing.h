@@ -9,9 +9,6 @@ Job *indexing_job(const Planner *planner, const Indexing *indexing);
 /* Fails the launch at the first of `values` that is out of range. The index's view, of that shape, names the place. */
 Job *index_check_job(const Planner *planner, const Index *index, const View *values, const char *reason);
 
-/* Fails the launch unless the vector `ends` never falls, and rises from 0 or more to `rows`. */
-Job *group_ends_check_job(const Planner *planner, const View *ends, const char *name, int64_t rows);
-
 /*
  * Writes each position of the vector `repeats` to `sources`, which is dense INT64, as often as it says there. The
  * launch fails unless that fills it.

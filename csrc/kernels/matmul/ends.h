@@ -13,7 +13,16 @@ typedef struct {
     const void *scales, *offsets;
 } QuantisedRun;
 
+/* One row of INT32 sums, and what Scaling says is to be done with it. Each array but the first two may be NULL. */
 typedef struct {
+    const int32_t *sums;
+    const void *by_column, *by_row, *addends, *offsets; /* `by_row` is one value */
+    int64_t count;
+    bool saturates; /* to the range of INT8, and rounds */
+} ScaledRow;
+
+typedef struct {
+    void (*scale)(const ScaledRow *row, void *values);
     void (*expand)(const QuantisedRun *run, void *values);
     void (*finish)(const Finish *finish, void *sums, void *addends, int64_t count); /* it changes both */
 } EndLoops;

@@ -1,7 +1,7 @@
 /* The two ends of a matrix product: expanding quantised weights, and turning sums into results. */
 #include "kernels/matmul/ends.h"
 
-#include "kernels/simd/numbers.h"
+#include "kernels/simd/math/reals.h"
 
 KERNEL_INLINE int nibble_of(int8_t byte, bool is_upper) {
     return (int8_t)(is_upper ? byte : (int8_t)((uint8_t)byte << 4)) >> 4;
@@ -61,4 +61,19 @@ static void finish(const Finish *finish, void *sums, void *addends, int64_t coun
     round_numbers(sums, count, finish->result_rounding);
 }
 
-const EndLoops PER_NUMBER(end_loops) = {.expand = expand, .finish = finish};
+static void scale(const ScaledRow *row, void *out) {
+    Number *restrict values = out;
+    const Number *restrict by_column = row->by_column;
+    const int32_t *restrict sums = row->sums;
+    for (int64_t i = 0, count = row->count; i < count; i++) values[i] = (Number)sums[i] * by_column[i];
+    if (row->by_row) scale_numbers(values, row->count, *(const Number *)row->by_row);
+    if (row->addends) add_numbers(values, row->addends, row->count);
+    if (row->offsets) add_numbers(values, row->offsets, row->count);
+    for (int64_t x = 0; row->saturates && x < row->count; x += NUMBER_LANES) {
+        Numbers value = numbers_read(values, x, row->count - x);
+        value = numbers_limit(only_where(~is_nan(value), value), INT8_MIN, INT8_MAX);
+        numbers_write(values, x, row->count - x, value + shifter() - shifter());
+    }
+}
+
+const EndLoops PER_NUMBER(end_loops) = {.scale = scale, .expand = expand, .finish = finish};

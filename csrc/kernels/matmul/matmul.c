@@ -7,10 +7,12 @@
 #include "kernels/matmul/strips.h"
 
 /* A panel is as wide as the widest tile. With that of the left block, the part of the terms fits the second cache. */
-enum { PANEL_COLUMNS = 64, PART_TERMS = 256, BLOCK_ROWS = 288, BLOCK_COLUMNS = 512 };
+enum { PANEL_COLUMNS = 64, PART_TERMS = 256, BLOCK_ROWS = MOST_BLOCK_ROWS / 2, BLOCK_COLUMNS = 512 };
 
 /* So few rows use each element of the right matrix too seldom to make up for transposing it. */
 enum { FEW_ROWS = 3 };
+
+static_assert((int)MAX_STRIP_TERMS <= (int)MOST_PART_TERMS, "the tables of a grouped product have room for a part");
 
 enum { TASK_PRODUCTS = 1 << 18, TASKS_PER_THREAD = 4 };
 
@@ -23,7 +25,8 @@ static uintptr_t lay_out(const MatmulJob *job, uintptr_t cursor, Buffers *buffer
     bool is_expanded = job->matmul.right_form != PLAIN_MATRIX && !job->takes_stored_form;
     buffers->left = scratch_take(&cursor, left + SLACK, size);
     buffers->panel = scratch_take(&cursor, job->method == BY_ROWS ? 0 : panel, size);
-    buffers->expanded = scratch_take(&cursor, is_expanded ? panel : 0, size);
+    buffers->expanded =
+        scratch_take(&cursor, is_expanded ? panel + panel / 4 : 0, size); /* with room for its bytes too */
     buffers->sums = scratch_take(&cursor, sums, size);
     buffers->totals = scratch_take(&cursor, job->chain_terms < job->terms ? sums : 0, sizeof(double));
     return cursor;
@@ -46,17 +49,21 @@ static void matmul_task(void *context, int64_t task, int slot) {
         return;
     }
     for (block.matrix = matrices.first; block.matrix < range_end(matrices); block.matrix++) {
-        (job->method == IN_DOUBLES ? sum_doubles : sum_floats)(&block);
-        if (!job->sums_in_output) finish_sums(&block);
+        (job->method == IN_INTEGERS ? sum_integers : job->method == IN_DOUBLES ? sum_doubles : sum_floats)(&block);
+        if (!job->sums_in_output) (job->method == IN_INTEGERS ? finish_integers : finish_sums)(&block);
     }
+}
+
+void run_matmul_tasks(MatmulJob *job) {
+    parallel_for(job->threads, task_count(job), matmul_task, job);
 }
 
 static void run_matmul(Job *base, Launch *launch) {
     (void)launch;
     MatmulJob *job = (MatmulJob *)base;
     Matmul *matmul = &job->matmul;
-    BIND_VIEWS(&matmul->left, &matmul->right, &matmul->out, &matmul->scale, &matmul->offset, &matmul->finish.addend);
-    parallel_for(job->threads, task_count(job), matmul_task, job);
+    BIND_VIEWS(&matmul->left, &matmul->right, &matmul->scale, &matmul->offset, VIEWS_LIKE_OUTPUT(matmul));
+    run_matmul_tasks(job);
 }
 
 static void transpose(View *view) {
@@ -67,7 +74,9 @@ static void transpose(View *view) {
 static void put_longer_side_in_lanes(Matmul *matmul) {
     enum { FEW_COLUMNS = 8 };
     const int64_t *shape = matmul->out.shape + matmul->out.rank - 2;
-    if (matmul->right_form != PLAIN_MATRIX || shape[1] > FEW_COLUMNS || shape[0] <= shape[1]) return;
+    if (matmul->right_form != PLAIN_MATRIX || matmul->left.dtype == ACL_INT8 || shape[1] > FEW_COLUMNS ||
+        shape[0] <= shape[1])
+        return;
     Matmul before = *matmul;
     matmul->left = before.right;
     matmul->right = before.left;
@@ -86,6 +95,7 @@ static bool right_runs_along_terms(const Matmul *matmul) {
 static Method choose_method(const MatmulJob *job) {
     enum { ROWS_FOR_PAIRS = 6, TERMS_FOR_PAIRS = 32 };
     const Matmul *matmul = &job->matmul;
+    if (matmul->left.dtype == ACL_INT8) return IN_INTEGERS;
     if (matmul->out.dtype == ACL_DOUBLE) return IN_DOUBLES;
     bool is_plain = matmul->right_form == PLAIN_MATRIX,
          is_rounded = matmul->right_rounding && matmul->right_form < QUANTISED_BYTES;
@@ -100,8 +110,8 @@ static Method choose_method(const MatmulJob *job) {
 static bool can_take_stored_form(const MatmulJob *job) {
     const Matmul *matmul = &job->matmul;
     if (matmul->right_form == BLOCKED_TRANSPOSE) return job->method == BY_ROWS && job->terms % NZ_BLOCK == 0;
-    return matmul->right_form >= QUANTISED_BYTES && job->method != IN_DOUBLES && right_runs_along_terms(matmul) &&
-           job->terms % SMALLEST_GROUP == 0;
+    return matmul->right_form >= QUANTISED_BYTES && !matmul->stored_rows && job->method != IN_DOUBLES &&
+           right_runs_along_terms(matmul) && job->terms % SMALLEST_GROUP == 0;
 }
 
 /* The loops write whole units of columns. */
@@ -111,7 +121,13 @@ static int64_t column_unit(const MatmulJob *job) {
 
 /* With few rows the time goes into reading the right matrix, so its parts are long in the direction of its memory. */
 static void choose_parts(MatmulJob *job) {
-    enum { LONG_TERMS = 4096, EXPANDED_TERMS = 512, ROW_COLUMNS = 16, LONG_COLUMNS = 1024, SHORT_TERMS = 32 };
+    enum {
+        LONG_TERMS = MOST_PART_TERMS,
+        EXPANDED_TERMS = 512,
+        ROW_COLUMNS = 16,
+        LONG_COLUMNS = 1024,
+        SHORT_TERMS = 32
+    };
     int64_t terms = job->method == IN_PAIRS ? 2 * PART_TERMS : PART_TERMS, columns = PANEL_COLUMNS;
     if (job->method == IN_DOUBLES) {
         terms = DOUBLE_CHAIN;
@@ -165,37 +181,43 @@ static void place_sums(MatmulJob *job) {
 static void plan_blocks(MatmulJob *job) {
     job->method = choose_method(job);
     job->takes_stored_form = can_take_stored_form(job);
-    choose_parts(job);
+    job->method == IN_INTEGERS ? choose_integer_parts(job, right_runs_along_terms(&job->matmul)) : choose_parts(job);
     choose_blocks(job);
     if (job->method == IN_DOUBLES) job->block_columns = job->panel_columns;
     place_sums(job);
 }
 
-static bool make_tables(MatmulJob *job, Arena *arena) {
-    Term *terms = arena_allocate(arena, (size_t)job->part_terms * sizeof *terms);
-    SumRow *rows = arena_allocate(arena, (size_t)job->block_rows * sizeof *rows);
-    if (!terms || !rows) return false;
+void fill_tables(MatmulJob *job, Term *terms, SumRow *rows) {
     for (int32_t k = 0; k < job->part_terms; k++) terms[k] = (Term){k, k * (int32_t)job->panel_columns};
     for (int32_t r = 0; r < job->block_rows; r++)
         rows[r] = (SumRow){.left = r * (int32_t)job->left_pitch, .sums = r * (int32_t)job->sums_pitch};
     job->term_table = terms;
     job->row_table = rows;
-    return true;
+}
+
+int64_t plan_matmul_blocks(MatmulJob *job) {
+    const View *out = &job->matmul.out;
+    job->group_matrices = 1;
+    job->matrices = view_count_axes(out, 0, out->rank - 2);
+    job->rows = out->shape[out->rank - 2];
+    job->columns = out->shape[out->rank - 1];
+    job->terms = job->matmul.left.shape[out->rank - 1];
+    assert(job->terms > 0 && job->terms == job->matmul.right.shape[out->rank - 2]);
+    if (!plan_groups(job)) plan_blocks(job);
+    job->threads = (int)min64(job->threads, task_count(job));
+    Buffers unused;
+    return (int64_t)lay_out(job, 0, &unused);
 }
 
 Job *matmul_job(const Planner *planner, const Matmul *matmul) {
     assert(matmul->out.rank >= 2 && matmul->left.rank == matmul->out.rank && matmul->right.rank == matmul->out.rank);
-    MatmulJob job = {.job.run = run_matmul, .matmul = *matmul, .threads = planner->threads, .group_matrices = 1};
+    MatmulJob job = {.job.run = run_matmul, .matmul = *matmul, .threads = planner->threads};
     put_longer_side_in_lanes(&job.matmul);
-    const View *out = &job.matmul.out;
-    job.matrices = view_count_axes(out, 0, out->rank - 2);
-    job.rows = out->shape[out->rank - 2];
-    job.columns = out->shape[out->rank - 1];
-    job.terms = job.matmul.left.shape[out->rank - 1];
-    assert(job.terms > 0 && job.terms == job.matmul.right.shape[out->rank - 2]);
-    if (!plan_groups(&job)) plan_blocks(&job);
-    job.threads = (int)min64(job.threads, task_count(&job));
-    Buffers unused;
-    job_reserve_slots(&job.job, job.threads, lay_out(&job, 0, &unused));
-    return make_tables(&job, planner->arena) ? job_keep(planner, &job, sizeof job) : NULL;
+    int64_t slot_bytes = plan_matmul_blocks(&job);
+    job_reserve_slots(&job.job, job.threads, (uintptr_t)slot_bytes);
+    Term *terms = arena_allocate(planner->arena, (size_t)job.part_terms * sizeof *terms);
+    SumRow *rows = arena_allocate(planner->arena, (size_t)job.block_rows * sizeof *rows);
+    if (!terms || !rows) return NULL;
+    fill_tables(&job, terms, rows);
+    return job_keep(planner, &job, sizeof job);
 }

@@ -5,21 +5,24 @@
 #include "kernels/matmul/plan.h"
 
 /* Gathers part of the stored matrix from its blocks. */
-static Rectangle unblocked(const MatmulBlock *block, Range rows, Range columns) {
+static Rectangle unblocked(const MatmulBlock *block, Range rows, Range columns, char *buffer) {
     enum { USUAL_BYTES = NZ_BLOCK * 2 };
     const Matmul *matmul = &block->job->matmul;
-    int64_t size = dtype_size(matmul->right.dtype);
+    const int64_t size = dtype_size(matmul->right.dtype), width = nz_strip_width(matmul->right.dtype);
     const char *matrix = matrix_part(&matmul->right, block->matrix, (Range){0}, (Range){0}).data;
-    Rectangle part = {block->buffers.expanded, rows.count, columns.count, columns.count, 1};
     for (int64_t j = columns.first, count; j < range_end(columns); j += count) {
-        count = min64(NZ_BLOCK - j % NZ_BLOCK, range_end(columns) - j);
-        const char *from =
-            matrix + ((j / NZ_BLOCK * matmul->stored_rows + rows.first) * NZ_BLOCK + j % NZ_BLOCK) * size;
-        char *to = part.data + (j - columns.first) * size;
-        for (int64_t i = 0; i < rows.count; i++, from += NZ_BLOCK * size, to += columns.count * size)
+        count = min64(width - j % width, range_end(columns) - j);
+        const char *from = matrix + ((j / width * matmul->stored_rows + rows.first) * width + j % width) * size;
+        char *to = buffer + (j - columns.first) * size;
+        for (int64_t i = 0; i < rows.count; i++, from += width * size, to += columns.count * size)
             count *size == USUAL_BYTES ? memcpy(to, from, USUAL_BYTES) : memcpy(to, from, (size_t)(count * size));
     }
-    return part;
+    return (Rectangle){buffer, rows.count, columns.count, columns.count, 1};
+}
+
+static Rectangle blocked_part(const MatmulBlock *block, bool is_transposed, Range terms, Range columns, char *buffer) {
+    return is_transposed ? rectangle_transposed(unblocked(block, columns, terms, buffer))
+                         : unblocked(block, terms, columns, buffer);
 }
 
 /* Loads the scales or the offsets of one run of a quantised matrix: of one term, or of one column. */
@@ -42,10 +45,17 @@ static void load_factors(const Matmul *matmul, const View *factors, Range terms,
 /* The values are expanded in runs that follow the matrix's memory. A part's first term starts a smallest group. */
 static Rectangle dequantised(const MatmulBlock *block, Range terms, Range columns, aclDataType dtype) {
     const Matmul *matmul = &block->job->matmul;
-    const int64_t *stride = matmul->right.stride;
+    int64_t stride[] = {matmul->right.stride[0], matmul->right.stride[1]};
+    int64_t start = terms.first * stride[0] + columns.first * stride[1];
+    const char *bytes = matmul->right.data;
     bool by_columns = stride[0] == 1;
+    if (matmul->stored_rows) {
+        char *after_values = (char *)block->buffers.expanded + terms.count * columns.count * dtype_size(dtype);
+        Rectangle gathered = blocked_part(block, by_columns, terms, columns, after_values);
+        bytes = gathered.data, stride[0] = gathered.row_stride, stride[1] = gathered.column_stride, start = 0;
+    }
     Values scales, offsets;
-    QuantisedRun run = {.bytes = (const int8_t *)matmul->right.data,
+    QuantisedRun run = {.bytes = (const int8_t *)bytes,
                         .has_nibbles = matmul->right_form == QUANTISED_NIBBLES,
                         .shares_scale = by_columns,
                         .stride = stride[!by_columns],
@@ -60,7 +70,7 @@ static Rectangle dequantised(const MatmulBlock *block, Range terms, Range column
             load_factors(matmul, &matmul->scale, own_terms, own_columns, &scales);
             load_factors(matmul, &matmul->offset, own_terms, own_columns, &offsets);
         }
-        run.first = own_terms.first * stride[0] + own_columns.first * stride[1];
+        run.first = start + i * stride[by_columns];
         REAL_CHOICE(end_loops, dtype)->expand(&run, part.data + i * run.count * dtype_size(dtype));
     }
     round_floats((float *)part.data, part.rows * part.columns, matmul->right_rounding);
@@ -72,8 +82,9 @@ Rectangle right_part(const MatmulBlock *block, Range terms, Range columns, aclDa
     *dtype = matmul->right_form < QUANTISED_BYTES ? matmul->right.dtype : working_dtype(matmul->left.dtype);
     switch (matmul->right_form) {
     case PLAIN_MATRIX: return matrix_part(&matmul->right, block->matrix, terms, columns);
-    case BLOCKED_MATRIX: return unblocked(block, terms, columns);
-    case BLOCKED_TRANSPOSE: return rectangle_transposed(unblocked(block, columns, terms));
+    case BLOCKED_MATRIX:
+    case BLOCKED_TRANSPOSE:
+        return blocked_part(block, matmul->right_form == BLOCKED_TRANSPOSE, terms, columns, block->buffers.expanded);
     default: return dequantised(block, terms, columns, *dtype);
     }
 }

@@ -11,6 +11,7 @@ typedef enum {
     BY_ROWS,   /* a few rows meet the right matrix where it lies */
     IN_GROUPS, /* the matrices are so small that several are copied at once */
     IN_DOUBLES,
+    IN_INTEGERS,
 } Method;
 
 /* A task takes a block of the output, from `task_matrices` matrices, and goes through its terms a part at a time. */
@@ -28,6 +29,17 @@ typedef struct {
     const Term *term_table;
     const SumRow *row_table;
 } MatmulJob;
+
+/* No part has more terms than this, and no block more rows. */
+enum { MOST_PART_TERMS = 4096, MOST_BLOCK_ROWS = 576 };
+
+/*
+ * The steps of matmul_job, for a kernel that learns its shapes only at the launch. The first takes a job that has its
+ * product and its threads, and returns the scratch memory that each of those needs.
+ */
+int64_t plan_matmul_blocks(MatmulJob *job);
+void fill_tables(MatmulJob *job, Term *terms, SumRow *rows);
+void run_matmul_tasks(MatmulJob *job);
 
 /* A thread's buffers. */
 typedef struct {
@@ -80,3 +92,8 @@ void sum_doubles(const MatmulBlock *block);
 
 /* Takes them from that buffer to the output. */
 void finish_sums(const MatmulBlock *block);
+
+/* For IN_INTEGERS. */
+void choose_integer_parts(MatmulJob *job, bool right_runs_along_terms);
+void sum_integers(const MatmulBlock *block);
+void finish_integers(const MatmulBlock *block);

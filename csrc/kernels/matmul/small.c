@@ -26,7 +26,7 @@ bool plan_groups(MatmulJob *job) {
     enum { FEWEST_MATRICES = 4 };
     int64_t longest = max64(job->rows, max64(job->columns, job->terms));
     if (job->matrices < FEWEST_MATRICES || longest > SMALL_MATRIX || job->matmul.right_form != PLAIN_MATRIX ||
-        job->matmul.out.dtype == ACL_DOUBLE)
+        job->matmul.out.dtype == ACL_DOUBLE || job->matmul.left.dtype == ACL_INT8)
         return false;
     int64_t largest = max64(job->rows * job->columns, job->terms * max64(job->rows, job->columns));
     if (largest > SMALL_MATRIX) return false;

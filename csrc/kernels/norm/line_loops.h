@@ -25,6 +25,17 @@ typedef struct {
 LineLoop EACH_REAL(standardise_loop);
 
 /*
+ * x1, x2, weight, bias; y, mean (one), rstd (one), x. It is that loop for x = x1 + x2, with the same bits. All but the
+ * statistics lie where they are, in one dtype of 16 bits, and x may be left out. It needs a line of FLOAT as scratch.
+ */
+typedef struct {
+    double epsilon;
+    aclDataType dtype;
+} AddedStandardising;
+
+LineLoop EACH_ISA(add_and_standardise_loop);
+
+/*
  * grad, x, weight, mean (one), rstd (one); grad_x, and partial sums of grad_weight and grad_bias. Layer normalisation
  * has those sums for each block of lines, and group normalisation for each line.
  */

@@ -6,6 +6,7 @@
 #include "kernels/engine/fold.h"
 #include "kernels/engine/multiply.h"
 #include "kernels/norm/rows.h"
+#include "kernels/norm/tensors.h"
 
 /* A row is summed chunk by chunk, as the fold engine does it, and the chunks are added in double. */
 enum { CHUNK = FOLD_CHUNK, MAX_BATCH_ROWS = 64 };

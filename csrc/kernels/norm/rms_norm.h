@@ -2,7 +2,7 @@
 #pragma once
 
 #include "kernels/engine/job.h"
-#include "kernels/norm/tensors.h"
+#include "kernels/norm/views.h"
 
 /* With `rounds_intermediates`, the sum and the normalised value are rounded to gamma's dtype on the way. */
 Job *rms_norm_job(const Planner *planner, NormViews views, float epsilon, bool rounds_intermediates);

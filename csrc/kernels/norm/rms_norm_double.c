@@ -4,6 +4,7 @@
 
 #include "kernels/engine/fold.h"
 #include "kernels/norm/rms_norm.h"
+#include "kernels/norm/tensors.h"
 
 /* dgamma is shared out by columns, so that each of its sums runs down the rows in their order. */
 enum { TASK_COLUMNS = 256 };

@@ -37,11 +37,14 @@ KERNEL_INLINE Numbers top_of(const LineBlock *block, const Number *x) {
 }
 
 /* This pass has the most arithmetic, so the next line is fetched meanwhile. */
-KERNEL_INLINE Numbers exponentials(const void *context, int64_t x, int64_t count) {
-    const SoftmaxLine *line = context;
+KERNEL_INLINE Numbers below_top(const SoftmaxLine *line, int64_t x, int64_t count) {
     prefetch(line->x, line->length + x, NUMBER_DTYPE);
     prefetch(line->out, line->length + x, NUMBER_DTYPE);
-    return real_exp(numbers_read(line->x, x, count) - line->top);
+    return numbers_read(line->x, x, count) - line->top;
+}
+
+KERNEL_INLINE Numbers exponentials(const void *line, int64_t x, int64_t count) {
+    return real_exp(below_top(line, x, count));
 }
 
 KERNEL_INLINE Numbers kept_exponentials(const void *context, int64_t x, int64_t count) {
@@ -55,13 +58,29 @@ KERNEL_INLINE Numbers scaled_output(const void *context, int64_t x, int64_t coun
     return numbers_read(line->out, x, count) * line->total;
 }
 
+/* An exponential is one long chain. Several go together here, and are added up afterwards. */
+KERNEL_INLINE double sum_of_kept_exponentials(const SoftmaxLine *line) {
+    enum { VECTORS = 4, GROUP = VECTORS * NUMBER_LANES };
+    int64_t x = 0;
+    for (; x + GROUP <= line->length; x += GROUP) {
+        Numbers values[VECTORS];
+        UNROLL
+        for (int v = 0; v < VECTORS; v++) values[v] = below_top(line, x + v * NUMBER_LANES, NUMBER_LANES);
+        reals_exp(values, VECTORS);
+        UNROLL
+        for (int v = 0; v < VECTORS; v++) numbers_write(line->out, x + v * NUMBER_LANES, NUMBER_LANES, values[v]);
+    }
+    for (; x < line->length; x += NUMBER_LANES) kept_exponentials(line, x, line->length - x);
+    return line_sum(array_values, line->out, line->length);
+}
+
 void PER_NUMBER(softmax_loop)(const LineBlock *block) {
     for (int64_t r = 0; r < block->lines.count; r++) {
         SoftmaxLine line = line_of(block, r, 1);
         line.top = top_of(block, line.x);
         /* A quotient of floats is the same whether or not it was a double first. */
         line.total = has_bundles(block) ? 1 / bundle_sum(kept_exponentials, &line, line.length)
-                                        : real(1 / line_sum(kept_exponentials, &line, line.length));
+                                        : real(1 / sum_of_kept_exponentials(&line));
         line_write(line.out, scaled_output, &line, line.length);
     }
 }

@@ -1,12 +1,7 @@
 /* The tensors of a normalisation as its jobs keep them: in one array, with merged axes. */
 #pragma once
 
-#include "core/view.h"
-
-/* Forward, `other` is the addend; backward it is dy, and `out` is dx. Absent tensors are NULL. */
-typedef struct {
-    const View *x, *other, *gamma, *out, *sum, *rstd, *dgamma;
-} NormViews;
+#include "kernels/norm/views.h"
 
 enum { X, OTHER, OUT, SUM, GAMMA, RSTD, DGAMMA, TENSOR_COUNT };
 

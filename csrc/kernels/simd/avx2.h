@@ -127,3 +127,19 @@ KERNEL_INLINE Vec vec_zip_high(Vec a, Vec b) {
 KERNEL_INLINE Vec vec_even(Vec a, Vec b) {
     return (Vec)_mm256_permute4x64_pd((__m256d)_mm256_shuffle_ps(a, b, 0x88), 0xD8);
 }
+
+enum { TERMS_PER_WORD = 2, DOT_BIAS = 0 };
+
+KERNEL_INLINE Bits words_load(const int8_t *bytes) {
+    return (Bits)_mm256_cvtepi8_epi16(_mm_loadu_si128((const void *)bytes));
+}
+KERNEL_INLINE Bits bits_from_bytes(const int8_t *bytes) {
+    return (Bits)_mm256_cvtepi8_epi32(_mm_loadl_epi64((const void *)bytes));
+}
+KERNEL_INLINE Bits words_dot(Bits a, Bits b, Bits sum) {
+    __asm__("vpaddd %1, %0, %0" : "+x"(sum) : "x"(_mm256_madd_epi16((__m256i)a, (__m256i)b)));
+    return sum;
+}
+KERNEL_INLINE bool has_words_dot(void) {
+    return true;
+}

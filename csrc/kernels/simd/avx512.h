@@ -156,3 +156,21 @@ KERNEL_INLINE void vecs_load_near(Vec *values, int count, const float *array, in
     for (int v = 0; v < count; v++)
         values[v] = _mm512_permutex2var_ps(window->held[v], (__m512i)lanes, window->held[v + 1]);
 }
+
+enum { TERMS_PER_WORD = 4, DOT_BIAS = 128 };
+
+KERNEL_INLINE Bits words_load(const int8_t *bytes) {
+    return (Bits)_mm512_loadu_si512(bytes);
+}
+KERNEL_INLINE Bits bits_from_bytes(const int8_t *bytes) {
+    return (Bits)_mm512_cvtepi8_epi32(_mm_loadu_si128((const void *)bytes));
+}
+
+/* The compiler is not told of VNNI, so that it uses it nowhere else. The operand in the middle is the unsigned one. */
+KERNEL_INLINE Bits words_dot(Bits a, Bits b, Bits sum) {
+    __asm__("vpdpbusd %1, %2, %0" : "+v"(sum) : "v"(a), "v"(b));
+    return sum;
+}
+KERNEL_INLINE bool has_words_dot(void) {
+    return __builtin_cpu_supports("avx512vnni");
+}

@@ -74,3 +74,14 @@ KERNEL_INLINE Vec quads_zip(Vec a, Vec b, bool high) {
 KERNEL_INLINE Vec quads_pick(Vec a, Vec b, bool odd) {
     return odd ? b : a;
 }
+
+enum { TERMS_PER_WORD = 4 };
+
+KERNEL_INLINE Bits words_load(const int8_t *bytes) {
+    Bits words;
+    memcpy(&words, bytes, sizeof words);
+    return words;
+}
+KERNEL_INLINE Bits bits_from_bytes(const int8_t *bytes) {
+    return (Bits){(uint32_t)bytes[0], (uint32_t)bytes[1], (uint32_t)bytes[2], (uint32_t)bytes[3]};
+}

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <arm_neon.h>
+#include <sys/auxv.h>
 
 enum { LANES = 4, REGISTERS = 32 };
 
@@ -30,4 +31,15 @@ KERNEL_INLINE Vec vec_from_half(Halves value) {
 }
 KERNEL_INLINE Halves vec_to_half(Vec value) {
     return vreinterpret_u16_f16(vcvt_f16_f32(value));
+}
+
+enum { DOT_BIAS = 0 };
+
+/* The compiler is not told of the dot product, so that it uses it nowhere else. */
+KERNEL_INLINE Bits words_dot(Bits a, Bits b, Bits sum) {
+    __asm__(".arch_extension dotprod\n\tsdot %0.4s, %1.16b, %2.16b" : "+w"(sum) : "w"(a), "w"(b));
+    return sum;
+}
+KERNEL_INLINE bool has_words_dot(void) {
+    return getauxval(AT_HWCAP) & HWCAP_ASIMDDP;
 }

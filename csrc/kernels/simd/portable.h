@@ -45,3 +45,14 @@ KERNEL_INLINE Vec vec_from_half(Halves h) {
 KERNEL_INLINE Halves vec_to_half(Vec v) {
     return (Halves){half_from_float(v[0]), half_from_float(v[1]), half_from_float(v[2]), half_from_float(v[3])};
 }
+
+/* This is VNNI's arithmetic, so that the code around that instruction is tested on any CPU. */
+enum { DOT_BIAS = 128 };
+
+KERNEL_INLINE Bits words_dot(Bits a, Bits b, Bits sum) {
+    for (int shift = 0; shift < 32; shift += 8) sum += (((a >> shift & 0xFF) ^ 0x80) - 0x80) * (b >> shift & 0xFF);
+    return sum;
+}
+KERNEL_INLINE bool has_words_dot(void) {
+    return true;
+}

@@ -23,6 +23,10 @@
  *   quads_pick                        the even or the odd quads of a, then those of b
  *   vecs_load_once                    consecutive vectors that are each used several times
  *   vecs_load_near, Window            up to 8 consecutive vectors, near those loaded before; may read one more
+ *   TERMS_PER_WORD                    the INT8 values that a lane holds for words_dot: four bytes, or two halves
+ *   words_load, bits_from_bytes       consecutive INT8 values as such lanes, or as one INT32 each
+ *   words_dot, has_words_dot          adds the products within each lane, if this CPU has the instruction
+ *   DOT_BIAS                          what its second factor must have added, where it takes that for unsigned
  *
  * This file builds the rest on those. A `dtype` argument is meant to be a constant, so that its tests fold away.
  */
@@ -127,6 +131,12 @@ KERNEL_INLINE void vecs_write(void *array, int64_t index, int64_t count, aclData
         Bits both = even | (rounded & 0xFFFF0000U);
         memcpy((uint16_t *)array + index + (v - 1) * LANES, &both, sizeof both);
     }
+}
+
+/* A pair of BF16 vectors holds the even and the odd elements, which floats must have in their order again. */
+KERNEL_INLINE void write_widened_pair(float *out, const Vec *values, aclDataType stored) {
+    vec_store(out, stored == ACL_BF16 ? vec_zip_low(values[0], values[1]) : values[0]);
+    vec_store(out + LANES, stored == ACL_BF16 ? vec_zip_high(values[0], values[1]) : values[1]);
 }
 
 /* Elements [index, index + min(count, WIDE_LANES)) of a DOUBLE array, each moved as two floats. */

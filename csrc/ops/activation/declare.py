@@ -3,6 +3,7 @@
 from declaration import (
     ASCEND310B,
     ASCEND910,
+    BEFORE_A2,
     BEFORE_ASCEND950,
     COMMON,
     COMPLEX,
@@ -20,7 +21,7 @@ from declaration import (
     InPlace,
     Op,
 )
-from parameters import Out, ShapeOnly
+from parameters import GroupCounts, In, Out, ShapeOnly
 
 OPERATORS = [
     Op("aclnnGlu", "const aclTensor *self, int64_t dim, const aclTensor *out", header="aclnn_glu.h", library="nn",
@@ -223,4 +224,31 @@ OPERATORS = [
         Out("aclTensor *gradInput"),
         Out("aclTensor *gradWeight")],
        header="aclnn_prelu_backward.h", library="nn", doc="the gradients of aclnnPrelu", dtypes=FLOATS),
+    Op("aclnnSwiGluGrad", "const aclTensor *yGrad, const aclTensor *x, int64_t dim, const aclTensor *out",
+       header="aclnn_swi_glu_grad.h", library="nn", doc="the gradient of aclnnSwiGlu", dtypes=FLOATS,
+       absent_on=ASCEND910 | ASCEND310B),
+    Op("aclnnGeGluV3Backward",
+       ["const aclTensor *gradOutput, const aclTensor *self, const aclTensor *gelu",
+        "int64_t dim, int64_t approximate, bool activateLeft",
+        Out("aclTensor *gradInput")],
+       header="aclnn_geglu_backward.h", library="nn", doc="the gradient of aclnnGeGluV3", dtypes=FLOATS,
+       absent_on=ASCEND910 | ASCEND310B),
+    Op("aclnnGeluMul",
+       ["const aclTensor *input", In("char *approximateOptional", optional=True), "const aclTensor *out"],
+       header="aclnn_gelu_mul.h", library="nn", doc="gelu(a) * b, for the halves a and b of the last axis",
+       dtypes=FLOATS,
+       absent_on=BEFORE_A2),
+    Op("aclnnClippedSwiglu",
+       ["const aclTensor *x",
+        In("const aclTensor *groupIndexOptional", optional=True, values=GroupCounts("x")),
+        "int64_t dim, double alpha, double limit, double bias, bool interleaved, const aclTensor *out"],
+       header="aclnn_clipped_swiglu.h", library="nn",
+       doc="a * sigmoid(alpha * a) * (b + bias), for the two parts of the last axis, once they are held to limit",
+       dtypes=FLOATS, absent_on=BEFORE_A2),
+    Op("aclnnFastGelu", UNARY, header="aclnn_fast_gelu.h", library="nn", doc="self * sigmoid(1.702 * self)",
+       dtypes=FLOATS, may_be_an_input="out", absent_on=BEFORE_A2),
+    Op("aclnnFastGeluBackward",
+       ["const aclTensor *gradOutput, const aclTensor *self", Out("aclTensor *gradInput")],
+       header="aclnn_fast_gelu_backward.h", library="nn", doc="the gradient of aclnnFastGelu", dtypes=FLOATS,
+       may_be_an_input="gradInput", absent_on=BEFORE_A2),
 ]  # fmt: skip

@@ -1,7 +1,5 @@
 #include "ops/attention/rules.h"
 
-#include <string.h>
-
 #include "kernels/attention/mask_check.h"
 
 static bool has_joined_heads(HeadLayout layout) {
@@ -12,14 +10,26 @@ static int axis_of(HeadLayout layout, const char *letters) {
     return (int)strcspn(layout.name, letters);
 }
 
+static const char *const LETTERS[ATTENTION_RANK] = {"B", "NH", "ST", "DH"};
+
+View shape_in_layout(HeadLayout layout, const View *shape) {
+    View own = {.rank = (int)strlen(layout.name)};
+    for (int axis = is_packed(layout); axis < ATTENTION_RANK; axis++)
+        own.shape[axis_of(layout, LETTERS[axis])] = shape->shape[axis];
+    if (has_joined_heads(layout))
+        own.shape[axis_of(layout, "H")] = capped_product(shape->shape[HEAD], shape->shape[FEATURE]);
+    return own;
+}
+
 /* `heads` counts only where the layout joins them with the features. */
 static View by_heads(HeadLayout layout, const View *tensor, int64_t heads) {
-    static const char *const letters[ATTENTION_RANK] = {"B", "NH", "S", "DH"};
     View view = *tensor;
     view.rank = ATTENTION_RANK;
-    for (int axis = 0; axis < ATTENTION_RANK; axis++) {
-        view.shape[axis] = tensor->shape[axis_of(layout, letters[axis])];
-        view.stride[axis] = tensor->stride[axis_of(layout, letters[axis])];
+    view.shape[BATCH] = 1;
+    view.stride[BATCH] = 0;
+    for (int axis = is_packed(layout); axis < ATTENTION_RANK; axis++) {
+        view.shape[axis] = tensor->shape[axis_of(layout, LETTERS[axis])];
+        view.stride[axis] = tensor->stride[axis_of(layout, LETTERS[axis])];
     }
     if (!has_joined_heads(layout)) return view;
     view.shape[HEAD] = heads;
@@ -81,10 +91,11 @@ bool check_attention_inputs(Call *call, HeadLayout layout, const char *heads_nam
 
 bool check_like_result(Call *call, HeadLayout layout, const Operand *tensor, const Operand *query,
                        const Attention *attention, View *view) {
-    View shape = query->view;
-    shape.shape[shape.rank - 1] = attention->value.shape[FEATURE] * (has_joined_heads(layout) ? layout.heads : 1);
+    View per_query = shape_per_query(attention, attention->value.shape[FEATURE]),
+         shape = shape_in_layout(layout, &per_query);
     if (!check_same_dtype(call, tensor, query) ||
-        !check_shape(call, INVALID, tensor, &shape, "that of the query with the value's head size"))
+        !check_shape(call, layout.misfit, tensor, &shape,
+                     "that of the query in the result's layout, with the value's head size"))
         return false;
     *view = by_heads(layout, &tensor->view, layout.heads);
     return true;
@@ -125,5 +136,43 @@ bool add_pattern_check(Call *call, const Operand *mask, int64_t mode, const Atte
 }
 
 Band whole_band(const Attention *attention) {
-    return (Band){.first = -attention->query.shape[POSITION], .last = attention->key.shape[POSITION]};
+    int64_t reach = attention->query.shape[POSITION] + attention->key.shape[POSITION];
+    return (Band){.first = -reach, .last = reach};
+}
+
+bool check_no_positions(Call *call, const Ints *array, const char *mode) {
+    REQUIRE(call, array->length == 0 || (array->length == 1 && array->at[0] == 0), INVALID,
+            "%s is %s, but this library does not compute %s", array->name, ints_text(array).text, mode);
+    return true;
+}
+
+bool check_sequence_ends(Call *call, const Ints *ends, int64_t total) {
+    for (int64_t i = 0; i < ends->length; i++)
+        REQUIRE(call, ends->at[i] >= (i ? ends->at[i - 1] : 0) && ends->at[i] <= total, MISFIT,
+                "%s[%" PRId64 "] is %" PRId64
+                "; each value is the position at which a sequence ends, so they must rise "
+                "from 0 or more to at most %" PRId64,
+                ends->name, i, ends->at[i], total);
+    return true;
+}
+
+static Range range_before(const Ints *ends, int64_t index) {
+    int64_t first = index ? ends->at[index - 1] : 0;
+    return (Range){first, ends->at[index] - first};
+}
+
+Sequence *pack_sequences(Call *call, const Ints *query_ends, const Ints *keys, Attention *attention) {
+    Sequence *sequences = arena_allocate(call->planner.arena, (size_t)keys->length * sizeof *sequences);
+    if (!sequences) return refuse_for_lack_of_memory(call), NULL;
+    int64_t *most_queries = &attention->query.shape[POSITION], *most_keys = &attention->key.shape[POSITION];
+    *most_queries = *most_keys = 0;
+    for (int64_t i = 0; i < keys->length; i++) {
+        sequences[i] =
+            (Sequence){.queries = range_before(query_ends, i),
+                       .keys = attention->paging.table.rank ? (Range){0, keys->at[i]} : range_before(keys, i)};
+        *most_queries = max64(*most_queries, sequences[i].queries.count);
+        *most_keys = max64(*most_keys, sequences[i].keys.count);
+    }
+    attention->packing = (Packing){.at = sequences, .count = keys->length};
+    return sequences;
 }

@@ -1,19 +1,31 @@
 /* What the forms of attention share: their layouts, and the tensors that have a value for each score. */
 #pragma once
 
+#include <string.h>
+
 #include "kernels/attention/problem.h"
-#include "ops/shared/checks.h"
+#include "ops/shared/optional.h"
 
 /* The values of sparseMode. From the third on, the mask is mostly a square pattern with this side. */
 enum { DEFAULT_MASK, WHOLE_MASK, CAUSAL_FROM_TOP, CAUSAL_FROM_BOTTOM, BAND, PREFIX, COMPRESSED_PREFIX };
 enum { PATTERN_SIDE = 2048 };
 
-/* A name such as "BSND" has a letter for each axis: batch, position, head and feature. H is the last two in one. */
+/*
+ * A name such as "BSND" has a letter for each axis: batch, position, head and feature. H is the last two in one. T is
+ * the positions of packed sequences, which count as one batch.
+ */
 typedef struct {
     const char *name;
     int64_t heads;      /* of the query */
     aclnnStatus misfit; /* for a shape that does not suit it */
 } HeadLayout;
+
+static inline bool is_packed(HeadLayout layout) {
+    return strchr(layout.name, 'T');
+}
+
+/* The shape that a tensor of [batch, heads, positions, features] has in this layout. */
+View shape_in_layout(HeadLayout layout, const View *shape);
 
 /* Gives the view of a tensor whose rank is the layout's. `whose` says where the number of heads comes from. */
 bool check_heads(Call *call, HeadLayout layout, const Operand *tensor, int64_t heads, const char *whose, View *view);
@@ -31,11 +43,6 @@ bool check_like_input(Call *call, HeadLayout layout, const Operand *tensor, cons
 /* [batch, heads, queries, last] */
 View shape_per_query(const Attention *attention, int64_t last);
 
-/* Frameworks leave an optional argument out by passing an empty one too. */
-static inline bool has_elements(const Operand *tensor) {
-    return tensor->given && !is_empty(tensor);
-}
-
 /* Repeats a tensor to the shape of the scores. It must have an element for each key. */
 bool check_per_score(Call *call, const Operand *tensor, const Attention *attention, View *view);
 
@@ -44,3 +51,15 @@ bool add_pattern_check(Call *call, const Operand *mask, int64_t mode, const Atte
 
 /* The band that hides nothing. */
 Band whole_band(const Attention *attention);
+
+/* Refuses an array that selects a `mode` which this library lacks. Frameworks pass a single 0 for none. */
+bool check_no_positions(Call *call, const Ints *array, const char *mode);
+
+/* An array that holds the position at which each packed sequence ends, of which there are `total`. */
+bool check_sequence_ends(Call *call, const Ints *ends, int64_t total);
+
+/*
+ * Makes the problem a packed one, from two arrays of one length that have been checked. The keys' array holds their
+ * ends, or if they are paged their lengths. Returns the sequences, or NULL once the call is refused.
+ */
+Sequence *pack_sequences(Call *call, const Ints *query_ends, const Ints *keys, Attention *attention);

@@ -75,7 +75,7 @@ bool finiteness_rules(Call *call, Elementwise *e) {
 
 void precheck_is_inf(Call *call, const IsInfArguments *a) {
     (void)a;
-    call->rank_status = ACLNN_ERR_INNER_TILING_ERROR;
+    call->rank_status = MISFIT;
 }
 
 static bool plan_is_infinity(Call *call, const IsNegInfArguments *a, double infinity) {

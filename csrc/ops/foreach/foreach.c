@@ -110,7 +110,7 @@ static double order_of_foreach_norm(const Call *call, double order) {
 }
 
 bool plan_foreach_norm(Call *call, const ForeachNormArguments *a) {
-    if (!check_not_empty(call, &a->x) || !check_list(call, LATE, &a->x, &a->x) || !check_scalar(call, &a->scalar) ||
+    if (!check_has_members(call, &a->x) || !check_list(call, LATE, &a->x, &a->x) || !check_scalar(call, &a->scalar) ||
         !check_list_length(call, LATE, "out", a->out.length, &a->x))
         return false;
     for (int64_t i = 0; i < a->x.length; i++) {

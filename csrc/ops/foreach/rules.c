@@ -18,7 +18,7 @@ static bool check_fits_kernel(Call *call, const Operands *list, int most) {
     return true;
 }
 
-bool check_not_empty(Call *call, const Operands *list) {
+bool check_has_members(Call *call, const Operands *list) {
     REQUIRE(call, list->length > 0, LATE, "%s has no tensors; it needs at least one", list->name);
     return true;
 }
@@ -85,7 +85,7 @@ static bool add_with_scalar(Call *call, const Foreach *each) {
 
 static bool plan_with_own_scalars(Call *call, const Foreach *each) {
     const Operands *x = each->inputs[0];
-    if (!check_not_empty(call, x) || !check_fits_kernel(call, x, MOST_WITH_OWN_SCALARS) ||
+    if (!check_has_members(call, x) || !check_fits_kernel(call, x, MOST_WITH_OWN_SCALARS) ||
         !check_lists(call, LATE, each) || !check_list_length(call, LATE, "scalars", each->scalars->length, x))
         return false;
     for (int64_t i = 0; i < x->length; i++)

@@ -21,7 +21,7 @@ bool foreach_rules(Call *call, const Foreach *each);
 bool check_list(Call *call, aclnnStatus status, const Operands *list, const Operands *model);
 bool check_lists(Call *call, aclnnStatus status, const Foreach *each);
 bool check_member(Call *call, aclnnStatus status, const Operand *member, const Operand *first);
-bool check_not_empty(Call *call, const Operands *list);
+bool check_has_members(Call *call, const Operands *list);
 bool check_scalar_dtype(Call *call, const Scalar *scalar, EnumSet dtypes);
 
 /* Applies the function to all the members, with this scalar or NOTHING. */

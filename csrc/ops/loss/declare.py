@@ -1,6 +1,6 @@
 """Losses and their gradients."""
 
-from declaration import BEFORE_ASCEND950, BF16, FLOAT16, FLOATS, INT32, INT64, REALS, Op
+from declaration import BEFORE_A2, BEFORE_ASCEND950, BF16, FLOAT, FLOAT16, FLOATS, INDICES, INT32, INT64, REALS, Op
 from parameters import Between, In, Indices, Out, ShapeOnly
 
 OPERATORS = [
@@ -198,4 +198,29 @@ OPERATORS = [
         "bool zeroInfinity",
         Out("aclTensor *out")],
        header="aclnn_ctc_loss_backward.h", library="nn", doc="the gradient of aclnnCtcLoss", dtypes=REALS),
+    Op("aclnnCrossEntropyLoss",
+       [In("const aclTensor *input", "[N, C]"),
+        In("const aclTensor *target", "*", dtypes=INDICES, values=Indices("input", 1)),
+        In("const aclTensor *weightOptional", "[C]", dtypes=FLOAT, optional=True, values=Between(0.5, 2)),
+        In("char *reductionOptional", optional=True),
+        "int64_t ignoreIndex, double labelSmoothing, double lseSquareScaleForZloss, bool returnZloss",
+        Out("const aclTensor *lossOut", "*", like="input"),
+        Out("const aclTensor *logProbOut", "[N, C]", like="input"),
+        Out("const aclTensor *zlossOut", "*", like="input"),
+        Out("const aclTensor *lseForZlossOut", "*", like="input")],
+       header="aclnn_cross_entropy_loss.h", library="nn",
+       doc="the cross entropy of logits and classes, and the logarithm of their softmax", dtypes=FLOATS, misfit=True,
+       absent_on=BEFORE_A2),
+    Op("aclnnCrossEntropyLossGrad",
+       [In("const aclTensor *gradLoss", "*", like="logProb"),
+        In("const aclTensor *logProb", "[N, C]", values=Between(-8, 0)),
+        In("const aclTensor *target", "*", dtypes=INT64, values=Indices("logProb", 1)),
+        In("const aclTensor *weightOptional", "[C]", dtypes=FLOAT, optional=True, values=Between(0.5, 2)),
+        ShapeOnly("const aclTensor *gradZlossOptional", "*", optional=True),
+        ShapeOnly("const aclTensor *lseForZlossOptional", "*", optional=True),
+        In("char *reductionOptional", optional=True),
+        "int64_t ignoreIndex, double labelSmoothing, double lseSquareScaleForZloss",
+        Out("const aclTensor *out", "[N, C]", like="logProb")],
+       header="aclnn_cross_entropy_loss_grad.h", library="nn", doc="the gradient of aclnnCrossEntropyLoss",
+       dtypes=FLOATS, misfit=True, absent_on=BEFORE_A2),
 ]  # fmt: skip

@@ -80,6 +80,11 @@ bool plan_addmm(Call *call, const AddmmArguments *a) {
                                            .is_batched = false});
 }
 
+bool plan_addmm_weight_nz(Call *call, const AddmmWeightNzArguments *a) {
+    return check_is_blocked(call, a->mat2) && check_dtype_among(call, a->mat1, BIT(ACL_FLOAT16) | BIT(ACL_BF16)) &&
+           plan_addmm(call, a);
+}
+
 bool plan_baddbmm(Call *call, const BaddbmmArguments *a) {
     return plan_addition(call, &(Addition){.self = a->self,
                                            .left = a->batch1,

@@ -3,6 +3,7 @@
 from declaration import (
     ASCEND310B,
     ASCEND910,
+    BEFORE_A2,
     BF16,
     COMMON,
     COMPLEX,
@@ -11,14 +12,46 @@ from declaration import (
     FLOAT,
     FLOAT16,
     FLOATS,
+    HALVES,
     HIFLOAT8,
     INT8,
     INT32,
+    INT64,
+    ORDINARY,
     UINT8,
+    UINT64,
     InPlace,
     Op,
 )
-from parameters import In, Out, Updated
+from parameters import GroupList, In, Out, Overwritten, Param, Scales, Updated, optional
+
+QUANTISED_PRODUCT: list[str | Param] = [
+    "const aclTensor *x1",
+    In("const aclTensor *x2", takes_blocks=True),
+    *optional("aclTensor", "x1Scale"),
+    In("const aclTensor *x2Scale", values=Scales()),
+    *optional("aclTensor", "yScale x1Offset x2Offset yOffset bias"),
+    "bool transposeX1, bool transposeX2, int64_t groupSize, aclTensor *out",
+]
+
+
+def grouped_product(*more_settings: str | Param) -> list[str | Param]:
+    return [
+        "const aclTensorList *x",
+        In("const aclTensorList *weight", takes_blocks=True),
+        *optional("aclTensorList", "biasOptional scaleOptional offsetOptional"),
+        *optional("aclTensorList", "antiquantScaleOptional antiquantOffsetOptional perTokenScaleOptional"),
+        In("const aclTensor *groupListOptional", optional=True, values=GroupList()),
+        *optional(
+            "aclTensorList", "activationInputOptional activationQuantScaleOptional activationQuantOffsetOptional"
+        ),
+        "int64_t splitItem, int64_t groupType, int64_t groupListType, int64_t actType",
+        *more_settings,
+        Out("aclTensorList *out"),
+        Overwritten("aclTensorList *activationFeatureOutOptional", optional=True),
+        Overwritten("aclTensorList *dynQuantScaleOutOptional", optional=True),
+    ]
+
 
 OPERATORS = [
     Op("aclnnMm",
@@ -131,4 +164,45 @@ OPERATORS = [
             "aclTensor *selfRef, const aclTensor *vec1, const aclTensor *vec2, const aclScalar *betaOptional, "
             "const aclScalar *alphaOptional",
             "aclnnAddr"),
+    Op("aclnnNpuFormatCast",
+       [In("const aclTensor *srcTensor", takes_blocks=True), Out("aclTensor *dstTensor")],
+       header="aclnn_npu_format_cast.h", library="math", doc="srcTensor in the format of dstTensor",
+       dtypes=ORDINARY | HIFLOAT8 | E4M3, absent_on=BEFORE_A2, only_moves=True),
+    Op("aclnnMatmulWeightNz",
+       ["const aclTensor *self",
+        In("const aclTensor *mat2", takes_blocks=True),
+        Out("aclTensor *out"),
+        "int8_t cubeMathType"],
+       header="aclnn_matmul.h", library="nn", doc="aclnnMm, for a mat2 that is FRACTAL_NZ", dtypes=FLOATS,
+       absent_on=ASCEND910 | ASCEND310B),
+    Op("aclnnAddmmWeightNz",
+       ["const aclTensor *self, const aclTensor *mat1",
+        In("const aclTensor *mat2", takes_blocks=True),
+        "const aclScalar *beta, const aclScalar *alpha, aclTensor *out, int8_t cubeMathType"],
+       header="aclnn_addmm.h", library="nn", doc="aclnnAddmm, for a mat2 that is FRACTAL_NZ", dtypes=FLOATS,
+       absent_on=BEFORE_A2, may_be_an_input="out"),
+    Op("aclnnTransposeBatchMatMul",
+       [In("const aclTensor *x1", "[A, B, C]"),
+        In("const aclTensor *x2", "[D, E, F]", like="x1"),
+        In("const aclTensor *bias", "*", optional=True),
+        In("const aclTensor *scale", "*", dtypes=INT64 | UINT64, optional=True),
+        "const aclIntArray *permX1, const aclIntArray *permX2, const aclIntArray *permY",
+        "int8_t cubeMathType, int32_t batchSplitFactor",
+        Out("aclTensor *out", "*", like="x1", not_computed=INT8)],
+       header="aclnn_transpose_batch_mat_mul.h", library="nn",
+       doc="the batched product of x1 and x2, each perhaps permuted, with its rows before its batch", dtypes=FLOATS,
+       absent_on=BEFORE_A2),
+    Op("aclnnQuantMatmulV5", QUANTISED_PRODUCT, header="aclnn_quant_matmul_v5.h", library="nn",
+       doc="the product of two INT8 matrices, times a scale for each column and for each row, plus a bias",
+       dtypes=INT8, results=HALVES | INT8 | INT32, absent_on=ASCEND910 | ASCEND310B),
+    Op("aclnnQuantMatmulWeightNz", QUANTISED_PRODUCT, header="aclnn_quant_matmul_weight_nz.h", library="nn",
+       doc="aclnnQuantMatmulV5, for an x2 that is FRACTAL_NZ", dtypes=INT8, results=HALVES | INT8 | INT32,
+       absent_on=ASCEND910 | ASCEND310B),
+    Op("aclnnGroupedMatmulV4", grouped_product(), header="aclnn_grouped_matmul_v4.h", library="transformer",
+       doc="the product of each group of x's rows with a weight of its own, or those weights' gradients",
+       dtypes=FLOATS | INT8, absent_on=BEFORE_A2),
+    Op("aclnnGroupedMatmulWeightNz",
+       grouped_product(In("aclIntArray *tuningConfigOptional", optional=True), "int64_t quantGroupSize"),
+       header="aclnn_grouped_matmul_weight_nz.h", library="transformer",
+       doc="aclnnGroupedMatmulV4, for weights that are FRACTAL_NZ", dtypes=HALVES | INT8, absent_on=BEFORE_A2),
 ]  # fmt: skip

@@ -26,6 +26,9 @@ static bool plan_of_rank(Call *call, const MmArguments *a, int rank) {
 bool plan_mm(Call *call, const MmArguments *a) {
     return plan_of_rank(call, a, 2);
 }
+bool plan_matmul_weight_nz(Call *call, const MatmulWeightNzArguments *a) {
+    return check_is_blocked(call, a->mat2) && plan_mm(call, a);
+}
 bool plan_batch_mat_mul(Call *call, const BatchMatMulArguments *a) {
     return plan_of_rank(call, a, 3);
 }

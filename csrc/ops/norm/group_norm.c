@@ -1,9 +1,12 @@
-/* aclnnGroupNorm and its gradient. A line is one group of one sample. */
+/* aclnnGroupNorm, its gradient, and its form that ends with silu. A line is one group of one sample. */
 #include <math.h>
 
+#include "kernels/activation/swish.h"
 #include "ops/norm.generated.h"
 #include "ops/shared/norms.h"
 #include "ops/shared/optional.h"
+
+enum { KEEPS_STATISTICS_LIKE_WEIGHTS = LIKE_ASCEND950 }; /* in the form with silu */
 
 typedef struct {
     int64_t samples, channels, positions, groups;
@@ -50,6 +53,50 @@ bool plan_group_norm(Call *call, const GroupNormArguments *a) {
                                                   .out = &a->out->view,
                                                   .mean = &a->mean_out->view,
                                                   .rstd = &a->rstd_out->view});
+}
+
+static bool check_silu_form(Call *call, const GroupNormSiluArguments *a, Groups groups) {
+    const Operand *weights = a->gamma->given ? a->gamma : a->beta;
+    const Operand *model = weights->given && has_quirk(call, KEEPS_STATISTICS_LIKE_WEIGHTS) ? weights : a->self;
+    const View *per_group = SHAPE(groups.samples, groups.groups);
+    REQUIRE(call, a->eps > 0, INVALID, "eps is %g; it must be above 0", a->eps);
+    return check_groups(call, a->self, groups) &&
+           (!weights->given || check_dtype_among(call, weights, BIT(dtype_of(a->self)) | BIT(ACL_FLOAT))) &&
+           (!a->beta->given || check_same_dtype(call, a->beta, weights)) &&
+           check_shaped(call, a->mean_out, model, per_group, "N by group") &&
+           check_shaped(call, a->rstd_out, model, per_group, "N by group");
+}
+
+bool plan_group_norm_silu(Call *call, const GroupNormSiluArguments *a) {
+    const View *self = &a->self->view;
+    Groups groups = {self->shape[0], self->shape[1], view_count_axes(self, 2, self->rank), a->group};
+    if (!check_silu_form(call, a, groups)) return false;
+    if (is_empty(a->self)) return add_fill_if_given(call, 0, a->mean_out) && add_fill_if_given(call, NAN, a->rstd_out);
+    int64_t runs = groups.channels / groups.groups;
+    const View *shape = SHAPE(groups.samples, groups.groups, runs, groups.positions),
+               *per_channel = SHAPE(1, groups.channels);
+    View x = reshaped_input(call, self, shape), out = reshaped_output(call, &a->out->view, shape);
+    View factors[] = {given_or(call, a->gamma, 1, per_channel), given_or(call, a->beta, -0.0, per_channel)};
+    for (int i = 0; i < COUNT_OF(factors); i++) {
+        view_reshape(&factors[i], SHAPE(1, groups.groups, runs));
+        view_broadcast(&factors[i], SHAPE(groups.samples, groups.groups, runs));
+    }
+    for (RowLoop rows = begin_rows(call, shape, 2); next_rows(&rows);) {
+        Source own = rows_of_view(&rows, x), normalised = own.given ? new_tensor(call, own.tensor, ACL_FLOAT) : NOTHING;
+        Standardised norm = {.x = own.tensor,
+                             .weight = rows_of_view(&rows, factors[0]).tensor,
+                             .bias = rows_of_view(&rows, factors[1]).tensor,
+                             .length = runs * groups.positions,
+                             .settings = {.run = groups.positions, .epsilon = a->eps},
+                             .out = normalised.tensor,
+                             .mean = rows_of(&rows, a->mean_out).tensor,
+                             .rstd = rows_of(&rows, a->rstd_out).tensor};
+        norm.lines = call->status ? 0 : view_count(norm.mean);
+        Source activated = rows_of_view(&rows, out);
+        if (add_standardised(call, &norm))
+            call_add_job(call, swish_job(&call->planner, SILU, NULL, normalised.tensor, NULL, activated.tensor, NULL));
+    }
+    return add_write_back(call, &out, &a->out->view);
 }
 
 /* The gradient heeds only the number of elements. */

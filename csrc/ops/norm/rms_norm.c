@@ -1,8 +1,8 @@
-/* aclnnInplaceAddRmsNorm, aclnnAddRmsNorm, aclnnRmsNorm and aclnnRmsNormGrad. */
+/* aclnnInplaceAddRmsNorm and its siblings, but for those that quantise. */
 #include "ops/shared/norms.h"
 
 #include "ops/norm.generated.h"
-#include "ops/shared/checks.h"
+#include "ops/shared/optional.h"
 
 enum {
     NEEDS_GAMMA_LIKE_X = ASCEND310P, /* the others' RmsNorm and its gradient take a FLOAT gamma with any x */
@@ -10,7 +10,7 @@ enum {
     GRAD_NEEDS_64_COLUMNS = ASCEND910,
 };
 
-/* The roles of the four operators' tensors. Forward, `other` is the addend; backward it is dy. Others are NULL. */
+/* The roles of the operators' tensors. Forward, `other` is the addend; backward it is dy. Others are NULL. */
 typedef struct {
     const Operand *x, *other, *gamma, *out, *sum, *rstd, *dgamma;
 } Norm;
@@ -65,9 +65,7 @@ static bool check_shapes_like_x(Call *call, aclnnStatus status, const Norm *a) {
 
 static bool check_gamma(Call *call, aclnnStatus status, const Norm *a) {
     const View *x = &a->x->view;
-    if (!check_rank(call, status, a->gamma, 1, x->rank)) return false;
-    REQUIRE(call, !is_empty(a->gamma), status, "gamma has shape %s; it may not be empty",
-            shape_text(&a->gamma->view).text);
+    if (!check_rank(call, status, a->gamma, 1, x->rank) || !check_not_empty(call, status, a->gamma)) return false;
     View trailing = view_axes(x, x->rank - a->gamma->view.rank, x->rank);
     return check_shape(call, status, a->gamma, &trailing, "the trailing axes of the input");
 }
@@ -123,7 +121,7 @@ static NormViews views_of(const Norm *a) {
 }
 
 static bool plan_forward(Call *call, aclnnStatus status, const Norm *a, double epsilon) {
-    REQUIRE(call, !((float)epsilon < 0), status, "epsilon is %g; it may not be negative", epsilon);
+    if (!check_epsilon(call, status, epsilon)) return false;
     NormViews views = views_of(a);
     if (a->other && has_quirk(call, FUSED_LEAVES_RSTD)) views.rstd = NULL;
     return add_rms_norm(call, views, epsilon);
@@ -131,7 +129,7 @@ static bool plan_forward(Call *call, aclnnStatus status, const Norm *a, double e
 
 /* The status of a bad shape in all but aclnnAddRmsNorm, whose own code checks the shapes. */
 static aclnnStatus tiling_status(const Call *call) {
-    return shape_status(call, ACLNN_ERR_INNER_TILING_ERROR);
+    return shape_status(call, MISFIT);
 }
 
 void precheck_inplace_add_rms_norm(Call *call, const InplaceAddRmsNormArguments *a) {
@@ -195,6 +193,47 @@ bool plan_rms_norm(Call *call, const RmsNormArguments *a) {
     aclnnStatus status = tiling_status(call);
     return check_plain_or_grad(call, status, &norm) && check_plain_rstd(call, status, &norm) &&
            plan_forward(call, status, &norm, a->epsilon);
+}
+
+bool plan_gemma_rms_norm(Call *call, const GemmaRmsNormArguments *a) {
+    Norm norm = {.x = a->x, .gamma = a->gamma, .out = a->y_out, .rstd = a->rstd_out};
+    if (!check_types(call, &norm, false) || !check_shapes_like_x(call, MISFIT, &norm) ||
+        !check_gamma(call, MISFIT, &norm) || !check_plain_rstd(call, MISFIT, &norm))
+        return false;
+    Source raised = computed(call, plus(call, of_operand(a->gamma), of_real(1)));
+    if (call->status) return false;
+    norm.gamma = &(Operand){.given = true, .view = *raised.tensor};
+    return plan_forward(call, MISFIT, &norm, a->epsilon);
+}
+
+/* The chips that round on the way widen their narrow result. The others round their wide one. */
+bool plan_add_rms_norm_cast(Call *call, const AddRmsNormCastArguments *a) {
+    Norm norm = {.x = a->x1, .other = a->x2, .gamma = a->gamma, .out = a->y2_out, .sum = a->x_out, .rstd = a->rstd_out};
+    if (!check_types(call, &norm, false) || !check_exact_dtype(call, a->y1_out, ACL_FLOAT) ||
+        !check_shapes_like_x(call, MISFIT, &norm) || !check_same_shape(call, MISFIT, a->y1_out, a->x1) ||
+        !check_gamma(call, MISFIT, &norm) || !check_fused_rstd(call, MISFIT, &norm) ||
+        !check_epsilon(call, MISFIT, a->epsilon))
+        return false;
+    bool widens = has_quirk(call, RMS_NORM_ROUNDS_INTERMEDIATES);
+    Source gamma = widens ? of_operand(a->gamma) : as_float(call, a->gamma);
+    for (RowLoop rows = begin_rows(call, &a->x1->view, a->gamma->view.rank); next_rows(&rows);) {
+        Source x1 = rows_of(&rows, a->x1), x2 = rows_of(&rows, a->x2), sum = rows_of(&rows, a->x_out);
+        Source wide = rows_of(&rows, a->y1_out), narrow = rows_of(&rows, a->y2_out);
+        NormViews views = {.x = x1.tensor,
+                           .other = x2.tensor,
+                           .gamma = gamma.tensor,
+                           .out = narrow.tensor,
+                           .sum = sum.tensor,
+                           .rstd = rows_of(&rows, a->rstd_out).tensor};
+        if (!widens) {
+            Source exact = computed(call, plus(call, x1, x2));
+            store(call, exact, sum);
+            views = (NormViews){.x = exact.tensor, .gamma = gamma.tensor, .out = wide.tensor, .rstd = views.rstd};
+        }
+        add_rms_norm(call, views, a->epsilon);
+        widens ? store(call, narrow, wide) : store(call, wide, narrow);
+    }
+    return !call->status;
 }
 
 void precheck_rms_norm_grad(Call *call, const RmsNormGradArguments *a) {

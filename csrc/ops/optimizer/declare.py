@@ -1,7 +1,7 @@
 """The steps of PyTorch's fused optimizers."""
 
-from declaration import FLOATS, Op
-from parameters import Between, In, Updated
+from declaration import BEFORE_ASCEND950, FLOATS, Op
+from parameters import Between, In, ShapeOnly, Updated
 
 OPERATORS = [
     Op("aclnnApplyAdamWV2",
@@ -52,4 +52,15 @@ OPERATORS = [
         "bool isFirstStep"],
        header="aclnn_fused_sgd.h", library="nn",
        doc="a step of gradient descent, into each of paramsRef and its momentum", dtypes=FLOATS),
+    Op("aclnnApplyAdamW",
+       [Updated("aclTensor *varRef"),
+        Updated("aclTensor *mRef"),
+        Updated("aclTensor *vRef", values=Between(0, 1)),
+        *(In(f"const aclTensor *{name}", values=Between(0.01, 0.99))
+          for name in ("beta1Power", "beta2Power", "lr", "weightDecay", "beta1", "beta2", "eps")),
+        "const aclTensor *grad",
+        ShapeOnly("const aclTensor *maxGradNormOptional", optional=True),
+        "bool amsgrad, bool maximize"],
+       header="aclnn_apply_adam_w.h", library="nn", doc="one step of AdamW, with its settings in tensors",
+       dtypes=FLOATS, absent_on=BEFORE_ASCEND950),
 ]  # fmt: skip

@@ -32,9 +32,7 @@ static bool add_maxima(Call *call, Pool *pool, const Operand *out, const Operand
                    .inputs = {plane_lines(&x, pool, dtype)},
                    .outputs = {plane_lines(&maxima, pool, dtype)}};
     IndexForm form = pool->pooling.index_form;
-    if (form)
-        lines.outputs[1] =
-            (LineOperand){&places, lines.outputs->length * (form == INDEX_BYTES ? 4 : 1), ACL_INT64, false};
+    if (form) lines.outputs[1] = each_line(&places, lines.outputs->length * (form == INDEX_BYTES ? 4 : 1), ACL_INT64);
     return add_pooling(call, pool, lines);
 }
 
@@ -47,9 +45,7 @@ static bool add_gradient(Call *call, Pool *pool, const Operand *grad, const Oper
                    .inputs = {plane_lines(&pooled, pool, pooled.dtype)},
                    .outputs = {plane_lines(&spread, pool, pooled.dtype)}};
     IndexForm form = pool->pooling.index_form;
-    if (form)
-        lines.inputs[1] =
-            (LineOperand){&places, lines.inputs->length * (form == INDEX_BYTES ? 4 : 1), ACL_INT64, false};
+    if (form) lines.inputs[1] = each_line(&places, lines.inputs->length * (form == INDEX_BYTES ? 4 : 1), ACL_INT64);
     if (form == WHOLE_INDICES)
         add_index_check(call, &(Index){.view = indices->view, .bound = lines.outputs->length},
                         "within one channel of self");

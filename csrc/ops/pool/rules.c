@@ -111,7 +111,7 @@ View planes_of(const Operand *tensor, const Pool *pool) {
 }
 
 LineOperand plane_lines(const View *planes, const Pool *pool, aclDataType dtype) {
-    return (LineOperand){planes, view_count_axes(planes, planes->rank - pool->spatial, planes->rank), dtype, false};
+    return each_line(planes, view_count_axes(planes, planes->rank - pool->spatial, planes->rank), dtype);
 }
 
 bool add_pooling(Call *call, const Pool *pool, Lines lines) {

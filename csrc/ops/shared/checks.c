@@ -1,5 +1,7 @@
 #include "ops/shared/checks.h"
 
+#include <string.h>
+
 #define UNCOMPUTED_DTYPES (BIT(ACL_COMPLEX32) | BIT(ACL_INT4) | BIT(ACL_FLOAT4_E2M1) | BIT(ACL_FLOAT4_E1M2))
 
 /* Users should not look for the fault in their program when the limit is ours. */
@@ -63,9 +65,7 @@ bool check_same_format(Call *call, const Operand *tensor, const Operand *model) 
 }
 
 bool check_public_format(Call *call, const Operand *tensor) {
-    const EnumSet public = BIT(ACL_FORMAT_ND) | BIT(ACL_FORMAT_NC) | BIT(ACL_FORMAT_NCL) | BIT(ACL_FORMAT_NCHW) |
-                           BIT(ACL_FORMAT_NHWC) | BIT(ACL_FORMAT_HWCN) | BIT(ACL_FORMAT_NCDHW) | BIT(ACL_FORMAT_NDHWC);
-    return !format_is_known(tensor->format) || check_format(call, tensor, public);
+    return !format_is_known(tensor->format) || check_format(call, tensor, PUBLIC_FORMATS);
 }
 
 bool check_public_formats(Call *call) {
@@ -202,4 +202,35 @@ void refuse_null_as_inner_error(Call *call, const void *field, const char *name)
     if (call->status != ACLNN_ERR_PARAM_NULLPTR || !call_passed_null(call, field)) return;
     call_retract_refusal(call);
     refuse(call, ACLNN_ERR_INNER_NULLPTR, "%s is NULL", name);
+}
+
+bool check_not_empty(Call *call, aclnnStatus status, const Operand *tensor) {
+    REQUIRE(call, !is_empty(tensor), status, "%s has shape %s; it may not be empty", tensor->name,
+            shape_text(&tensor->view).text);
+    return true;
+}
+
+bool check_choice(Call *call, aclnnStatus status, const char *name, const char *text, const char *const *choices,
+                  int *chosen) {
+    for (*chosen = 0; choices[*chosen]; ++*chosen)
+        if (!text || !strcmp(text, choices[*chosen])) return true;
+    Phrase listed = {""};
+    for (int i = 0; choices[i]; i++)
+        text_append(listed.text, sizeof listed.text, "%s\"%s\"",
+                    i == 0           ? ""
+                    : choices[i + 1] ? ", "
+                                     : " or ",
+                    choices[i]);
+    return refuse(call, status, "%s is \"%s\"; it must be %s", name, text, listed.text);
+}
+
+bool check_mode_is_computed(Call *call, bool is_computed, const char *name, int64_t value, const char *mode) {
+    REQUIRE(call, is_computed, INVALID, "%s is %" PRId64 ", but this library does not compute %s", name, value, mode);
+    return true;
+}
+
+bool check_dtype_is_computed(Call *call, const Operand *tensor, EnumSet uncomputed) {
+    REQUIRE(call, !tensor->given || tensor->inferred || !set_has(uncomputed, dtype_of(tensor)), INVALID,
+            "%s has dtype %s, which this library does not compute", tensor->name, dtype_name(dtype_of(tensor)));
+    return true;
 }

@@ -6,7 +6,8 @@
 
 #include "runtime/call/call.h"
 
-enum { INVALID = ACLNN_ERR_PARAM_INVALID };
+/* The second is for what a chip finds only when it cuts the work up. */
+enum { INVALID = ACLNN_ERR_PARAM_INVALID, MISFIT = ACLNN_ERR_INNER_TILING_ERROR };
 
 /* The first takes the dtypes of the declaration, and the second another set that depends on the chip. */
 bool check_dtype(Call *call, const Operand *tensor);
@@ -59,6 +60,8 @@ static inline bool is_channels_last(const Operand *tensor) {
     return tensor->format == ACL_FORMAT_NHWC || tensor->format == ACL_FORMAT_NDHWC;
 }
 
+bool check_not_empty(Call *call, aclnnStatus status, const Operand *tensor);
+
 bool check_contiguous(Call *call, const Operand *tensor);
 
 /* Widens `shape`, which starts at rank 0, so that the tensor broadcasts to it too. */
@@ -81,6 +84,17 @@ bool check_range_as(Call *call, aclnnStatus status, const char *name, int64_t va
 static inline bool check_range(Call *call, const char *name, int64_t value, int64_t lowest, int64_t highest) {
     return check_range_as(call, INVALID, name, value, lowest, highest);
 }
+
+/* Gives the place of a string among the choices. NULL stands for the first. */
+#define CHOICES(...) ((const char *const[]){__VA_ARGS__, NULL})
+bool check_choice(Call *call, aclnnStatus status, const char *name, const char *text, const char *const *choices,
+                  int *chosen);
+
+/* Refuses a value that is valid on a chip, but that selects a `mode` which this library lacks. */
+bool check_mode_is_computed(Call *call, bool is_computed, const char *name, int64_t value, const char *mode);
+
+/* The same for a tensor that has one of these dtypes. */
+bool check_dtype_is_computed(Call *call, const Operand *tensor, EnumSet uncomputed);
 
 /* For a precheck. A few of the vendor's operators give 561103 for a NULL argument, whose field this is. */
 void refuse_null_as_inner_error(Call *call, const void *field, const char *name);

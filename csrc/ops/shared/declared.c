@@ -1,6 +1,7 @@
 #include "ops/shared/declared.h"
 
 #include "ops/shared/checks.h"
+#include "ops/shared/groups.h"
 #include "ops/shared/indices.h"
 
 typedef struct {
@@ -14,20 +15,16 @@ static const Operand *tensor_of(const Checking *checking, const Parameter *param
     return *(const Operand *const *)(checking->arguments + parameter->offset);
 }
 
-static bool check_computed(Call *call, const TensorFacts *facts, const char *name, const char *verb, int64_t dtype) {
-    REQUIRE(call, dtype != (int)dtype || !set_has(facts->not_computed, (int)dtype), INVALID,
-            "%s %s %s, which this library does not compute", name, verb, dtype_name((aclDataType)dtype));
-    return true;
-}
-
 static bool check_declared_dtype(const Checking *checking, const TensorFacts *facts, const Operand *tensor) {
     Call *call = checking->call;
-    if (!tensor->inferred && !check_computed(call, facts, tensor->name, "has dtype", dtype_of(tensor))) return false;
+    if (!check_dtype_is_computed(call, tensor, facts->not_computed)) return false;
     if (facts->like) return check_same_dtype(call, tensor, tensor_of(checking, facts->like));
     if (facts->dtype_in) {
         const char *name = facts->dtype_in->name;
-        int64_t dtype = *(const int64_t *)(checking->arguments + facts->dtype_in->offset);
-        if (!check_computed(call, facts, name, "is", dtype)) return false;
+        const void *field = checking->arguments + facts->dtype_in->offset;
+        int64_t dtype = facts->dtype_in->kind == KIND_DTYPE ? *(const aclDataType *)field : *(const int64_t *)field;
+        REQUIRE(call, dtype != (int)dtype || !set_has(facts->not_computed, (int)dtype), INVALID,
+                "%s is %s, which this library does not compute", name, dtype_name((aclDataType)dtype));
         REQUIRE(call, dtype == (int)dtype && set_has(facts->dtypes, (int)dtype), INVALID,
                 "%s is %" PRId64 "; it must be the aclDataType of %s", name, dtype, dtype_set_text(facts->dtypes).text);
         return check_exact_dtype(call, tensor, (aclDataType)dtype);
@@ -56,10 +53,10 @@ static int axes_of(const TensorFacts *facts, const NameValues *names, const Decl
     return is_known && !facts->broadcasts ? names->values[extent->name].rank : -1;
 }
 
-static bool check_limits(Call *call, const Operand *tensor, const TensorFacts *facts, const ShapeName *name,
-                         const View *value) {
+static bool check_limits(const Checking *checking, const Operand *tensor, const TensorFacts *facts,
+                         const ShapeName *name, const View *value) {
     int64_t found = name->is_group ? value->rank : value->shape[0];
-    REQUIRE(call, found >= name->lowest && found <= name->highest, INVALID,
+    REQUIRE(checking->call, found >= name->lowest && found <= name->highest, checking->declared->misfit,
             "%s has shape %s; it must be %s, with %s%s from %" PRId64 " to %" PRId64, tensor->name,
             shape_text(&tensor->view).text, facts->shape, name->is_group ? "the number of axes in " : "", name->text,
             name->lowest, name->highest);
@@ -77,7 +74,7 @@ static bool learn_names(Checking *checking, const TensorFacts *facts, const Oper
         has_open_group |= axes < 0;
         left_over -= axes < 0 ? 0 : axes;
     }
-    REQUIRE(checking->call, has_open_group ? left_over >= 0 : left_over == 0, INVALID,
+    REQUIRE(checking->call, has_open_group ? left_over >= 0 : left_over == 0, checking->declared->misfit,
             "%s has shape %s; it must be %s, of rank %d%s", tensor->name, shape_text(&tensor->view).text, facts->shape,
             tensor->view.rank - left_over, has_open_group ? " or more" : "");
     int axis = 0;
@@ -87,7 +84,7 @@ static bool learn_names(Checking *checking, const TensorFacts *facts, const Oper
         axis += own.rank;
         if (axes >= 0 && (extent->kind != NAMED_EXTENT || names->is_known[extent->name])) continue;
         own.shape[0] /= extent->factor;
-        if (!check_limits(checking->call, tensor, facts, &checking->declared->names[extent->name], &own)) return false;
+        if (!check_limits(checking, tensor, facts, &checking->declared->names[extent->name], &own)) return false;
         names->values[extent->name] = own;
         names->is_known[extent->name] = true;
     }
@@ -120,13 +117,14 @@ static bool check_expected_shape(const Checking *checking, const TensorFacts *fa
         *last /= members;
     }
     if (!offer_shape(call, tensor, &expected)) return false;
-    REQUIRE(call, view_same_shape(&tensor->view, &expected), INVALID,
+    REQUIRE(call, view_same_shape(&tensor->view, &expected), checking->declared->misfit,
             "%s has shape %s; it must be %s, which here is %s", tensor->name, shape_text(&tensor->view).text,
             facts->shape, shape_text(&expected).text);
     return true;
 }
 
 static bool check_declared_shape(Checking *checking, const TensorFacts *facts, const Operand *tensor) {
+    if (facts->has_own_rules) return true;
     if (tensor->inferred) return check_expected_shape(checking, facts, tensor);
     if (!facts->broadcasts)
         return learn_names(checking, facts, tensor) && check_expected_shape(checking, facts, tensor);

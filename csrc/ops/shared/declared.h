@@ -22,6 +22,7 @@ typedef struct {
     DeclaredExtent extents[MAX_RANK];
     int extent_count;
     bool broadcasts;
+    bool has_own_rules; /* the plan checks its shape and its values */
     const Parameter *like, *dtype_in, *needs, *unused_without;
     EnumSet dtypes, not_computed, packs_in;
     const Parameter *indices_into, *group_ends_of;
@@ -40,6 +41,7 @@ typedef struct {
     const Parameter *parameters;
     const TensorFacts *tensors; /* in the order in which they are checked */
     int tensor_count, name_count;
+    aclnnStatus misfit; /* for a wrong shape */
     ShapeName names[MAX_SHAPE_NAMES];
 } DeclaredShapes;
 

@@ -88,11 +88,19 @@ Source rows_at(Call *call, const View *matrix, Source indices) {
     return kept(call, rows);
 }
 
-bool add_group_ends_check(Call *call, const Operand *ends, int64_t rows) {
-    if (call->status || is_empty(ends)) return !call->status;
-    return call_add_job(call, group_ends_check_job(&call->planner, &ends->view, ends->name, rows));
+bool add_index_check_from(Call *call, const View *indices, int64_t lowest, int64_t bound, const char *reason) {
+    Index index = {.view = *indices, .bound = bound, .skips = lowest == -1, .skipped = -1};
+    if (call->status || lowest >= -1) return add_index_check(call, &index, reason);
+    Source counted = COMPUTE(call, FORMULA(maximum), of(indices), of_integer(-1));
+    index.skips = true;
+    return !call->status && add_partial_index_check(call, &index, source_view(call, counted), reason);
 }
 
-Source group_of(Call *call, Source rows, Source ends) {
-    return row_sum(call, COMPUTE(call, FORMULA(le), ends, rows));
+Source elements_at(Call *call, Source rows, Source indices) {
+    if (call->status) return NOTHING;
+    const View *table = source_view(call, rows), *places = source_view(call, indices);
+    Indexing indexing = pick_elements(table, table->rank - 1, index_into(table, table->rank - 1, places));
+    Source picked = new_tensor(call, places, table->dtype);
+    if (picked.given) add_indexing(call, &indexing, GATHER, picked.tensor);
+    return picked;
 }

@@ -13,6 +13,9 @@ bool add_index_check(Call *call, const Index *index, const char *reason);
 /* The same where only some of the indices count: `counted` is their copy, with a valid one in each other place. */
 bool add_partial_index_check(Call *call, const Index *index, const View *counted, const char *reason);
 
+/* A check for indices of which some stand for nothing: `lowest` is 0, or -1, or INT64_MIN for any negative number. */
+bool add_index_check_from(Call *call, const View *indices, int64_t lowest, int64_t bound, const char *reason);
+
 /* Indices into some of a table's axes, in rising order, as in NumPy's advanced indexing. */
 typedef struct {
     int count, axes[MAX_RANK];
@@ -42,11 +45,5 @@ bool add_slices_at(Call *call, const View *table, int axis, const View *indices,
 /* The row of a matrix for each index. The indices have been checked, and have a last axis of extent 1. */
 Source rows_at(Call *call, const View *matrix, Source indices);
 
-/*
- * Makes the launch fail unless `ends` cuts so many rows into groups: it never falls, and
- * rises from 0 or more to `rows`.
- */
-bool add_group_ends_check(Call *call, const Operand *ends, int64_t rows);
-
-/* The group that each of these row numbers is in. */
-Source group_of(Call *call, Source rows, Source ends);
+/* Elements of each row of the last axis, at the places in the same row of `indices`. Those have been checked. */
+Source elements_at(Call *call, Source rows, Source indices);

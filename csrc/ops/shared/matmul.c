@@ -1,14 +1,14 @@
 #include "ops/shared/matmul.h"
 
-enum { FILLS_FLOAT_UNROUNDED = LIKE_ASCEND910 };
+enum { FILLS_FLOAT_UNROUNDED = LIKE_ASCEND910, LIMITS_INNERMOST_EXTENTS = BEFORE_ASCEND950 };
 
 /* The strides of a FRACTAL_NZ view only say whether the stored matrix is its transpose. */
-static bool take_blocks(Call *call, const Operand *right, Matmul *matmul) {
+bool take_blocks(Call *call, const Operand *right, Matmul *matmul) {
     View *view = &matmul->right, stored = *view;
     int terms = view->rank - 2;
     REQUIRE(call, view->dtype != ACL_FLOAT && view->shape[terms] != 1 && view->shape[terms + 1] != 1, INVALID,
-            "%s is FRACTAL_NZ, %s and of shape %s; that format needs FLOAT16 or BF16, and no side of 1", right->name,
-            dtype_name(view->dtype), shape_text(&right->view).text);
+            "%s is FRACTAL_NZ, %s and of shape %s; that format needs a dtype of at most 16 bits, and no side of 1",
+            right->name, dtype_name(view->dtype), shape_text(&right->view).text);
     if (is_empty(right)) return true;
     matmul->right_form = view->stride[terms] == 1 ? BLOCKED_TRANSPOSE : BLOCKED_MATRIX;
     if (matmul->right_form == BLOCKED_TRANSPOSE) view_move_axis(&stored, terms, terms + 1);
@@ -19,7 +19,7 @@ static bool take_blocks(Call *call, const Operand *right, Matmul *matmul) {
     return true;
 }
 
-static bool check_shapes_meet(Call *call, const Operand *left, const Operand *right, Factors *factors) {
+bool check_shapes_meet(Call *call, const Operand *left, const Operand *right, Factors *factors) {
     View *a = &factors->matmul.left, *b = &factors->matmul.right, *shape = &factors->shape;
     if (a->rank == 1) view_insert_axis(a, 0, 1);
     if (b->rank == 1) view_insert_axis(b, 1, 1);
@@ -55,6 +55,25 @@ bool check_factors(Call *call, const Operand *left, const Operand *right, int64_
     return !factors->is_blocked || take_blocks(call, right, matmul);
 }
 
+void avoid_empty_sums(Call *call, Matmul *matmul) {
+    View *factors[] = {&matmul->left, &matmul->right};
+    for (int i = 0, is_empty_sum = matmul->left.shape[matmul->left.rank - 1] == 0;
+         i < COUNT_OF(factors) && is_empty_sum; i++) {
+        View shape = *factors[i];
+        shape.shape[shape.rank - 1 - i] = 1;
+        *factors[i] = constant_view(call, of_real(0), shape.dtype);
+        view_broadcast(factors[i], &shape);
+    }
+}
+
+bool check_innermost_extent(Call *call, const Operand *matrix) {
+    enum { LONGEST = 65535 };
+    REQUIRE_ON_CHIP(call, innermost_extent(&matrix->view) <= LONGEST || !has_quirk(call, LIMITS_INNERMOST_EXTENTS),
+                    INVALID, "%s has shape %s; the extent along which its memory runs must be at most %d", matrix->name,
+                    shape_text(&matrix->view).text, LONGEST);
+    return true;
+}
+
 aclDataType product_dtype(const Call *call, const Factors *factors, aclDataType out) {
     bool skips_rounding = (factors->is_narrow_pair && !factors->is_blocked) || has_quirk(call, FILLS_FLOAT_UNROUNDED);
     return out == ACL_FLOAT && skips_rounding ? ACL_FLOAT : factors->compute.dtype;
@@ -73,15 +92,16 @@ static void repeat_to_batch(View *matrices, const View *shape) {
 /* Batches that share the right matrix are more rows of one product, if their strides allow it. */
 static void join_batches(Matmul *matmul) {
     for (int axis = matmul->out.rank - 3; axis >= 0 && matmul->right.stride[axis] == 0; axis--) {
-        View left = matmul->left, out = matmul->out, addend = matmul->finish.addend, shape = out;
-        shape.shape[axis + 1] *= shape.shape[axis];
-        view_drop_axis(&shape, axis);
-        if (!view_reshape(&out, &shape) || (addend.rank && !view_reshape(&addend, &shape))) return;
-        shape.shape[axis + 1] = left.shape[axis + 2];
-        if (!view_reshape(&left, &shape)) return;
-        matmul->left = left;
-        matmul->out = out;
-        matmul->finish.addend = addend;
+        Matmul joined = *matmul;
+        View *views[] = {&joined.left, VIEWS_LIKE_OUTPUT(&joined)};
+        for (int i = 0; i < COUNT_OF(views); i++) {
+            if (!views[i]->rank) continue;
+            View shape = *views[i];
+            shape.shape[axis + 1] *= shape.shape[axis];
+            view_drop_axis(&shape, axis);
+            if (!view_reshape(views[i], &shape)) return;
+        }
+        *matmul = joined;
         view_drop_axis(&matmul->right, axis);
     }
 }

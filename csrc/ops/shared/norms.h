@@ -32,6 +32,11 @@ bool add_standardised(Call *call, const Standardised *norm);
 /* Over the axes of `weight`, which are the last of x, in the working dtype. */
 Source layer_norm(Call *call, Source x, Source weight, Source bias, double epsilon);
 
+static inline bool check_epsilon(Call *call, aclnnStatus status, double epsilon) {
+    REQUIRE(call, !((float)epsilon < 0), status, "epsilon is %g; it may not be negative", epsilon);
+    return true;
+}
+
 bool add_rms_norm(Call *call, NormViews views, double epsilon);
 
 /* Over the axes of `gamma`, which are the last of x. The result has x's dtype, and gamma has that one or FLOAT. */

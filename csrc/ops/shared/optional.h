@@ -2,7 +2,29 @@
 #pragma once
 
 #include "ops/shared/checks.h"
-#include "ops/shared/steps.h"
+#include "ops/shared/compose.h"
+
+/* For a parameter that one form of an operator lacks. */
+#define LEFT_OUT (&(const Operand){.name = ""})
+
+/* Frameworks leave an optional argument out by passing an empty one too. */
+static inline bool has_elements(const Operand *tensor) {
+    return tensor->given && !is_empty(tensor);
+}
+
+/* Refuses the tensors that select a `mode` which this library lacks. */
+#define TENSORS(...) ((const Operand *const[]){__VA_ARGS__, NULL})
+static inline bool check_left_out(Call *call, const char *mode, const Operand *const *tensors) {
+    for (; *tensors; tensors++)
+        REQUIRE(call, !has_elements(*tensors), INVALID, "%s is given, but this library does not compute %s",
+                (*tensors)->name, mode);
+    return true;
+}
+
+/* For what every row uses, which is then converted only once. NOTHING if it was left out. */
+static inline Source as_float(Call *call, const Operand *tensor) {
+    return as_dtype(call, of_operand(tensor), ACL_FLOAT);
+}
 
 /* A tensor that may be left out, of a declared dtype and this shape. If it is inferred, it gets the `usual` dtype. */
 static inline bool check_optional(Call *call, const Operand *tensor, aclDataType usual, const View *shape,
@@ -17,6 +39,11 @@ static inline bool leave_unused(Call *call, const Operand *output, aclDataType u
     offer_dtype(call, output, usual);
     call_leave_alone(output);
     return offer_shape(call, output, SHAPE(0));
+}
+
+/* For an output of which some rows may not be written. One that is inferred has no old values to keep there. */
+static inline bool clear_if_inferred(Call *call, const Operand *output) {
+    return output->inferred ? add_fill(call, of_real(0), &output->view) : !call->status;
 }
 
 /* The tensor, or if it was left out, a constant; repeated to this shape. */

@@ -23,3 +23,9 @@ bool store_quantised(Call *call, Source x, Source scale, Source offset, int bits
     return 8 * dtype_size(out.tensor->dtype) == bits ? store(call, integers, out)
                                                      : store_packed(call, integers, bits, out.tensor);
 }
+
+bool store_with_own_scales(Call *call, Source x, int bits, Source out, Source scales_out) {
+    Source factor = divide(call, of_real((1 << (bits - 1)) - 1), row_max(call, absolute(call, x)));
+    store_quantised(call, x, factor, NOTHING, bits, out);
+    return store(call, divide(call, of_real(1), factor), scales_out);
+}

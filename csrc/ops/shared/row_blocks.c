@@ -26,6 +26,15 @@ RowLoop begin_rows(Call *call, const View *shape, int row_axes) {
     return loop;
 }
 
+RowLoop begin_live_rows(Call *call, const View *shape, const View *live) {
+    if (!live || call->status || view_count(shape) == 0) return begin_rows(call, shape, 1);
+    assert(shape->rank > 1);
+    RowLoop loop = loop_over(call, view_axes(shape, 0, shape->rank - 1));
+    loop.blocks = row_blocks_of_live_rows(&call->planner, &loop.rows, shape->shape[shape->rank - 1], live);
+    if (!loop.blocks) refuse_for_lack_of_memory(call);
+    return loop;
+}
+
 bool next_rows(RowLoop *loop) {
     Call *call = loop->call;
     RowBlocks *blocks = loop->blocks;

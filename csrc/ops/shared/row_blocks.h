@@ -31,6 +31,12 @@ typedef struct {
 RowLoop begin_rows(Call *call, const View *shape, int row_axes);
 bool next_rows(RowLoop *loop);
 
+/*
+ * A loop over the rows of the last axis that stops after so many as `live` holds at the launch. That is one INT64, or
+ * NULL for all the rows. The others cost nothing, and are not touched.
+ */
+RowLoop begin_live_rows(Call *call, const View *shape, const View *live);
+
 /* The block's part of a tensor, whose first axes are the leading ones or have extent 1. NOTHING if it was left out. */
 Source rows_of(RowLoop *loop, const Operand *tensor);
 Source rows_of_view(RowLoop *loop, View view);

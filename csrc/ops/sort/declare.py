@@ -2,12 +2,14 @@
 
 from declaration import (
     ASCEND950,
+    BEFORE_A2,
     BEFORE_ASCEND950,
     BF16,
     BOOL,
     COMPLEX,
     DOUBLE,
     FLOATS,
+    INT32,
     INTEGERS,
     NUMBERS,
     ORDINARY,
@@ -16,7 +18,7 @@ from declaration import (
     Op,
     only_moving,
 )
-from parameters import In, Indices, Out
+from parameters import Between, In, Indices, Out
 
 OPERATORS = only_moving([
     Op("aclnnSort",
@@ -137,4 +139,12 @@ OPERATORS = only_moving([
        header="aclnn_unique_dim.h", library="nn",
        doc="the distinct slices along dim in order, each slice's place among them, and their counts", dtypes=ORDINARY,
        resized=True),
+    Op("aclnnApplyTopKTopP",
+       [In("const aclTensor *logits", "[B, V]"),
+        In("const aclTensor *p", "[B]", like="logits", optional=True, values=Between(0, 1)),
+        In("const aclTensor *k", "[B]", dtypes=INT32, optional=True),
+        Out("aclTensor *out", "[B, V]", like="logits")],
+       header="aclnn_apply_top_k_top_p.h", library="nn",
+       doc="logits, with -Inf for all but the k largest of each row, and the likeliest of those that make up p",
+       dtypes=FLOATS, absent_on=BEFORE_A2),
 ])  # fmt: skip

@@ -77,7 +77,7 @@ aclError aclsysGetCANNVersion(aclCANNPackageName name, aclCANNPackageVersion *ve
                 "name is %d; it must be from 0 to 7", (int)name);
     /* Frameworks ask this way whether to use a driver's features, so it leaves no message. */
     if (name == ACL_PKG_NAME_DRIVER) return ACL_ERROR_RT_FEATURE_NOT_SUPPORT;
-    *version = (aclCANNPackageVersion){"9.0.0", "9", "0", "0", "", ""};
+    *version = (aclCANNPackageVersion){"9.1.0", "9", "1", "0", "", ""};
     return ACL_SUCCESS;
 }
 

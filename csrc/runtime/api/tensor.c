@@ -5,7 +5,7 @@
 #include "core/arith.h"
 #include "core/dtype.h"
 #include "core/require.h"
-#include "runtime/state/descriptors.h"
+#include "runtime/api/tensor.h"
 #include "runtime/state/lock.h"
 
 static aclnnStatus check_ranks(const char *function, uint64_t rank, uint64_t storage_rank) {
@@ -78,8 +78,7 @@ aclnnStatus aclDestroyTensor(const aclTensor *tensor) {
     return descriptor_destroy(__func__, "tensor", tensor, HANDLE_TENSOR);
 }
 
-/* Copies the tensor for a getter, so that the lock is not needed any longer. */
-static aclnnStatus snapshot(const char *function, const aclTensor *tensor, bool has_results, Tensor *copy) {
+aclnnStatus snapshot(const char *function, const aclTensor *tensor, bool has_results, Tensor *copy) {
     *copy = (Tensor){0};
     FAIL_IF_NULL(tensor, ACLNN_ERR_PARAM_NULLPTR, function);
     FAIL_UNLESS(has_results, ACLNN_ERR_PARAM_NULLPTR, function, "a pointer for the result is NULL");
@@ -90,8 +89,7 @@ static aclnnStatus snapshot(const char *function, const aclTensor *tensor, bool 
     return ACLNN_SUCCESS;
 }
 
-static aclnnStatus hand_out(const char *function, const int64_t *values, uint64_t count, int64_t **array,
-                            uint64_t *length) {
+aclnnStatus hand_out(const char *function, const int64_t *values, uint64_t count, int64_t **array, uint64_t *length) {
     int64_t *copy = malloc((count ? count : 1) * sizeof *copy);
     FAIL_UNLESS(copy, ACLNN_ERR_INNER, function, "out of host memory");
     *array = memcpy(copy, values, count * sizeof *copy);

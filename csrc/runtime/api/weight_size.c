@@ -1,13 +1,11 @@
-/* The room that a weight needs once aclnnTransMatmulWeight has made it FRACTAL_NZ. */
+/* The room that a weight needs once it is FRACTAL_NZ. */
+#include "aclnnop/aclnn_npu_format_cast.h"
 #include "aclnnop/aclnn_trans_matmul_weight.h"
 #include "core/fractal_nz.h"
 #include "core/require.h"
 #include "core/settings.h"
-
-#include "runtime/state/descriptors.h"
+#include "runtime/api/tensor.h"
 #include "runtime/state/lock.h"
-
-enum { MAX_WEIGHT_RANK = 6 };
 
 enum {
     FIRST_FORM_TAKES_BATCHES = ATLAS_A2 | DEFAULT_TARGET,
@@ -39,7 +37,7 @@ static aclnnStatus count_elements(const char *function, const aclIntArray *handl
 
 aclnnStatus aclnnCalculateMatmulWeightSize(const aclIntArray *tensorShape, uint64_t *weightTensorSize) {
     bool takes_batches = settings_target()->chip->bit & FIRST_FORM_TAKES_BATCHES;
-    return count_elements(__func__, tensorShape, takes_batches ? MAX_WEIGHT_RANK : 2, 0, ACL_FLOAT16, weightTensorSize);
+    return count_elements(__func__, tensorShape, takes_batches ? MAX_NZ_RANK : 2, 0, ACL_FLOAT16, weightTensorSize);
 }
 
 aclnnStatus aclnnCalculateMatmulWeightSizeV2(const aclIntArray *tensorShape, aclDataType dataType,
@@ -49,5 +47,41 @@ aclnnStatus aclnnCalculateMatmulWeightSizeV2(const aclIntArray *tensorShape, acl
                 "FRACTAL_NZ weights are not supported on %s", target->name);
     /* The vendor counts any other dtype as one of 8 bits. */
     aclDataType dtype = dataType == ACL_FLOAT16 || dataType == ACL_BF16 ? dataType : ACL_INT8;
-    return count_elements(__func__, tensorShape, MAX_WEIGHT_RANK, 1, dtype, weightTensorSize);
+    return count_elements(__func__, tensorShape, MAX_NZ_RANK, 1, dtype, weightTensorSize);
+}
+
+static aclnnStatus find_blocks(const char *function, Tensor *tensor, int additional_dtype) {
+    const int64_t rank = (int64_t)tensor->rank;
+    View plain = {.rank = (int)rank,
+                  .dtype = additional_dtype == ACL_DT_UNDEFINED ? tensor->dtype : (aclDataType)additional_dtype};
+    FAIL_UNLESS(
+        set_has(NZ_DTYPES, tensor->dtype) && dtype_size(plain.dtype) == dtype_size(tensor->dtype),
+        ACLNN_ERR_PARAM_INVALID, function,
+        "srcTensor has dtype %s and additionalDtype is %d; this library computes FRACTAL_NZ only for %s, in blocks of their own size",
+        dtype_name(tensor->dtype), additional_dtype, dtype_set_text(NZ_DTYPES).text);
+    FAIL_UNLESS(rank >= 2 && rank <= MAX_NZ_RANK, ACLNN_ERR_PARAM_INVALID, function,
+                "srcTensor has rank %" PRId64 "; it must have rank 2 to %d", rank, MAX_NZ_RANK);
+    for (int axis = 0; axis < rank; axis++) {
+        plain.shape[axis] = tensor->shape[axis];
+        FAIL_UNLESS(plain.shape[axis] > 0 && plain.shape[axis] < MAX_BYTES, ACLNN_ERR_PARAM_INVALID, function,
+                    "srcTensor has shape %s; each extent must be at least 1, and below 2^60",
+                    list_text(tensor->shape, rank).text);
+    }
+    View blocks = nz_blocks_of(&plain);
+    tensor->rank = (uint64_t)nz_storage_shape(&blocks, tensor->shape);
+    return ACLNN_SUCCESS;
+}
+
+aclnnStatus aclnnNpuFormatCastCalculateSizeAndFormat(const aclTensor *srcTensor, const int dstFormat,
+                                                     int additionalDtype, int64_t **dstShape, uint64_t *dstShapeSize,
+                                                     int *actualFormat) {
+    Tensor stored;
+    TRY(snapshot(__func__, srcTensor, dstShape && dstShapeSize && actualFormat, &stored));
+    FAIL_UNLESS(dstFormat == ACL_FORMAT_FRACTAL_NZ || set_has(PUBLIC_FORMATS, dstFormat), ACLNN_ERR_PARAM_INVALID,
+                __func__, "dstFormat is %d, but of the private formats this library computes only FRACTAL_NZ, 29",
+                dstFormat);
+    if (dstFormat == ACL_FORMAT_FRACTAL_NZ) TRY(find_blocks(__func__, &stored, additionalDtype));
+    TRY(hand_out(__func__, stored.shape, stored.rank, dstShape, dstShapeSize));
+    *actualFormat = dstFormat;
+    return ACLNN_SUCCESS;
 }

@@ -103,7 +103,7 @@ void call_take_as_nibbles(const Operand *tensor, int axis) {
 }
 
 void call_leave_alone(const Operand *tensor) {
-    binding_of(tensor)->use = 0;
+    if (tensor->given) binding_of(tensor)->use = 0;
 }
 
 void call_only_read(const Operand *tensor) {

@@ -16,6 +16,7 @@ struct Call {
     EnumSet dtypes;          /* those that the declaration gives the operator on this chip, */
     EnumSet result_dtypes;   /* and those that it gives its result */
     bool exact;              /* see exact.h */
+    bool for_any_lengths;    /* the caller will use its workspace again, with other lengths of sequences */
     Planner planner;         /* what a kernel needs to make a job */
     Chain *chain;            /* that new jobs and temporaries go to */
     aclnnStatus rank_status; /* for a rank above 8; a precheck may change it */
@@ -52,6 +53,11 @@ bool call_writes(const Operand *tensor);
 
 /* A row-major tensor in the workspace, through which the jobs of one launch hand values on. */
 View call_temporary(Call *call, const View *shape, aclDataType dtype);
+
+/* Makes the workspace large enough for a job with so much scratch memory. */
+static inline void call_reserve_scratch(Call *call, int64_t bytes) {
+    call->chain->scratch_bytes = max64(call->chain->scratch_bytes, bytes);
+}
 
 /* Temporaries that were made since the mark end with the jobs that have been added so far, and their room is reused. */
 static inline int64_t call_mark_temporaries(const Call *call) {

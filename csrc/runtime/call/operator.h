@@ -73,4 +73,6 @@ static inline const ChipDtypes *operator_dtypes(const Operator *op, const Chip *
 }
 
 aclnnStatus phase_one(const Operator *op, const Passed *passed, uint64_t *workspace_size, aclOpExecutor **executor);
+aclnnStatus phase_one_for_any_lengths(const Operator *op, const Passed *passed, uint64_t *workspace_size,
+                                      aclOpExecutor **executor);
 aclnnStatus phase_two(const Operator *op, void *workspace, uint64_t size, aclOpExecutor *executor, aclrtStream stream);

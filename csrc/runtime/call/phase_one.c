@@ -76,7 +76,8 @@ static void hand_over(Call *call, uint64_t *workspace_size, aclOpExecutor **hand
     *handle = adopted;
 }
 
-aclnnStatus phase_one(const Operator *op, const Passed *passed, uint64_t *workspace_size, aclOpExecutor **executor) {
+static aclnnStatus plan_call(const Operator *op, const Passed *passed, bool for_any_lengths, uint64_t *workspace_size,
+                             aclOpExecutor **executor) {
     FloatMode mode = float_mode_enter();
     int64_t started = settings()->trace ? now_nanoseconds() : 0;
     const Target *target = settings_target();
@@ -84,6 +85,7 @@ aclnnStatus phase_one(const Operator *op, const Passed *passed, uint64_t *worksp
                  .target = target,
                  .chip = target->chip,
                  .exact = exact_is_on(),
+                 .for_any_lengths = for_any_lengths,
                  .planner.threads = settings_threads(),
                  .rank_status = ACLNN_ERR_PARAM_INVALID,
                  .status = settings_verify(ACLNN_ERR_RUNTIME_ERROR, op->name),
@@ -104,4 +106,13 @@ aclnnStatus phase_one(const Operator *op, const Passed *passed, uint64_t *worksp
     }
     float_mode_leave(mode);
     return call.status;
+}
+
+aclnnStatus phase_one(const Operator *op, const Passed *passed, uint64_t *workspace_size, aclOpExecutor **executor) {
+    return plan_call(op, passed, false, workspace_size, executor);
+}
+
+aclnnStatus phase_one_for_any_lengths(const Operator *op, const Passed *passed, uint64_t *workspace_size,
+                                      aclOpExecutor **executor) {
+    return plan_call(op, passed, true, workspace_size, executor);
 }

@@ -18,6 +18,8 @@ from pyaclnn.testing._cases.draws import any_values, uniform, words
 from pyaclnn.testing._cases.model import Case, Slot, Tensor
 
 _PREFIX_MODE, _PATTERN_SIDE = 5, 2048
+_CUTS_TERMS = 2  # a groupType
+_SCALES = 2.0**-12, 2.0**-10  # so that the sums of INT8 products fit FLOAT16
 Stream = np.random.PCG64
 
 
@@ -54,7 +56,8 @@ def _indices(
     def value_of(number_or_name: int | str | None) -> Any:
         return case.args[number_or_name] if isinstance(number_or_name, str) else number_or_name
 
-    table = case.args[into]
+    table = case.args.get(into, 1)
+    table = table[0] if isinstance(table, (list, tuple)) else table or 1
     bound = _extent(table, value_of(axis)) if isinstance(table, Tensor) else table
     may_repeat = distinct_along is None or (unless and case.args[unless])
     along = value_of(distinct_along) if slot.tensor.shape else 0
@@ -86,6 +89,60 @@ def _group_ends(stream: Stream, case: Case, slot: Slot, of: str) -> Array:
     return _cuts(stream, slot.tensor.size, math.prod(case.args[of].shape[:-1])).astype(slot.tensor.numpy_dtype)
 
 
+def _counts(stream: Stream, tensor: Tensor, total: int) -> Array:
+    return np.diff(_cuts(stream, tensor.size, total), prepend=np.uint64(0)).astype(tensor.numpy_dtype)
+
+
+def _group_counts(stream: Stream, case: Case, slot: Slot, of: str) -> Array:
+    return _counts(stream, slot.tensor, math.prod(case.args[of].shape[:-1]))
+
+
+def _group_list(stream: Stream, case: Case, slot: Slot) -> Array:
+    x = case.args["x"]
+    if len(x) > 1:
+        counts: Array = np.array([member.shape[0] for member in x], slot.tensor.numpy_dtype)
+    else:
+        counts = _counts(stream, slot.tensor, x[0].shape[case.args["groupType"] == _CUTS_TERMS])
+    return counts if case.args["groupListType"] else np.cumsum(counts)
+
+
+def _rising_indices(stream: Stream, case: Case, slot: Slot, bound: str) -> Array:
+    return np.sort(_below(stream, slot.tensor, case.args[bound], None))
+
+
+def _permutation(stream: Stream, case: Case, slot: Slot) -> Array:
+    return np.argsort(words(stream, slot.tensor.size), kind="stable").astype(slot.tensor.numpy_dtype)
+
+
+def _scales(stream: Stream, case: Case, slot: Slot) -> Array:
+    if slot.tensor.numpy_dtype.kind not in "iu":
+        return uniform(stream, slot.tensor, *_SCALES)
+    packed = np.empty(slot.tensor.size, slot.tensor.numpy_dtype)
+    run("aclnnTransQuantParamV2", uniform(stream, replace(slot.tensor, dtype=lib.ACL_FLOAT), *_SCALES), None, packed)
+    return packed
+
+
+def _slots(stream: Stream, case: Case, slot: Slot, into: str, tiled_in: str) -> Array:
+    """A matrix of slots has a row for each batch, and those have caches of their own."""
+    cache = case.args[into].shape
+    if len(slot.tensor.shape) == 2:
+        return _below(stream, slot.tensor, cache[2], -1)
+    is_tiled = case.args.get("cacheModeOptional") == tiled_in
+    return _below(stream, slot.tensor, cache[0] * cache[-2 if is_tiled else 1], -1)
+
+
+def _coordinates(stream: Stream, case: Case, slot: Slot, into: str) -> Array:
+    *leading, count = slot.tensor.shape
+    extents = case.args[into].shape[:count]
+    places = _below(stream, replace(slot.tensor, shape=(math.prod(leading),)), math.prod(extents), 0)
+    return np.stack(np.unravel_index(places, extents), -1).astype(slot.tensor.numpy_dtype).ravel()
+
+
+def _run_starts(stream: Stream, case: Case, slot: Slot, of: str, into: str) -> Array:
+    axis = case.args["axis"]
+    return _below(stream, slot.tensor, case.args[into].shape[axis] - case.args[of].shape[axis] + 1, None)
+
+
 def _group_starts(stream: Stream, case: Case, slot: Slot, of: str) -> Array:
     starts = np.append(np.uint64(0), _cuts(stream, slot.tensor.size, case.args[of].size))
     if case.args.get("includeLastOffset") and len(starts) > 2:
@@ -97,7 +154,7 @@ def _repeats(stream: Stream, case: Case, slot: Slot, total: str, axis: str) -> A
     """One number may stand for those of all the slices."""
     wanted = _extent(case.args[total], case.args[axis]) if axis else case.args[total]
     if slot.tensor.size > 1:
-        return np.diff(_cuts(stream, slot.tensor.size, wanted), prepend=np.uint64(0)).astype(slot.tensor.numpy_dtype)
+        return _counts(stream, slot.tensor, wanted)
     repeated = case.args.get("self")
     slices = 1 if repeated is None else _extent(repeated, case.args["dim"]) if "dim" in case.args else repeated.size
     return np.array([wanted // max(slices, 1)], slot.tensor.numpy_dtype)
@@ -160,6 +217,14 @@ _DOMAINS: dict[str, Callable[..., Array]] = {
     "IndexList": _index_list,
     "FlatIndices": _flat_indices,
     "GroupEnds": _group_ends,
+    "GroupCounts": _group_counts,
+    "GroupList": _group_list,
+    "RisingIndices": _rising_indices,
+    "Permutation": _permutation,
+    "Scales": _scales,
+    "Slots": _slots,
+    "Coordinates": _coordinates,
+    "RunStarts": _run_starts,
     "GroupStarts": _group_starts,
     "Repeats": _repeats,
     "BatchSizes": _batch_sizes,

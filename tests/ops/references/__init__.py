@@ -3,7 +3,7 @@
 import importlib
 import pkgutil
 
-HELPERS = {"calls", "common", "maker", "on_a2", "pool_windows", "ref"}
+HELPERS = {"calls", "common", "maker", "named", "on_a2", "pool_windows", "ref"}
 MODULES = [
     importlib.import_module(f"{__name__}.{m.name}") for m in pkgutil.iter_modules(__path__) if m.name not in HELPERS
 ]

@@ -1,4 +1,4 @@
-"""Attention for inference, a batch at a time, and rotary embedding."""
+"""Attention for inference, a batch at a time."""
 
 from typing import NamedTuple
 
@@ -80,22 +80,6 @@ def problems(t):
     yield inputs(t, Inference(shift=t(2, 4, 3, 9)), 3, [0, 9])
 
 
-def rotary(x, cos, sin, mode):
-    """The first of a pair has the second, negated, as its partner, and the second has the first."""
-    places = np.arange(x.shape[-1])
-    if mode == 3:
-        x = np.concatenate([x[..., ::2], x[..., 1::2]], -1)
-    first, second = places.reshape({1: (-1, 2, 1), 2: (2, 2, -1)}.get(mode, (1, 2, -1))).swapaxes(0, 1).reshape(2, -1)
-    partner = np.empty_like(x)
-    partner[..., first], partner[..., second] = -x[..., second], x[..., first]
-    return x * cos + partner * sin
-
-
-def rotations(t):
-    shapes = [((1, 1, 1, 4), (1, 1, 1)), ((2, 5, 3, 44), (1, 5, 1)), ((2, 3, 9, 1024), (2, 1, 9))]
-    return [(t(*x), t(*angles, x[3]), t(*angles, x[3]), mode) for x, angles in shapes for mode in range(4)]
-
-
 REFERENCES = [
     Ref(
         "aclnnFusedInferAttentionScoreV2",
@@ -105,5 +89,4 @@ REFERENCES = [
         cases=lambda t: [arguments(*problem) for problem in problems(t)],
         extremes=False,
     ),
-    Ref("aclnnRotaryPositionEmbedding", rotary, ulps=16, cases=rotations),
 ]

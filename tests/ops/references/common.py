@@ -46,7 +46,30 @@ def log_softmax(x, dim):
     return shifted - np.log(np.exp(shifted).sum(dim, keepdims=True))
 
 
+def softmax(x):
+    return np.exp(log_softmax(x, -1))
+
+
+def silu(x):
+    return x * sigmoid(x)
+
+
+def saturated(values, bits=8):
+    return np.clip(np.rint(values), -(2 ** (bits - 1)), 2 ** (bits - 1) - 1)
+
+
+def with_own_scales(x):
+    """Each row as INT8, and its scale."""
+    scale = np.abs(x).max(-1, keepdims=True) / 127
+    return saturated(np.divide(x, scale, np.zeros_like(x), where=scale > 0)), scale[..., 0]
+
+
+def or_else(value, default):
+    return default if value is None else value
+
+
 ALL = [True] * 3
+UNUSED = np.zeros(0)
 
 
 def adjoint(linear, grad, shape):

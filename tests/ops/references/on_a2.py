@@ -3,8 +3,9 @@
 from functools import partial
 
 import numpy as np
+from support.data import BF16
 
-from . import REFERENCES
+from . import REFERENCES, attention_serving
 from .loss_ctc import ctc
 from .maker import is_real
 from .matmul import quantised_products
@@ -53,17 +54,21 @@ def rotation(x, cos, sin, mode):
     return (x[..., :896], cos[..., :896], sin[..., :896], mode) if is_taken else None
 
 
+def rotation_gradient(dy, cos, sin, x, mode):
+    return (dy, cos, sin, x, mode) if rotation(dy, cos, sin, mode) else None
+
+
 UNDILATED = pooling(WINDOWS[:2], 9, 20)
 
 DIFFERENCES = {
     **{f"aclnn{name}": {"roundings": 2} for name in ("Add", "Rsub", "Rsubs")},
     **{f"aclnn{name}": {"roundings": 16, "extremes": False} for name in ("Addcmul", "Addcdiv")},
     **{f"aclnnRemainder{name}": {"oracle": remainder_or_self} for name in ("TensorTensor", "ScalarTensor")},
-    **{f"aclnnFlashAttentionScore{name}": {"roundings": 1} for name in ("", "V4")},
+    **{f"aclnnFlashAttention{name}": {"roundings": 1} for name in ("Score", "ScoreV4", "VarLenScore")},
+    **{f"aclnnAddRmsNorm{name}": {"roundings": 2} for name in ("Cast", "Quant", "QuantV2")},
     **{f"aclnnInplaceRandom{name}": {"oracle": coarse_integers} for name in ("", "Tensor")},
     "aclnnDivMod": {"cases": moderate_quotients, "extremes": False},
     "aclnnSiluBackward": {"cases": lambda t: [(t(4, 1100), t(4, 1100))], "extremes": False},
-    "aclnnAddRmsNormQuantV2": {"roundings": 2},
     "aclnnCtcLoss": {"oracle": partial(ctc, multiple=8)},
     "aclnnNorm": {"is_float": True},
     "aclnnBatchNorm": {"oracle": lambda *arguments: batch_norm(*arguments, saves_variance=True)},
@@ -72,6 +77,9 @@ DIFFERENCES = {
     "aclnnMaxPool2dWithIndicesBackward": with_gradient(max_pool2d, UNDILATED, max_gradient),
     "aclnnWeightQuantBatchMatmulV2": {"cases": with_float_bias},
     "aclnnRotaryPositionEmbedding": changed_cases("aclnnRotaryPositionEmbedding", rotation),
+    "aclnnRotaryPositionEmbeddingGrad": changed_cases("aclnnRotaryPositionEmbeddingGrad", rotation_gradient),
+    "aclnnApplyRotaryPosEmbV2": {"cases": lambda t: USUAL["aclnnApplyRotaryPosEmbV2"].cases(t)[:2], "roundings": 2},
+    attention_serving.V4: {"cases": attention_serving.cases(attention_serving.V4, BF16)},
     "aclnnBernoulli": changed_cases("aclnnBernoulli", lambda x, chance, *stream: (x, float(chance), *stream)),
 }
 REFERENCES_ON_A2 = [ref._replace(**DIFFERENCES.get(ref.name, {})) for ref in REFERENCES]

@@ -21,4 +21,5 @@ class Ref(NamedTuple):
     skips: tuple = ()  # dtypes that it takes only together with others
     quantises: bool = False  # its integers are rounded reals, so near a tie they may be off by one
     is_float: bool = False  # even its exact golden is computed in FLOAT
+    leaves_rows: bool = False  # of its results as they were, in some cases
     takes_any_data: bool = True  # or else its oracle, or its tolerance, suits only the data of its own cases

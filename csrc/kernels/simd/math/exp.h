@@ -46,6 +46,20 @@ KERNEL_INLINE Numbers real_exp(Numbers x) {
     return exp_of_sum(exp_domain(x), real(0));
 }
 
+/* The same for up to four vectors, in place. They take each step together, so that the core has work while one waits.
+ */
+KERNEL_INLINE void reals_exp(Numbers *x, int count) {
+    Reduced parts[4];
+    UNROLL
+    for (int v = 0; v < count; v++) x[v] = exp_domain(x[v]);
+    UNROLL
+    for (int v = 0; v < count; v++) parts[v] = reduce_by_ln2(x[v], real(0));
+    UNROLL
+    for (int v = 0; v < count; v++) x[v] = 1 + (parts[v].r + parts[v].curve);
+    UNROLL
+    for (int v = 0; v < count; v++) x[v] = scaled_back(x[v], parts[v]);
+}
+
 /* The result is formed at half its size, since 2^n may overflow where it does not. */
 KERNEL_INLINE Numbers real_expm1(Numbers x) {
     Reduced parts = reduce_by_ln2(numbers_limit(x, -40, EXP_OVERFLOWS), real(0));

@@ -1,0 +1,43 @@
+"""Rotary position embedding, in its several forms."""
+
+from declaration import BEFORE_A2, FLOATS, HALVES, INT64, Op
+from parameters import In, Indices, Out, Updated
+
+OPERATORS = [
+    Op("aclnnRotaryPositionEmbedding",
+       "const aclTensor *x, const aclTensor *cos, const aclTensor *sin, int64_t mode, aclTensor *out",
+       header="aclnn_rotary_position_embedding.h", library="transformer",
+       doc="x * cos + (x with each pair turned by a right angle) * sin", dtypes=FLOATS, absent_on=BEFORE_A2,
+       may_be_an_input="out"),
+    Op("aclnnRotaryPositionEmbeddingGrad",
+       ["const aclTensor *dy, const aclTensor *cos, const aclTensor *sin",
+        In("const aclTensor *xOptional", optional=True),
+        "int64_t mode",
+        Out("const aclTensor *dxOut"),
+        Out("const aclTensor *dcosOut"),
+        Out("const aclTensor *dsinOut")],
+       header="aclnn_rotary_position_embedding_grad.h", library="transformer",
+       doc="the gradient of aclnnRotaryPositionEmbedding for x, and if x is given, those for cos and sin",
+       dtypes=FLOATS, absent_on=BEFORE_A2),
+    Op("aclnnApplyRotaryPosEmbV2",
+       [Updated("aclTensor *queryRef"),
+        Updated("aclTensor *keyRef"),
+        "const aclTensor *cos, const aclTensor *sin, int64_t layout, char *rotaryMode"],
+       header="aclnn_apply_rotary_pos_emb_v2.h", library="transformer",
+       doc="the rotary embedding of the query and of the key, in their places", dtypes=FLOATS, absent_on=BEFORE_A2),
+    Op("aclnnInterleaveRope", "const aclTensor *x, const aclTensor *cos, const aclTensor *sin, aclTensor *out",
+       header="aclnn_interleave_rope.h", library="transformer", doc="aclnnRotaryPositionEmbedding in mode 3",
+       dtypes=HALVES, absent_on=BEFORE_A2),
+    Op("aclnnRopeWithSinCosCacheV2",
+       [In("const aclTensor *positions", "*", dtypes=INT64, values=Indices("cosSinCache")),
+        In("const aclTensor *queryIn", "[T, Q]"),
+        In("const aclTensor *keyIn", "[T, K]", like="queryIn"),
+        In("const aclTensor *cosSinCache", "[P, R]", like="queryIn"),
+        In("const aclIntArray *mropeSection", optional=True),
+        "int64_t headSize, bool isNeoxStyle, int64_t cacheMode",
+        Out("aclTensor *queryOut", "[T, Q]", like="queryIn"),
+        Out("aclTensor *keyOut", "[T, K]", like="queryIn")],
+       header="aclnn_rope_with_sin_cos_cache_v2.h", library="transformer",
+       doc="the rotary embedding of the query and of the key, with angles that are looked up by position",
+       dtypes=FLOATS, misfit=True, absent_on=BEFORE_A2),
+]  # fmt: skip
