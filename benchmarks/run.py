@@ -12,6 +12,7 @@ from pathlib import Path
 
 import attention
 import composed
+import fused
 import general
 import numpy as np
 import torch
@@ -23,7 +24,7 @@ import pyaclnn
 from pyaclnn.testing import golden
 
 PROBE_ROUNDS = 25
-BESIDE_PYTORCH = {"general": general.ROWS, "attention": attention.ROWS}
+BESIDE_PYTORCH = {"general": general.ROWS, "attention": attention.ROWS, "fused": fused.ROWS}
 
 # The calls of probes.c in its order, each with the decimals to show.
 PROBED_CALLS = {
@@ -157,7 +158,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--probes", required=True, help="the program built from probes.c")
     parser.add_argument("--chart", type=Path, required=True)
-    parts = [*SUITES, *BESIDE_PYTORCH, "composed", "variants"]
+    parts = [*SUITES, *BESIDE_PYTORCH, "integers", "composed", "variants"]
     parser.add_argument("--only", nargs="+", choices=parts, default=parts)
     arguments = parser.parse_args()
 
@@ -166,6 +167,8 @@ def main() -> None:
     peak = run_probes(arguments.probes)
     results = {suite: run_suite(suite, peak) for suite in SUITES if suite in arguments.only}
     results |= {suite: run_beside_pytorch(suite) for suite in BESIDE_PYTORCH if suite in arguments.only}
+    if "integers" in arguments.only:
+        fused.run_integer_products()
     if "composed" in arguments.only:
         composed.run()
     if "variants" in arguments.only:
