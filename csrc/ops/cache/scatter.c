@@ -29,7 +29,7 @@ static bool check_run(Call *call, const InplaceScatterUpdateArguments *a, int *a
     REQUIRE(call, a->indices->view.rank == 1, INVALID,
             "indices has shape %s, but this library computes only those of rank 1", shape_text(&a->indices->view).text);
     *axis = (int)(a->axis < 0 ? a->axis + data->rank : a->axis);
-    REQUIRE(call, a->axis > -data->rank && a->axis<data->rank && * axis> 0, MISFIT,
+    REQUIRE(call, *axis > 0 && a->axis > -data->rank && a->axis < data->rank, MISFIT,
             "axis is %" PRId64 "; it must name an axis of data, %s, and not the first", a->axis, shape_text(data).text);
     View expected = *data;
     expected.shape[0] = a->indices->view.shape[0];

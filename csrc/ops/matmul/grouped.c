@@ -144,8 +144,7 @@ static bool take_vectors(Call *call, const Arguments *a, int64_t member, const O
     return true;
 }
 
-/* The product of these rows of x with one member of the weights, as kernels/matmul/grouped.h has it, but for its
- * output. */
+/* The product of these rows of x with one member of the weights, as grouped.h has it, but without its output. */
 static bool take_member(Call *call, const Arguments *a, const Operand *x, View rows, int64_t member, Matmul *matmul) {
     const Operand *weight = a->weight.at[member];
     const Operand own = *weight; /* taking its blocks changes its view */
