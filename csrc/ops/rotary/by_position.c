@@ -23,8 +23,8 @@ static bool check_sections(Call *call, const Arguments *a, int64_t pairs) {
         is_known |= sections->length == 3 + !!known[i][3] &&
                     !memcmp(sections->at, known[i], (size_t)sections->length * sizeof **known);
     REQUIRE(call, is_known, MISFIT,
-            "mropeSection is %s; it must be [16, 24, 24], [24, 20, 20], [8, 12, 12], [11, 11, 10], or in "
-            "cacheMode 0 [16, 16, 16, 16]",
+            "mropeSection is %s; it must be [0, 0, 0] for no sections, [16, 24, 24], [24, 20, 20], [8, 12, 12], "
+            "[11, 11, 10], or in cacheMode 0 [16, 16, 16, 16]",
             ints_text(sections).text);
     int64_t sum = 0;
     for (int64_t i = 0; i < sections->length; i++) sum += sections->at[i];
