@@ -29,7 +29,9 @@ for_reals = for_numbers + files(
   'resize/nearest.typed.c',
   'sort/gate.typed.c',
 )
-for_floats = for_reals + files('attention/few_rows.typed.c', 'norm/add_layer_norm.typed.c')
+for_floats = for_reals + files(
+  'attention/few_rows.typed.c', 'norm/add_layer_norm.typed.c', 'norm/group_norm_silu.typed.c',
+)
 typed_sources = {'f32': for_floats, 'f64': for_reals, 'i64': for_numbers, 'widened': [], 'narrow': []}
 foreach number : typed_sources.keys()
   foreach name, text : generated['formulas' / number]

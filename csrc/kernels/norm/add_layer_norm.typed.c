@@ -62,7 +62,7 @@ KERNEL_INLINE void add_and_standardise(const LineBlock *block, double epsilon, a
 }
 
 void PER_ISA(add_and_standardise_loop)(const LineBlock *block) {
-    const AddedStandardising *settings = block->settings;
+    const NarrowStandardising *settings = block->settings;
     if (settings->dtype == ACL_BF16)
         add_and_standardise(block, settings->epsilon, ACL_BF16);
     else

@@ -24,16 +24,21 @@ typedef struct {
 /* x, weight, bias; y, mean (one), rstd (one) */
 LineLoop EACH_REAL(standardise_loop);
 
-/*
- * x1, x2, weight, bias; y, mean (one), rstd (one), x. It is that loop for x = x1 + x2, with the same bits. All but the
- * statistics lie where they are, in one dtype of 16 bits, and x may be left out. It needs a line of FLOAT as scratch.
- */
+/* For the next two, whose large tensors lie where they are, in one dtype of 16 bits. */
 typedef struct {
     double epsilon;
     aclDataType dtype;
-} AddedStandardising;
+    int64_t run;
+} NarrowStandardising;
 
+/*
+ * x1, x2, weight, bias; y, mean (one), rstd (one), x. It is standardise_loop for x = x1 + x2, with the same bits. The
+ * weight and the bias have that dtype too, and x may be left out. It needs a line of FLOAT as scratch.
+ */
 LineLoop EACH_ISA(add_and_standardise_loop);
+
+/* x as FLOAT, weight, bias, x; y, mean (one), rstd (one). It gives the bits of standardise_loop followed by SILU. */
+LineLoop EACH_ISA(standardise_with_silu_loop);
 
 /*
  * grad, x, weight, mean (one), rstd (one); grad_x, and partial sums of grad_weight and grad_bias. Layer normalisation

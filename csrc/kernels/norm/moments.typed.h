@@ -1,5 +1,4 @@
-/* The mean and the variance of a line, for the loops that standardise it. The variance takes a pass of its own, so
- * nothing cancels. */
+/* The mean and the variance of a line. The variance takes a pass of its own, so nothing cancels. */
 #pragma once
 
 #include "kernels/engine/lines.typed.h"

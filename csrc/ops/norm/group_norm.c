@@ -67,6 +67,44 @@ static bool check_silu_form(Call *call, const GroupNormSiluArguments *a, Groups 
            check_shaped(call, a->rstd_out, model, per_group, "N by group");
 }
 
+/* Shorter channels would leave most lanes of its loop empty. */
+static bool suits_one_loop(const Standardised *norm) {
+    enum { SHORTEST_RUN = 32 };
+    return dtype_size(norm->x->dtype) == 2 && norm->settings.run >= SHORTEST_RUN && view_is_contiguous(norm->x) &&
+           view_is_contiguous(norm->out);
+}
+
+static bool add_in_one_loop(Call *call, const Standardised *norm) {
+    NarrowStandardising own = {.epsilon = norm->settings.epsilon, .dtype = norm->x->dtype, .run = norm->settings.run};
+    int64_t runs = norm->length / own.run;
+    return add_lines(
+        call, (Lines){.loop = ISA_CHOICE(standardise_with_silu_loop),
+                      .settings = &own,
+                      .settings_size = sizeof own,
+                      .count = norm->lines,
+                      .inputs = {each_line(norm->x, norm->length, ACL_FLOAT), each_line(norm->weight, runs, ACL_FLOAT),
+                                 each_line(norm->bias, runs, ACL_FLOAT), lines_in_place(norm->x, norm->length)},
+                      .outputs = {lines_in_place(norm->out, norm->length), each_line(norm->mean, 1, ACL_FLOAT),
+                                  each_line(norm->rstd, 1, ACL_FLOAT)}});
+}
+
+static bool add_in_blocks(Call *call, const Standardised *whole) {
+    for (RowLoop rows = begin_rows(call, whole->x, 2); next_rows(&rows);) {
+        Source own = rows_of_view(&rows, *whole->x), out = rows_of_view(&rows, *whole->out);
+        Standardised norm = *whole;
+        norm.x = own.tensor;
+        norm.weight = rows_of_view(&rows, *whole->weight).tensor;
+        norm.bias = rows_of_view(&rows, *whole->bias).tensor;
+        norm.out = own.given ? new_tensor(call, own.tensor, ACL_FLOAT).tensor : NULL;
+        norm.mean = rows_of_view(&rows, *whole->mean).tensor;
+        norm.rstd = rows_of_view(&rows, *whole->rstd).tensor;
+        norm.lines = call->status ? 0 : view_count(norm.mean);
+        if (add_standardised(call, &norm))
+            call_add_job(call, swish_job(&call->planner, SILU, NULL, norm.out, NULL, out.tensor, NULL));
+    }
+    return !call->status;
+}
+
 bool plan_group_norm_silu(Call *call, const GroupNormSiluArguments *a) {
     const View *self = &a->self->view;
     Groups groups = {self->shape[0], self->shape[1], view_count_axes(self, 2, self->rank), a->group};
@@ -81,22 +119,17 @@ bool plan_group_norm_silu(Call *call, const GroupNormSiluArguments *a) {
         view_reshape(&factors[i], SHAPE(1, groups.groups, runs));
         view_broadcast(&factors[i], SHAPE(groups.samples, groups.groups, runs));
     }
-    for (RowLoop rows = begin_rows(call, shape, 2); next_rows(&rows);) {
-        Source own = rows_of_view(&rows, x), normalised = own.given ? new_tensor(call, own.tensor, ACL_FLOAT) : NOTHING;
-        Standardised norm = {.x = own.tensor,
-                             .weight = rows_of_view(&rows, factors[0]).tensor,
-                             .bias = rows_of_view(&rows, factors[1]).tensor,
-                             .length = runs * groups.positions,
-                             .settings = {.run = groups.positions, .epsilon = a->eps},
-                             .out = normalised.tensor,
-                             .mean = rows_of(&rows, a->mean_out).tensor,
-                             .rstd = rows_of(&rows, a->rstd_out).tensor};
-        norm.lines = call->status ? 0 : view_count(norm.mean);
-        Source activated = rows_of_view(&rows, out);
-        if (add_standardised(call, &norm))
-            call_add_job(call, swish_job(&call->planner, SILU, NULL, normalised.tensor, NULL, activated.tensor, NULL));
-    }
-    return add_write_back(call, &out, &a->out->view);
+    Standardised norm = {.x = &x,
+                         .weight = &factors[0],
+                         .bias = &factors[1],
+                         .lines = groups.samples * groups.groups,
+                         .length = runs * groups.positions,
+                         .settings = {.run = groups.positions, .epsilon = a->eps},
+                         .out = &out,
+                         .mean = &a->mean_out->view,
+                         .rstd = &a->rstd_out->view};
+    return !call->status && (suits_one_loop(&norm) ? add_in_one_loop : add_in_blocks)(call, &norm) &&
+           add_write_back(call, &out, &a->out->view);
 }
 
 /* The gradient heeds only the number of elements. */

@@ -130,7 +130,7 @@ static bool has_dense_halves(const AddLayerNormArguments *a) {
 }
 
 static bool add_in_one_pass(Call *call, const AddLayerNormArguments *a, int64_t length) {
-    AddedStandardising own = {a->epsilon, dtype_of(a->x1)};
+    NarrowStandardising own = {.epsilon = a->epsilon, .dtype = dtype_of(a->x1)};
     LineOperand gamma = lines_in_place(&a->gamma->view, length), beta = lines_in_place(&a->beta->view, length);
     gamma.shared = beta.shared = true;
     return add_lines(
