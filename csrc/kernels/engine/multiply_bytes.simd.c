@@ -31,7 +31,7 @@ static void pack_left(Rectangle part, Rows words) {
             put_words(row + k / TERMS_PER_WORD, words_load(terms + k));
         for (; k < part.columns; k += TERMS_PER_WORD)
             row[k / TERMS_PER_WORD] = word_of(terms + k * part.column_stride, part.column_stride, part.columns - k);
-        for (int64_t i = 0; DOT_BIAS && i < k; i++) sum += (uint32_t)((const int8_t *)row)[i];
+        for (int64_t i = 0; DOT_BIAS > 0 && i < k; i++) sum += (uint32_t)((const int8_t *)row)[i];
         row[k / TERMS_PER_WORD] = -(sum * DOT_BIAS);
     }
 }
@@ -107,7 +107,7 @@ KERNEL_INLINE void multiply_tile(const ByteProduct *product, int64_t row, int64_
         UNROLL
         for (int v = 0; v < VECTORS; v++)
             sums[r][v] = (product->resume ? (Bits)vec_load(earlier + v * LANES) : (Bits){0}) +
-                         (DOT_BIAS ? left[r * pitch + words] : 0);
+                         (DOT_BIAS > 0 ? left[r * pitch + words] : 0);
     }
     for (const uint32_t *end = left + words; left < end; left++, right += STRIP) {
         Vec factors[VECTORS];

@@ -35,9 +35,17 @@ KERNEL_INLINE Halves vec_to_half(Vec value) {
 
 enum { DOT_BIAS = 0 };
 
-/* The compiler is not told of the dot product, so that it uses it nowhere else. */
+/*
+ * This is sdot. The compiler is not told of it, so that it uses it nowhere else. An assembler takes its name only once
+ * it has been switched to another architecture, which could undo the user's own choice, so it is encoded here.
+ */
 KERNEL_INLINE Bits words_dot(Bits a, Bits b, Bits sum) {
-    __asm__(".arch_extension dotprod\n\tsdot %0.4s, %1.16b, %2.16b" : "+w"(sum) : "w"(a), "w"(b));
+    __asm__(".irp n,0,1,2,3,4,5,6,7,8,9,10,11,12,13,14,15,16,17,18,19,20,21,22,23,24,25,26,27,28,29,30,31\n"
+            ".equ .Lnumber_of_v\\n, \\n\n"
+            ".endr\n"
+            ".inst 0x4E809400 | .Lnumber_of_%0 | (.Lnumber_of_%1 << 5) | (.Lnumber_of_%2 << 16)"
+            : "+w"(sum)
+            : "w"(a), "w"(b));
     return sum;
 }
 KERNEL_INLINE bool has_words_dot(void) {

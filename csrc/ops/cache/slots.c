@@ -47,7 +47,8 @@ static bool check_paged_cache(Call *call, const Operand *cache, const Operand *t
         return check_shape(call, MISFIT, cache, SHAPE(blocks, size, heads, features),
                            "[blocks, size, heads, head size]");
     if (!check_rank(call, MISFIT, cache, 4, 5) || !check_not_empty(call, MISFIT, cache)) return false;
-    int64_t strip = call->exact ? cache->view.shape[cache->view.rank - 1] : STRIP_BYTES / dtype_size(dtype_of(cache));
+    int64_t strip =
+        call->exact ? cache->view.shape[cache->view.rank - 1] : STRIP_BYTES / max64(dtype_size(dtype_of(cache)), 1);
     REQUIRE(call, features % strip == 0, MISFIT,
             "%s has shape %s; in PA_NZ the size of a head must be a multiple of %" PRId64, tokens->name,
             shape_text(&tokens->view).text, strip);

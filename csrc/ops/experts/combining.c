@@ -23,13 +23,13 @@ static bool add_picked_rows(Call *call, LineLoop *loop, PickedRows rows, const V
 }
 
 /* Without weights, each is 1. */
-static bool add_weighted_rows(Call *call, PickedRows rows, Source places, Source weights, Source out) {
+static bool add_weighted_rows(Call *call, PickedRows rows, Source places, Source weights, const View *out) {
     if (call->status) return false;
     View factors =
         weights.given ? *source_view(call, weights) : constant_view(call, of_real(1), call_dtype(call, ACL_FLOAT));
     view_broadcast(&factors, shape_of(places));
     return add_picked_rows(call, REAL_CHOICE(weighted_rows_loop, rows.table.dtype), rows, source_view(call, places),
-                           &factors, out.tensor);
+                           &factors, out);
 }
 
 /* Gives the places as [tokens, experts]. One past the last row is a pair that was dropped. */
@@ -47,7 +47,7 @@ static bool add_unpermuted(Call *call, const Operand *permuted, const View *plac
                            const Operand *out) {
     PickedRows rows = {permuted->view, has_quirk(call, SKIPS_PAIRS_WITHOUT_WEIGHT)};
     return check_shape(call, MISFIT, out, SHAPE(places->shape[0], rows.table.shape[1]), "a row for each token") &&
-           add_weighted_rows(call, rows, of(places), of_operand(weights), of_operand(out));
+           add_weighted_rows(call, rows, of(places), of_operand(weights), &out->view);
 }
 
 static int64_t experts_per_token(const Operand *weights) {
@@ -96,7 +96,7 @@ static bool add_row_gradients(Call *call, const MoeTokenUnpermuteGradArguments *
         weights = rows_at(call, &by_pair, column);
     }
     return add_weighted_rows(call, (PickedRows){.table = a->unpermuted_tokens_grad->view},
-                             COMPUTE(call, FORMULA(floor_div), column, of_integer(each)), weights, of(out));
+                             COMPUTE(call, FORMULA(floor_div), column, of_integer(each)), weights, out);
 }
 
 static bool add_weight_gradients(Call *call, const MoeTokenUnpermuteGradArguments *a, const View *places) {
@@ -168,9 +168,10 @@ static bool check_final_addends(Call *call, const Finalising *a, const View *pla
 }
 
 static Source weighted_rows(Call *call, const View *table, Source places, Source weights) {
-    Source sums = call->status ? NOTHING : new_tensor(call, SHAPE(places.tensor->shape[0], table->shape[1]), ACL_FLOAT);
-    add_weighted_rows(call, (PickedRows){.table = *table}, places, weights, sums);
-    return sums;
+    if (call->status) return NOTHING;
+    View sums = call_temporary(call, SHAPE(places.tensor->shape[0], table->shape[1]), ACL_FLOAT);
+    add_weighted_rows(call, (PickedRows){.table = *table}, places, weights, &sums);
+    return kept(call, sums);
 }
 
 bool plan_moe_finalize_routing_v2(Call *call, const Finalising *a) {

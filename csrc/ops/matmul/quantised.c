@@ -65,13 +65,15 @@ static bool check_dtypes(Call *call, const Arguments *a) {
     return true;
 }
 
-static bool check_matrices(Call *call, const Arguments *a, Factors *factors) {
+static bool check_matrix(Call *call, const Arguments *a, const Operand *matrix) {
     enum { HIGHEST_RANK = 6 };
-    for (const Operand *const *matrix = TENSORS(a->x1, a->x2); *matrix; matrix++)
-        if (!check_rank(call, INVALID, *matrix, 2, HIGHEST_RANK) ||
-            (has_quirk(call, REFUSES_EMPTY_FACTORS) && !check_not_empty(call, INVALID, *matrix)) ||
-            (has_words(a) && !check_innermost_extent(call, *matrix)))
-            return false;
+    return check_rank(call, INVALID, matrix, 2, HIGHEST_RANK) &&
+           (!has_quirk(call, REFUSES_EMPTY_FACTORS) || check_not_empty(call, INVALID, matrix)) &&
+           (!has_words(a) || check_innermost_extent(call, matrix));
+}
+
+static bool check_matrices(Call *call, const Arguments *a, Factors *factors) {
+    if (!check_matrix(call, a, a->x1) || !check_matrix(call, a, a->x2)) return false;
     *factors = (Factors){.matmul = {.left = a->transpose_x1 ? transposed(a->x1->view) : a->x1->view,
                                     .right = a->transpose_x2 ? transposed(a->x2->view) : a->x2->view,
                                     .finish.alpha = 1}};

@@ -90,17 +90,19 @@ static bool add_in_one_loop(Call *call, const Standardised *norm) {
 
 static bool add_in_blocks(Call *call, const Standardised *whole) {
     for (RowLoop rows = begin_rows(call, whole->x, 2); next_rows(&rows);) {
-        Source own = rows_of_view(&rows, *whole->x), out = rows_of_view(&rows, *whole->out);
         Standardised norm = *whole;
-        norm.x = own.tensor;
+        norm.x = rows_of_view(&rows, *whole->x).tensor;
         norm.weight = rows_of_view(&rows, *whole->weight).tensor;
         norm.bias = rows_of_view(&rows, *whole->bias).tensor;
-        norm.out = own.given ? new_tensor(call, own.tensor, ACL_FLOAT).tensor : NULL;
         norm.mean = rows_of_view(&rows, *whole->mean).tensor;
         norm.rstd = rows_of_view(&rows, *whole->rstd).tensor;
-        norm.lines = call->status ? 0 : view_count(norm.mean);
+        Source out = rows_of_view(&rows, *whole->out);
+        if (call->status) continue;
+        View normalised = call_temporary(call, norm.x, ACL_FLOAT);
+        norm.out = &normalised;
+        norm.lines = view_count(norm.mean);
         if (add_standardised(call, &norm))
-            call_add_job(call, swish_job(&call->planner, SILU, NULL, norm.out, NULL, out.tensor, NULL));
+            call_add_job(call, swish_job(&call->planner, SILU, NULL, &normalised, NULL, out.tensor, NULL));
     }
     return !call->status;
 }

@@ -35,8 +35,7 @@ static bool check_sections(Call *call, const Arguments *a, int64_t pairs) {
 }
 
 static bool check_widths(Call *call, const Arguments *a, int64_t turned) {
-    enum { UNIT_BYTES = 64, EXACT_UNIT = 16 };
-    int64_t unit = call->exact ? EXACT_UNIT : UNIT_BYTES / dtype_size(dtype_of(a->query_in));
+    int64_t unit = dtype_size(dtype_of(a->query_in)) == 2 ? 32 : 16; /* 64 bytes, and an exact call counts as FLOAT */
     REQUIRE(call, turned > 0 && turned <= a->head_size && turned % unit == 0 && a->head_size % unit == 0, MISFIT,
             "headSize is %" PRId64 " and a row of cosSinCache has %" PRId64
             " values; both must be positive multiples of %" PRId64 ", and the second no larger",

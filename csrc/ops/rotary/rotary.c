@@ -57,11 +57,9 @@ static bool check_heads_per_position(Call *call, const View *x, const View *angl
     return true;
 }
 
-static bool check_dtypes(Call *call, const Operand *x, const Operand *const *others) {
-    if (!check_dtype(call, x)) return false;
-    for (; *others; others++)
-        if ((*others)->given && !check_same_dtype(call, *others, x)) return false;
-    return check_public_formats(call);
+static bool check_dtypes(Call *call, const Operand *x, const Operand *cos, const Operand *sin, const Operand *other) {
+    return check_dtype(call, x) && check_same_dtype(call, cos, x) && check_same_dtype(call, sin, x) &&
+           check_same_dtype(call, other, x) && check_public_formats(call);
 }
 
 static bool check_angles(Call *call, const Operand *x, const Operand *cos, const Operand *sin) {
@@ -83,8 +81,8 @@ static bool check_rotation(Call *call, const Operand *x, const Operand *cos, con
 }
 
 bool plan_rotary_position_embedding(Call *call, const RotaryPositionEmbeddingArguments *a) {
-    if (!check_dtypes(call, a->x, TENSORS(a->cos, a->sin, a->out)) ||
-        !check_rank(call, MISFIT, a->x, PACKED_RANK, RANK) || !check_same_shape(call, MISFIT, a->out, a->x))
+    if (!check_dtypes(call, a->x, a->cos, a->sin, a->out) || !check_rank(call, MISFIT, a->x, PACKED_RANK, RANK) ||
+        !check_same_shape(call, MISFIT, a->out, a->x))
         return false;
     return is_empty(a->x) || (check_rotation(call, a->x, a->cos, a->sin, a->mode) &&
                               add_rotation(call, (Rotary){a->x->view, a->cos->view, a->sin->view, a->out->view,
@@ -124,7 +122,7 @@ static bool add_angle_gradients(Call *call, const RotaryPositionEmbeddingGradArg
 
 bool plan_rotary_position_embedding_grad(Call *call, const RotaryPositionEmbeddingGradArguments *a) {
     const Operand *x = a->x_optional, *outputs[] = {a->dcos_out, a->dsin_out};
-    if (!check_dtypes(call, a->dy, TENSORS(a->cos, a->sin, x, a->dx_out)) ||
+    if (!check_dtypes(call, a->dy, a->cos, a->sin, a->dx_out) || (x->given && !check_same_dtype(call, x, a->dy)) ||
         !check_rank(call, MISFIT, a->dy, PACKED_RANK, RANK) || !check_same_shape(call, MISFIT, a->dx_out, a->dy) ||
         (x->given && !check_same_shape(call, MISFIT, x, a->dy)))
         return false;
@@ -165,9 +163,9 @@ static bool check_limits_in_place(Call *call, const ApplyRotaryPosEmbV2Arguments
 static bool check_shapes_in_place(Call *call, const ApplyRotaryPosEmbV2Arguments *a) {
     int rank = a->layout == TND ? PACKED_RANK : RANK, heads = a->layout == BNSD ? 1 : rank - 2,
         batch = a->layout == SBND;
-    const Operand *const *tensors = TENSORS(a->query_ref, a->key_ref, a->cos);
-    for (; *tensors; tensors++)
-        if (!check_rank(call, MISFIT, *tensors, rank, rank)) return false;
+    if (!check_rank(call, MISFIT, a->query_ref, rank, rank) || !check_rank(call, MISFIT, a->key_ref, rank, rank) ||
+        !check_rank(call, MISFIT, a->cos, rank, rank))
+        return false;
     View key = a->query_ref->view, angles = key;
     key.shape[heads] = a->key_ref->view.shape[heads];
     angles.shape[heads] = 1;
@@ -183,7 +181,7 @@ static bool check_shapes_in_place(Call *call, const ApplyRotaryPosEmbV2Arguments
 
 bool plan_apply_rotary_pos_emb_v2(Call *call, const ApplyRotaryPosEmbV2Arguments *a) {
     int mode;
-    if (!check_dtypes(call, a->query_ref, TENSORS(a->key_ref, a->cos, a->sin)) ||
+    if (!check_dtypes(call, a->query_ref, a->cos, a->sin, a->key_ref) ||
         !check_range_as(call, MISFIT, "layout", a->layout, BSND, TND) ||
         !check_choice(call, MISFIT, "rotaryMode", a->rotary_mode, CHOICES("half", "interleave", "quarter"), &mode) ||
         !check_shapes_in_place(call, a) ||
@@ -210,7 +208,7 @@ static bool check_interleaved_limits(Call *call, const InterleaveRopeArguments *
 }
 
 bool plan_interleave_rope(Call *call, const InterleaveRopeArguments *a) {
-    if (!check_dtypes(call, a->x, TENSORS(a->cos, a->sin, a->out)) || !check_rank(call, MISFIT, a->x, RANK, RANK) ||
+    if (!check_dtypes(call, a->x, a->cos, a->sin, a->out) || !check_rank(call, MISFIT, a->x, RANK, RANK) ||
         !check_same_shape(call, MISFIT, a->out, a->x))
         return false;
     return (has_quirk(call, HAS_FEWER_FORMS)

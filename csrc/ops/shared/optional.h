@@ -12,8 +12,9 @@ static inline bool has_elements(const Operand *tensor) {
     return tensor->given && !is_empty(tensor);
 }
 
-/* Refuses the tensors that select a `mode` which this library lacks. */
 #define TENSORS(...) ((const Operand *const[]){__VA_ARGS__, NULL})
+
+/* Refuses the tensors that select a `mode` which this library lacks. */
 static inline bool check_left_out(Call *call, const char *mode, const Operand *const *tensors) {
     for (; *tensors; tensors++)
         REQUIRE(call, !has_elements(*tensors), INVALID, "%s is given, but this library does not compute %s",
