@@ -1,5 +1,4 @@
-/* Plans each group at the launch, in scratch memory, so that it gets the method and the bits of a product of its own.
- */
+/* Plans each group at the launch, so that it gets the method and the bits of a product of its own. */
 #include "kernels/matmul/grouped.h"
 
 #include "kernels/matmul/plan.h"

@@ -54,7 +54,9 @@ static bool check_members(Call *call, const Arguments *a, const Operands *list, 
     if (!check_list_length(call, INVALID, list->name, list->length, &a->weight)) return false;
     for (int64_t i = 0; i < list->length; i++)
         if (!check_dtype_among(call, list->at[i], dtypes)) return false;
-    return true;
+    const View *weight = &a->weight.at[0]->view;
+    bool lacks_columns = weight->rank > 0 && weight->shape[weight->rank - 1] == 0;
+    return is_used(list) || list == &a->weight || lacks_columns || check_not_empty(call, INVALID, list->at[0]);
 }
 
 static bool check_integer_dtypes(Call *call, const Arguments *a) {

@@ -150,6 +150,8 @@ PRODUCTS = [
                ({"weight": [bytes_(2, 4, 3)], "antiquant_scale_optional": [zeros(2, 3)]}, INVALID,
                 "antiquantOffsetOptional", A2),
                ({"weight": [bytes_(2, 4, 3)]}, INVALID, "antiquantScaleOptional"),
+               ({"weight": [bytes_(2, 4, 3)], "antiquant_scale_optional": [zeros(0)],
+                 "antiquant_offset_optional": [zeros(2, 3)]}, INVALID, r"antiquantScaleOptional\[0\] has shape"),
                ({"activation_input_optional": [zeros(1)]}, INVALID, "must be NULL"),
                ({"dyn_quant_scale_out_optional": [floats(1)]}, INVALID, "dynQuantScaleOutOptional"),
                ({"act_type": 1}, INVALID, LATER),
