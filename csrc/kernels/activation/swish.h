@@ -1,5 +1,4 @@
-/* The maps of b * s and of its gradients, where s is the sigmoid of b times a slope. Their operands are those of glu.h.
- */
+/* The maps of b * s and its gradients, where s is the sigmoid of b times a slope. Their operands are as in glu.h. */
 #pragma once
 
 #include "kernels/activation/glu.h"

@@ -21,7 +21,7 @@ bool plan_scatter_nd_update(Call *call, const ScatterNdUpdateArguments *a) {
     return pick_slices(call, table, &picks, &indexing) &&
            check_shape(call, INVALID, a->updates, &indexing.table,
                        "the leading axes of indices, and then the other axes of varRef") &&
-           add_indexing(call, &indexing, SCATTER_REPLACE, &a->updates->view);
+           (is_empty(a->var_ref) || add_indexing(call, &indexing, SCATTER_REPLACE, &a->updates->view));
 }
 
 static bool check_run(Call *call, const InplaceScatterUpdateArguments *a, int *axis) {

@@ -85,7 +85,7 @@ static bool check_row_gradients(Call *call, const MoeTokenUnpermuteGradArguments
 /* Each row finds its pair, so that threads never meet in one. A row that no pair has gets zeros. */
 static bool add_row_gradients(Call *call, const MoeTokenUnpermuteGradArguments *a, int64_t each) {
     const View *out = &a->permuted_tokens_grad_out->view;
-    if (view_count(out) == 0) return true;
+    if (view_count(out) == 0 || is_empty(a->sorted_indices)) return add_fill(call, of_real(0), out);
     View pairs = call_temporary(call, SHAPE(out->shape[0]), ACL_INT64),
          all = counting_to(call, a->sorted_indices->view.shape[0], ACL_INT64);
     add_fill(call, of_integer(-1), &pairs);

@@ -12,8 +12,7 @@ static inline bool add_rotation(Call *call, Rotary rotary) {
     return call_add_job(call, rotary_job(&call->planner, &rotary));
 }
 
-/* The first or the second member of each pair. The last axis becomes two: the halves that pair apart, and their pairs.
- */
+/* The first or the second member of each pair. The last axis becomes two: the runs, and the pairs in each. */
 static inline View pair_members(View view, Pairing pairing, bool second) {
     int64_t spans = pairing == PAIRS_OF_QUARTERS ? 2 : 1, pairs = view.shape[view.rank - 1] / spans / 2;
     View shape = view;

@@ -46,8 +46,7 @@ KERNEL_INLINE Numbers real_exp(Numbers x) {
     return exp_of_sum(exp_domain(x), real(0));
 }
 
-/* The same for up to four vectors, in place. They take each step together, so that the core has work while one waits.
- */
+/* The same for up to four vectors, in place. They take each step together, which keeps the core busy. */
 KERNEL_INLINE void reals_exp(Numbers *x, int count) {
     Reduced parts[4];
     UNROLL
