@@ -43,7 +43,11 @@ def test_the_seed_decides_dropout_in_attention():
 @pytest.mark.parametrize(
     ("mistake", "words"),
     [
-        (lambda x: torch.tensor(1.0) >= x, "aclnnLessScalar"),
+        pytest.param(
+            lambda x: torch.tensor(1.0) >= x,
+            "aclnnLessScalar",
+            marks=pytest.mark.skipif("950" in os.environ["ACLNN_REF_SOC"], reason="it takes another operator there"),
+        ),
         (lambda x: x.index_select(0, torch.tensor([7]).npu()), r"aclnnIndexSelect: index\[0\] is 7"),
         (lambda x: torch.nn.functional.glu(x.long()), "aclnnGlu: self has dtype INT64"),
     ],
