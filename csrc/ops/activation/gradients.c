@@ -1,6 +1,5 @@
 /* The gradients of the activation functions. The gradient of the result comes first among the inputs. */
 #include <math.h>
-#include <string.h>
 
 #include "ops/activation.generated.h"
 
@@ -58,9 +57,8 @@ bool gelu_gradient_rules(Call *call, Elementwise *e) {
 }
 
 bool plan_gelu_backward_v2(Call *call, const GeluBackwardV2Arguments *a) {
-    bool is_tanh = !strcmp(a->approximate, "tanh");
-    REQUIRE(call, is_tanh || !strcmp(a->approximate, "none"), INVALID,
-            "approximate is \"%s\"; it must be \"none\" or \"tanh\"", a->approximate);
+    int is_tanh;
+    if (!check_choice(call, INVALID, "approximate", a->approximate, CHOICES("none", "tanh"), &is_tanh)) return false;
     Elementwise e = {.formula = is_tanh ? FORMULA(gelu_tanh_gradient) : FORMULA(gelu_gradient),
                      .input_count = 2,
                      .inputs = {{.tensor = a->grad_output}, {.tensor = a->self}},
