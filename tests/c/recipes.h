@@ -391,6 +391,7 @@ static const Recipe RECIPES[] = {
     {"DropoutGenMaskV2Tensor", "8,n 0.3 1/l 1/l 4b *", 0},
     {"DropoutDoMask", "n,A 16n/u 0.3", 0},
     {"DropoutV3", "n,A ! 0.3 a 4b", 0},
+    {"DropoutV3Tensor", "n,A ! 0.3 1/l 1/l 4b", 0},
     {"DropoutV3Grad", "n,128 16n/u 1.5", 0},
     {"InplaceRandomWithoutFromTo", "n,A a 4b", 0},
     {"InplaceRandomWithoutFromToTensor", "n,A 1/l 1/l 4b", 0},
@@ -400,5 +401,6 @@ static const Recipe RECIPES[] = {
     {"NormalTensorFloat", "n,A 1.5 a 4b", 0},
     {"NormalTensorTensor", "n,A A a 4b", NO_SIGNS},
     {"SimThreadExponential", "n,8 8n 1.5 a 4b", 0},
+    {"StatelessExponentialTensor", "n,8 1/l 1/l 4b 1.5", 0},
     {"RReluWithNoise", "n,A n,A 0.1 0.4 0:1 a 4b", 0},
 };

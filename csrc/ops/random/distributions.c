@@ -56,16 +56,25 @@ bool plan_normal_tensor_tensor(Call *call, const NormalTensorTensorArguments *a)
                               draw_from(a->seed, a->offset), a->out);
 }
 
+static bool plan_exponential(Call *call, const Operand *self, double rate, Draw draw) {
+    REQUIRE(call, rate > 0, INVALID, "lambda is %g; it must be above 0", rate);
+    draw.distribution = DRAW_EXPONENTIAL;
+    draw.b = 1 / rate;
+    return check_dtype(call, self) && check_whole_blocks(call, (int64_t)draw.stream.offset) &&
+           add_draw(call, &draw, &self->view);
+}
+
 bool plan_sim_thread_exponential(Call *call, const SimThreadExponentialArguments *a) {
     int64_t count = view_count(&a->self_ref->view);
-    REQUIRE(call, a->lambda_ > 0, INVALID, "lambda is %g; it must be above 0", a->lambda_);
     REQUIRE(call, a->count == count, INVALID,
             "count is %" PRId64 "; it must be the number of elements in selfRef, %" PRId64, a->count, count);
-    Draw draw = draw_from(a->seed, a->offset);
-    draw.distribution = DRAW_EXPONENTIAL;
-    draw.b = 1 / a->lambda_;
-    return check_dtype(call, a->self_ref) && check_whole_blocks(call, a->offset) &&
-           add_draw(call, &draw, &a->self_ref->view);
+    return plan_exponential(call, a->self_ref, a->lambda_, draw_from(a->seed, a->offset));
+}
+
+bool plan_stateless_exponential_tensor(Call *call, const StatelessExponentialTensorArguments *a) {
+    Draw draw;
+    return draw_from_tensors(call, a->seed_tensor, a->offset_tensor, a->offset, &draw) &&
+           plan_exponential(call, a->self_ref, a->lambda_, draw);
 }
 
 static bool plan_uniform(Call *call, const Operand *self, double from, double to, Draw draw) {

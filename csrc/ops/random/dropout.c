@@ -69,12 +69,23 @@ bool plan_dropout_do_mask(Call *call, const DropoutDoMaskArguments *a) {
            add_dropout(call, a->self, a->mask, a->prob, a->out);
 }
 
+static bool plan_mask_and_dropout(Call *call, const Operand *input, const Operand *noise_shape, double dropped,
+                                  Draw draw, const Operand *out, const Operand *mask) {
+    REQUIRE(call, !noise_shape->given, INVALID, "optionalNoiseShape is given; it must be NULL");
+    return check_probability(call, "p", dropped) && check_whole_blocks(call, (int64_t)draw.stream.offset) &&
+           check_dropout(call, input, mask, false, out) && add_mask(call, draw, dropped, mask) &&
+           add_dropout(call, input, mask, dropped, out);
+}
+
 bool plan_dropout_v3(Call *call, const DropoutV3Arguments *a) {
-    REQUIRE(call, !a->optional_noise_shape->given, INVALID, "optionalNoiseShape is given; it must be NULL");
-    return check_probability(call, "p", a->p) && check_whole_blocks(call, a->offset) &&
-           check_dropout(call, a->input, a->mask_out, false, a->out) &&
-           add_mask(call, draw_from(a->seed, a->offset), a->p, a->mask_out) &&
-           add_dropout(call, a->input, a->mask_out, a->p, a->out);
+    return plan_mask_and_dropout(call, a->input, a->optional_noise_shape, a->p, draw_from(a->seed, a->offset), a->out,
+                                 a->mask_out);
+}
+
+bool plan_dropout_v3_tensor(Call *call, const DropoutV3TensorArguments *a) {
+    Draw draw;
+    return draw_from_tensors(call, a->seed_tensor, a->offset_tensor, a->offset, &draw) &&
+           plan_mask_and_dropout(call, a->input, a->optional_noise_shape, a->p, draw, a->out, a->mask_out);
 }
 
 bool plan_dropout_v3_grad(Call *call, const DropoutV3GradArguments *a) {

@@ -48,6 +48,10 @@ def coins(shape, chance, *stream):
     return (words(shape, *stream) + 0.5) / 2**32 < chance
 
 
+def exponential(x, rate, *stream):
+    return -np.log((words(x.shape, *stream) + 0.5) / 2**32) / rate
+
+
 def mask(shape, dropped, *stream):
     return np.packbits(coins(-(-int(np.prod(shape)) // 128) * 128, 1 - dropped, *stream), bitorder="little")
 
@@ -127,6 +131,9 @@ REFERENCES = [
         cases=lambda t: [(t(5, 70), bits(t), 0.75)]),
     Ref("aclnnDropoutV3", lambda x, _, p, *stream: (masked(x, kept := mask(x.shape, p, *stream), 1 / (1 - p)), kept),
         cases=lambda t: [(t(5, 701), None, 0.5, 5, 8)]),
+    Ref("aclnnDropoutV3Tensor",
+        lambda x, _, p, *stream: (masked(x, kept := mask(x.shape, p, *stream), 1 / (1 - p)), kept),
+        cases=lambda t: [(t(5, 701), None, 0.5, *from_tensors()()[1:])]),
     Ref("aclnnDropoutV3Grad", masked, cases=lambda t: [(t(5, 70), bits(t), 1.5)]),
     Ref("aclnnNormalFloatFloat", lambda *a: normal(a[-1], *a[:-1]), example=lambda: (1, 2, 5, 8, centres()),
         **IN_FLOAT),
@@ -135,8 +142,9 @@ REFERENCES = [
     Ref("aclnnNormalTensorTensor", around, example=lambda: (centres(), spread(), 5, 8), **IN_FLOAT),
     Ref("aclnnInplaceRandomWithoutFromTo", any_integers, ulps=0, example=from_numbers()),
     Ref("aclnnInplaceRandomWithoutFromToTensor", any_integers, ulps=0, example=from_tensors()),
-    Ref("aclnnSimThreadExponential", lambda x, _, rate, *stream: -np.log((words(x.shape,
-        *stream) + 0.5) / 2**32) / rate,
+    Ref("aclnnStatelessExponentialTensor", lambda x, *rest: exponential(x, rest[-1], *rest[:-1]),
+        example=lambda: (*from_tensors()(), 1.5)),
+    Ref("aclnnSimThreadExponential", lambda x, _, *rest: exponential(x, *rest),
         example=from_numbers(5 * 701, 1.5)),
     Ref("aclnnMultinomialTensor", classes, extremes=False,
         cases=lambda t: [(t.positive(5, 70), 9, again, *from_tensors()()[1:]) for again in (False, True)]),

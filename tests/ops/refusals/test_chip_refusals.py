@@ -57,6 +57,7 @@ CALLS = {
     "NanToNum": (lambda: ops.nan_to_num(ones("f4"), 0, 1, -1), 161002, [P310, FIRST_910], [A2]),
     "Dot": (lambda: ops.dot(f32(1), f32(1)), 161002, [B310], [P310, A2]),
     "BatchNorm": (lambda: ops.batch_norm(ones("f4"), *[None] * 4, True, 0.1, 1e-5), 161002, [B310], [P310, A2]),
+    "DropoutV3Tensor": (lambda: ops.dropout_v3_tensor(ones("f4"), None, 0.5, [1], [4], 0), 161002, [A2], [A5, None]),
     "DropoutV3": (lambda: ops.dropout_v3(ones("f4"), None, 0.5, 0, 0), 161002, [A2], [A5, None]),
     "InplaceCopy FLOAT8 widens": (lambda: ops.inplace_copy(ones("f2"), ones(E4M3)), 0, [], [A5, None]),
     "InplaceCopy narrows to FLOAT8": (lambda: ops.inplace_copy(ones(E4M3), ones("f2")), 161002, [A5, None], []),
