@@ -15,7 +15,8 @@ bench-operators bench-torch-npu: export MKL_ENABLE_INSTRUCTIONS ?= AVX512_E3
 IN_PARALLEL := --numprocesses auto --maxprocesses 4 --dist worksteal
 C_FILES = $(shell git ls-files '*.c' '*.h')
 on_each_product = for soc in Ascend910B3 Ascend950PR_9599; do pyaclnn run --soc $$soc -- $(CLIENTS)/bin/python $(1) || exit; done
-LLAMA_OPTIONS := -DGGML_CANN=on -DSOC_TYPE=Ascend910B3 -DCMAKE_INSTALL_LIBDIR=llama_cpp/lib -DLLAVA_BUILD=OFF
+LLAMA_OPTIONS := -DGGML_CANN=on -DSOC_TYPE=Ascend910B3 -DCMAKE_INSTALL_LIBDIR=llama_cpp/lib -DLLAVA_BUILD=OFF \
+    -DUSE_ACL_GRAPH=ON
 
 SHELL := bash
 .SHELLFLAGS := -o pipefail -c

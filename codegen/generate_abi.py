@@ -9,7 +9,7 @@ import cffi
 _NOT_FOR_CFFI = [
     r"/\*.*?\*/",
     r"^#ifdef .*?^#endif",  # C++ linkage and the export attribute
-    r"^#(?!define \w+ \d+U?$)[^\n]*",  # every directive but the integer constants
+    r"^#(?!define \w+ \d+U? *$)[^\n]*",  # every directive but the integer constants
     r"\b(ACL_FUNC_VISIBILITY|ACLNN_API)\b",
 ]
 

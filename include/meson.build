@@ -12,5 +12,5 @@ subdir('aclnnop')
 subdir('aclnnop/level2')
 
 # The headers that declare something, each after those that it needs.
-declaring_headers = files('acl/acl_base_rt.h', 'acl/error_codes/rt_error_codes.h', 'acl/acl_rt.h', 'aclnn/acl_meta.h',
-  'aclnn/aclnn_base.h', 'aclnn/opdev/op_errno.h', 'aclnn_ref.h') + operator_headers
+declaring_headers = files('acl/acl_base_rt.h', 'acl/error_codes/rt_error_codes.h', 'acl/acl_rt.h', 'acl/acl_prof.h',
+  'aclnn/acl_meta.h', 'aclnn/aclnn_base.h', 'aclnn/opdev/op_errno.h', 'aclnn_ref.h') + operator_headers

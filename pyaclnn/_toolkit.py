@@ -19,6 +19,8 @@ _VENDOR_LIBRARIES = (
     # torch_npu looks in these for an operator that we lack, and would otherwise find a real toolkit's.
     *("aclnn_ops_infer", "aclnn_ops_train", "aclnn_math", "aclnn_sparse", "aclnn_fft", "aclnn_rand"),
     *("hccl", "ge_runner", "graph", "acl_tdt_channel"),
+    # The profilers of PyTorch and torch_npu write no trace unless they can open these.
+    *("mspti", "msprofiler", "ascend_hal"),
 )
 _EMPTY_FOLDERS = ("opp/lib64", "runtime", "compiler")
 

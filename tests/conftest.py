@@ -32,6 +32,13 @@ def device():
 
 
 @pytest.fixture
+def fresh_device():
+    ok(lib.aclrtSetDevice(0))
+    yield
+    lib.aclrtResetDeviceForce(0)
+
+
+@pytest.fixture
 def command(tmp_path, monkeypatch, capsys):
     """Runs a line of the pyaclnn command in an empty folder, and gives its status and all that it printed."""
     monkeypatch.chdir(tmp_path)

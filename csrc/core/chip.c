@@ -16,7 +16,7 @@ static const Chip ascend910b = {.bit = ATLAS_A2,
                                 .hf32_fraction_bits = 11,
                                 .default_stream_has_failure_mode = true,
                                 .copies_2d_on_device = true};
-static const Chip ascend910 = {.bit = ASCEND910, .saturates = true, .pads_allocations = true};
+static const Chip ascend910 = {.bit = ASCEND910, .saturates = true, .pads_allocations = true, .lacks_graphs = true};
 static const Chip ascend310p = {.bit = ASCEND310P, .saturates = true, .pads_allocations = true};
 static const Chip ascend310b = {
     .bit = ASCEND310B, .hf32_fraction_bits = 11, .saturates = true, .pads_allocations = true};

@@ -29,7 +29,7 @@ typedef struct {
     /* Its FLOAT16 results, and the cube unit's narrowing, turn Inf into the largest finite value, and NaN into 0. */
     bool saturates;
     bool pads_allocations; /* aclrtMalloc rounds a size up to 32 bytes, and adds 32 more */
-    bool default_stream_has_failure_mode, copies_2d_on_device;
+    bool default_stream_has_failure_mode, copies_2d_on_device, lacks_graphs;
 } Chip;
 
 /* The dtypes that an operator takes on some chips. A list of these ends with one that has no chips. */

@@ -1,6 +1,7 @@
 #include "core/error.h"
 
 #include <stdio.h>
+#include <string.h>
 
 /* Two buffers, so that a message that was handed out survives the next failure. */
 static _Thread_local struct {
@@ -28,13 +29,19 @@ int fail(int status, const char *function, const char *format, ...) {
     text_vappend(message, MESSAGE_CAPACITY, format, arguments);
     va_end(arguments);
     /* Scripts search a device's logs for this tag. */
-    if (status == ACLNN_ERR_PARAM_NULLPTR || status == ACLNN_ERR_PARAM_INVALID)
-        text_append(message, MESSAGE_CAPACITY, " [AclNN_Parameter_Error(EZ1001)]");
+    const char *tag = " [AclNN_Parameter_Error(EZ1001)]";
+    if ((status == ACLNN_ERR_PARAM_NULLPTR || status == ACLNN_ERR_PARAM_INVALID) && !strstr(message, tag))
+        text_append(message, MESSAGE_CAPACITY, "%s", tag);
     /* torch_npu reports this code in place of an operator's, so one from an earlier failure would mislead. */
     if (is_operator_code(status)) errors.runtime_code = 0;
     if (is_runtime_code(status)) errors.runtime_code = status;
     errors.pending = true;
     return status;
+}
+
+void error_add_to_message(const char *cause) {
+    char *message = errors.messages[errors.current];
+    if (!strstr(message, cause)) text_append(message, MESSAGE_CAPACITY, "; and %s", cause);
 }
 
 const char *error_peek_message(void) {

@@ -13,6 +13,9 @@ enum { MESSAGE_CAPACITY = 2048 };
 /* Stores "function: message" and returns `status`. */
 int fail(int status, const char *function, const char *format, ...) PRINTF_LIKE(3) __attribute__((cold));
 
+/* Adds one more cause to the message of the failure that was just stored, unless that has it already. */
+void error_add_to_message(const char *cause);
+
 /* The stored message; NULL if it was taken already. */
 const char *error_take_message(void);
 const char *error_peek_message(void);

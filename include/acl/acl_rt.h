@@ -2,8 +2,9 @@
  *
  * Every function is thread-safe and leaves a message for aclGetRecentErrMsg when it fails. A NULL out-pointer or
  * required handle gives 100000, and a destroyed stream or event 107017. "Needs a context" means 107002 on a thread
- * without one. A NULL stream is the current context's default stream. Work is done before its call returns, but a
- * program must still synchronise as it would on a device: ACLNN_REF_CHECK=1 verifies that it does.
+ * without one. A NULL stream is the current context's default stream. Work is done before its call returns, unless
+ * something unfinished is ahead of it on its stream. So a program must synchronise as it would on a device, and
+ * ACLNN_REF_CHECK=1 verifies that it does.
  */
 #ifndef ACLNN_REF_ACL_ACL_RT_H
 #define ACLNN_REF_ACL_ACL_RT_H
@@ -38,6 +39,22 @@ extern "C" {
 #define ACL_STREAM_DEVICE_USE_ONLY 32U
 #define ACL_CONTINUE_ON_FAILURE 0U
 #define ACL_STOP_ON_FAILURE 1U
+
+#define ACL_NOTIFY_DEFAULT 0U
+
+/* What aclrtValueWait waits for, with x the 64 bits at its address. */
+#define ACL_STREAM_WAIT_VALUE_GEQ 0U /* (int64_t)(x - value) >= 0 */
+#define ACL_STREAM_WAIT_VALUE_EQ 1U  /* x == value */
+#define ACL_STREAM_WAIT_VALUE_AND 2U /* (x & value) != 0 */
+#define ACL_STREAM_WAIT_VALUE_NOR 3U /* ~(x | value) != 0 */
+
+/** A graph of captured work, a group of its tasks, and a flag between two streams. */
+typedef void *aclmdlRI;
+typedef void *aclrtTaskGrp;
+typedef void *aclrtNotify;
+
+typedef void (*aclrtCallback)(void *userData);
+typedef void (*aclrtHostFunc)(void *args);
 
 /** The direction of a copy. The pointers decide, but on a product see aclrtMemcpyAsync. */
 typedef enum aclrtMemcpyKind {
@@ -97,6 +114,38 @@ typedef enum aclrtStreamStatus {
     ACL_STREAM_STATUS_NOT_READY = 1,
     ACL_STREAM_STATUS_RESERVED = 65535
 } aclrtStreamStatus;
+
+/** The attributes of a stream. */
+typedef enum aclrtStreamAttr {
+    ACL_STREAM_ATTR_FAILURE_MODE = 1,
+    ACL_STREAM_ATTR_FLOAT_OVERFLOW_CHECK = 2,
+    ACL_STREAM_ATTR_USER_CUSTOM_TAG = 3,
+    ACL_STREAM_ATTR_CACHE_OP_INFO = 4,
+    ACL_STREAM_ATTR_PRIORITY = 5
+} aclrtStreamAttr;
+
+/** Their values, in the same order. */
+typedef union aclrtStreamAttrValue {
+    uint64_t failureMode;
+    uint32_t overflowSwitch, userCustomTag, cacheOpInfoSwitch, streamPriority, reserve[4];
+} aclrtStreamAttrValue;
+
+/** Whether a callback holds up its stream. */
+typedef enum aclrtCallbackBlockType { ACL_CALLBACK_NO_BLOCK = 0, ACL_CALLBACK_BLOCK = 1 } aclrtCallbackBlockType;
+
+/** Whose blocking copies and sets a capture forbids: every thread's, the capturing thread's, or nobody's. */
+typedef enum aclmdlRICaptureMode {
+    ACL_MODEL_RI_CAPTURE_MODE_GLOBAL = 0,
+    ACL_MODEL_RI_CAPTURE_MODE_THREAD_LOCAL = 1,
+    ACL_MODEL_RI_CAPTURE_MODE_RELAXED = 2
+} aclmdlRICaptureMode;
+
+/** The answer of aclmdlRICaptureGetInfo. */
+typedef enum aclmdlRICaptureStatus {
+    ACL_MODEL_RI_CAPTURE_STATUS_NONE = 0,
+    ACL_MODEL_RI_CAPTURE_STATUS_ACTIVE = 1,
+    ACL_MODEL_RI_CAPTURE_STATUS_INVALIDATED = 2
+} aclmdlRICaptureStatus;
 
 /** The answer of aclrtQueryEvent. */
 typedef enum aclrtEventStatus {
@@ -195,7 +244,7 @@ typedef struct aclrtPhysicalMemProp {
 /** Checks the settings and the optional JSON file. A repeated call adds a reference and gives 100002. */
 ACL_FUNC_VISIBILITY aclError aclInit(const char *configPath);
 
-/** Drops every reference of aclInit, and frees nothing. A second call in a row gives 100037. */
+/** Drops every reference of aclInit. It frees nothing and stops no work. A second call in a row gives 100037. */
 ACL_FUNC_VISIBILITY aclError aclFinalize(void);
 
 /** Drops one reference of aclInit (100037 if there is none) and stores the rest, unless refCount is NULL. */
@@ -247,7 +296,7 @@ ACL_FUNC_VISIBILITY aclError aclrtGetDeviceCount(uint32_t *count);
  */
 ACL_FUNC_VISIBILITY aclError aclrtSetDevice(int32_t deviceId);
 
-/** Drops a reference (507007 if there is none). The last one destroys the default context and its streams. */
+/** Drops a reference (507007 if there is none). The last one ends the default context, as aclrtDestroyContext does. */
 ACL_FUNC_VISIBILITY aclError aclrtResetDevice(int32_t deviceId);
 
 /** As aclrtResetDevice, but drops every reference. */
@@ -262,8 +311,11 @@ ACL_FUNC_VISIBILITY aclError aclrtGetPrimaryCtxState(int32_t deviceId, uint32_t 
 /** The figures of the target's card. The default target has 20 AI cores, 40 vector cores and 192 MiB of L2 cache. */
 ACL_FUNC_VISIBILITY aclError aclGetDeviceCapability(uint32_t deviceId, aclDeviceInfo deviceInfo, int64_t *value);
 
-/** Waits for every stream of the current context. Needs a context. */
+/** Synchronises every stream of the current context, and returns the first failure. Needs a context. */
 ACL_FUNC_VISIBILITY aclError aclrtSynchronizeDevice(void);
+
+/** As aclrtSynchronizeDevice, with a timeout as for streams. */
+ACL_FUNC_VISIBILITY aclError aclrtSynchronizeDeviceWithTimeout(int32_t timeout);
 
 /** Stores 1 for two different devices, since all share the host's memory. Equal ids give 100000. */
 ACL_FUNC_VISIBILITY aclError aclrtDeviceCanAccessPeer(int32_t *canAccessPeer, int32_t deviceId, int32_t peerDeviceId);
@@ -277,7 +329,7 @@ ACL_FUNC_VISIBILITY aclError aclrtDeviceDisablePeerAccess(int32_t peerDeviceId);
 /** Makes a context and makes it current on this thread. */
 ACL_FUNC_VISIBILITY aclError aclrtCreateContext(aclrtContext *context, int32_t deviceId);
 
-/** Destroys a context with its streams. A device's default context gives 107002. */
+/** Destroys a context, and its streams as aclrtDestroyStream does. A device's default context gives 107002. */
 ACL_FUNC_VISIBILITY aclError aclrtDestroyContext(aclrtContext context);
 
 /** Makes a context current on this thread. A destroyed one gives 107000. */
@@ -306,26 +358,40 @@ ACL_FUNC_VISIBILITY aclError aclrtStreamGetFlags(aclrtStream stream, uint32_t *f
 /** The priority that the stream was made with. */
 ACL_FUNC_VISIBILITY aclError aclrtStreamGetPriority(aclrtStream stream, uint32_t *priority);
 
-/** Waits for the stream, then destroys it. A stream of another context gives 107003, and a default stream 107000. */
+/**
+ * Synchronises the stream and destroys it, even if the synchronise fails. Work that is stuck behind a wait is dropped
+ * after 10 seconds at most. A stream of another context gives 107003, and a default stream 107000.
+ */
 ACL_FUNC_VISIBILITY aclError aclrtDestroyStream(aclrtStream stream);
 
-/** As aclrtDestroyStream, without the wait. */
+/** As aclrtDestroyStream, without the wait. Work that has not started is dropped. */
 ACL_FUNC_VISIBILITY aclError aclrtDestroyStreamForce(aclrtStream stream);
 
-/** Waits for the stream, which may belong to any context. 207000 if it waits for a record that has not happened. */
+/**
+ * Waits for the work that is on the stream, which may belong to any context, and returns the failure of any that was
+ * queued. It gives 507046 if it can never end, if no stream has had work for 30 seconds, or after Ctrl-C.
+ */
 ACL_FUNC_VISIBILITY aclError aclrtSynchronizeStream(aclrtStream stream);
 
-/** As aclrtSynchronizeStream. timeout is in milliseconds, or -1 for no limit; other values give 107000. */
+/** As aclrtSynchronizeStream. timeout is in milliseconds, or -1 for no limit; others give 107000, and expiry 507046. */
 ACL_FUNC_VISIBILITY aclError aclrtSynchronizeStreamWithTimeout(aclrtStream stream, int32_t timeout);
 
-/** Whether the stream is idle. To the checker, the answer COMPLETE is as good as a synchronise. */
+/** Whether the stream is idle. To the checker, COMPLETE is as good as a synchronise, but it reports no failure. */
 ACL_FUNC_VISIBILITY aclError aclrtStreamQuery(aclrtStream stream, aclrtStreamStatus *status);
 
-/** Records bit 0 of mode. Going from ACL_STOP_ON_FAILURE back to continuing gives 207000. */
+/** Under ACL_STOP_ON_FAILURE, a failure of queued work stays for good. Going back to continuing gives 207000. */
 ACL_FUNC_VISIBILITY aclError aclrtSetStreamFailureMode(aclrtStream stream, uint64_t mode);
 
 /** Accepts 0 and 1. It changes no result, and the functions that would read a stream's overflow status are absent. */
 ACL_FUNC_VISIBILITY aclError aclrtSetStreamOverflowSwitch(aclrtStream stream, uint32_t flag);
+
+/** The first two attributes are those of the functions above. The others are kept, and bear on no result. */
+ACL_FUNC_VISIBILITY aclError aclrtSetStreamAttribute(aclrtStream stream, aclrtStreamAttr stmAttrType,
+                                                     aclrtStreamAttrValue *value);
+
+/** What the attribute was set to, or else 0. An unknown attribute gives 107000. */
+ACL_FUNC_VISIBILITY aclError aclrtGetStreamAttribute(aclrtStream stream, aclrtStreamAttr stmAttrType,
+                                                     aclrtStreamAttrValue *value);
 
 /* ---- Events ---- */
 
@@ -342,7 +408,7 @@ ACL_FUNC_VISIBILITY aclError aclrtCreateEventWithFlag(aclrtEvent *event, uint32_
 /** Makes an "Ex" event, which needs no reset. flag is a mix as above, or ACL_EVENT_IPC alone. */
 ACL_FUNC_VISIBILITY aclError aclrtCreateEventExWithFlag(aclrtEvent *event, uint32_t flag);
 
-/** Destroys an event without waiting for it. */
+/** Destroys an event without waiting for it. A stream that still needs its next record fails with 107017. */
 ACL_FUNC_VISIBILITY aclError aclrtDestroyEvent(aclrtEvent event);
 
 /** Marks the work queued on the stream so far, and the time. The latest record counts. Needs a context. */
@@ -351,16 +417,19 @@ ACL_FUNC_VISIBILITY aclError aclrtRecordEvent(aclrtEvent event, aclrtStream stre
 /** Makes later waits wait for the next record. Ex and timing-only events give 207000. Needs a context. */
 ACL_FUNC_VISIBILITY aclError aclrtResetEvent(aclrtEvent event, aclrtStream stream);
 
-/** Orders the stream's later work after the event's record. Timing-only events give 207000. Needs a context. */
+/**
+ * Holds the stream's later work until the event's record is reached. For an event of aclrtCreateEventWithFlag, that
+ * record may be still to come. Timing-only events give 207000. Needs a context.
+ */
 ACL_FUNC_VISIBILITY aclError aclrtStreamWaitEvent(aclrtStream stream, aclrtEvent event);
 
-/** Waits for the event's record. An event that was never recorded succeeds at once. */
+/** Waits for the event's record, and returns any failure ahead of it. An event without a record succeeds at once. */
 ACL_FUNC_VISIBILITY aclError aclrtSynchronizeEvent(aclrtEvent event);
 
-/** As aclrtSynchronizeEvent, with a timeout as for streams. */
+/** As aclrtSynchronizeEvent, with a timeout as for streams. Expiry gives 507047. */
 ACL_FUNC_VISIBILITY aclError aclrtSynchronizeEventWithTimeout(aclrtEvent event, int32_t timeout);
 
-/** COMPLETE once the event is recorded, and always for an Ex event. */
+/** COMPLETE once the event's latest record is reached, and for an Ex event that has none. */
 ACL_FUNC_VISIBILITY aclError aclrtQueryEventStatus(aclrtEvent event, aclrtEventRecordedStatus *status);
 
 /** The older query: COMPLETE even before a record. Ex events give 207000. */
@@ -368,6 +437,88 @@ ACL_FUNC_VISIBILITY aclError aclrtQueryEvent(aclrtEvent event, aclrtEventStatus 
 
 /** Host milliseconds between two records: 507000 if one is missing, 107006 if an event keeps no time. */
 ACL_FUNC_VISIBILITY aclError aclrtEventElapsedTime(float *ms, aclrtEvent startEvent, aclrtEvent endEvent);
+
+/* ---- Notifies and values: each function but aclrtDestroyNotify needs a context ---- */
+
+/** Makes a flag that is clear. flag must be ACL_NOTIFY_DEFAULT. */
+ACL_FUNC_VISIBILITY aclError aclrtCreateNotify(aclrtNotify *notify, uint64_t flag);
+
+/** Destroys a notify, as aclrtDestroyEvent does an event. */
+ACL_FUNC_VISIBILITY aclError aclrtDestroyNotify(aclrtNotify notify);
+
+/** Sets the flag, after the stream's earlier work. */
+ACL_FUNC_VISIBILITY aclError aclrtRecordNotify(aclrtNotify notify, aclrtStream stream);
+
+/** Holds the stream until the flag is set, and clears it. After timeout seconds, unless 0, it fails with 107019. */
+ACL_FUNC_VISIBILITY aclError aclrtWaitAndResetNotify(aclrtNotify notify, aclrtStream stream, uint32_t timeout);
+
+/** Writes 64 bits, after the stream's earlier work. devAddr is aligned to 8 and in an allocation, and flag is 0. */
+ACL_FUNC_VISIBILITY aclError aclrtValueWrite(void *devAddr, uint64_t value, uint32_t flag, aclrtStream stream);
+
+/** Holds the stream until the 64 bits at such an address meet flag, which is an ACL_STREAM_WAIT_VALUE_ constant. */
+ACL_FUNC_VISIBILITY aclError aclrtValueWait(void *devAddr, uint64_t value, uint32_t flag, aclrtStream stream);
+
+/* ---- Host code on a stream: each function but aclrtProcessReport needs a context ---- */
+
+/** Calls fn on a thread of the library, after the stream's earlier work and before its later work. */
+ACL_FUNC_VISIBILITY aclError aclrtLaunchHostFunc(aclrtStream stream, aclrtHostFunc fn, void *args);
+
+/** Names the thread, by its pthread_t, that runs the stream's callbacks. A second thread gives 107011. */
+ACL_FUNC_VISIBILITY aclError aclrtSubscribeReport(uint64_t threadId, aclrtStream stream);
+
+/** Undoes that. It gives 107011 for a stream without such a thread, and 107012 for another thread. */
+ACL_FUNC_VISIBILITY aclError aclrtUnSubscribeReport(uint64_t threadId, aclrtStream stream);
+
+/** Hands fn to the subscribed thread, after the stream's earlier work. Without such a thread it gives 107015. */
+ACL_FUNC_VISIBILITY aclError aclrtLaunchCallback(aclrtCallback fn, void *userData, aclrtCallbackBlockType blockType,
+                                                 aclrtStream stream);
+
+/**
+ * Runs this thread's next callback. timeout is in milliseconds, or -1 for no limit, and expiry gives 507012. A call
+ * without a limit also ends, with 107012, when the thread's last stream is unsubscribed or destroyed.
+ */
+ACL_FUNC_VISIBILITY aclError aclrtProcessReport(int32_t timeout);
+
+/* ---- Graphs. A NULL stream can replay and update a graph, but not capture one. ---- */
+
+/** From now on, the stream's work joins a new graph and does not run. Needs a context. 207000 on Ascend910. */
+ACL_FUNC_VISIBILITY aclError aclmdlRICaptureBegin(aclrtStream stream, aclmdlRICaptureMode mode);
+
+/** Ends the capture, on the stream that began it. If that fails, modelRI gets NULL. Needs a context. */
+ACL_FUNC_VISIBILITY aclError aclmdlRICaptureEnd(aclrtStream stream, aclmdlRI *modelRI);
+
+/** Whether the stream is capturing, and into which graph. Either output may be NULL, but not both. */
+ACL_FUNC_VISIBILITY aclError aclmdlRICaptureGetInfo(aclrtStream stream, aclmdlRICaptureStatus *status,
+                                                    aclmdlRI *modelRI);
+
+/** Swaps *mode with this thread's, which starts as GLOBAL. A RELAXED thread may copy and set during any capture. */
+ACL_FUNC_VISIBILITY aclError aclmdlRICaptureThreadExchangeMode(aclmdlRICaptureMode *mode);
+
+/** Hands the graph's work to the stream. 107000 if memory that it uses was freed since. Needs a context. */
+ACL_FUNC_VISIBILITY aclError aclmdlRIExecuteAsync(aclmdlRI modelRI, aclrtStream stream);
+
+/** Waits for the graph's replays, and destroys it with its task groups. After 10 seconds it gives 107037 instead. */
+ACL_FUNC_VISIBILITY aclError aclmdlRIDestroy(aclmdlRI modelRI);
+
+/** The number by which messages name the graph. No two graphs of a process share one. */
+ACL_FUNC_VISIBILITY aclError aclmdlRIGetId(aclmdlRI modelRI, uint32_t *modelRIId);
+
+/** Writes the graph's tasks to a file, as a Chrome trace in JSON. It is the same whatever the flags. */
+ACL_FUNC_VISIBILITY aclError aclmdlRIDebugJsonPrint(aclmdlRI modelRI, const char *path, uint32_t flags);
+
+/** Prints that trace on stderr. */
+ACL_FUNC_VISIBILITY aclError aclmdlRIDebugPrint(aclmdlRI modelRI);
+
+/** The launches, copies and sets that are captured between these two calls form a group. Both need a context. */
+ACL_FUNC_VISIBILITY aclError aclmdlRICaptureTaskGrpBegin(aclrtStream stream);
+ACL_FUNC_VISIBILITY aclError aclmdlRICaptureTaskGrpEnd(aclrtStream stream, aclrtTaskGrp *handle);
+
+/**
+ * The launches, copies and sets between these two calls do not run. They replace those of the group, one for one,
+ * after the stream's earlier work. Any other number of them gives 507000 and changes nothing. Both need a context.
+ */
+ACL_FUNC_VISIBILITY aclError aclmdlRICaptureTaskUpdateBegin(aclrtStream stream, aclrtTaskGrp handle);
+ACL_FUNC_VISIBILITY aclError aclmdlRICaptureTaskUpdateEnd(aclrtStream stream);
 
 /* ---- Memory: a copy or set of zero bytes succeeds before any check; all but the frees need a context ---- */
 
@@ -380,7 +531,7 @@ ACL_FUNC_VISIBILITY aclError aclrtMallocAlign32(void **devPtr, size_t size, aclr
 /** As aclrtMalloc. */
 ACL_FUNC_VISIBILITY aclError aclrtMallocCached(void **devPtr, size_t size, aclrtMemMallocPolicy policy);
 
-/** Frees device memory without waiting for queued work. NULL gives 100000, any other wrong pointer 107000. */
+/** Frees device memory. Queued work that uses it will fail. NULL gives 100000, any other wrong pointer 107000. */
 ACL_FUNC_VISIBILITY aclError aclrtFree(void *devPtr);
 
 /** Allocates pinned host memory, which asynchronous copies use without waiting. */

@@ -1,18 +1,38 @@
 /* Sequences of runtime calls on handles that may be live, stale, NULL or of another kind. The checker is on. */
+#include <pthread.h>
+
 #include "aclnnop/aclnn_cat.h"
 #include "aclnnop/aclnn_glu.h"
 #include "aclnnop/aclnn_rms_norm.h"
 #include "cases.h"
 
-enum { SLOTS = 4, MAX_CALLS = 200, HOST_BYTES = 512 };
-typedef enum { CONTEXT, STREAM, EVENT, TENSOR, TENSOR_LIST, INT_ARRAY, EXECUTOR, BUFFER, MEMORY, KINDS } ObjectKind;
+enum { SLOTS = 4, MAX_CALLS = 200, HOST_BYTES = 512, PAGE = 2 << 20, RESERVED_PAGES = 2 };
+
+/* Those before MEMORY are handles. */
+typedef enum {
+    CONTEXT,
+    STREAM,
+    EVENT,
+    NOTIFY,
+    GRAPH,
+    TASK_GROUP,
+    TENSOR,
+    TENSOR_LIST,
+    INT_ARRAY,
+    EXECUTOR,
+    BUFFER,
+    PHYSICAL,
+    MEMORY,
+    RESERVATION,
+    KINDS
+} ObjectKind;
 
 static Entropy entropy;
 static void *slots[KINDS][SLOTS];
 static struct {
     ObjectKind kind;
     void *handle;
-} made[MAX_CALLS];
+} made[MAX_CALLS + KINDS * SLOTS];
 static int made_count;
 
 /* Larger than anything that a call can reach, since nothing can check plain host memory. */
@@ -33,14 +53,18 @@ static void *handle(ObjectKind kind) {
 }
 
 static void *memory(void) {
-    char *block = slots[MEMORY][any(SLOTS)];
+    char *block = slots[MEMORY][any(SLOTS)], *reservation = slots[RESERVATION][any(SLOTS)];
+    if (reservation && any(4) == 3) return reservation + PAGE - any(5) * 8; /* where two mappings meet */
     return any(8) == 7 ? host : block ? block + any(4) * any(8) : NULL;
 }
 
-static int keep(ObjectKind kind, void *created) {
-    if (!created) return 0;
-    slots[kind][any(SLOTS)] = made[made_count].handle = created;
+static void keep_in(ObjectKind kind, int64_t slot, void *created) {
+    slots[kind][slot] = made[made_count].handle = created;
     made[made_count++].kind = kind;
+}
+
+static int keep(ObjectKind kind, void *created) {
+    if (created) keep_in(kind, any(SLOTS), created);
     return 0;
 }
 
@@ -87,12 +111,77 @@ static int destroy(ObjectKind kind, void *object) {
     case CONTEXT: return aclrtDestroyContext(object);
     case STREAM: return (any(2) ? aclrtDestroyStreamForce : aclrtDestroyStream)(object);
     case EVENT: return aclrtDestroyEvent(object);
+    case NOTIFY: return aclrtDestroyNotify(object);
+    case TASK_GROUP: return 0;
+    case GRAPH: return aclmdlRIDestroy(object);
+    case PHYSICAL: return aclrtFreePhysical(object);
+    case RESERVATION:
+        for (int page = 0; object && page < RESERVED_PAGES; page++) aclrtUnmapMem((char *)object + page * PAGE);
+        return aclrtReleaseMemAddress(object);
     case TENSOR: return aclDestroyTensor(object);
     case TENSOR_LIST: return aclDestroyTensorList(object);
     case INT_ARRAY: return aclDestroyIntArray(object);
     case EXECUTOR: return aclDestroyAclOpExecutor(object);
     case BUFFER: return aclDestroyDataBuffer(object);
     default: return aclrtFree(object) ? aclrtFreeHost(object) : 0;
+    }
+}
+
+static int map_memory(void) {
+    aclrtPhysicalMemProp where = {.memAttr = ACL_HBM_MEM_HUGE,
+                                  .location = {(uint32_t)any(2), (aclrtMemLocationType)any(2)}};
+    void *created = NULL;
+    char *reservation = slots[RESERVATION][any(SLOTS)],
+         *place = reservation ? reservation + any(RESERVED_PAGES) * PAGE : NULL;
+    switch (any(6)) {
+    case 0: return aclrtReserveMemAddress(&created, RESERVED_PAGES * PAGE, 0, NULL, 0) ? 1 : keep(RESERVATION, created);
+    case 1: return aclrtMallocPhysical(&created, PAGE, &where, 0) ? 1 : keep(PHYSICAL, created);
+    case 2: return aclrtUnmapMem(any(4) ? place : memory());
+    default: return aclrtMapMem(any(8) ? place : memory(), any(8) ? PAGE : 1, 0, handle(PHYSICAL), 0);
+    }
+}
+
+static void do_nothing(void *unused) {
+    (void)unused;
+}
+
+static int hold_up(void) {
+    void *stream = handle(STREAM), *created = NULL;
+    aclrtStreamAttrValue value = {(uint64_t)any(3)};
+    uint64_t thread = (uint64_t)pthread_self();
+    switch (any(12)) {
+    case 0: return aclrtCreateNotify(&created, any(8) == 7) ? 1 : keep(NOTIFY, created);
+    case 1: return aclrtRecordNotify(handle(NOTIFY), stream);
+    case 2: return aclrtWaitAndResetNotify(handle(NOTIFY), stream, 0);
+    case 3: return aclrtValueWrite(memory(), (uint64_t)any(3), any(8) == 7, stream);
+    case 4: return aclrtValueWait(memory(), (uint64_t)any(3), (uint32_t)any(5), stream);
+    case 5: return (any(4) ? aclrtSubscribeReport : aclrtUnSubscribeReport)(thread + (any(8) == 7), stream);
+    case 6: return aclrtLaunchCallback(do_nothing, NULL, (aclrtCallbackBlockType)any(3), stream);
+    case 7: return aclrtProcessReport((int32_t)any(3));
+    case 8:
+        return (any(2) ? aclrtSetStreamAttribute : aclrtGetStreamAttribute)(stream, (aclrtStreamAttr)any(7), &value);
+    default: return aclrtLaunchHostFunc(stream, any(16) ? do_nothing : NULL, NULL);
+    }
+}
+
+static int use_graphs(void) {
+    void *stream = handle(STREAM), *created = NULL;
+    aclmdlRICaptureMode mode = (aclmdlRICaptureMode)any(4);
+    switch (any(12)) {
+    case 0:
+    case 1:
+        return aclmdlRICaptureBegin(stream, mode) || aclmdlRICaptureGetInfo(stream, NULL, &created) ||
+               keep(GRAPH, created);
+    case 2:
+    case 3: return aclmdlRICaptureEnd(stream, &created);
+    case 4: return aclmdlRICaptureTaskGrpBegin(stream);
+    case 5: return aclmdlRICaptureTaskGrpEnd(stream, &created) ? 1 : keep(TASK_GROUP, created);
+    case 6: return aclmdlRICaptureTaskUpdateBegin(stream, handle(TASK_GROUP));
+    case 7: return aclmdlRICaptureTaskUpdateEnd(stream);
+    case 8:
+        return any(2) ? aclmdlRICaptureThreadExchangeMode(&mode)
+                      : aclmdlRIDebugJsonPrint(handle(GRAPH), "/dev/null", 0);
+    default: return aclmdlRIExecuteAsync(handle(GRAPH), stream);
     }
 }
 
@@ -134,7 +223,7 @@ static int order(void) {
 
 static int any_call(void) {
     ObjectKind kind = (ObjectKind)any(KINDS);
-    switch (any(16)) {
+    switch (any(26)) {
     case 0: return aclrtSetDevice((int32_t)any(3));
     case 1: return any(2) ? aclrtResetDevice((int32_t)any(3)) : aclrtSetCurrentContext(handle(CONTEXT));
     case 2: return any(2) ? aclInit(NULL) : aclFinalize();
@@ -150,22 +239,61 @@ static int any_call(void) {
     case 9: return transfer();
     case 10:
     case 11: return order();
+    case 12: return map_memory();
+    case 13:
+    case 14:
+    case 15: return hold_up();
+    case 16:
+    case 17:
+    case 18:
+    case 19: return use_graphs();
+    case 20:
+    case 21: return aclnnGlu(NULL, 0, handle(EXECUTOR), handle(STREAM));
     default: return create();
     }
+}
+
+/* Few inputs would get as far as a replay if they had to make all this first. */
+static void start_with_the_usual_objects(void) {
+    for (int slot = 0; slot < SLOTS; slot++) {
+        void *stream, *event, *block;
+        EXPECT(!aclrtCreateStream(&stream) && !aclrtMalloc(&block, HOST_BYTES, ACL_MEM_MALLOC_HUGE_FIRST));
+        EXPECT(slot % 2 ? !aclrtCreateEventExWithFlag(&event, ACL_EVENT_SYNC)
+                        : !aclrtCreateEventWithFlag(&event, ACL_EVENT_EXTERNAL));
+        EXPECT(!aclrtMemset(block, HOST_BYTES, 0, HOST_BYTES));
+        keep_in(STREAM, slot, stream), keep_in(EVENT, slot, event), keep_in(MEMORY, slot, block);
+        int64_t length = slot % 2 ? 2 : 4;
+        keep_in(TENSOR, slot, aclCreateTensor(&length, 1, ACL_FLOAT, NULL, 0, ACL_FORMAT_ND, NULL, 0, block));
+    }
+    for (int slot = 0; slot < SLOTS; slot++) {
+        aclOpExecutor *executor;
+        EXPECT(
+            !aclnnGluGetWorkspaceSize(slots[TENSOR][slot & 2], 0, slots[TENSOR][slot | 1], &(uint64_t){0}, &executor));
+        EXPECT(slot == 0 || !aclSetAclOpExecutorRepeatable(executor));
+        keep_in(EXECUTOR, slot, executor);
+    }
+}
+
+/* Contexts go first, and take the captures and the queued work with them. */
+static void clean_up(void) {
+    aclrtResetDeviceForce(0);
+    aclrtResetDeviceForce(1);
+    for (int i = 0; i < made_count; i++)
+        if (made[i].kind == CONTEXT) destroy(CONTEXT, made[i].handle);
+    for (; made_count > 0; made_count--) destroy(made[made_count - 1].kind, made[made_count - 1].handle);
+    for (int kind = 0; kind < KINDS; kind++)
+        for (int slot = 0; slot < SLOTS; slot++) slots[kind][slot] = NULL;
+    aclFinalize();
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     entropy = (Entropy){.bytes = data, .left = size};
     EXPECT(aclrefSetSoc(any(2) ? "Ascend910B3" : NULL) == ACL_SUCCESS && aclrtSetDevice(0) == ACL_SUCCESS);
+    if (any(4)) start_with_the_usual_objects();
     for (int calls = 0; entropy.left > 0 && calls < MAX_CALLS; calls++) {
         aclGetRecentErrMsg();
         EXPECT(any_call() == 0 || aclGetRecentErrMsg());
     }
-    for (; made_count > 0; made_count--) destroy(made[made_count - 1].kind, made[made_count - 1].handle);
-    for (int kind = 0; kind < KINDS; kind++)
-        for (int slot = 0; slot < SLOTS; slot++) slots[kind][slot] = NULL;
-    aclrtResetDeviceForce(0);
-    aclrtResetDeviceForce(1);
-    aclFinalize();
+    clean_up();
     return 0;
 }

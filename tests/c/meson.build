@@ -40,6 +40,11 @@ test('one executor on many threads', concurrency, args: 'executor', timeout: 600
 test('fork', concurrency, args: 'fork', timeout: 600)
 test('float modes', concurrency, args: 'modes', timeout: 600, suite: 'threads')
 
+stream_programs = executable('stream_programs', 'stream_programs.c', 'stream_model.c', kwargs: common)
+test('stream programs', stream_programs, timeout: 600, suite: 'threads')
+test('stream programs, checked and protected', stream_programs,
+  env: {'ACLNN_REF_CHECK': '1', 'ACLNN_REF_PROTECT': '1'}, timeout: 600, suite: 'threads')
+
 test('cgroups', executable('cgroup', 'cgroup.c', kwargs: common))
 
 wrapped = ['malloc', 'realloc', 'posix_memalign', 'free', 'pthread_create']
@@ -51,13 +56,15 @@ foreach check : ['0', '1']
   endforeach
 endforeach
 
+skip_sleeps = declare_dependency(sources: 'skip_sleeps.c', link_args: '-Wl,--wrap=clock_gettime,--wrap=sleep_until')
+fuzzing = common + {'dependencies': common['dependencies'] + skip_sleeps}
 foreach target : ['fuzz_operators', 'fuzz_runtime']
-  replay = executable(target + '_replay', target + '.c', 'replay.c', kwargs: common)
+  replay = executable(target + '_replay', target + '.c', 'replay.c', kwargs: fuzzing)
   test(f'@target@, seeded', replay, timeout: 600)
   if target == 'fuzz_runtime'
     test(f'@target@, seeded and protected', replay, env: {'ACLNN_REF_PROTECT': '1'}, timeout: 600)
   endif
   if get_option('fuzz')
-    executable(target, target + '.c', link_args: '-fsanitize=fuzzer', kwargs: common)
+    executable(target, target + '.c', link_args: '-fsanitize=fuzzer', kwargs: fuzzing)
   endif
 endforeach

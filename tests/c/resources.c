@@ -8,7 +8,8 @@
 #include "aclnnop/aclnn_glu.h"
 #include "draw.h"
 
-static int64_t live_bytes, until_failure = -1;
+/* A stream's worker allocates and frees too. */
+static _Atomic int64_t live_bytes, until_failure = -1;
 
 static bool fails_now(void) {
     return until_failure >= 0 && until_failure-- == 0;
@@ -79,6 +80,49 @@ static bool use_runtime(void) {
     return done;
 }
 
+static void do_nothing(void *unused) {
+    (void)unused;
+}
+
+typedef struct {
+    aclrtStream main, side;
+    aclrtEvent edge, external;
+    char *memory;
+    aclmdlRI graph;
+    aclrtTaskGrp group;
+} Captured;
+
+static bool capture(Captured *c) {
+    return !aclmdlRICaptureBegin(c->main, ACL_MODEL_RI_CAPTURE_MODE_GLOBAL) && !aclrtRecordEvent(c->edge, c->main) &&
+           !aclrtStreamWaitEvent(c->side, c->edge) && !aclrtLaunchHostFunc(c->side, do_nothing, NULL) &&
+           !aclrtRecordEvent(c->edge, c->side) && !aclrtStreamWaitEvent(c->main, c->edge) &&
+           !aclrtRecordEvent(c->external, c->main) && !aclmdlRICaptureTaskGrpBegin(c->main) &&
+           !aclrtMemsetAsync(c->memory, 8, 1, 8, c->main) && !aclmdlRICaptureTaskGrpEnd(c->main, &c->group) &&
+           !aclmdlRICaptureEnd(c->main, &c->graph);
+}
+
+static bool update_and_replay(const Captured *c) {
+    return !aclmdlRICaptureTaskUpdateBegin(c->side, c->group) && !aclrtMemsetAsync(c->memory, 8, 2, 8, c->side) &&
+           !aclmdlRICaptureTaskUpdateEnd(c->side) && !aclrtSubscribeReport((uint64_t)pthread_self(), c->side) &&
+           !aclrtLaunchCallback(do_nothing, NULL, ACL_CALLBACK_NO_BLOCK, c->side) && !aclrtSynchronizeStream(c->side) &&
+           !aclrtProcessReport(1) && !aclmdlRIExecuteAsync(c->graph, c->main) && !aclrtSynchronizeDevice();
+}
+
+/* It is made once, since a graph has it held back when it is freed. */
+static void *graphs_memory;
+
+static bool use_graph(void) {
+    Captured c = {.memory = graphs_memory};
+    bool done = !aclrtSetDevice(0) && !aclrtCreateStream(&c.main) && !aclrtCreateStream(&c.side) &&
+                !aclrtCreateEventExWithFlag(&c.edge, ACL_EVENT_SYNC) &&
+                !aclrtCreateEventWithFlag(&c.external, ACL_EVENT_EXTERNAL) && capture(&c) && update_and_replay(&c);
+    EXPECT(done ? c.memory[7] == 2 : strstr(aclGetRecentErrMsg(), "memory") != NULL);
+    aclrtResetDeviceForce(0);
+    EXPECT((!c.graph || !aclmdlRIDestroy(c.graph)) && (!c.edge || !aclrtDestroyEvent(c.edge)));
+    EXPECT(!c.external || !aclrtDestroyEvent(c.external));
+    return done;
+}
+
 static Case current;
 static uint64_t expected_hash;
 
@@ -138,6 +182,9 @@ static void test_failures(bool checked) {
     fail_table_growth();
     fail_each_allocation(use_runtime, checked);
     unlink(config_path);
+    EXPECT(!aclrtSetDevice(0) && !aclrtMalloc(&graphs_memory, 8, ACL_MEM_MALLOC_HUGE_FIRST) && use_graph());
+    fail_each_allocation(use_graph, checked);
+    EXPECT(!aclrtFree(graphs_memory));
     fail_thread_creation();
     Entropy entropy = {.state = 11};
     for (const Signature *op = signatures; op < signatures + signature_count; op++) {

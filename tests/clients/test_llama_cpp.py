@@ -28,6 +28,10 @@ def test_the_logits_agree_and_the_checker_is_silent(tmp_path, architecture, kind
     assert decode(tmp_path, architecture, kind, GGML_CANN_WEIGHT_NZ="off") == []
 
 
+def test_the_same_holds_without_graphs(tmp_path):
+    assert decode(tmp_path, "llama", "Q4_0", GGML_CANN_ACL_GRAPH="off") == []
+
+
 def test_rotary_and_flash_attention_are_the_librarys(tmp_path):
     lines = decode(tmp_path, "llama", "Q8_0", ACLNN_REF_TRACE="1")
     called = {line.split()[2].split("(")[0] for line in lines}

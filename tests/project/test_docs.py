@@ -51,5 +51,5 @@ def test_what_is_listed_as_absent_is_absent():
         re.findall(r"`(acl\w+)`", absent),
         (ROOT / "tests/project/exported_symbols.txt").read_text().split(),
     )
-    assert len(listed) > 10 and not set(listed) & set(exported)
+    assert len(listed) > 5 and not set(listed) & set(exported)
     assert set(re.findall(r"`((?:acl|rt|Msprof|Hccl)\w+)`", load_only)) == set(LOAD_ONLY)

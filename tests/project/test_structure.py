@@ -13,8 +13,8 @@ from model import DeclarationError, load_operators, snake_case
 from support.processes import ROOT, run
 
 # A folder includes only itself and those before it. A family of kernels or of operators comes last among its own.
-LAYERS = ["core", "kernels/simd", "kernels/engine", "kernels", "runtime/checker", "runtime/state", "runtime/call"]
-LAYERS += ["runtime/api", "ops/shared", "ops"]
+LAYERS = ["core", "kernels/simd", "kernels/engine", "kernels", "runtime/checker", "runtime/state", "runtime/streams"]
+LAYERS += ["runtime/call", "runtime/api", "ops/shared", "ops"]
 
 
 def includes():

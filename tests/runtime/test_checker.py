@@ -31,7 +31,34 @@ CONVOLVE += f"ints(1), False, NULL, 1, {IMAGE}, 0, workspace={{}})"
 RANGE = "*(lib.aclCreateScalar(np.float32(value).tobytes(), lib.ACL_FLOAT) for value in (0, 4, 1))"
 POOL = "pool = malloc(lib.aclrefGetThreads() << 22); "
 
+# Work on stream a waits until `release()`.
+GATE = "release = close_gate(a); "
+GRAPH = "with capture(a) as graph: {}\nreplay = lambda stream: lib.aclmdlRIExecuteAsync(graph, stream)\n"
+EDGE = "lib.aclrtRecordEvent(edge := ex_event(), {}); lib.aclrtStreamWaitEvent({}, edge); "
+FORK, JOIN = EDGE.format("a", "b"), EDGE.format("b", "a")
+VALUE = "flag = upload([0, 0]); lib.aclrtValueWait(flag, 1, 1, b); glu(x, y, b); "
+
 PROGRAMS = {
+    GATE + WRITE + "download(y, 2); assert lib.aclrefGetFindingCount() == 1; release()": "missing-sync",
+    GATE + WRITE + "lib.aclrtFree(y); release(); assert sync(a)": "missing-sync",
+    GATE + WRITE + "lib.aclrtSynchronizeStreamWithTimeout(a, 1); is_idle(a)" + READ + "; release()": "missing-sync",
+    WRITE + "seen = threading.Event(); host_function(a, seen.set); seen.wait()" + READ: "missing-sync",
+    GATE + WRITE + "host_function(a, lambda: download(y, 2)); " + WRITE + "release(); sync(a)": None,
+    BEHIND + "glu(x, y, b); " + WRITE + ARRIVES + "sync(b)": None,
+    BEHIND + "glu(x, y, b); " + ARRIVES + WRITE + "sync(b)": "stream-race",
+    BEHIND + "glu(x, y, b); lib.aclrtFree(y); " + ARRIVES + "assert sync(b)": "use-after-free",
+    VALUE + WRITE + "lib.aclrtValueWrite(flag, 1, 0, a); sync(b)": None,
+    VALUE + WRITE + "lib.aclrtValueWrite(flag, 1, 0, NULL); sync(b)": "stream-race",
+    VALUE + WRITE + "lib.aclrtMemsetAsync(flag, 1, 1, 1, a); sync(b)": None,
+    GRAPH.format(WRITE) + "download(y, 2)": None,
+    GRAPH.format(WRITE) + "replay(b)" + READ: "missing-sync",
+    GRAPH.format(WRITE) + "replay(b); sync(b); replay(a); replay(a)": None,
+    GRAPH.format(WRITE) + "replay(b); replay(a)": "stream-race",
+    GRAPH.format(WRITE) + "lib.aclrtFree(y); assert replay(a)": "use-after-free",
+    GRAPH.format("glu(z := malloc(16), y, a)") + "lib.aclrtMemset(z, 16, 0, 16); replay(a)": None,
+    GRAPH.format("glu(malloc(16), y, a)") + "replay(a)": "uninitialized",
+    GRAPH.format(WRITE + FORK + "glu(x, y, b); " + JOIN + WRITE) + "replay(a); replay(a); sync(a)" + READ: None,
+    GRAPH.format(FORK + WRITE + "glu(x, y, b); " + JOIN) + "replay(a)": "stream-race",
     WRITE + "sync(a)" + READ: None,
     WRITE + "sync(b)" + READ: "missing-sync",
     WRITE + "sync(NULL)" + READ: "missing-sync",

@@ -28,12 +28,7 @@ from support.processes import run_python
 
 import pyaclnn
 
-
-@pytest.fixture(autouse=True)
-def device():
-    ok(lib.aclrtSetDevice(0))
-    yield
-    lib.aclrtResetDeviceForce(0)
+pytestmark = pytest.mark.usefixtures("fresh_device")
 
 
 def test_initialisation_is_counted(tmp_path):
@@ -144,41 +139,6 @@ def test_events():
         > 0
     )
     assert [lib.aclrtDestroyEvent(plain), lib.aclrtSynchronizeEvent(plain)] == [0, 107017]
-
-
-def test_work_cannot_wait_for_a_future_record():
-    stream, event, memory = made(lib.aclrtCreateStream), made(lib.aclrtCreateEventWithFlag, 1), upload([1] * 4)
-    assert [lib.aclrtStreamWaitEvent(stream, event), glu(memory, malloc(8), stream)] == [0, 207000]
-    assert lib.aclrtSynchronizeStream(stream) == lib.aclrtSynchronizeDevice() == 207000
-    ok(lib.aclrtRecordEvent(event, NULL), glu(memory, malloc(8), stream), lib.aclrtSynchronizeStream(stream))
-
-
-def test_a_record_behind_a_future_wait_is_still_to_come():
-    first, second, memory = made(lib.aclrtCreateStream), made(lib.aclrtCreateStream), upload([1] * 4)
-    future, behind = made(lib.aclrtCreateEventWithFlag, 9), made(lib.aclrtCreateEvent)
-    ok(lib.aclrtStreamWaitEvent(first, future), lib.aclrtRecordEvent(behind, first))
-    ok(lib.aclrtStreamWaitEvent(second, behind))
-
-    def answers():
-        return [
-            asked(lib.aclrtQueryEventStatus, behind, kind="aclrtEventRecordedStatus"),
-            asked(lib.aclrtQueryEvent, behind, kind="aclrtEventStatus"),
-            lib.aclrtSynchronizeEventWithTimeout(behind, 1),
-            lib.aclrtSynchronizeEvent(behind),
-            lib.aclrtEventElapsedTime(ffi.new("float *"), behind, behind),
-            glu(memory, malloc(8), second),
-        ]
-
-    assert answers() == [0, 1, 507047, 207000, 107006, 207000]
-    ok(lib.aclrtRecordEvent(future, NULL))
-    assert answers() == [1, 0, 0, 0, 0, 0] and made(lib.aclrtEventElapsedTime, future, behind, kind="float") > 0
-
-
-def test_the_limit_on_future_records():
-    stream, events = made(lib.aclrtCreateStream), [made(lib.aclrtCreateEventWithFlag, 1) for _ in range(4097)]
-    assert [lib.aclrtStreamWaitEvent(stream, event) for event in events] == [0] * 4096 + [207000]
-    ok(*map(lib.aclrtDestroyEvent, events[:-1]), lib.aclrtStreamWaitEvent(stream, events[-1]))
-    ok(lib.aclrtRecordEvent(events[-1], stream), lib.aclrtSynchronizeStreamWithTimeout(stream, 1))
 
 
 @pytest.mark.parametrize("soc", [A2, None])

@@ -28,8 +28,8 @@ def run(*command, cwd=None, check=True, python=sys.executable, **env):
 
 
 def run_python(source, check=True, **env):
-    """In a process of its own, with the names of `device` at hand."""
-    script = "from support.device import *\n" + textwrap.dedent(source)
+    """In a process of its own, with the names of `device` and `streams` at hand."""
+    script = "from support.device import *\nfrom support.streams import *\n" + textwrap.dedent(source)
     return run(sys.executable, "-B", "-c", script, cwd=ROOT / "tests", check=check, **env)
 
 

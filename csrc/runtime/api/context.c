@@ -1,10 +1,11 @@
 /* The API of devices and contexts. */
-#include "runtime/state/context.h"
+#include "runtime/streams/context.h"
 #include "core/arith.h"
 #include "core/require.h"
 #include "core/settings.h"
 #include "runtime/state/handles.h"
 #include "runtime/state/lock.h"
+#include "runtime/streams/capture.h"
 
 aclError aclrtGetDeviceCount(uint32_t *count) {
     FAIL_IF_NULL(count, ACL_ERROR_INVALID_PARAM, __func__);
@@ -66,15 +67,23 @@ aclError aclGetDeviceCapability(uint32_t deviceId, aclDeviceInfo deviceInfo, int
     return ACL_SUCCESS;
 }
 
-aclError aclrtSynchronizeDevice(void) {
+static aclError synchronize_device(const char *function, int32_t timeout) {
+    TRY(check_timeout(function, timeout));
     HOLD_RUNTIME_LOCK;
     Context *context;
-    TRY(context_require(__func__, &context));
-    context_synchronize(context);
+    TRY(context_require(function, &context));
     const Stream *stream = context->default_stream;
-    do TRY(stream_require_ready(__func__, stream));
+    do TRY(capture_forbids(function, stream, "be synchronised with its device"));
     while ((stream = stream->next) != context->default_stream);
-    return ACL_SUCCESS;
+    Wait wait = stream_wait(function, timeout);
+    return context_synchronize(&wait, context->handle);
+}
+
+aclError aclrtSynchronizeDevice(void) {
+    return synchronize_device(__func__, NO_TIMEOUT);
+}
+aclError aclrtSynchronizeDeviceWithTimeout(int32_t timeout) {
+    return synchronize_device(__func__, timeout);
 }
 
 static aclError check_peers(const char *function, int32_t device, int32_t peer) {
@@ -124,8 +133,7 @@ aclError aclrtDestroyContext(aclrtContext context) {
     if (!found) return handle_status(HANDLE_CONTEXT);
     FAIL_UNLESS(!context_is_default(found), ACL_ERROR_RT_CONTEXT_NULL, __func__,
                 "context is the default one of device %d, which only aclrtResetDevice destroys", found->device);
-    context_destroy(__func__, found);
-    return ACL_SUCCESS;
+    return context_destroy(__func__, context);
 }
 
 aclError aclrtSetCurrentContext(aclrtContext context) {

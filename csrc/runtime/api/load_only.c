@@ -178,7 +178,3 @@ ACL_FUNC_VISIBILITY aclError aclrtMemImportFromShareableHandle(void) {
 ACL_FUNC_VISIBILITY aclError aclrtMemSetPidToShareableHandle(void) {
     return absent(__func__, SHARING);
 }
-
-ACL_FUNC_VISIBILITY aclError aclrtProcessReport(void) {
-    return absent(__func__, "callbacks on a stream");
-}

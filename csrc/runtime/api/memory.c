@@ -3,9 +3,9 @@
 #include "core/require.h"
 #include "runtime/checker/findings.h"
 #include "runtime/state/access.h"
-#include "runtime/state/context.h"
 #include "runtime/state/host_fault.h"
 #include "runtime/state/lock.h"
+#include "runtime/streams/context.h"
 
 static aclError allocate(const char *function, void **address, BlockRequest request) {
     enum { LARGEST_PADDING = 64 };
@@ -54,7 +54,8 @@ aclError aclrtMallocHost(void **hostPtr, size_t size) {
 static aclError deallocate(const char *function, const char *argument, void *address) {
     HOLD_RUNTIME_LOCK;
     Block *block;
-    TRY(block_to_free(function, argument, address, &block));
+    do TRY(block_to_free(function, argument, address, &block));
+    while (work_waited_for_memory(block->addresses.first, block->addresses.last));
     if (checking()) access_track_end(function, argument, "frees", block, block_start(block), block->size);
     block_free(block);
     return ACL_SUCCESS;

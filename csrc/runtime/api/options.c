@@ -3,8 +3,8 @@
 
 #include "core/require.h"
 #include "core/settings.h"
-#include "runtime/state/context.h"
 #include "runtime/state/lock.h"
+#include "runtime/streams/context.h"
 
 static _Atomic int64_t system_options[ACL_OPT_STRONG_CONSISTENCY + 1];
 

@@ -4,8 +4,8 @@
 #include "core/require.h"
 #include "core/settings.h"
 #include "runtime/api/config.h"
-#include "runtime/state/context.h"
 #include "runtime/state/lock.h"
+#include "runtime/streams/context.h"
 
 static uint64_t references;
 static bool finalized, configured;

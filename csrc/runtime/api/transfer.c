@@ -5,9 +5,10 @@
 #include "core/arith.h"
 #include "core/require.h"
 #include "runtime/checker/findings.h"
-#include "runtime/state/access.h"
-#include "runtime/state/context.h"
 #include "runtime/state/lock.h"
+#include "runtime/streams/capture.h"
+#include "runtime/streams/context.h"
+#include "runtime/streams/submit.h"
 
 enum { MAX_2D_WIDTH = 5000000, MAX_2D_HEIGHT = 5242880 };
 
@@ -37,16 +38,6 @@ static aclError locate(const Transfer *transfer, const char *argument, const voi
 
 static bool on_device(const Access *access) {
     return access->block && !access->block->pinned;
-}
-
-static void track(const Transfer *transfer, Access *dst, Access *src, Stream *stream) {
-    Timeline *timeline = stream ? &stream->timeline : NULL;
-    if (timeline) timeline_advance(timeline);
-    src->reads = dst->writes = true;
-    access_track(transfer->function, src, timeline);
-    access_track(transfer->function, dst, timeline);
-    /* A device cannot copy unpinned memory later, so it drains the stream and copies now. */
-    if (timeline && transfer->src && !(src->block && dst->block)) order_host_waits(&timeline->clock);
 }
 
 static aclrtMemcpyKind true_direction(const Access *dst, const Access *src) {
@@ -112,34 +103,52 @@ static aclError check_ends(const Transfer *transfer, const Access *dst, const Ac
     return ACL_SUCCESS;
 }
 
-/* Also turns the transfer's addresses into those at which the library reaches the memory. */
-static aclError admit(Transfer *transfer) {
-    const char *function = transfer->function;
-    HOLD_RUNTIME_LOCK;
-    Stream *stream = NULL;
-    TRY(transfer->queued ? stream_for_work(function, transfer->stream, &stream) : context_require(function, NULL));
-    Access dst = {0}, src = {0};
-    TRY(locate(transfer, transfer->src ? "dst" : "devPtr", transfer->dst, transfer->dst_pitch, &dst));
-    if (transfer->src) {
-        TRY(locate(transfer, "src", transfer->src, transfer->src_pitch, &src));
-        TRY(check_ends(transfer, &dst, &src));
+enum { SOURCE, DESTINATION };
+
+typedef struct {
+    Work work; /* the source's access has a NULL base in a set */
+    Transfer transfer;
+} TransferWork;
+
+static aclError move_rows(Work *work, const Stream *stream) {
+    (void)stream;
+    const Transfer *transfer = &((const TransferWork *)work)->transfer;
+    const Access *src = &work->accesses[SOURCE], *dst = &work->accesses[DESTINATION];
+    runtime_unlock(NULL);
+    for (size_t row = 0; row < transfer->height; row++) {
+        char *target = dst->data + row * transfer->dst_pitch;
+        if (src->base)
+            memmove(target, src->data + row * transfer->src_pitch, transfer->width);
+        else
+            memset(target, transfer->value, transfer->width);
     }
-    if (checking()) track(transfer, &dst, &src, stream);
-    if (dst.block) transfer->dst = dst.data;
-    if (src.block) transfer->src = src.data;
+    runtime_lock();
     return ACL_SUCCESS;
 }
 
+static const WorkKind TRANSFER = {.size = sizeof(TransferWork), .role = COMPUTES, .run = move_rows};
+
 static aclError run(Transfer transfer) {
-    TRY(admit(&transfer));
-    for (size_t row = 0; row < transfer.height; row++) {
-        char *target = transfer.dst + row * transfer.dst_pitch;
-        if (transfer.src)
-            memmove(target, transfer.src + row * transfer.src_pitch, transfer.width);
-        else
-            memset(target, transfer.value, transfer.width);
+    const char *function = transfer.function;
+    HOLD_RUNTIME_LOCK;
+    Stream *stream = NULL;
+    TRY(transfer.queued ? stream_in_context(function, transfer.stream, &stream) : context_require(function, NULL));
+    Access ends[2] = {{0}}, *src = &ends[SOURCE], *dst = &ends[DESTINATION];
+    TransferWork whole = {work_with_accesses(&TRANSFER, function, ends, COUNT_OF(ends)), transfer};
+    TRY(locate(&transfer, transfer.src ? "dst" : "devPtr", transfer.dst, transfer.dst_pitch, dst));
+    if (transfer.src) {
+        TRY(locate(&transfer, "src", transfer.src, transfer.src_pitch, src));
+        TRY(check_ends(&transfer, dst, src));
     }
-    return ACL_SUCCESS;
+    src->reads = dst->writes = true;
+    /* A device cannot reach unpinned memory later, so it drains the stream and copies now. */
+    whole.work.holds_host = !dst->block || (transfer.src && !src->block);
+    if (!stream)
+        TRY(capture_forbids_unsafe(function, ACL_ERROR_RT_CAPTURE_MODE_NOT_SUPPORT, "this blocking call"));
+    else if (whole.work.holds_host)
+        TRY(capture_forbids_unsafe(function, ACL_ERROR_RT_CAPTURE_MODE_BLOCK_ASYNC,
+                                   "this use of unpinned host memory"));
+    return stream_submit(stream, &whole.work);
 }
 
 static aclError check_copy(const char *function, const void *dst, const void *src, aclrtMemcpyKind kind, int lowest,

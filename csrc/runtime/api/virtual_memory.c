@@ -6,11 +6,11 @@
 #include "core/require.h"
 #include "runtime/checker/findings.h"
 #include "runtime/state/access.h"
-#include "runtime/state/context.h"
 #include "runtime/state/handles.h"
 #include "runtime/state/host_fault.h"
 #include "runtime/state/lock.h"
 #include "runtime/state/mappings.h"
+#include "runtime/streams/context.h"
 
 enum { GIANT_PAGE = 1 << 30 };
 
@@ -180,17 +180,24 @@ aclError aclrtMapMem(void *virPtr, size_t size, size_t offset, aclrtDrvMemHandle
     return ACL_SUCCESS;
 }
 
+static aclError find_mapping(const char *function, void *start, Block **reservation, Mapping **found) {
+    TRY(find_reservation(function, start, reservation));
+    const Mapping *mapping = *found = mapping_find(*reservation, (uintptr_t)start, (uintptr_t)start);
+    FAIL_UNLESS(mapping && mapping->addresses.first == (uintptr_t)start, MISUSE, function,
+                "virPtr %p lies in %s, but no mapping starts there", start, block_text(*reservation).text);
+    if (!mapping->physical)
+        return fail_with_finding(MISUSE, DOUBLE_FREE, function, "virPtr %p in %s is unmapped already; unmap it once",
+                                 start, block_text(*reservation).text);
+    return ACL_SUCCESS;
+}
+
 aclError aclrtUnmapMem(void *virPtr) {
     FAIL_IF_NULL(virPtr, BAD_ARGUMENT, __func__);
     HOLD_RUNTIME_LOCK;
     Block *reservation;
-    TRY(find_reservation(__func__, virPtr, &reservation));
-    Mapping *mapping = mapping_find(reservation, (uintptr_t)virPtr, (uintptr_t)virPtr);
-    FAIL_UNLESS(mapping && mapping->addresses.first == (uintptr_t)virPtr, MISUSE, __func__,
-                "virPtr %p lies in %s, but no mapping starts there", virPtr, block_text(reservation).text);
-    if (!mapping->physical)
-        return fail_with_finding(MISUSE, DOUBLE_FREE, __func__, "virPtr %p in %s is unmapped already; unmap it once",
-                                 virPtr, block_text(reservation).text);
+    Mapping *mapping;
+    do TRY(find_mapping(__func__, virPtr, &reservation, &mapping));
+    while (work_waited_for_memory(mapping->addresses.first, mapping->addresses.last));
     if (checking())
         access_track_end(__func__, "virPtr", "unmaps", reservation, (uintptr_t)virPtr, mapping->physical->size);
     mapping_undo(reservation, mapping);

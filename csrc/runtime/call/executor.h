@@ -20,7 +20,7 @@ typedef struct {
     bool is_padded;          /* its blocks take more memory than the descriptor's shape says */
     bool is_blocked;         /* phase one is to give its descriptor the format FRACTAL_NZ */
     const View *found_shape; /* if its shape depends on data; -1 stands for what the launch finds */
-    Access access;           /* its base is NULL unless the tensor has elements and an address */
+    Access *access;          /* its base is NULL unless the tensor has elements and an address */
 
     /* See overlap.h. */
     int64_t member;           /* its place in its list, or 0 */
@@ -47,11 +47,16 @@ typedef struct Executor {
     Borrowed *borrowed;
     const char *trace; /* the arguments as text, in traced runs */
     bool repeatable, on_host;
-    bool has_handle;
-    unsigned running_in; /* the lock's epoch while a launch runs, and otherwise 0 */
-    void *arguments;     /* the operator's struct */
-    Claim *claims;       /* room for one per tensor */
-    bool may_overlap;    /* phase one has not settled that, or an address has changed since */
+    int64_t users; /* its handle, the call that launches it, and each launch that is queued or captured */
+
+    /* Each is the lock's epoch while one launch has that part to itself, and otherwise 0. */
+    unsigned binding_in; /* the accesses, which phase two fills in and kept work copies */
+    unsigned running_in; /* the views and the jobs */
+
+    Access *accesses; /* that of the workspace, and then one per tensor */
+    void *arguments;  /* the operator's struct */
+    Claim *claims;    /* room for one per tensor */
+    bool may_overlap; /* phase one has not settled that, or an address has changed since */
     unsigned device_staging;
     const char *unwritten; /* why an output is left as it is where the caller expects values, or NULL */
 
@@ -66,7 +71,7 @@ static inline Binding *binding_of(const Operand *operand) {
 
 /* Whether its access has an address, and reads or writes it. */
 static inline bool is_touched(const Binding *binding) {
-    return binding->access.base && (binding->use & (READS | WRITES));
+    return binding->access->base && (binding->use & (READS | WRITES));
 }
 
 static inline View *caller_view(Binding *binding) {
@@ -83,14 +88,11 @@ static inline uint64_t workspace_bytes(const Executor *executor) {
     return bytes ? bytes + SCRATCH_ALIGNMENT : 0;
 }
 
-/* Has room for this many tensors, but no handle yet. Returns NULL if memory runs out. */
+/* Has room for this many tensors, and one user, but no handle yet. Returns NULL if memory runs out. */
 Executor *executor_create(const Operator *op, int64_t tensor_capacity);
 
-void executor_free(Executor *executor);
+/* Its last user frees it. This needs the runtime's lock, once the executor has a handle. */
+void executor_release(Executor *executor);
 
-/* The functions below need the runtime's lock. */
-
-bool executor_is_running(const Executor *executor);
-
-/* Ends the handle. If a launch is running the executor, that launch frees it. */
+/* Ends the handle, and releases its share. This needs the lock. */
 void executor_destroy(const char *function, const aclOpExecutor *handle, Executor *executor);

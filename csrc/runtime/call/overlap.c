@@ -13,7 +13,7 @@ static bool visit_rivals(Executor *executor, ClaimVisitor *visit, void *context)
     for (Binding *tensor = executor->tensors; tensor < executor->tensors + executor->tensor_count; tensor++)
         if (is_touched(tensor))
             executor->claims[count++] =
-                (Claim){.region = &tensor->access.region, .writes = tensor->use & WRITES, .owner = tensor};
+                (Claim){.region = &tensor->access->region, .writes = tensor->use & WRITES, .owner = tensor};
     return visit_rival_claims(executor->claims, count, visit, context);
 }
 
@@ -25,7 +25,7 @@ static bool may_coincide(const Binding *output, const Binding *input) {
 
 static bool coincide(Binding *output, Binding *input) {
     const View *to = caller_view(output), *from = caller_view(input);
-    return may_coincide(output, input) && regions_equal(&output->access.region, &input->access.region) &&
+    return may_coincide(output, input) && regions_equal(&output->access->region, &input->access->region) &&
            dtype_size(to->dtype) == dtype_size(from->dtype) && view_count(to) == view_count(from);
 }
 
@@ -86,10 +86,10 @@ bool stage_overlapped_inputs(Call *call) {
     Executor *executor = call->executor;
     if (plainly_lie_apart(executor)) return true;
     for (Binding *tensor = executor->tensors; tensor < executor->tensors + executor->tensor_count; tensor++) {
-        tensor->access.base = tensor->span ? tensor->planned_base : NULL;
-        if (!tensor->access.base) continue;
-        region_cover_view(&tensor->access.region, &tensor->operand.view);
-        tensor->access.region.start = first_address(tensor, tensor->planned_base);
+        tensor->access->base = tensor->span ? tensor->planned_base : NULL;
+        if (!tensor->access->base) continue;
+        region_cover_view(&tensor->access->region, &tensor->operand.view);
+        tensor->access->region.start = first_address(tensor, tensor->planned_base);
     }
     return visit_rivals(executor, stage_if_overlapped, call);
 }
@@ -116,7 +116,7 @@ static bool accept_if_apart(void *context, const Claim *writer, const Claim *cla
     Binding *output = owner_of(writer), *other = owner_of(claim);
     if (other->original || coincide(output, other)) return true;
     if (!(claim->writes ? regions_overlap : regions_may_overlap)(writer->region, claim->region)) return true;
-    refuse_pair(context, &output->access, &other->access,
+    refuse_pair(context, output->access, other->access,
                 can_be_staged(other) ? ", or give both their addresses before phase one" : "");
     return false;
 }
@@ -125,8 +125,8 @@ static bool accept_if_apart(void *context, const Claim *writer, const Claim *cla
 static aclnnStatus refuse_tensors_in_scratch(const Executor *executor, const Access *workspace) {
     Region needed = region_of_rows(workspace->base, (int64_t)workspace_bytes(executor), 1, 0);
     for (const Binding *tensor = executor->tensors; tensor < executor->tensors + executor->tensor_count; tensor++)
-        if (is_touched(tensor) && regions_overlap(&tensor->access.region, &needed))
-            return refuse_pair(executor, &tensor->access, workspace, "");
+        if (is_touched(tensor) && regions_overlap(&tensor->access->region, &needed))
+            return refuse_pair(executor, tensor->access, workspace, "");
     return ACLNN_SUCCESS;
 }
 
@@ -152,13 +152,13 @@ static bool report_if_unsafe(void *context, const Claim *writer, const Claim *cl
     Binding *output = owner_of(writer), *input = owner_of(claim);
     if (!coincide(output, input) && !device_stages(context, output, input) &&
         regions_overlap(writer->region, claim->region))
-        report_pair(context, &output->access, &input->access, may_coincide(output, input));
+        report_pair(context, output->access, input->access, may_coincide(output, input));
     return true;
 }
 
 void report_overlaps(Executor *executor, const Access *workspace) {
     visit_rivals(executor, report_if_unsafe, executor);
     for (const Binding *tensor = executor->tensors; tensor < executor->tensors + executor->tensor_count; tensor++)
-        if (workspace && is_touched(tensor) && regions_overlap(&tensor->access.region, &workspace->region))
-            report_pair(executor, workspace, &tensor->access, false);
+        if (workspace && is_touched(tensor) && regions_overlap(&tensor->access->region, &workspace->region))
+            report_pair(executor, workspace, tensor->access, false);
 }

@@ -71,7 +71,6 @@ static void hand_over(Call *call, uint64_t *workspace_size, aclOpExecutor **hand
     }
     for (const Binding *tensor = executor->tensors; tensor < executor->tensors + executor->tensor_count; tensor++)
         if (tensor->is_blocked) mark_as_blocked(tensor);
-    executor->has_handle = true;
     *workspace_size = workspace_bytes(executor);
     *handle = adopted;
 }
@@ -102,7 +101,7 @@ static aclnnStatus plan_call(const Operator *op, const Passed *passed, bool for_
     if (call.status) {
         report_refusal(call.status);
         if (settings()->trace) trace_call(op->name, call.executor ? call.executor->trace : "", call.status, started);
-        if (call.executor) executor_free(call.executor);
+        if (call.executor) executor_release(call.executor);
     }
     float_mode_leave(mode);
     return call.status;

@@ -65,10 +65,13 @@ static const Operand *read_tensor(const Argument *argument) {
     Executor *executor = argument->call->executor;
     Binding *binding = &executor->tensors[executor->tensor_count++];
     Operand *operand = &binding->operand;
+    Access *access = &executor->accesses[executor->tensor_count];
+    access->base = NULL;
     if (!tensor) {
-        *binding = (Binding){.operand.name = argument->name, .parameter = argument->parameter};
+        *binding = (Binding){.operand.name = argument->name, .parameter = argument->parameter, .access = access};
         return operand;
     }
+    binding->access = access;
     binding->parameter = argument->parameter;
     binding->handle = argument->pointer;
     binding->use = argument->parameter->use;

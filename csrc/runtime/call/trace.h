@@ -1,4 +1,4 @@
-/* ACLNN_REF_TRACE: a line per operator call, at its launch or where phase one refuses it. */
+/* ACLNN_REF_TRACE: a line per operator call, each time that it runs, or where it is refused. */
 #pragma once
 
 #include "runtime/call/executor.h"

@@ -3,8 +3,9 @@
 #include "runtime/checker/findings.h"
 
 static Clock host;
-static uint64_t work_count, stream_count;
+static uint64_t work_count, stream_count, lanes_taken;
 static uint32_t lane_users[CLOCK_LANES];
+static _Thread_local bool is_in_callback;
 
 void clock_clear(Clock *clock) {
     if (checking()) *clock = (Clock){0};
@@ -16,13 +17,31 @@ void clock_join(Clock *clock, const Clock *other) {
         if (clock->finished[lane] < other->finished[lane]) clock->finished[lane] = other->finished[lane];
 }
 
+void clock_join_all(Clock *clock) {
+    for (int lane = 0; lane < CLOCK_LANES; lane++) clock->finished[lane] = work_count;
+}
+
+bool order_enter_callback(bool is_inside) {
+    bool before = is_in_callback;
+    is_in_callback = is_inside;
+    return before;
+}
+
+bool order_is_in_callback(void) {
+    return is_in_callback;
+}
+
 /* Lanes are taken in turn, so that a new stream does not at once inherit a destroyed one's unfinished work. */
-void timeline_open(Timeline *timeline) {
-    int lane = (int)(stream_count % CLOCK_LANES);
+void timeline_open_as(Timeline *timeline, uint64_t number) {
+    int lane = (int)(lanes_taken++ % CLOCK_LANES);
     for (int other = 0; other < CLOCK_LANES; other++)
         if (lane_users[other] < lane_users[lane]) lane = other;
     lane_users[lane]++;
-    *timeline = (Timeline){.lane = lane, .number = stream_count++};
+    *timeline = (Timeline){.lane = lane, .number = number};
+}
+
+void timeline_open(Timeline *timeline) {
+    timeline_open_as(timeline, stream_count++);
 }
 
 void timeline_close(const Timeline *timeline) {

@@ -1,5 +1,5 @@
 /*
- * What happens before what, by vector clocks. Work really runs at launch; these record what a device would guarantee.
+ * What happens before what, by vector clocks. They record what a device would guarantee, whenever the work really runs.
  * The host has one clock for all its threads, since their own synchronisation is invisible here.
  */
 #pragma once
@@ -28,6 +28,9 @@ typedef struct {
 } Stamp;
 
 void timeline_open(Timeline *timeline);
+
+/* For more work of a stream that has this number already, which is not in order with the rest of that stream's. */
+void timeline_open_as(Timeline *timeline, uint64_t number);
 void timeline_close(const Timeline *timeline);
 
 /* Starts a piece of work, which follows the stream's earlier work and all that the host has waited for. */
@@ -39,6 +42,16 @@ void clock_clear(Clock *clock);
 
 /* Puts `clock` after all that `other` knows to be finished. */
 void clock_join(Clock *clock, const Clock *other);
+
+/* Puts `clock` after all the work that the checker has heard of, for a wait whose cause is unknown. */
+void clock_join_all(Clock *clock);
+
+/*
+ * A callback comes after its stream's earlier work and before the later, but the checker has heard of both by then.
+ * So what this thread does as the host is not judged while it is in one. The first function returns the state before.
+ */
+bool order_enter_callback(bool is_inside);
+bool order_is_in_callback(void);
 
 /* The host has waited for a stream or an event. */
 void order_host_waits(const Clock *clock);

@@ -18,7 +18,7 @@ enum { HELD_BLOCKS = 4096, HELD_BYTES = 32 << 20, LARGE = 4 << 20, ADDRESSES_PER
 enum { ONLY_ADDRESSES = MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE };
 
 static Interval *blocks;
-static uint64_t block_count;
+static uint64_t block_count, ended_count;
 
 static struct {
     Block *oldest, *newest;
@@ -164,10 +164,19 @@ static void hold_back(Block *block) {
     }
 }
 
+uint64_t blocks_ended(void) {
+    return ended_count;
+}
+
+void blocks_note_end(void) {
+    ended_count++;
+}
+
 void block_free(Block *block) {
+    blocks_note_end();
     memory_count_use(block->device, -(int64_t)block->size);
     pending_clear(&block->pending);
-    checking() || block_is_protected(block) ? hold_back(block) : release(block);
+    checking() || block_is_protected(block) || block->is_in_a_graph ? hold_back(block) : release(block);
 }
 
 Phrase block_text(const Block *block) {

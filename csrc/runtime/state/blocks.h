@@ -22,8 +22,8 @@ typedef struct Block {
     bool reserved;      /* only addresses, */
     Interval *mappings; /* but for these; see mappings.h */
 
-    /* The checker and ACLNN_REF_PROTECT hold freed blocks back for a while, to recognise their addresses. */
-    bool freed;
+    /* The checker, ACLNN_REF_PROTECT and graphs hold freed blocks back for a while, to recognise their addresses. */
+    bool freed, is_in_a_graph;
     struct Block *next_freed;
 
     /* The checker's. */
@@ -54,6 +54,10 @@ Block *block_reserve(uint64_t size, int64_t alignment, void *wish);
 /* Finds the live block that starts at the address, and that `function` is the one to free. */
 int block_to_free(const char *function, const char *argument, const void *address, Block **found);
 void block_free(Block *block);
+
+/* Counts the frees and unmappings. While it stays the same, what access_locate found is still valid. */
+uint64_t blocks_ended(void);
+void blocks_note_end(void);
 
 /* Puts pages that nothing may touch in the place of these. */
 void close_pages(void *start, uint64_t size);

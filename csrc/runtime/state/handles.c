@@ -48,6 +48,9 @@ static const struct {
     {"data buffer", "aclDestroyDataBuffer", "destroy a data buffer only after its last use", ACL_ERROR_INVALID_PARAM},
     {"physical allocation", "aclrtFreePhysical", "free physical memory once, after its last aclrtMapMem",
      ACL_ERROR_RT_INVALID_HANDLE},
+    {"notify", "aclrtDestroyNotify", "destroy a notify only after its last use", ACL_ERROR_RT_INVALID_HANDLE},
+    {"graph", "aclmdlRIDestroy", "destroy a graph only after its last replay", ACL_ERROR_RT_INVALID_HANDLE},
+    {"task group", NULL, "destroy a graph only after the last update of its groups", ACL_ERROR_RT_INVALID_HANDLE},
 };
 
 static Slot *slots;
@@ -152,6 +155,12 @@ bool handles_exempt_new_ones(bool exempt) {
     return before;
 }
 
+bool handles_any(HandleKind kind, bool (*test)(const void *object)) {
+    for (uint32_t i = 0; i < used; i++)
+        if (slots[i].object && slots[i].kind == kind && test(slots[i].object)) return true;
+    return false;
+}
+
 void handles_report_leaks(void) {
     for (int kind = 0; kind < HANDLE_KINDS; kind++) {
         const char *creator = NULL;
@@ -160,7 +169,8 @@ void handles_report_leaks(void) {
             if (slots[i].object && !slots[i].exempt && slots[i].kind == (HandleKind)kind && alive++ == 0)
                 creator = slots[i].created_by;
         if (alive && kinds[kind].destroyer)
-            report_finding(LEAK, creator, "%u %s%s still alive at exit; pass each to %s", alive, kinds[kind].name,
+            report_finding(LEAK, creator, "%u %s%s still alive at exit; pass each to %s", alive,
+                           kind == HANDLE_NOTIFY && alive > 1 ? "notifie" : kinds[kind].name,
                            alive == 1 ? " is" : "s are", kinds[kind].destroyer);
     }
 }

@@ -22,6 +22,9 @@ typedef enum {
     HANDLE_CONTEXT,
     HANDLE_DATA_BUFFER,
     HANDLE_PHYSICAL,
+    HANDLE_NOTIFY,
+    HANDLE_GRAPH,
+    HANDLE_TASK_GROUP,
     HANDLE_KINDS,
 } HandleKind;
 
@@ -49,5 +52,8 @@ void handle_exempt(const void *handle);
 
 /* Does so for each handle that this thread creates while it is on. Returns the state before, and needs no lock. */
 bool handles_exempt_new_ones(bool exempt);
+
+/* Whether any live object of the kind passes the test. */
+bool handles_any(HandleKind kind, bool (*test)(const void *object));
 
 void handles_report_leaks(void);

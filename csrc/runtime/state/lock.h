@@ -6,7 +6,10 @@
 int runtime_lock(void);
 void runtime_unlock(const int *guard);
 
-/* Lets go of the lock until another thread calls runtime_wake_all, or for no reason. Both need it held. */
+/*
+ * For a wait that is sure to end. It lets go of the lock until another thread calls runtime_wake_all, or for no reason.
+ * Both need the lock held.
+ */
 void runtime_wait(void);
 void runtime_wake_all(void);
 

@@ -20,6 +20,7 @@ static char *reachable(const Block *reservation, uintptr_t address) {
 }
 
 static void hide(const Block *reservation, uintptr_t start, uint64_t size) {
+    blocks_note_end();
     close_pages(reachable(reservation, start), size);
     if (block_is_protected(reservation)) close_pages((void *)start, size);
 }

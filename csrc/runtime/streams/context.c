@@ -1,8 +1,11 @@
-#include "runtime/state/context.h"
+#include "runtime/streams/context.h"
 
 #include "core/require.h"
 #include "core/settings.h"
 #include "runtime/state/handles.h"
+#include "runtime/streams/capture.h"
+#include "runtime/streams/sleep.h"
+#include "runtime/streams/update.h"
 
 static struct {
     Context *context;
@@ -37,20 +40,59 @@ Context *context_create(const char *function, int32_t device) {
     return context;
 }
 
-void context_synchronize(const Context *context) {
-    const Stream *stream = context->default_stream;
-    do {
-        order_host_waits(&stream->timeline.clock);
-        stream = stream->next;
-    } while (stream != context->default_stream);
+void stream_close(const char *function, Stream *stream) {
+    if (stream->capture) capture_discard(function, stream->capture);
+    if (stream->update) work_release(&stream->update->work);
+    stream->update = NULL;
+    stream->previous->next = stream->next;
+    stream->next->previous = stream->previous;
+    stream->is_closed = true;
+    handle_end(function, stream->handle);
+    if (stream->first && !(stream->first->is_running && stream->length == 1)) {
+        stream_fail(stream, ACL_ERROR_RT_STREAM_ABORT, "%s dropped it before it could run", function);
+        queues_advance();
+    }
+    wake_sleepers(); /* a thread may be waiting for its callbacks */
+    stream_release(stream);
 }
 
-void context_destroy(const char *function, Context *context) {
-    context_synchronize(context);
+static Stream *find_stream_in_the_way(const Wait *wait, const Context *context, uint64_t number) {
+    Stream *stream = context->default_stream;
+    do
+        if (is_in_the_way(wait, stream, number)) return stream;
+    while ((stream = stream->next) != context->default_stream);
+    return NULL;
+}
+
+aclError context_synchronize(Wait *wait, aclrtContext handle) {
+    uint64_t number = queues_latest_number();
+    aclError status = ACL_SUCCESS;
+    queues_advance();
+    const Context *context;
+    Stream *stream;
+    while ((context = handle_find(handle, HANDLE_CONTEXT)) && !status &&
+           (stream = find_stream_in_the_way(wait, context, number)))
+        status = wait_longer(wait, stream);
+    if (!context || (status && !wait->is_closing)) return status;
+    stream = context->default_stream;
+    do status = conclude_wait(wait, stream, status);
+    while ((stream = stream->next) != context->default_stream);
+    return status;
+}
+
+static void close_context(const char *function, Context *context) {
     while (context->default_stream->next != context->default_stream)
         stream_close(function, context->default_stream->next);
     stream_close(function, context->default_stream);
     handle_destroy(function, context->handle);
+}
+
+aclError context_destroy(const char *function, aclrtContext handle) {
+    Wait wait = closing_wait(function);
+    aclError status = context_synchronize(&wait, handle);
+    Context *context = handle_find(handle, HANDLE_CONTEXT);
+    if (context) close_context(function, context);
+    return status;
 }
 
 aclError device_check_id(const char *function, const char *argument, int32_t device) {
@@ -76,14 +118,19 @@ aclError device_set(const char *function, int32_t device) {
 aclError device_reset(const char *function, int32_t device, bool force) {
     FAIL_UNLESS(devices[device].references > 0, ACL_ERROR_RT_CONTEXT_RELEASE_ERROR, function,
                 "device %d is not set, or was reset as often as it was set", device);
+    Wait wait = closing_wait(function);
+    bool is_last = force || devices[device].references == 1;
+    aclError status = is_last ? context_synchronize(&wait, devices[device].context->handle) : ACL_SUCCESS;
+    /* Other threads may have set or reset the device during that wait. */
+    if (devices[device].references == 0) return status;
     devices[device].references = force ? 0 : devices[device].references - 1;
-    if (devices[device].references > 0) return ACL_SUCCESS;
+    if (devices[device].references > 0) return status;
     /* The thread that resets a device lets go of it, and is left with the context that ends here. */
     if (attachment.follows_device && attachment.device == device)
         attachment = (Attachment){.context = devices[device].context->handle};
-    context_destroy(function, devices[device].context);
+    close_context(function, devices[device].context);
     devices[device].context = NULL;
-    return ACL_SUCCESS;
+    return status;
 }
 
 bool context_is_default(const Context *context) {
@@ -132,9 +179,4 @@ aclError stream_in_context(const char *function, aclrtStream handle, Stream **st
     FAIL_UNLESS((*stream)->context == context->handle, ACL_ERROR_RT_STREAM_CONTEXT, function,
                 "stream belongs to another context than this thread's");
     return ACL_SUCCESS;
-}
-
-aclError stream_for_work(const char *function, aclrtStream handle, Stream **stream) {
-    TRY(stream_in_context(function, handle, stream));
-    return stream_require_ready(function, *stream);
 }

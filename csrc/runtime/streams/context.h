@@ -1,7 +1,7 @@
 /* Devices, their contexts, and the context that each thread works in. */
 #pragma once
 
-#include "runtime/state/stream.h"
+#include "runtime/streams/waiting.h"
 
 typedef struct {
     aclrtContext handle;
@@ -11,10 +11,15 @@ typedef struct {
 
 /* Returns NULL, with a message, if memory runs out. */
 Context *context_create(const char *function, int32_t device);
-void context_destroy(const char *function, Context *context);
 
-/* The host waits for every stream of the context. */
-void context_synchronize(const Context *context);
+/* Waits for the work that its streams have now, and returns their failures. Another thread may destroy it meanwhile. */
+aclError context_synchronize(Wait *wait, aclrtContext context);
+
+/* Waits too, but destroys it whatever the status. So does the last device_reset. */
+aclError context_destroy(const char *function, aclrtContext context);
+
+/* Ends a stream's handle and its capture, and drops whatever work has not started. */
+void stream_close(const char *function, Stream *stream);
 
 bool context_is_default(const Context *context);
 
@@ -43,6 +48,3 @@ aclError stream_of_any_context(const char *function, aclrtStream handle, Stream 
 
 /* As stream_of_any_context, but a stream of another context gives 107003. */
 aclError stream_in_context(const char *function, aclrtStream handle, Stream **stream);
-
-/* As stream_in_context, for a copy, set or launch. */
-aclError stream_for_work(const char *function, aclrtStream handle, Stream **stream);
