@@ -484,7 +484,7 @@ ACL_FUNC_VISIBILITY aclError aclrtProcessReport(int32_t timeout);
 /** From now on, the stream's work joins a new graph and does not run. Needs a context. 207000 on Ascend910. */
 ACL_FUNC_VISIBILITY aclError aclmdlRICaptureBegin(aclrtStream stream, aclmdlRICaptureMode mode);
 
-/** Ends the capture, on the stream that began it. If that fails, modelRI gets NULL. Needs a context. */
+/** Ends the capture, on the stream that began it. If that fails, modelRI gets NULL. */
 ACL_FUNC_VISIBILITY aclError aclmdlRICaptureEnd(aclrtStream stream, aclmdlRI *modelRI);
 
 /** Whether the stream is capturing, and into which graph. Either output may be NULL, but not both. */

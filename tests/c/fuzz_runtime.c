@@ -1,4 +1,7 @@
-/* Sequences of runtime calls on handles that may be live, stale, NULL or of another kind. The checker is on. */
+/*
+ * Sequences of runtime calls on handles that may be live, stale, NULL or of another kind. The checker is on. In some
+ * runs two threads share the handles, so that one may destroy what the other is waiting for.
+ */
 #include <pthread.h>
 
 #include "aclnnop/aclnn_cat.h"
@@ -27,13 +30,15 @@ typedef enum {
     KINDS
 } ObjectKind;
 
-static Entropy entropy;
-static void *slots[KINDS][SLOTS];
+extern _Thread_local bool skips_sleeps;
+
+static _Thread_local Entropy entropy;
+static void *_Atomic slots[KINDS][SLOTS];
 static struct {
     ObjectKind kind;
     void *handle;
-} made[MAX_CALLS + KINDS * SLOTS];
-static int made_count;
+} made[2 * MAX_CALLS + KINDS * SLOTS];
+static _Atomic int made_count;
 
 /* Larger than anything that a call can reach, since nothing can check plain host memory. */
 static _Alignas(64) char host[64 * HOST_BYTES];
@@ -59,8 +64,9 @@ static void *memory(void) {
 }
 
 static void keep_in(ObjectKind kind, int64_t slot, void *created) {
-    slots[kind][slot] = made[made_count].handle = created;
-    made[made_count++].kind = kind;
+    int index = made_count++;
+    slots[kind][slot] = made[index].handle = created;
+    made[index].kind = kind;
 }
 
 static int keep(ObjectKind kind, void *created) {
@@ -286,14 +292,27 @@ static void clean_up(void) {
     aclFinalize();
 }
 
-int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
-    entropy = (Entropy){.bytes = data, .left = size};
-    EXPECT(aclrefSetSoc(any(2) ? "Ascend910B3" : NULL) == ACL_SUCCESS && aclrtSetDevice(0) == ACL_SUCCESS);
-    if (any(4)) start_with_the_usual_objects();
+static void *make_calls(void *input) {
+    entropy = *(Entropy *)input;
+    skips_sleeps = true;
+    EXPECT(aclrtSetDevice(0) == ACL_SUCCESS);
     for (int calls = 0; entropy.left > 0 && calls < MAX_CALLS; calls++) {
         aclGetRecentErrMsg();
         EXPECT(any_call() == 0 || aclGetRecentErrMsg());
     }
+    return NULL;
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
+    entropy = (Entropy){.bytes = data, .left = size};
+    EXPECT(aclrefSetSoc(any(2) ? "Ascend910B3" : NULL) == ACL_SUCCESS && aclrtSetDevice(0) == ACL_SUCCESS);
+    if (any(4)) start_with_the_usual_objects();
+    bool has_rival = any(4) == 3;
+    Entropy own = entropy, rivals = {.bytes = data + size / 2, .left = size - size / 2};
+    pthread_t rival;
+    EXPECT(!has_rival || pthread_create(&rival, NULL, make_calls, &rivals) == 0);
+    make_calls(&own);
+    EXPECT(!has_rival || pthread_join(rival, NULL) == 0);
     clean_up();
     return 0;
 }

@@ -1,15 +1,14 @@
 /*
- * Random calls often wait for what never comes. The linker sends the library's sleeps and its clock here. The main
- * thread's sleep only lets other threads run, and puts the clock forward, so a timeout of seconds costs nothing.
+ * Random calls often wait for what never comes. The linker sends the library's sleeps and its clock here. The sleep of
+ * a test's own thread only lets others run, and puts the clock forward, so a timeout of seconds costs nothing.
  */
 #include <sched.h>
 #include <stdatomic.h>
-#include <sys/syscall.h>
-#include <unistd.h>
 
 #include "core/clock.h"
 #include "runtime/state/lock.h"
 
+_Thread_local bool skips_sleeps;
 static _Atomic int64_t skipped_seconds;
 
 int __real_clock_gettime(clockid_t clock, struct timespec *time);
@@ -22,7 +21,7 @@ int __wrap_clock_gettime(clockid_t clock, struct timespec *time) {
 }
 
 bool __wrap_sleep_until(int64_t time, bool has_deadline) {
-    if (syscall(SYS_gettid) != getpid()) return __real_sleep_until(time - skipped_seconds * SECOND, has_deadline);
+    if (!skips_sleeps) return __real_sleep_until(time - skipped_seconds * SECOND, has_deadline);
     runtime_unlock(NULL);
     sched_yield();
     runtime_lock();

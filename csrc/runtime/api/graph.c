@@ -33,7 +33,7 @@ aclError aclmdlRICaptureEnd(aclrtStream stream, aclmdlRI *modelRI) {
     FAIL_IF_NULL(stream, ACL_ERROR_INVALID_PARAM, __func__);
     HOLD_RUNTIME_LOCK;
     Stream *found;
-    TRY(stream_in_context(__func__, stream, &found));
+    TRY(stream_find(__func__, NULL, stream, &found));
     return capture_end(__func__, found, modelRI);
 }
 

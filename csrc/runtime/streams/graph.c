@@ -45,8 +45,8 @@ Branch *graph_add_branch(Graph *graph, Stream *stream) {
 }
 
 void remember_memory_of(const Work *work) {
-    for (const Access *access = work->accesses; access < work->accesses + work->access_count; access++)
-        if (access->base && access->block) access->block->is_in_a_graph = true;
+    for (int64_t i = 0; i < work->access_count; i++)
+        if (work->accesses[i].base && work->accesses[i].block) work->accesses[i].block->is_in_a_graph = true;
 }
 
 static Work *keep_for_node(Work *work, bool is_replaceable) {
