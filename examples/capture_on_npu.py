@@ -1,14 +1,15 @@
 """Captures a small network as a graph on the "npu" device, and replays it on new inputs."""
 
 import torch
+import torch_npu
 from torch import nn
 
 
 def main() -> None:
     model = nn.Sequential(nn.Linear(8, 16), nn.ReLU(), nn.Linear(16, 2)).to("npu").requires_grad_(False)
     x = torch.zeros(4, 8, device="npu")
-    graph = torch.npu.NPUGraph()
-    with torch.npu.graph(graph):
+    graph = torch_npu.npu.NPUGraph()
+    with torch_npu.npu.graph(graph):
         y = model(x)
 
     same = 0

@@ -173,7 +173,7 @@ static int hold_up(void) {
 static int use_graphs(void) {
     void *stream = handle(STREAM), *created = NULL;
     aclmdlRICaptureMode mode = (aclmdlRICaptureMode)any(4);
-    switch (any(12)) {
+    switch (any(13)) {
     case 0:
     case 1:
         return aclmdlRICaptureBegin(stream, mode) || aclmdlRICaptureGetInfo(stream, NULL, &created) ||
@@ -187,6 +187,7 @@ static int use_graphs(void) {
     case 8:
         return any(2) ? aclmdlRICaptureThreadExchangeMode(&mode)
                       : aclmdlRIDebugJsonPrint(handle(GRAPH), "/dev/null", 0);
+    case 9: return aclmdlRIGetId(handle(GRAPH), &(uint32_t){0});
     default: return aclmdlRIExecuteAsync(handle(GRAPH), stream);
     }
 }
@@ -280,8 +281,21 @@ static void start_with_the_usual_objects(void) {
     }
 }
 
+/* It has two branches, a wait for an external event, and a group with one launch. */
+static void start_with_a_graph(void) {
+    void *main = slots[STREAM][0], *side = slots[STREAM][1], *edge = slots[EVENT][1], *group, *graph;
+    EXPECT(!aclmdlRICaptureBegin(main, ACL_MODEL_RI_CAPTURE_MODE_GLOBAL) && !aclrtRecordEvent(edge, main));
+    EXPECT(!aclrtStreamWaitEvent(side, edge) && (any(2) || !aclrtStreamWaitEvent(side, slots[EVENT][0])));
+    EXPECT(!aclmdlRICaptureTaskGrpBegin(side) && !aclnnGlu(NULL, 0, slots[EXECUTOR][1], side));
+    EXPECT(!aclmdlRICaptureTaskGrpEnd(side, &group) && !aclrtRecordEvent(edge, side) &&
+           !aclrtStreamWaitEvent(main, edge));
+    EXPECT(!aclmdlRICaptureGetInfo(main, NULL, &graph) && (any(4) == 3 || !aclmdlRICaptureEnd(main, &graph)));
+    for (int slot = 0; slot < SLOTS; slot++) keep_in(GRAPH, slot, graph), keep_in(TASK_GROUP, slot, group);
+}
+
 /* Contexts go first, and take the captures and the queued work with them. */
 static void clean_up(void) {
+    aclmdlRICaptureThreadExchangeMode(&(aclmdlRICaptureMode){ACL_MODEL_RI_CAPTURE_MODE_GLOBAL});
     aclrtResetDeviceForce(0);
     aclrtResetDeviceForce(1);
     for (int i = 0; i < made_count; i++)
@@ -306,7 +320,9 @@ static void *make_calls(void *input) {
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     entropy = (Entropy){.bytes = data, .left = size};
     EXPECT(aclrefSetSoc(any(2) ? "Ascend910B3" : NULL) == ACL_SUCCESS && aclrtSetDevice(0) == ACL_SUCCESS);
-    if (any(4)) start_with_the_usual_objects();
+    int64_t head_start = any(4);
+    if (head_start > 0) start_with_the_usual_objects();
+    if (head_start > 1) start_with_a_graph();
     bool has_rival = any(4) == 3;
     Entropy own = entropy, rivals = {.bytes = data + size / 2, .left = size - size / 2};
     pthread_t rival;

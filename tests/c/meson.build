@@ -44,6 +44,7 @@ stream_programs = executable('stream_programs', 'stream_programs.c', 'stream_mod
 test('stream programs', stream_programs, timeout: 600, suite: 'threads')
 test('stream programs, checked and protected', stream_programs,
   env: {'ACLNN_REF_CHECK': '1', 'ACLNN_REF_PROTECT': '1'}, timeout: 600, suite: 'threads')
+test('shared streams', executable('shared_streams', 'shared_streams.c', kwargs: common), timeout: 600, suite: 'threads')
 
 test('cgroups', executable('cgroup', 'cgroup.c', kwargs: common))
 

@@ -23,6 +23,7 @@ from support.device import (
 )
 from support.streams import (
     GLOBAL,
+    LARGE,
     RELAXED,
     THREAD_LOCAL,
     capture,
@@ -264,12 +265,12 @@ def test_an_external_event_acts_at_each_replay():
 
 @pytest.mark.parametrize("grouped", [False, True])
 def test_a_replay_names_memory_that_was_freed(grouped):
-    (stream,), x, lost = new_streams(1), upload([2]), upload([3])
+    (stream,), x, lost = new_streams(1), upload([2]), malloc(LARGE)
     with capture(stream) as graph:
         ok(grouped and begin_group(stream), multiply(lost, x, stream), grouped and not end_group(stream))
     ok(lib.aclrtFree(lost))
-    successors = [upload([5]) for _ in range(20)]
-    assert (replay(graph, stream) or sync(stream)) == 107000 and lost not in successors
+    successor = malloc(LARGE)
+    assert (replay(graph, stream) or sync(stream)) == 107000 and successor != lost and lib.aclrtFree(successor) == 0
     assert f"aclnnInplaceMul: selfRef at {int(ffi.cast('uintptr_t', lost)):#x} lies in allocation" in message()
 
 

@@ -25,6 +25,7 @@ from support.device import (
 )
 from support.processes import run_python
 from support.streams import (
+    LARGE,
     as_callback,
     close_gate,
     ex_event,
@@ -93,6 +94,21 @@ def test_a_program_that_needs_no_queue_starts_no_thread():
         assert download(x, 1) == [18] and os.listdir("/proc/self/task") == threads
     """
     run_python(source)
+
+
+def test_threads_that_share_a_stream_each_have_their_work_done_at_launch():
+    size, late = 1 << 22, []
+
+    def fill(memory):
+        ok(lib.aclrtSetDevice(0))
+        for value in range(100):
+            ok(lib.aclrtMemsetAsync(memory, size, value, size, NULL))
+            late.append(ffi.cast("uint8_t *", memory)[size - 1] != value)
+
+    threads = [threading.Thread(target=fill, args=[malloc(size)]) for _ in range(3)]
+    for step in threading.Thread.start, threading.Thread.join:
+        list(map(step, threads))
+    assert late == [False] * 300
 
 
 def test_a_record_behind_a_wait_for_a_later_record_is_still_to_come():
@@ -280,7 +296,7 @@ def test_each_queued_launch_of_an_executor_has_its_own_addresses():
 @pytest.mark.parametrize("loss", ["freed", "unmapped"])
 def test_queued_work_whose_memory_is_gone_fails_and_touches_nothing(work, loss):
     (stream,), factor = new_streams(1), upload([0, 0])
-    lost = malloc(8) if loss == "freed" else reserve(1)
+    lost = malloc(LARGE) if loss == "freed" else reserve(1)
     if loss == "unmapped":
         mapped(lost)
     release = close_gate(stream)
@@ -292,10 +308,10 @@ def test_queued_work_whose_memory_is_gone_fails_and_touches_nothing(work, loss):
         }[work]()
     )
     ok((lib.aclrtFree if loss == "freed" else lib.aclrtUnmapMem)(lost))
-    successors = [upload([5, 5]) for _ in range(20)]
-    release()
+    successor = malloc(LARGE)
+    ok(lib.aclrtMemcpy(successor, 4, ffi.new("float *", 5), 4, TO_DEVICE), release())
     assert sync(stream) == 107000 and f"which was {loss} before" in message()
-    assert all(download(each, 2) == [5, 5] for each in successors)
+    assert download(successor, 1) == [5] and lib.aclrtFree(successor) == 0
 
 
 def test_a_stream_that_is_destroyed_by_force_drops_its_work_and_fails_those_who_wait():

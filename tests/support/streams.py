@@ -7,6 +7,9 @@ from support.device import NULL, asked, ffi, launch, lib, made, ok, tensor
 
 GLOBAL, THREAD_LOCAL, RELAXED = range(3)
 
+# After an allocation of this size is freed, the host gives its address to the next one.
+LARGE = 1 << 26
+
 # The library may call one long after its launch.
 _callbacks = []
 

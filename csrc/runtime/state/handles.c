@@ -1,9 +1,11 @@
 #include "runtime/state/handles.h"
 
+#include <assert.h>
 #include <stdlib.h>
 
 #include "core/error.h"
 #include "runtime/checker/findings.h"
+#include "runtime/state/lock.h"
 
 _Static_assert(sizeof(void *) == 8, "handles need 64-bit pointers");
 
@@ -66,6 +68,7 @@ static uint32_t generation_of(const void *handle) {
 }
 
 static Slot *slot_of(const void *handle) {
+    assert(runtime_is_locked());
     return (uintptr_t)handle >> TAG_SHIFT == TAG && index_of(handle) < used ? &slots[index_of(handle)] : NULL;
 }
 

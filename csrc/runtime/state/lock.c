@@ -6,11 +6,14 @@
 static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
 static pthread_cond_t woken = PTHREAD_COND_INITIALIZER;
 static unsigned epoch = 1;
+static bool is_locked;
 
 static void lock(void) {
     pthread_mutex_lock(&mutex);
+    is_locked = true;
 }
 static void unlock(void) {
+    is_locked = false;
     pthread_mutex_unlock(&mutex);
 }
 
@@ -32,7 +35,13 @@ void runtime_unlock(const int *guard) {
 }
 
 void runtime_wait(void) {
+    is_locked = false;
     pthread_cond_wait(&woken, &mutex);
+    is_locked = true;
+}
+
+bool runtime_is_locked(void) {
+    return is_locked;
 }
 
 void runtime_wake_all(void) {

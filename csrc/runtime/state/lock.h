@@ -13,6 +13,9 @@ void runtime_unlock(const int *guard);
 void runtime_wait(void);
 void runtime_wake_all(void);
 
+/* For assertions. ThreadSanitizer misses most reads without the lock, since every call takes it again so soon. */
+bool runtime_is_locked(void);
+
 /* A number above 0 that changes in a forked child, where no other thread's work goes on. */
 unsigned runtime_epoch(void);
 

@@ -205,8 +205,9 @@ static aclError join(const char *function, Stream *stream, Capture *capture) {
 
 aclError capture_add_wait(const char *function, Stream *stream, const CapturedRecord *record) {
     Capture *capture = capture_of(record);
-    if (!stream->capture) TRY(join(function, stream, capture));
-    if (stream->capture != capture) {
+    if (!stream->capture) {
+        TRY(join(function, stream, capture));
+    } else if (stream->capture != capture) {
         stream->capture->spoilt_by = function;
         return fail(ACL_ERROR_STREAM_CAPTURE_CONFLICT, function,
                     "stream %" PRIu64 " is capturing graph %" PRIu32

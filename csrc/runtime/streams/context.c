@@ -64,17 +64,22 @@ static Stream *find_stream_in_the_way(const Wait *wait, const Context *context, 
     return NULL;
 }
 
-aclError context_synchronize(Wait *wait, aclrtContext handle) {
+static aclError wait_for_streams(Wait *wait, aclrtContext handle) {
     uint64_t number = queues_latest_number();
-    aclError status = ACL_SUCCESS;
     queues_advance();
-    const Context *context;
-    Stream *stream;
-    while ((context = handle_find(handle, HANDLE_CONTEXT)) && !status &&
-           (stream = find_stream_in_the_way(wait, context, number)))
-        status = wait_longer(wait, stream);
+    for (const Context *context; (context = handle_find(handle, HANDLE_CONTEXT));) {
+        const Stream *stream = find_stream_in_the_way(wait, context, number);
+        if (!stream) break;
+        TRY(wait_longer(wait, stream));
+    }
+    return ACL_SUCCESS;
+}
+
+aclError context_synchronize(Wait *wait, aclrtContext handle) {
+    aclError status = wait_for_streams(wait, handle);
+    const Context *context = handle_find(handle, HANDLE_CONTEXT);
     if (!context || (status && !wait->is_closing)) return status;
-    stream = context->default_stream;
+    Stream *stream = context->default_stream;
     do status = conclude_wait(wait, stream, status);
     while ((stream = stream->next) != context->default_stream);
     return status;

@@ -69,7 +69,10 @@ bool graph_add_node(Graph *graph, Node node, bool is_replaceable) {
     remember_memory_of(node.work);
     node.work = keep_for_node(node.work, is_replaceable);
     if (!node.work) return false;
+    Branch *awaited = node.follows == NO_NODE ? NULL : graph->nodes[node.follows].branch;
+    if (awaited && awaited->last_node == node.follows) awaited->is_awaited = true;
     node.branch->last_node = graph->node_count;
+    node.branch->is_awaited = false;
     graph->nodes[graph->node_count++] = node;
     return true;
 }
@@ -89,18 +92,10 @@ void graph_destroy(const char *function, Graph *graph) {
     handle_destroy(function, graph->handle);
 }
 
-/* Going backwards, each wait that comes before the origin's end brings in the branch that it waits for, up to there. */
-const Branch *graph_find_unjoined(Graph *graph) {
-    graph->origin.joined_node = graph->node_count;
-    for (Branch *branch = graph->origin.next; branch; branch = branch->next) branch->joined_node = NO_NODE;
-    for (int64_t i = graph->node_count - 1; i >= 0; i--) {
-        const Node *node = &graph->nodes[i];
-        if (node->follows == NO_NODE || i > node->branch->joined_node) continue;
-        Branch *awaited = graph->nodes[node->follows].branch;
-        awaited->joined_node = max64(awaited->joined_node, node->follows);
-    }
+/* Whatever waits for a branch's last node comes later, so following such waits always ends in the origin. */
+const Branch *graph_find_unjoined(const Graph *graph) {
     const Branch *branch = graph->origin.next;
-    while (branch && branch->joined_node >= branch->last_node) branch = branch->next;
+    while (branch && branch->is_awaited) branch = branch->next;
     return branch;
 }
 

@@ -8,7 +8,8 @@
 typedef struct Branch {
     Stream *stream;    /* while the capture lasts */
     Timeline timeline; /* the origin has only its number, and uses that of the replaying stream */
-    int64_t last_node, joined_node;
+    int64_t last_node;
+    bool is_awaited; /* another branch waits for that node */
     struct Branch *next;
 } Branch;
 
@@ -61,7 +62,7 @@ void graph_destroy(const char *function, Graph *graph);
 void remember_memory_of(const Work *work);
 
 /* A branch whose last node does not lead back to the origin, or NULL. */
-const Branch *graph_find_unjoined(Graph *graph);
+const Branch *graph_find_unjoined(const Graph *graph);
 
 /* The entries of one replay on that stream. It fails if memory of the graph was freed. */
 aclError graph_prepare_replay(const char *function, Graph *graph, Stream *stream, Batch *batch);
