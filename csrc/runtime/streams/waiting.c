@@ -128,8 +128,9 @@ static void note_progress(Wait *wait, const Entry *obstacle, int64_t now) {
         wait->obstacle_since = wait->quiet_since = now;
         wait->is_hopeless = false;
     }
-    if (wait->latest_number != queues_latest_number() || work_is_running() || host_code_running > 0)
-        wait->quiet_since = now;
+    bool is_active = wait->latest_number != queues_latest_number() || work_is_running() || host_code_running > 0;
+    bool was_suspended = now - wait->next_look > 2 * SECOND; /* by Ctrl-Z or a debugger, with the other threads */
+    if (is_active || was_suspended) wait->quiet_since = now;
     wait->latest_number = queues_latest_number();
 }
 
