@@ -90,9 +90,10 @@ aclError aclrtStreamWaitEvent(aclrtStream stream, aclrtEvent event) {
                 "event was created without ACL_EVENT_SYNC, so no stream can wait for it");
     FAIL_UNLESS(found->latest || found->kind != EVENT_PLAIN, ACL_ERROR_RT_PARAM_INVALID, __func__,
                 "event was never recorded");
-    if (capture_of(&found->captured)) {
+    Capture *capture = capture_of(&found->captured);
+    if (capture) {
         TRY(update_forbids(__func__, queue));
-        return capture_add_wait(__func__, queue, &found->captured);
+        return capture_add_wait(__func__, queue, capture, found->captured.node);
     }
     if (!queue->capture || found->kind != EVENT_EX) return event_submit_wait(__func__, found, queue, 0);
     FAIL_UNLESS(!found->latest && !found->captured.graph, ACL_ERROR_RT_CAPTURE_DEPENDENCY, __func__,

@@ -136,8 +136,7 @@ static aclError spoil_for_lack_of_memory(const char *function, Capture *capture)
     return refuse_to_keep_work(function);
 }
 
-static aclError add_node(Stream *stream, Work *work, int64_t follows) {
-    Capture *capture = stream->capture;
+static aclError add_node(Capture *capture, Stream *stream, Work *work, int64_t follows) {
     TRY(check_may_add(work->function, capture, stream));
     bool is_replaceable = capture->grouping && work->kind->role == COMPUTES;
     if (graph_add_node(capture->graph, (Node){work, stream->branch, follows}, is_replaceable)) return ACL_SUCCESS;
@@ -145,7 +144,7 @@ static aclError add_node(Stream *stream, Work *work, int64_t follows) {
 }
 
 aclError capture_add_work(Stream *stream, Work *work) {
-    return add_node(stream, work, NO_NODE);
+    return add_node(stream->capture, stream, work, NO_NODE);
 }
 
 /* One end of an edge between two branches. The order of the nodes keeps it anyway, so only the checker needs it. */
@@ -180,7 +179,7 @@ static const WorkKind EDGE_END = {
 aclError capture_add_record(const char *function, Stream *stream, CapturedRecord *record) {
     Edge start = {.work = {.kind = &EDGE_START, .function = function}, .mark = mark_create()};
     if (!start.mark) return spoil_for_lack_of_memory(function, stream->capture);
-    aclError status = add_node(stream, &start.work, NO_NODE);
+    aclError status = add_node(stream->capture, stream, &start.work, NO_NODE);
     mark_assign(&start.mark, NULL);
     if (!status) *record = (CapturedRecord){stream->capture->graph->handle, stream->branch->last_node};
     return status;
@@ -203,8 +202,7 @@ static aclError join(const char *function, Stream *stream, Capture *capture) {
     return ACL_SUCCESS;
 }
 
-aclError capture_add_wait(const char *function, Stream *stream, const CapturedRecord *record) {
-    Capture *capture = capture_of(record);
+aclError capture_add_wait(const char *function, Stream *stream, Capture *capture, int64_t node) {
     if (!stream->capture) {
         TRY(join(function, stream, capture));
     } else if (stream->capture != capture) {
@@ -215,9 +213,9 @@ aclError capture_add_wait(const char *function, Stream *stream, const CapturedRe
                     "; order two graphs with an ACL_EVENT_EXTERNAL event",
                     stream_number(stream), stream->capture->graph->number, capture->graph->number);
     }
-    const Edge *start = (const Edge *)capture->graph->nodes[record->node].work;
+    const Edge *start = (const Edge *)capture->graph->nodes[node].work;
     Edge end = {.work = {.kind = &EDGE_END, .function = function}, .mark = start->mark};
-    return add_node(stream, &end.work, record->node);
+    return add_node(capture, stream, &end.work, node);
 }
 
 aclError capture_begin_group(const char *function, Stream *stream) {

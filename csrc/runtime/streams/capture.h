@@ -35,8 +35,8 @@ aclError capture_add_record(const char *function, Stream *stream, CapturedRecord
 /* The capture that has the record, or NULL if that is over. */
 Capture *capture_of(const CapturedRecord *record);
 
-/* The record's capture is open. A stream that is not in it yet joins it. */
-aclError capture_add_wait(const char *function, Stream *stream, const CapturedRecord *record);
+/* The stream waits for the record at that node of the capture. A stream that is not in it yet joins it. */
+aclError capture_add_wait(const char *function, Stream *stream, Capture *capture, int64_t node);
 
 aclError capture_begin_group(const char *function, Stream *stream);
 aclError capture_end_group(const char *function, Stream *stream, aclrtTaskGrp *handle);
