@@ -101,17 +101,20 @@ def test_waits_that_are_in_doubt_say_so_and_end():
 @pytest.mark.parametrize("cause", [STUCK, "close_gate(a)"])
 def test_ctrl_c_ends_a_wait_and_other_signals_do_not(cause):
     rest = """
-        signal.signal(signal.SIGINT, signal.default_int_handler)
-        signal.signal(signal.SIGALRM, lambda *_: None)
+        for number in signal.SIGINT, signal.SIGALRM:
+            signal.signal(number, lambda *_: None)
         signal.setitimer(signal.ITIMER_REAL, 0.01, 0.01)
         assert lib.aclrtSynchronizeStreamWithTimeout(a, 1300) == 507046 and "the time ran out" in message()
-        threading.Timer(0.25, os.kill, [os.getpid(), signal.SIGINT]).start()
-        try:
-            lib.aclrtSynchronizeStream(a)
-            time.sleep(60)
-        except KeyboardInterrupt:
-            signal.setitimer(signal.ITIMER_REAL, 0)
-            print(message())
+        signal.setitimer(signal.ITIMER_REAL, 0)
+
+        def press_until_noticed():
+            while not is_over.wait(0.25):
+                os.kill(os.getpid(), signal.SIGINT)
+
+        is_over, presser = threading.Event(), threading.Thread(target=press_until_noticed)
+        presser.start()
+        print(lib.aclrtSynchronizeStream(a), message())
+        is_over.set(), presser.join()
     """
     assert "SIGINT interrupted it: stream 1 waits for" in run_program(BYSTANDER, cause, rest).stdout
 
