@@ -134,7 +134,7 @@ static Executor *claim(const char *name, const aclOpExecutor *handle) {
 
 static void give_back(Executor *executor) {
     executor->binding_in = 0;
-    if (executor->users > 1) runtime_wake_all();
+    runtime_wake_all();
     executor_release(executor);
 }
 
