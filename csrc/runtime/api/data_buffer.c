@@ -11,9 +11,8 @@ typedef struct {
 
 /* NULL, with a message, for anything but a live buffer. */
 static DataBuffer *find_buffer(const char *function, const aclDataBuffer *handle) {
-    if (handle) return handle_require(function, "dataBuffer", handle, HANDLE_DATA_BUFFER);
-    fail(ACL_ERROR_INVALID_PARAM, function, "dataBuffer is NULL");
-    return NULL;
+    return handle_check(function, "dataBuffer", handle, HANDLE_DATA_BUFFER) ? NULL
+                                                                            : handle_find(handle, HANDLE_DATA_BUFFER);
 }
 
 static DataBuffer read_buffer(const char *function, const aclDataBuffer *handle) {

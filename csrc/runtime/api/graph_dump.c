@@ -9,7 +9,7 @@
 
 #include "core/require.h"
 #include "runtime/state/lock.h"
-#include "runtime/streams/submit.h"
+#include "runtime/streams/graph.h"
 
 static void print_memory(FILE *text, const Work *work) {
     const char *separator = "";

@@ -50,7 +50,7 @@ static const struct {
     {"data buffer", "aclDestroyDataBuffer", "destroy a data buffer only after its last use", ACL_ERROR_INVALID_PARAM},
     {"physical allocation", "aclrtFreePhysical", "free physical memory once, after its last aclrtMapMem",
      ACL_ERROR_RT_INVALID_HANDLE},
-    {"notify", "aclrtDestroyNotify", "destroy a notify only after its last use", ACL_ERROR_RT_INVALID_HANDLE},
+    {"notify object", "aclrtDestroyNotify", "destroy a notify only after its last use", ACL_ERROR_RT_INVALID_HANDLE},
     {"graph", "aclmdlRIDestroy", "destroy a graph only after its last replay", ACL_ERROR_RT_INVALID_HANDLE},
     {"task group", NULL, "destroy a graph only after the last update of its groups", ACL_ERROR_RT_INVALID_HANDLE},
 };
@@ -136,6 +136,11 @@ void *handle_require(const char *function, const char *argument, const void *han
     return object ? object : refuse_handle(function, argument, handle, kind);
 }
 
+int handle_check(const char *function, const char *argument, const void *handle, HandleKind kind) {
+    if (!handle) return fail(ACL_ERROR_INVALID_PARAM, function, "%s is NULL", argument);
+    return handle_require(function, argument, handle, kind) ? ACL_SUCCESS : kinds[kind].status;
+}
+
 void handle_end(const char *function, const void *handle) {
     Slot *slot = &slots[index_of(handle)];
     *slot = (Slot){
@@ -172,8 +177,7 @@ void handles_report_leaks(void) {
             if (slots[i].object && !slots[i].exempt && slots[i].kind == (HandleKind)kind && alive++ == 0)
                 creator = slots[i].created_by;
         if (alive && kinds[kind].destroyer)
-            report_finding(LEAK, creator, "%u %s%s still alive at exit; pass each to %s", alive,
-                           kind == HANDLE_NOTIFY && alive > 1 ? "notifie" : kinds[kind].name,
+            report_finding(LEAK, creator, "%u %s%s still alive at exit; pass each to %s", alive, kinds[kind].name,
                            alive == 1 ? " is" : "s are", kinds[kind].destroyer);
     }
 }

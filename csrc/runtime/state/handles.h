@@ -40,6 +40,10 @@ void *handle_find(const void *handle, HandleKind kind);
 /* As handle_find, but a failure leaves a message for the kind's status, and a finding if the handle is stale. */
 void *handle_require(const char *function, const char *argument, const void *handle, HandleKind kind);
 
+/* The status of a runtime function's handle, which it must be given: NULL is 100000. handle_find then has the object.
+ */
+int handle_check(const char *function, const char *argument, const void *handle, HandleKind kind);
+
 /* What a function returns when handle_require fails. */
 int handle_status(HandleKind kind);
 

@@ -61,7 +61,6 @@ aclError capture_begin(const char *function, Stream *stream, aclmdlRICaptureMode
 
 static Graph *close_capture(Capture *capture) {
     Graph *graph = capture->graph;
-    graph->is_being_captured = false;
     for (Branch *branch = &graph->origin; branch; branch = branch->next) {
         branch->stream->capture = NULL;
         branch->stream = NULL;

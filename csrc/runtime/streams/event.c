@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-#include "core/error.h"
+#include "core/require.h"
 #include "runtime/streams/submit.h"
 
 typedef struct {
@@ -20,11 +20,9 @@ aclError event_create(const char *function, EventKind kind, uint32_t flags, void
 }
 
 aclError event_find(const char *function, const char *argument, void *handle, HandleKind kind, Event **event) {
-    *event = handle ? handle_require(function, argument, handle, kind) : NULL;
-    if (*event) return ACL_SUCCESS;
-    if (handle) return ACL_ERROR_RT_INVALID_HANDLE;
-    fail(ACL_ERROR_INVALID_PARAM, function, "%s is NULL", argument);
-    return ACL_ERROR_INVALID_PARAM;
+    TRY(handle_check(function, argument, handle, kind));
+    *event = handle_find(handle, kind);
+    return ACL_SUCCESS;
 }
 
 static void release(Event *event) {

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "core/arith.h"
+#include "core/require.h"
 #include "runtime/checker/findings.h"
 #include "runtime/state/handles.h"
 #include "runtime/streams/sleep.h"
@@ -31,9 +32,17 @@ Graph *graph_create(const char *function, Stream *origin) {
     aclmdlRI handle;
     Graph *graph = handle_create(function, HANDLE_GRAPH, sizeof *graph, &handle);
     if (!graph) return NULL;
-    *graph = (Graph){.handle = handle, .number = ++graph_count, .is_being_captured = true, .origin.stream = origin};
+    *graph = (Graph){.handle = handle, .number = ++graph_count, .origin.stream = origin};
     graph->origin.timeline.number = stream_number(origin);
     return graph;
+}
+
+aclError graph_find(const char *function, aclmdlRI handle, bool may_be_unfinished, Graph **graph) {
+    TRY(handle_check(function, "modelRI", handle, HANDLE_GRAPH));
+    *graph = handle_find(handle, HANDLE_GRAPH);
+    FAIL_UNLESS(may_be_unfinished || !(*graph)->origin.stream, ACL_ERROR_RT_MODEL_CAPTURED, function,
+                "graph %" PRIu32 " is still being captured; call aclmdlRICaptureEnd first", (*graph)->number);
+    return ACL_SUCCESS;
 }
 
 Branch *graph_add_branch(Graph *graph, Stream *stream) {

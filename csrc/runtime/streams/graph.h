@@ -6,7 +6,7 @@
 
 /* What one stream added. A replay runs the branches one after the other, but the checker still tells them apart. */
 typedef struct Branch {
-    Stream *stream;    /* while the capture lasts */
+    Stream *stream;    /* NULL once the capture is over */
     Timeline timeline; /* the origin has only its number, and uses that of the replaying stream */
     int64_t last_node;
     bool is_awaited; /* another branch waits for that node */
@@ -32,7 +32,6 @@ typedef struct TaskGroup {
 typedef struct Graph {
     aclmdlRI handle;
     uint32_t number;
-    bool is_being_captured;
     Node *nodes;
     int64_t node_count, node_capacity;
     Branch origin; /* of the stream that began the capture; the others follow it in a list */
@@ -54,6 +53,9 @@ Replaceable *as_replaceable(Work *work);
 Graph *graph_create(const char *function, Stream *origin);
 Branch *graph_add_branch(Graph *graph, Stream *stream);
 bool graph_add_node(Graph *graph, Node node, bool is_replaceable);
+
+/* The graph, which must not be in the middle of its capture unless `may_be_unfinished`. */
+aclError graph_find(const char *function, aclmdlRI handle, bool may_be_unfinished, Graph **graph);
 
 /* It must have no replays left. */
 void graph_destroy(const char *function, Graph *graph);

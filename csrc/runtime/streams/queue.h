@@ -26,7 +26,7 @@ void queue_append(Stream *stream, Batch *batch);
 /* Runs work that computes on an idle stream, with no allocation. A failure is the caller's, and not the stream's. */
 aclError queue_run_now(Stream *stream, Work *work);
 
-/* Takes every stream as far as it can go for now. */
+/* Takes every stream as far as it can go without waiting. */
 void queues_advance(void);
 
 /* The number of the latest entry of any stream. */

@@ -2,7 +2,6 @@
 
 #include "core/require.h"
 #include "runtime/checker/findings.h"
-#include "runtime/state/handles.h"
 #include "runtime/state/lock.h"
 #include "runtime/streams/capture.h"
 #include "runtime/streams/update.h"
@@ -63,15 +62,6 @@ aclError stream_submit(Stream *stream, Work *work) {
     aclError status = submit_in_turn(stream, work);
     stream_release(stream);
     return status;
-}
-
-aclError graph_find(const char *function, aclmdlRI handle, bool may_be_unfinished, Graph **graph) {
-    *graph = handle ? handle_require(function, "modelRI", handle, HANDLE_GRAPH) : NULL;
-    if (!handle) fail(ACL_ERROR_INVALID_PARAM, function, "modelRI is NULL");
-    if (!*graph) return handle ? ACL_ERROR_RT_INVALID_HANDLE : ACL_ERROR_INVALID_PARAM;
-    FAIL_UNLESS(may_be_unfinished || !(*graph)->is_being_captured, ACL_ERROR_RT_MODEL_CAPTURED, function,
-                "graph %" PRIu32 " is still being captured; call aclmdlRICaptureEnd first", (*graph)->number);
-    return ACL_SUCCESS;
 }
 
 static aclError replay_in_turn(const char *function, Stream *stream, aclmdlRI handle) {

@@ -11,6 +11,3 @@ aclError stream_submit(Stream *stream, Work *work);
 
 /* Does the same with all the work of a graph. */
 aclError stream_replay(const char *function, Stream *stream, aclmdlRI graph);
-
-/* The graph, which must not be in the middle of its capture unless `may_be_unfinished`. */
-aclError graph_find(const char *function, aclmdlRI handle, bool may_be_unfinished, Graph **graph);
