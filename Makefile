@@ -21,7 +21,8 @@ LLAMA_OPTIONS := -DGGML_CANN=on -DSOC_TYPE=Ascend910B3 -DCMAKE_INSTALL_LIBDIR=ll
 SHELL := bash
 .SHELLFLAGS := -o pipefail -c
 
-.PHONY: demo test test-installs clients records lint sanitize cross fuzz bench bench-operators bench-torch-npu bench-llama clean
+.PHONY: demo test test-installs clients records lint sanitize cross fuzz bench bench-operators bench-torch-npu \
+    bench-collectives bench-llama clean
 
 demo: $(VENV)/built
 	pyaclnn info
@@ -63,7 +64,7 @@ cross: $(VENV)/built
 fuzz: $(VENV)/built
 	tests/c/fuzz.sh
 
-bench: bench-operators $(if $(BENCH),,bench-torch-npu bench-llama)
+bench: bench-operators $(if $(BENCH),,bench-torch-npu bench-collectives bench-llama)
 
 bench-operators: $(VENV)/with-bench
 	ninja --quiet -C $(BUILD) benchmarks/probes
@@ -72,6 +73,10 @@ bench-operators: $(VENV)/with-bench
 bench-torch-npu: $(CLIENTS)/ready $(VENV)/built
 	pyaclnn run --soc Ascend910B3 -- $(CLIENTS)/bin/python benchmarks/everyday_lines.py
 	$(call on_each_product,benchmarks/through_torch_npu.py)
+
+bench-collectives: $(CLIENTS)/ready $(VENV)/built
+	for ranks in 2 4; do \
+	    pyaclnn run -- $(CLIENTS)/bin/torchrun --nproc-per-node $$ranks benchmarks/collectives.py || exit; done
 
 bench-llama: build/llama-optimised/ready
 	models=$$(for type in F16 Q8_0 Q4_0; do $(<D)/bin/python examples/convert_to_gguf.py --type $$type || exit; done) && \

@@ -3,6 +3,7 @@ subdir('core')
 subdir('kernels')
 subdir('runtime')
 subdir('ops')
+subdir('hccl')
 
 compiler = meson.get_compiler('c')
 private_includes = [public_includes, include_directories('.')]
@@ -70,6 +71,13 @@ parts += static_library('plans', plan_sources, c_args: library_args + lightly_op
 libaclnn_ref = shared_library('aclnn_ref', link_whole: parts, dependencies: system_libraries,
   link_args: ['-Wl,-z,nodelete'], install: true, install_dir: lib_dir,
   kwargs: wheel ? {} : {'version': meson.project_version(), 'soversion': '0'})
+
+# Programs link this by the vendor's name, which has no version. It opens libzmq itself, so the build needs none.
+hccl_part = static_library('hccl_part', hccl_sources, c_args: library_args + moderately_optimised,
+  include_directories: private_includes, pic: true, gnu_symbol_visibility: 'hidden')
+hccl_libraries = system_libraries + dependency('dl')
+libhccl = shared_library('hccl', link_whole: hccl_part, link_with: libaclnn_ref, dependencies: hccl_libraries,
+  link_args: ['-Wl,-z,nodelete'], install: true, install_dir: lib_dir, install_rpath: '$ORIGIN')
 
 aclnn_ref_dep = declare_dependency(link_with: libaclnn_ref, include_directories: client_includes)
 meson.override_dependency('aclnn_ref', aclnn_ref_dep)

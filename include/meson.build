@@ -10,6 +10,7 @@ subdir('aclnn')
 subdir('aclnn/opdev')
 subdir('aclnnop')
 subdir('aclnnop/level2')
+subdir('hccl')
 
 # The headers that declare something, each after those that it needs.
 declaring_headers = files('acl/acl_base_rt.h', 'acl/error_codes/rt_error_codes.h', 'acl/acl_rt.h', 'acl/acl_prof.h',

@@ -1,5 +1,6 @@
 """A folder shaped like the vendor's toolkit, for builds and frameworks that look for one."""
 
+import importlib.util
 import os
 import re
 import shlex
@@ -8,7 +9,7 @@ from importlib import resources
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from pyaclnn._library import get_library
+from pyaclnn._library import get_library, package_file
 from pyaclnn._locks import folder_lock
 
 _MARKER = ".aclnn_ref_toolkit"
@@ -18,7 +19,7 @@ _VENDOR_LIBRARIES = (
     *("opapi", "opapi_nn", "opapi_cv", "opapi_math", "opapi_transformer", "cust_opapi"),
     # torch_npu looks in these for an operator that we lack, and would otherwise find a real toolkit's.
     *("aclnn_ops_infer", "aclnn_ops_train", "aclnn_math", "aclnn_sparse", "aclnn_fft", "aclnn_rand"),
-    *("hccl", "ge_runner", "graph", "acl_tdt_channel"),
+    *("ge_runner", "graph", "acl_tdt_channel"),
     # The profilers of PyTorch and torch_npu write no trace unless they can open these.
     *("mspti", "msprofiler", "ascend_hal"),
 )
@@ -128,9 +129,20 @@ def _add_libraries(root: Path) -> None:
         _link(root / "lib64" / f"lib{name}.so", _LIBRARY)
 
 
+def _add_collectives(root: Path) -> None:
+    _link(root / "lib64/libhccl.so", package_file("lib", "libhccl.so"))
+    _link(root / "lib64/libhcomm.so", "libhccl.so")
+    # Where pyzmq was built against the system's libzmq, it has none of its own, and libhccl finds that one.
+    zmq = importlib.util.find_spec("zmq")
+    bundled = Path(zmq.origin).parents[1].glob("pyzmq.libs/libzmq-*.so*") if zmq and zmq.origin else ()
+    for library in bundled:
+        _link(root / "lib64/libaclnn_ref_zmq.so", library)
+
+
 def _fill(root: Path) -> None:
     _add_headers(root)
     _add_libraries(root)
+    _add_collectives(root)
     for folder in _EMPTY_FOLDERS:
         (root / folder).mkdir(parents=True, exist_ok=True)
     for script in ("set_env.sh", "bin/setenv.bash"):

@@ -160,10 +160,17 @@ static int count_visible(const char *item, int devices) {
     return count;
 }
 
+/* The processes that a launcher such as torchrun has started here. A value of another meaning is not ours to refuse. */
+static int count_local_ranks(void) {
+    const char *value = getenv("LOCAL_WORLD_SIZE");
+    if (!value) value = getenv("WORLD_SIZE");
+    return value ? (int)clamp64(strtol(value, NULL, 10), 1, MAX_DEVICES) : 1;
+}
+
 /* Launch scripts name cards such as 4 and 5, and a program that finds none may quietly turn to the CPU. */
 static int read_devices(void) {
     const char *list = getenv("ASCEND_RT_VISIBLE_DEVICES");
-    int devices = read_count(DEVICES, list ? MAX_DEVICES : 1, MAX_DEVICES);
+    int devices = read_count(DEVICES, list ? MAX_DEVICES : count_local_ranks(), MAX_DEVICES);
     if (!list) return devices;
     int visible = count_visible(list, devices);
     bool hides_all_on_purpose = !list[0] || list[0] == '-';
@@ -177,7 +184,7 @@ static int read_devices(void) {
 
 static void load(void) {
     target = read_target();
-    threads = read_count(THREADS, usable_cpus(), MAX_THREADS);
+    threads = read_count(THREADS, (int)max64(usable_cpus() / count_local_ranks(), 1), MAX_THREADS);
     fixed.isa = read_isa();
     fixed.devices = read_devices();
     fixed.check = (CheckMode)read_choice(CHECK, (const char *const[]){"0", "1", "abort"}, 3, CHECK_OFF);

@@ -1,7 +1,7 @@
 sources += files(
   'api/arrays.c', 'api/config.c', 'api/context.c', 'api/data_buffer.c', 'api/event.c', 'api/executor.c',
-  'api/extensions.c', 'api/graph.c', 'api/graph_dump.c', 'api/host_code.c', 'api/load_only.c', 'api/log.c',
-  'api/memory.c', 'api/notify.c', 'api/options.c', 'api/process.c', 'api/profiling.c', 'api/stream.c',
+  'api/extensions.c', 'api/for_hccl.c', 'api/graph.c', 'api/graph_dump.c', 'api/host_code.c', 'api/load_only.c',
+  'api/log.c', 'api/memory.c', 'api/notify.c', 'api/options.c', 'api/process.c', 'api/profiling.c', 'api/stream.c',
   'api/stream_attributes.c', 'api/tensor.c', 'api/transfer.c', 'api/values.c', 'api/virtual_memory.c',
   'api/weight_size.c',
   'call/call.c', 'call/exact.c', 'call/executor.c', 'call/launch.c', 'call/overlap.c', 'call/phase_one.c',

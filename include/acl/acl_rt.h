@@ -285,6 +285,9 @@ ACL_FUNC_VISIBILITY aclError aclrtSetDeviceSatMode(aclrtFloatOverflowMode mode);
 /** Accepts any number of seconds. No operator is ever cut short, since its time here says nothing about a device. */
 ACL_FUNC_VISIBILITY aclError aclrtSetOpExecuteTimeOut(uint32_t timeout);
 
+/** The seconds after which a later aclrtStreamWaitEvent fails its stream with 107019. The default, 0, is no limit. */
+ACL_FUNC_VISIBILITY aclError aclrtSetOpWaitTimeout(uint32_t timeout);
+
 /* ---- Devices and contexts ---- */
 
 /** ACLNN_REF_DEVICES, narrowed by ASCEND_RT_VISIBLE_DEVICES (207004 if that leaves none). */

@@ -12,6 +12,7 @@ from support.processes import LOAD_ONLY, ROOT, run, run_code_blocks
 
 import pyaclnn
 from pyaclnn.__main__ import main
+from pyaclnn._library import package_file
 
 # These tests are about where the files go. Others build and test the vector kernels.
 QUICK_BUILD = "-Doptimization=0", "-Dinstruction_sets=portable"
@@ -123,7 +124,17 @@ def test_the_exported_symbols_are_the_listed_ones():
     operators = re.findall(r"^\w+", (ROOT / "tests/project/released_prototypes.txt").read_text(), re.M)
     listed = (ROOT / "tests/project/exported_symbols.txt").read_text().split()
     assert sorted(exported) == sorted(listed + operators + [name + "GetWorkspaceSize" for name in operators])
-    assert {name for name in exported if not hasattr(pyaclnn.lib, name)} == set(LOAD_ONLY)
+    for_hccl = {"aclrefLaunchCollective", "aclrefLeaveMessage"}
+    assert {name for name in exported if not hasattr(pyaclnn.lib, name)} == set(LOAD_ONLY) | for_hccl
+
+
+def test_libhccl_exports_what_its_headers_declare_and_neither_library_needs_zeromq():
+    libraries = pyaclnn.get_library(), package_file("lib", "libhccl.so")
+    headers = "".join(path.read_text() for path in ROOT.glob("include/hccl/*.h"))
+    exported = run("nm", "-D", "--defined-only", "-j", libraries[1]).stdout.split()
+    assert sorted(exported) == sorted(re.findall(r"ACL_FUNC_VISIBILITY .*?(\w+)\(", headers))
+    needed = re.findall(r"NEEDED.*\[(\w+)", run("readelf", "-d", *libraries).stdout)
+    assert set(needed) <= {"libc", "libm", "libdl", "libpthread", "ld", "libaclnn_ref"}
 
 
 def test_the_flags_of_this_install_find_the_generated_headers(tmp_path):

@@ -14,12 +14,12 @@ from support.processes import ROOT, run
 
 # A folder includes only itself and those before it. A family of kernels or of operators comes last among its own.
 LAYERS = ["core", "kernels/simd", "kernels/engine", "kernels", "runtime/checker", "runtime/state", "runtime/streams"]
-LAYERS += ["runtime/call", "runtime/api", "ops/shared", "ops"]
+LAYERS += ["runtime/call", "runtime/api", "ops/shared", "ops", "hccl/net", "hccl/engine", "hccl/api"]
 
 
 def includes():
     for path in sorted((ROOT / "csrc").rglob("*.[ch]")):
-        for header in re.findall(r'#include "((?:core|kernels|runtime|ops)/[^"]+)"', path.read_text()):
+        for header in re.findall(r'#include "((?:core|kernels|runtime|ops|hccl/[a-z]+)/[^"]+)"', path.read_text()):
             yield path.relative_to(ROOT / "csrc").as_posix(), header
 
 
@@ -36,6 +36,11 @@ def test_operators_do_not_look_inside_the_runtime():
         (file, header) for file, header in includes() if file.startswith("ops/") and header.startswith("runtime/")
     ]
     assert {header for _, header in inside} == {"runtime/call/call.h"}
+
+
+def test_libhccl_reaches_the_other_library_through_one_header():
+    used = {header for file, header in includes() if file.startswith("hccl/")}
+    assert {header for header in used if not header.startswith(("core/", "hccl/"))} == {"runtime/api/for_hccl.h"}
 
 
 def test_no_two_modules_need_each_other():

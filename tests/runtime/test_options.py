@@ -99,7 +99,7 @@ def test_timeouts_and_logs_are_accepted_in_silence(capfd):
 
 NO_STATUS = dict.fromkeys(["aclopCreateAttr", "aclCreateTensorDesc", "aclGetTensorDescNumDims"], 0)
 NO_STATUS |= {"MsprofGetHashId": 0, "MsprofSysCycleTime": 0, "aclGetTensorDescFormat": -1, "aclGetTensorDescType": -1}
-SILENT = {"aclopDestroyAttr", "aclDestroyTensorDesc", "aclSetCompileopt", "HcclSetConfig"}
+SILENT = {"aclopDestroyAttr", "aclDestroyTensorDesc", "aclSetCompileopt"}
 
 
 @pytest.mark.parametrize("name", sorted(set(LOAD_ONLY) - SILENT))
@@ -110,7 +110,6 @@ def test_a_load_only_symbol_fails_and_says_why(name):
 
 def test_the_way_to_aclop_ends_in_a_message_that_names_the_operator():
     assert [UNDECLARED.aclSetCompileopt(option, b"enable") for option in (17, 0, 16)] == [100000, 0, 0]
-    assert [UNDECLARED.HcclSetConfig(setting, 1) for setting in (0, 1)] == [0, 207000]
     assert UNDECLARED.aclopCompileAndExecute(b"Histogram", 0, None) == 207000
     UNDECLARED.aclopDestroyAttr(None), UNDECLARED.aclDestroyTensorDesc(None)
     assert "the operator Histogram" in message()

@@ -15,9 +15,10 @@ from support.processes import run
 PRINT_ENVIRONMENT = sys.executable, "-c", "import json, os; print(json.dumps(dict(os.environ)))"
 LOAD = """if True:
     import ctypes, os
-    names = "ascendcl", "acl_op_compiler", "opapi", "hccl", "ge_runner", "graph", "acl_tdt_channel"
+    names = "ascendcl", "acl_op_compiler", "opapi", "ge_runner", "graph", "acl_tdt_channel"
     names += "runtime", "aclnn_math"
-    assert [ctypes.CDLL(f"lib{name}.so").aclInit(None) for name in names] == [0] + [100002] * 8
+    assert [ctypes.CDLL(f"lib{name}.so").aclInit(None) for name in names] == [0] + [100002] * 7
+    assert [ctypes.CDLL(f"lib{name}.so").HcclGroupStart() for name in ("hccl", "hcomm")] == [0, 0]
     assert all(os.path.isdir(f"{os.environ['ASCEND_HOME_PATH']}/{folder}") for folder in ("runtime", "compiler"))
     assert os.path.isdir(os.environ["ASCEND_OPP_PATH"])
 """

@@ -81,6 +81,14 @@ aclError aclrtResetEvent(aclrtEvent event, aclrtStream stream) {
     return event_submit_reset(__func__, found, queue);
 }
 
+static uint32_t wait_limit;
+
+aclError aclrtSetOpWaitTimeout(uint32_t timeout) {
+    HOLD_RUNTIME_LOCK;
+    wait_limit = timeout;
+    return ACL_SUCCESS;
+}
+
 aclError aclrtStreamWaitEvent(aclrtStream stream, aclrtEvent event) {
     HOLD_RUNTIME_LOCK;
     Event *found;
@@ -95,7 +103,7 @@ aclError aclrtStreamWaitEvent(aclrtStream stream, aclrtEvent event) {
         TRY(update_forbids(__func__, queue));
         return capture_add_wait(__func__, queue, capture, found->captured.node);
     }
-    if (!queue->capture || found->kind != EVENT_EX) return event_submit_wait(__func__, found, queue, 0);
+    if (!queue->capture || found->kind != EVENT_EX) return event_submit_wait(__func__, found, queue, wait_limit);
     FAIL_UNLESS(!found->latest && !found->captured.graph, ACL_ERROR_RT_CAPTURE_DEPENDENCY, __func__,
                 "stream %" PRIu64 " is capturing, but event was recorded outside that capture; wait for it before "
                 "aclmdlRICaptureBegin, or use an ACL_EVENT_EXTERNAL event",

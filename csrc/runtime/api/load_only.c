@@ -40,11 +40,6 @@ ACL_FUNC_VISIBILITY aclError aclSetCompileopt(int opt) {
     return ACL_SUCCESS;
 }
 
-/* Setting 0 asks for determinism, which every result has. */
-ACL_FUNC_VISIBILITY aclError HcclSetConfig(int config) {
-    return config == 0 ? ACL_SUCCESS : absent(__func__, "collectives");
-}
-
 /* These have no status to return, so each gives the value that stands for nothing. */
 ACL_FUNC_VISIBILITY void *aclopCreateAttr(void) {
     absent(__func__, ACLOP);

@@ -48,6 +48,7 @@ void stream_close(const char *function, Stream *stream) {
     stream->next->previous = stream->previous;
     stream->is_closed = true;
     handle_end(function, stream->handle);
+    if (stream->first) stream->first->is_withdrawn = true;
     if (stream->first && !(stream->first->is_running && stream->length == 1)) {
         stream_fail(stream, ACL_ERROR_RT_STREAM_ABORT, "%s dropped it before it could run", function);
         queues_advance();

@@ -1,11 +1,11 @@
 #include "runtime/streams/queue.h"
 
 #include <pthread.h>
-#include <signal.h>
 #include <stdlib.h>
 
 #include "core/arith.h"
 #include "core/clock.h"
+#include "core/threads.h"
 #include "runtime/checker/findings.h"
 #include "runtime/state/lock.h"
 #include "runtime/streams/sleep.h"
@@ -20,6 +20,7 @@ uint64_t queues_latest_number(void) {
 }
 
 static void free_entry(Entry *entry) {
+    if (entry->turn) entry->work->kind->leave(entry);
     work_release(entry->work);
     mark_assign(&entry->mark, NULL);
     free(entry);
@@ -179,7 +180,7 @@ static void advance(Stream *stream) {
 static bool run_head(Stream *stream) {
     unsigned epoch = runtime_epoch();
     stream->first->is_running = true;
-    aclError status = work_run(stream->first->work, stream);
+    aclError status = work_run(stream->first->work, stream->first);
     if (epoch != runtime_epoch()) return false;
     if (status) stream_fail(stream, status, "%s", error_take_message());
     free_entry(pop(stream));
@@ -209,18 +210,8 @@ static void *work_off_queue(void *argument) {
     return NULL;
 }
 
-/* The program's handlers run on the program's threads, except for the faults of its host functions. */
 static bool start_worker(Stream *stream) {
-    const int faults[] = {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGTRAP};
-    sigset_t blocked, saved;
-    sigfillset(&blocked);
-    for (int i = 0; i < COUNT_OF(faults); i++) sigdelset(&blocked, faults[i]);
-    pthread_sigmask(SIG_SETMASK, &blocked, &saved);
-    pthread_t thread;
-    bool has_started = pthread_create(&thread, NULL, work_off_queue, stream) == 0;
-    pthread_sigmask(SIG_SETMASK, &saved, NULL);
-    if (!has_started) return false;
-    pthread_detach(thread);
+    if (!thread_start_detached(work_off_queue, stream)) return false;
     stream->worker_in = runtime_epoch();
     stream->users++;
     return true;
@@ -251,7 +242,7 @@ aclError queue_run_now(Stream *stream, Work *work) {
     Entry entry = {.work = work, .is_running = true};
     push(stream, &entry);
     stream->has_guest = true;
-    aclError status = work_run(work, stream);
+    aclError status = work_run(work, &entry);
     stream->has_guest = false;
     pop(stream);
     return status;

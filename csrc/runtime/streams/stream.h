@@ -23,6 +23,7 @@ typedef struct Stream {
     Entry *first, *last;
     Entry *unordered; /* the first entry that is not in order yet, or NULL */
     int64_t length;
+    int64_t paced_at;        /* the least length since a collective's caller last waited for the queue to shrink */
     unsigned worker_in;      /* the lock's epoch while it has a thread of its own, and otherwise 0 */
     bool has_guest;          /* a caller's thread is running its work at launch */
     uint64_t awaited_number; /* sleepers are woken once all entries up to this are over; 0 if none waits */

@@ -10,6 +10,7 @@
 /* The work that threads are running now. Each link lies on its thread's stack. */
 typedef struct Running {
     const Work *work;
+    Entry *entry; /* NULL for the host's own work */
     struct Running *next;
 } Running;
 
@@ -55,9 +56,10 @@ void work_track(const Work *work, Timeline *timeline) {
 }
 
 /* Host code stays off the list, since it may end its thread, as Python does at its exit. */
-aclError work_run(Work *work, const struct Stream *stream) {
+aclError work_run(Work *work, Entry *entry) {
+    const struct Stream *stream = entry ? entry->stream : NULL;
     if (work->access_count == 0) return work->kind->run(work, stream);
-    Running self = {work, running};
+    Running self = {work, entry, running};
     running = &self;
     aclError status = work->kind->run(work, stream);
     Running **link = &running;
@@ -80,6 +82,7 @@ static bool touches(const Work *work, uintptr_t first, uintptr_t last) {
 bool work_waited_for_memory(uintptr_t first, uintptr_t last) {
     const Running *user = running;
     while (user && !touches(user->work, first, last)) user = user->next;
+    if (user && user->entry) user->entry->is_withdrawn = true;
     if (user) runtime_wait();
     return user;
 }

@@ -5,6 +5,8 @@
  */
 #pragma once
 
+#include <stdatomic.h>
+
 #include "runtime/state/access.h"
 #include "runtime/streams/mark.h"
 
@@ -18,13 +20,15 @@ typedef struct Entry {
     Mark *mark;         /* the one that it is to reach, or that it waits for */
     uint64_t number;    /* counted over all streams */
     int64_t deadline;   /* set when work with a time limit starts to wait */
+    void *turn;         /* what `enter` has made for this entry alone, or NULL */
     bool is_running;
+    atomic_bool is_withdrawn; /* it runs, but its stream or memory is to end, so it should not wait for others */
     struct Entry *next;
 } Entry;
 
 typedef enum {
     COMPUTES,     /* a launch, copy or set: it is sure to end, so the caller's own thread may run it */
-    CALLS_HOST,   /* the program's code, which may take any time */
+    CALLS_HOST,   /* the program's code or a collective, which may take any time */
     SYNCHRONISES, /* it is not skipped after a failure, so that other streams neither hang nor get out of step */
 } WorkRole;
 
@@ -44,6 +48,7 @@ typedef struct {
     bool (*order)(Entry *entry);   /* false while it is not known what it comes after */
     bool (*pass)(Entry *entry);    /* its turn, if that takes no time; false while it must wait */
     void (*abandon)(Entry *entry); /* it is dropped before its turn is over */
+    void (*leave)(Entry *entry);   /* it ends, in whatever way; only for an entry that has a `turn` */
 
     /* Its turn, if that needs a thread. This lets go of the lock meanwhile. The host's own work has no stream. */
     aclError (*run)(Work *work, const struct Stream *stream);
@@ -80,13 +85,13 @@ bool work_has_its_memory(Work *work, Phrase *loss);
 /* Tells the checker of its accesses. A NULL timeline is the host's. */
 void work_track(const Work *work, Timeline *timeline);
 
-/* Takes the work's turn on this thread. Nobody can free its memory meanwhile. */
-aclError work_run(Work *work, const struct Stream *stream);
+/* Takes the work's turn on this thread. Nobody can free its memory meanwhile. The host's own work has no entry. */
+aclError work_run(Work *work, Entry *entry);
 
 /* Whether any thread is running work that has accesses. */
 bool work_is_running(void);
 
-/* If running work touches these addresses, lets go of the lock until some work has ended, and returns true. */
+/* If running work touches these addresses, withdraws it, lets go of the lock until some work ends, and returns true. */
 bool work_waited_for_memory(uintptr_t first, uintptr_t last);
 
 /* The failure of a call that could not keep its work. */

@@ -1,0 +1,11 @@
+/* Threads of the library's own. */
+#pragma once
+
+#include <pthread.h>
+#include <stdbool.h>
+
+/* The program's signal handlers run on the program's threads, so the new one takes no signal but its own faults. */
+bool thread_start(pthread_t *thread, void *(*function)(void *), void *argument);
+
+/* The same, for a thread that nobody joins. */
+bool thread_start_detached(void *(*function)(void *), void *argument);
