@@ -141,8 +141,9 @@ void combine(Arithmetic arithmetic, const char *const *terms, uint32_t count, ch
         Block sum, term;
         memcpy(&sum, terms[0] + offset, length);
         for (uint32_t i = 1; i < count; i++) {
-            memcpy(&term, terms[i] + offset, length);
-            take_step(arithmetic, &sum, &term, (int)(length / size));
+            const void *next = terms[i] + offset;
+            bool is_aligned = (uintptr_t)next % _Alignof(Block) == 0;
+            take_step(arithmetic, &sum, is_aligned ? next : memcpy(&term, next, length), (int)(length / size));
         }
         memcpy(result + offset, &sum, length);
     }

@@ -1,5 +1,6 @@
 #include "hccl/engine/communicator.h"
 
+#include <poll.h>
 #include <stdlib.h>
 #include <sys/eventfd.h>
 #include <unistd.h>
@@ -87,19 +88,12 @@ static void look_after(Communicator *comm, const Exchange *exchange) {
     for (const Flow *flow = exchange->open; flow; flow = flow->next_open) mesh_probe(&comm->mesh, flow->peer);
 }
 
-/* The peers hear of it before this rank's program does, since that may exit at once. */
-static void act_on_fault(Communicator *comm) {
-    if (!comm->has_left) mesh_leave(&comm->mesh, &comm->fault);
-    comm->has_left = true;
-    while (comm->running) end_exchange(&comm->running, true);
-}
-
-static void wait_for_news(Communicator *comm, int64_t time) {
-    ZmqPollItem items[] = {{.socket = comm->mesh.socket, .events = ZMQ_POLLIN},
-                           {.descriptor = comm->doorbell, .events = ZMQ_POLLIN}};
+static void wait_for_news(Communicator *comm) {
+    struct pollfd sources[] = {{.fd = comm->mesh.signal, .events = POLLIN}, {.fd = comm->doorbell, .events = POLLIN}};
+    int milliseconds = comm->running ? (int)(BETWEEN_LOOKS / MILLISECOND) : -1;
     pthread_mutex_unlock(&comm->lock);
-    zmq.poll(items, 2, time < 0 ? -1 : time / MILLISECOND);
-    if (items[1].ready) eventfd_read(comm->doorbell, &(eventfd_t){0});
+    poll(sources, 2, milliseconds);
+    if (sources[1].revents) eventfd_read(comm->doorbell, &(eventfd_t){0});
     pthread_mutex_lock(&comm->lock);
 }
 
@@ -107,17 +101,20 @@ static void *serve(void *argument) {
     Communicator *comm = argument;
     float_mode_enter();
     pthread_mutex_lock(&comm->lock);
-    for (int64_t next_look = 0;;) {
+    for (int64_t next_look = 0; !comm->fault.status;) {
         mesh_receive(&comm->mesh);
-        bool has_moved = advance_all(comm);
-        if (now_nanoseconds() >= next_look) {
+        if (advance_all(comm) || comm->fault.status) continue;
+        if (comm->running && now_nanoseconds() >= next_look) {
             for (const Exchange *each = comm->running; each; each = each->next) look_after(comm, each);
             next_look = now_nanoseconds() + BETWEEN_LOOKS;
+        } else {
+            wait_for_news(comm);
         }
-        if (comm->fault.status) act_on_fault(comm);
-        if (comm->is_closing) break;
-        wait_for_news(comm, !comm->running ? -1 : has_moved ? 0 : BETWEEN_LOOKS);
     }
+    /* The peers hear of the fault before this rank's program does, since that may exit at once. */
+    mesh_leave(&comm->mesh, &comm->fault);
+    comm->has_left = true;
+    while (comm->running) end_exchange(&comm->running, true);
     pthread_mutex_unlock(&comm->lock);
     return NULL;
 }
@@ -140,7 +137,6 @@ void communicator_close(Communicator *comm) {
         fault_set(&farewell, HCCL_E_REMOTE, "rank %" PRIu32 " has ended its part with HcclCommDestroy", comm->rank);
         pthread_mutex_lock(&comm->lock);
         break_with(comm, &farewell, NULL);
-        comm->is_closing = true;
         unlock_and_ring(comm);
         pthread_join(comm->thread, NULL);
     }

@@ -37,7 +37,7 @@ typedef struct Communicator {
     Exchange *running;
     Fault fault;        /* it never changes once it is set, */
     Phrase failed_call; /* nor does this */
-    bool has_left, is_closing;
+    bool has_left;      /* the thread has told the peers of it, and has ended */
 } Communicator;
 
 /* It has one user, and no mesh or thread yet. NULL, with a message, if memory runs out. */

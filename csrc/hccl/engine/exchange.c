@@ -8,11 +8,11 @@
 #include "core/clock.h"
 
 /* The pieces that a flow may have on their way. */
-enum { WINDOW = 4 };
+enum { WINDOW = 2 };
 
 /* With more ranks the pieces are smaller, so that all of a round's windows together stay at a few MiB. */
 static int64_t piece_bytes(const Exchange *exchange) {
-    enum { PAGE = 4096, FOR_ALL_PEERS = 3 * MAX_PIECE_BYTES };
+    enum { PAGE = 4096, FOR_ALL_PEERS = 3 << 19 };
     return clamp64(FOR_ALL_PEERS / max64(exchange->size - 1, 1) / PAGE * PAGE, PAGE, MAX_PIECE_BYTES);
 }
 
@@ -39,7 +39,10 @@ Exchange *exchange_create(uint32_t rank, uint32_t size, int64_t flows) {
 
 void exchange_free(Exchange *exchange) {
     if (!exchange) return;
-    for (int64_t i = 0; i < exchange->flow_count; i++) message_free(exchange->flows[i].held);
+    for (Flow *flow = exchange->flows; flow < exchange->flows + exchange->flow_count; flow++) {
+        message_free(flow->held);
+        while (flow->loans > 0) nanosleep(&(struct timespec){.tv_nsec = MILLISECOND}, NULL);
+    }
     sem_destroy(&exchange->ended);
     free(exchange->flows);
     free(exchange->sum.terms);
@@ -74,7 +77,8 @@ static bool send_pieces(const Exchange *exchange, Mesh *mesh, Flow *flow) {
         header.offset = (uint64_t)piece.first;
         header.signature = *flow->signature;
         const char *payload = piece.count ? flow->span.data + piece.first : NULL;
-        if (!mesh_send(mesh, flow->peer, &header, payload, (uint64_t)piece.count)) break;
+        atomic_int *loans = flow->span.bytes > MAX_COPIED_BYTES ? &flow->loans : NULL;
+        if (!mesh_send(mesh, flow->peer, &header, payload, (uint64_t)piece.count, loans)) break;
     }
     return flow->moved + flow->confirmed > before;
 }
@@ -111,7 +115,7 @@ static bool hold_next_piece(const Exchange *exchange, Mesh *mesh, Flow *flow, Fa
 
 static void confirm_piece(Mesh *mesh, Flow *flow) {
     Header receipt = header_of(flow, RECEIPT);
-    mesh_send(mesh, flow->peer, &receipt, NULL, 0);
+    mesh_send(mesh, flow->peer, &receipt, NULL, 0, NULL);
     message_free(flow->held);
     flow->held = NULL;
     flow->confirmed = ++flow->moved;
@@ -154,11 +158,11 @@ static bool make_piece_of_sum(Exchange *exchange, Mesh *mesh) {
  */
 static bool has_ended(const Exchange *exchange, const Peer *peer, const Flow *flow) {
     bool may_lack_receipts = peer->is_gone && !peer->farewell;
-    return (may_lack_receipts ? flow->moved : flow->confirmed) == count_pieces(exchange, flow->span.bytes);
+    return flow->loans == 0 && (may_lack_receipts ? flow->moved : flow->confirmed) == count_pieces(exchange, flow->span.bytes);
 }
 
 static void check_peer(const Peer *peer, const Flow *flow, Fault *fault) {
-    if (!peer->is_gone || flow->held) return;
+    if (!peer->is_gone || flow->held || (flow->loans > 0 && !peer->farewell)) return;
     if (peer->farewell)
         *fault = *peer->farewell;
     else

@@ -17,6 +17,9 @@ typedef struct {
     uint64_t bytes;
 } Span;
 
+/* A flow of at most this is copied as it is sent. A longer one is read in place, at any time until its receipts. */
+enum { MAX_COPIED_BYTES = 1 << 16 };
+
 typedef struct Flow {
     uint32_t peer;
     Lane lane;
@@ -27,6 +30,7 @@ typedef struct Flow {
     Span span;
 
     int64_t moved, confirmed; /* in pieces; even an empty flow has one */
+    atomic_int loans;         /* the pieces that libzmq has yet to read from the span */
     Message *held;            /* the next piece, which has arrived */
     struct Flow *successor;   /* it starts when this one has ended */
     struct Flow *next_open;
@@ -62,7 +66,7 @@ typedef struct Exchange {
 /* With room for that many flows. NULL if memory runs out. */
 Exchange *exchange_create(uint32_t rank, uint32_t size, int64_t flows);
 
-/* Takes NULL too. */
+/* After a fault, it waits until libzmq has let go of the spans. Takes NULL too. */
 void exchange_free(Exchange *exchange);
 
 /* The flow starts after its predecessor, or at once if that is NULL. */

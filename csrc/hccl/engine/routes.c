@@ -5,9 +5,6 @@
 
 #include "core/arith.h"
 
-/* While all peers together get no more than this, a second round would cost more than it saves. */
-enum { MOST_FOR_ONE_ROUND = 1 << 16 };
-
 static Span span_within(Span span, Range range) {
     return (Span){span.data && range.count ? span.data + range.first : NULL, (uint64_t)range.count};
 }
@@ -79,8 +76,9 @@ static int64_t bytes_of(const Signature *signature) {
     return (int64_t)(signature->count * element_size(signature->dtype));
 }
 
+/* A single round is quicker while little is sent. In place, it is safe only because what it sends is copied. */
 static bool needs_two_rounds(const Signature *signature, uint32_t size) {
-    return bytes_of(signature) * (size - 1) > MOST_FOR_ONE_ROUND;
+    return bytes_of(signature) * (size - 1) > MAX_COPIED_BYTES;
 }
 
 /*

@@ -32,9 +32,10 @@ HcclResult mesh_open(const char *function, Mesh *mesh, uint32_t rank, uint32_t s
                      Member *member) {
     *mesh = (Mesh){.rank = rank, .size = size, .peers = calloc(size, sizeof(Peer))};
     if (!mesh->peers) return refuse_for_memory(function);
-    mesh->peers[rank].has_greeted = mesh->peers[rank].has_noted = true;
+    mesh->peers[rank] = (Peer){.is_in_process = true, .has_greeted = true, .has_noted = true};
     TRY(sockets_start(function));
     TRY(socket_open(function, ZMQ_ROUTER, &mesh->socket));
+    zmq.getsockopt(mesh->socket, ZMQ_FD, &mesh->signal, &(size_t){sizeof mesh->signal});
     set_id(mesh, ZMQ_ROUTING_ID, rank);
     socket_set(mesh->socket, ZMQ_RECONNECT_IVL, -1); /* so that a send to a peer that has ended fails */
     *member = (Member){.process_id = sockets_process_id(), .in_process = address_in_process()};
@@ -48,7 +49,7 @@ HcclResult mesh_open(const char *function, Mesh *mesh, uint32_t rank, uint32_t s
 }
 
 static void say(Mesh *mesh, uint32_t peer, MessageKind kind) {
-    mesh_send(mesh, peer, &(Header){.kind = (uint8_t)kind}, NULL, 0);
+    mesh_send(mesh, peer, &(Header){.kind = (uint8_t)kind}, NULL, 0, NULL);
 }
 
 void mesh_probe(Mesh *mesh, uint32_t peer) {
@@ -56,9 +57,10 @@ void mesh_probe(Mesh *mesh, uint32_t peer) {
 }
 
 HcclResult mesh_connect(const char *function, Mesh *mesh, const Secrets *secrets, const Member *members) {
-    for (uint32_t peer = 0; peer < mesh->rank; peer++) {
+    for (uint32_t peer = 0; peer < mesh->size; peer++) {
         const Member *member = &members[peer];
-        bool is_here = member->process_id == sockets_process_id();
+        bool is_here = mesh->peers[peer].is_in_process = !secrets || member->process_id == sockets_process_id();
+        if (peer >= mesh->rank) continue;
         set_id(mesh, ZMQ_CONNECT_ROUTING_ID, peer);
         TRY(socket_connect(function, mesh->socket, is_here ? NULL : secrets,
                            is_here ? &member->in_process : &member->on_network));
@@ -97,35 +99,51 @@ static bool put_in_inbox(Mesh *mesh, Peer *peer, const Header *header, ZmqFrame 
     Message *message = malloc(sizeof *message), **link = &peer->inbox;
     mesh->lacks_memory |= !message;
     if (!message) return false;
-    *message = (Message){.header = *header, .bytes = zmq.msg_size(frame) - sizeof *header};
+    *message = (Message){.header = *header, .bytes = zmq.msg_size(frame)};
     zmq.msg_init(&message->frame);
     zmq.msg_move(&message->frame, frame);
-    message->payload = (const char *)zmq.msg_data(&message->frame) + sizeof *header;
+    message->payload = zmq.msg_data(&message->frame);
     while (*link) link = &(*link)->next;
     *link = message;
     return true;
 }
 
-static bool send_frame(Mesh *mesh, uint32_t peer, ZmqFrame *frame) {
+static bool send_frames(Mesh *mesh, uint32_t peer, const Header *header, ZmqFrame *payload) {
     RoutingId id = id_of(peer);
     mesh->peers[peer].is_unreachable = !socket_send(mesh->socket, &id, sizeof id, ZMQ_SNDMORE);
     if (mesh->peers[peer].is_unreachable) return false;
-    while (zmq.msg_send(frame, mesh->socket, ZMQ_DONTWAIT) < 0 && errno == EINTR) continue;
+    mesh->lacks_memory |= !socket_send(mesh->socket, header, sizeof *header, ZMQ_SNDMORE);
+    while (zmq.msg_send(payload, mesh->socket, ZMQ_DONTWAIT) < 0 && errno == EINTR) continue;
     return true;
 }
 
-bool mesh_send(Mesh *mesh, uint32_t peer, const Header *header, const void *payload, uint64_t bytes) {
-    if (mesh->peers[peer].is_unreachable) return false;
+static void end_loan(void *data, void *loans) {
+    (void)data;
+    --*(atomic_int *)loans;
+}
+
+static bool fill_frame(ZmqFrame *frame, const void *data, uint64_t bytes, atomic_int *loans) {
+    if (loans ? zmq.msg_init_data(frame, (void *)data, bytes, end_loan, loans) : zmq.msg_init_size(frame, bytes))
+        return false;
+    if (loans)
+        ++*loans;
+    else if (bytes)
+        memcpy(zmq.msg_data(frame), data, bytes);
+    return true;
+}
+
+/* A peer in this process gets no loan, since it would keep the frame in its inbox for as long as it likes. */
+bool mesh_send(Mesh *mesh, uint32_t rank, const Header *header, const void *payload, uint64_t bytes,
+               atomic_int *loans) {
+    Peer *peer = &mesh->peers[rank];
+    if (peer->is_unreachable) return false;
     ZmqFrame frame;
-    if (zmq.msg_init_size(&frame, sizeof *header + bytes) != 0) {
+    if (!fill_frame(&frame, payload, bytes, peer->is_in_process ? NULL : loans)) {
         mesh->lacks_memory = true;
         return false;
     }
-    char *data = zmq.msg_data(&frame);
-    memcpy(data, header, sizeof *header);
-    if (bytes) memcpy(data + sizeof *header, payload, bytes);
     bool is_sent =
-        peer == mesh->rank ? put_in_inbox(mesh, &mesh->peers[peer], header, &frame) : send_frame(mesh, peer, &frame);
+        rank == mesh->rank ? put_in_inbox(mesh, peer, header, &frame) : send_frames(mesh, rank, header, &frame);
     zmq.msg_close(&frame);
     return is_sent;
 }
@@ -145,15 +163,15 @@ static void note_farewell(Mesh *mesh, uint32_t rank, const Header *header, ZmqFr
     peer->is_gone = true;
     peer->farewell = malloc(sizeof *peer->farewell);
     mesh->lacks_memory |= !peer->farewell;
-    if (peer->farewell)
-        fault_decode(header->status, (const char *)zmq.msg_data(frame) + sizeof *header,
-                     zmq.msg_size(frame) - sizeof *header, peer->farewell);
+    if (peer->farewell) fault_decode(header->status, zmq.msg_data(frame), zmq.msg_size(frame), peer->farewell);
 }
 
-static void sort_in(Mesh *mesh, ZmqFrame *sender, ZmqFrame *frame) {
+static void sort_in(Mesh *mesh, ZmqFrame *sender, ZmqFrame *head, ZmqFrame *frame) {
     RoutingId id;
     Header header;
-    if (zmq.msg_size(sender) != sizeof id || !header_decode(zmq.msg_data(frame), zmq.msg_size(frame), &header)) return;
+    if (zmq.msg_size(sender) != sizeof id ||
+        !header_decode(zmq.msg_data(head), zmq.msg_size(head), zmq.msg_data(frame), zmq.msg_size(frame), &header))
+        return;
     memcpy(&id, zmq.msg_data(sender), sizeof id);
     if (id.mark != id_of(0).mark || id.rank >= mesh->size || id.rank == mesh->rank) return;
     Peer *peer = &mesh->peers[id.rank];
@@ -165,10 +183,9 @@ static void sort_in(Mesh *mesh, ZmqFrame *sender, ZmqFrame *frame) {
 }
 
 void mesh_receive(Mesh *mesh) {
-    for (ZmqFrame frames[2]; socket_receive(mesh->socket, frames, 2);) {
-        sort_in(mesh, &frames[0], &frames[1]);
-        zmq.msg_close(&frames[0]);
-        zmq.msg_close(&frames[1]);
+    for (ZmqFrame frames[3]; socket_receive(mesh->socket, frames, COUNT_OF(frames));) {
+        sort_in(mesh, &frames[0], &frames[1], &frames[2]);
+        for (int i = 0; i < COUNT_OF(frames); i++) zmq.msg_close(&frames[i]);
     }
     for (Peer *peer = mesh->peers; peer < mesh->peers + mesh->size; peer++) peer->is_gone |= peer->is_unreachable;
 }
@@ -191,14 +208,16 @@ static bool all_have_noted(const Mesh *mesh) {
 void mesh_leave(Mesh *mesh, const Fault *reason) {
     Header header = {.kind = LEAVING, .status = reason->status};
     for (uint32_t peer = 0; peer < mesh->size; peer++)
-        if (peer != mesh->rank) mesh_send(mesh, peer, &header, reason->cause, strlen(reason->cause));
+        if (peer != mesh->rank) mesh_send(mesh, peer, &header, reason->cause, strlen(reason->cause), NULL);
     for (int64_t deadline = now_nanoseconds() + PATIENCE_IN_LEAVING; now_nanoseconds() < deadline;) {
         mesh_receive(mesh);
-        if (all_have_noted(mesh)) return;
+        if (all_have_noted(mesh)) break;
         ZmqPollItem item = {.socket = mesh->socket, .events = ZMQ_POLLIN};
         sockets_wait(&item, 1, BETWEEN_LOOKS / 10);
         for (uint32_t peer = 0; !item.ready && peer < mesh->size; peer++) mesh_probe(mesh, peer);
     }
+    zmq.close(mesh->socket);
+    mesh->socket = NULL;
 }
 
 void mesh_close(Mesh *mesh) {

@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include <stdatomic.h>
 #include <sys/types.h>
 
 #include "hccl/net/meeting.h"
@@ -19,6 +20,7 @@ typedef struct Message {
 
 typedef struct {
     Message *inbox;
+    bool is_in_process;
     bool has_greeted, has_noted;
     bool is_unreachable; /* a send has failed, but its last words may still be unread */
     bool is_gone;        /* nothing more will come from it */
@@ -29,6 +31,7 @@ typedef struct {
 
 typedef struct {
     void *socket;
+    int signal; /* a descriptor that news make readable, if nothing was sent since the last mesh_receive */
     uint32_t rank, size;
     Peer *peers; /* by rank; its own serves what it sends to itself */
     bool lacks_memory;
@@ -42,8 +45,11 @@ HcclResult mesh_open(const char *function, Mesh *mesh, uint32_t rank, uint32_t s
 HcclResult mesh_connect(const char *function, Mesh *mesh, const Secrets *secrets, const Member *members);
 HcclResult mesh_await_peers(const char *function, Mesh *mesh, int64_t timeout);
 
-/* Copies the payload, and never waits. False if the peer is unreachable or memory has run out. */
-bool mesh_send(Mesh *mesh, uint32_t peer, const Header *header, const void *payload, uint64_t bytes);
+/*
+ * Never waits. False if the peer is unreachable or memory has run out. The payload is copied, unless there is a count of
+ * `loans`: then libzmq may read it in place, and it must stay as it is until that count is 0 again.
+ */
+bool mesh_send(Mesh *mesh, uint32_t rank, const Header *header, const void *payload, uint64_t bytes, atomic_int *loans);
 
 /* Finds out whether the peer is still there. A cut link takes some seconds of these. */
 void mesh_probe(Mesh *mesh, uint32_t peer);
@@ -57,7 +63,10 @@ Message *mesh_take(Mesh *mesh, uint32_t peer, MessageKind kind, Lane lane, uint6
 /* Takes NULL too. */
 void message_free(Message *message);
 
-/* Tells the peers why this rank leaves, and gives that a moment to arrive, since the process may end next. */
+/*
+ * Tells the peers why this rank leaves, and gives that a moment to arrive, since the process may end next. Then it ends
+ * the connections, after which all loans come back soon. Only mesh_close may follow.
+ */
 void mesh_leave(Mesh *mesh, const Fault *reason);
 
 void mesh_close(Mesh *mesh);

@@ -4,6 +4,7 @@
 #include <inttypes.h>
 #include <signal.h>
 #include <stdatomic.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/random.h>
 
@@ -43,8 +44,18 @@ static HcclResult draw_bytes(const char *function, void *bytes, size_t size) {
     return HCCL_SUCCESS;
 }
 
+/*
+ * libzmq allocates every frame anew, and glibc would give their pages back between calls, which doubles a large call's
+ * time. It stops that once it has seen a large block freed, as in most programs it has.
+ */
+static void let_malloc_keep_pages(void) {
+    void *volatile block = malloc(16 << 20);
+    free(block);
+}
+
 static HcclResult start_context(const char *function) {
     TRY(zmq_load(function));
+    let_malloc_keep_pages();
     TRY(draw_bytes(function, &process_id, sizeof process_id));
     context = zmq.ctx_new();
     if (!context) return socket_failure(function, "start", "ZeroMQ");

@@ -9,7 +9,7 @@
 #include "hccl/net/zeromq.h"
 
 /* A longer frame ends its connection. */
-enum { MAX_FRAME_BYTES = 1 << 19 };
+enum { MAX_FRAME_BYTES = (1 << 20) + 4096 };
 
 /* Terminated text, such as "tcp://127.0.0.1:40123". */
 typedef struct {

@@ -111,14 +111,13 @@ static bool is_valid_piece(const Header *header, uint64_t bytes) {
            signature->function < FUNCTION_COUNT && element_size(signature->dtype) && signature->op <= HCCL_REDUCE_MIN;
 }
 
-bool header_decode(const void *frame, size_t size, Header *header) {
-    if (size < sizeof *header) return false;
+bool header_decode(const void *frame, size_t size, const char *payload, size_t bytes, Header *header) {
+    if (size != sizeof *header) return false;
     memcpy(header, frame, sizeof *header);
-    size_t bytes = size - sizeof *header;
     if (header->kind >= KIND_COUNT || header->lane >= LANE_COUNT) return false;
     if (header->kind == PIECE) return is_valid_piece(header, bytes);
     if (header->kind != LEAVING) return bytes == 0;
-    return fault_decode(header->status, (const char *)frame + sizeof *header, bytes, &(Fault){0});
+    return fault_decode(header->status, payload, bytes, &(Fault){0});
 }
 
 void rank_list_add(RankList *list, uint32_t rank) {

@@ -1,4 +1,4 @@
-/* What ranks say to each other. A message is one frame: a Header, and then a payload. All hosts are little-endian. */
+/* What ranks say to each other. A message is two frames: a Header, and a payload. All hosts are little-endian. */
 #pragma once
 
 #include <stdbool.h>
@@ -6,7 +6,7 @@
 #include "core/text.h"
 #include "hccl/hccl_types.h"
 
-enum { MAX_RANKS = 1024, MAX_PIECE_BYTES = 1 << 18 };
+enum { MAX_RANKS = 1024, MAX_PIECE_BYTES = 1 << 20 };
 
 typedef enum {
     ALL_REDUCE,
@@ -90,8 +90,8 @@ HcclResult refuse_for_memory(const char *function);
 /* Takes a status and a cause that have come from another rank. False if they are malformed. */
 bool fault_decode(uint32_t status, const char *cause, size_t length, Fault *fault);
 
-/* False if the frame is malformed. Otherwise the header is safe to print, and a piece lies within its total. */
-bool header_decode(const void *frame, size_t size, Header *header);
+/* False if the message is malformed. Otherwise the header is safe to print, and a piece lies within its total. */
+bool header_decode(const void *frame, size_t size, const char *payload, size_t bytes, Header *header);
 
 /* Collects ranks for a message. Start from {0}. */
 typedef struct {

@@ -23,7 +23,7 @@ static const struct {
     FUNCTION(getsockopt), FUNCTION(bind),          FUNCTION(connect),   FUNCTION(send),     FUNCTION(msg_init),
     FUNCTION(msg_send),   FUNCTION(msg_init_size), FUNCTION(msg_recv),  FUNCTION(msg_data), FUNCTION(msg_size),
     FUNCTION(msg_more),   FUNCTION(msg_get),       FUNCTION(msg_close), FUNCTION(poll),     FUNCTION(socket_monitor),
-    FUNCTION(z85_encode), FUNCTION(curve_keypair), FUNCTION(strerror),  FUNCTION(msg_move),
+    FUNCTION(z85_encode), FUNCTION(curve_keypair), FUNCTION(strerror),  FUNCTION(msg_move), FUNCTION(msg_init_data),
 };
 
 /* The path that this library was loaded by. A relative one may be stale by now, so it is noted at once. */

@@ -15,6 +15,7 @@ enum { ZMQ_EVENT_CONNECT_RETRIED = 0x4, ZMQ_EVENT_DISCONNECTED = 0x200 };
 
 typedef enum {
     ZMQ_ROUTING_ID = 5,
+    ZMQ_FD = 14,
     ZMQ_LINGER = 17,
     ZMQ_RECONNECT_IVL = 18,
     ZMQ_BACKLOG = 19,
@@ -59,6 +60,7 @@ typedef struct {
     int (*send)(void *socket, const void *data, size_t size, int flags);
     int (*msg_init)(ZmqFrame *frame);
     int (*msg_init_size)(ZmqFrame *frame, size_t size);
+    int (*msg_init_data)(ZmqFrame *frame, void *data, size_t size, void (*release)(void *, void *), void *hint);
     int (*msg_send)(ZmqFrame *frame, void *socket, int flags);
     int (*msg_recv)(ZmqFrame *frame, void *socket, int flags);
     void *(*msg_data)(ZmqFrame *frame);

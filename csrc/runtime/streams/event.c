@@ -131,7 +131,9 @@ static Phrase awaited_record(const Entry *entry) {
     text_append(text.text, sizeof text.text, "a record of %s %" PRIu64,
                 event->kind == EVENT_NOTIFY ? "notify" : "event", event->number);
     const Stream *recorder = event->latest ? event->latest->stream : NULL;
-    if (recorder)
+    if (entry->mark && entry->mark->is_reached)
+        text_append(text.text, sizeof text.text, ", which came too late");
+    else if (recorder)
         text_append(text.text, sizeof text.text, ", which is held up in stream %" PRIu64, stream_number(recorder));
     else
         text_append(text.text, sizeof text.text, ", which no stream has been given");

@@ -128,7 +128,7 @@ static bool pass(Entry *head) {
     }
     if (head == stream->unordered) return has_timed_out(head);
     if ((stream->failure.status && kind->role != SYNCHRONISES) || has_lost_memory(head)) return true;
-    return !kind->run && (!kind->pass || kind->pass(head) || has_timed_out(head));
+    return !kind->run && (!kind->pass || has_timed_out(head) || kind->pass(head));
 }
 
 /* These two describe a stream that has been advanced. */
@@ -137,8 +137,10 @@ static bool has_work_to_run(const Stream *stream) {
     return head && !head->is_running && head != stream->unordered && head->work->kind->run;
 }
 
+/* A wait that has found its record mostly ends soon. So its time limit is left to whoever asks after the stream. */
 static bool needs_watching(const Stream *stream) {
-    return stream->first && (stream->first->deadline || stream->first->work->kind->is_polled);
+    const Entry *head = stream->first;
+    return head && ((head->deadline && head == stream->unordered) || head->work->kind->is_polled);
 }
 
 static bool start_worker(Stream *stream);

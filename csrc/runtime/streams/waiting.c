@@ -113,6 +113,7 @@ static void tell_of_long_wait(Wait *wait, const Stream *stream, WorkRole role, i
 static void look_or_sleep(Wait *wait, WorkRole role, int64_t now) {
     bool has_deadline = wait->timeout != NO_TIMEOUT;
     if (now >= wait->next_look) {
+        queues_advance();
         wait->is_hopeless = !has_deadline && role != COMPUTES && all_others_are_stuck(queues_advance);
         wait->next_look = now_nanoseconds() + BETWEEN_LOOKS;
         return;
