@@ -87,6 +87,8 @@ static const Recipe RECIPES[] = {
     {"BatchNormStats", "n,c,A 0.001", 0},
     {"BatchNormElemt", "n,c,A ?c/f ?c/f c/f c/f 0.001", 0},
     {"BatchNormGatherStatsWithCounts", "2,9n,a 3,9n/f 3,9n/f ?9n/f ?9n/f 0.25 0.001 3/f", NO_SIGNS},
+    {"BatchNormReduce", "n,c,A", 0},
+    {"SyncBatchNormGatherStats", "3,9n 3,9n 3/i=5>1 9n 9n 0.25 0.001", NO_SIGNS},
     {"BatchNormReduceBackward", "n,c,A n,c,A c/f c/f ?c/f 1 0:1 0:1", 0},
     {"BatchNormElemtBackward", "n,c,A n,c,A c/f c/f ?c/f c/f c/f 2/i=5>1", 0},
     {"Renorm", "n,a,A 1:3 0:2 2.5", 0},

@@ -1,4 +1,4 @@
-/* The five pieces of SyncBatchNorm, between which the devices exchange their sums. Axis 1 has the channels. */
+/* The pieces of SyncBatchNorm, between which the devices exchange their sums. Axis 1 has the channels. */
 #include "ops/norm.generated.h"
 #include "ops/shared/optional.h"
 #include "ops/shared/statistics.h"
@@ -55,16 +55,32 @@ static bool check_gathered(Call *call, const BatchNormGatherStatsWithCountsArgum
     return true;
 }
 
-/* The sum over the devices of `values` times their counts. A device without elements has no say. */
-static Source weighted_sum(Call *call, Source values, Source counts) {
-    Source sum = folded(call, FOLD_SUM, where(call, counts, times(call, values, counts), of_real(0)), 1);
+static Source sum_over_devices(Call *call, Source values) {
+    Source sum = folded(call, FOLD_SUM, values, 1);
     return sum.given ? kept(call, slice_at(*sum.tensor, 0, 0)) : NOTHING;
+}
+
+/* A device without elements has no say. */
+static Source weighted_sum(Call *call, Source values, Source counts) {
+    return sum_over_devices(call, where(call, counts, times(call, values, counts), of_real(0)));
 }
 
 static void blend_running(Call *call, const Operand *running, Source value, double momentum) {
     if (running->given)
         store(call, COMPUTE(call, FORMULA(blend), of_operand(running), of_real(1 - momentum), value, of_real(momentum)),
               of_operand(running));
+}
+
+enum { RUNNING_MEAN, RUNNING_VARIANCE, MEAN, INVERSE_DEVIATION };
+
+/* `squares` is the sum of the squared distances from the mean, of `total` elements. */
+static bool store_statistics(Call *call, const Operand *const outputs[4], Source mean, Source squares, Source total,
+                             double momentum, double eps) {
+    blend_running(call, outputs[RUNNING_MEAN], mean, momentum);
+    blend_running(call, outputs[RUNNING_VARIANCE], divide(call, squares, minus(call, total, of_real(1))), momentum);
+    return store(call, mean, of_operand(outputs[MEAN])) &&
+           store(call, COMPUTE(call, FORMULA(inverse_deviation), divide(call, squares, total), of_real(eps)),
+                 of_operand(outputs[INVERSE_DEVIATION]));
 }
 
 bool plan_batch_norm_gather_stats_with_counts(Call *call, const BatchNormGatherStatsWithCountsArguments *a) {
@@ -76,11 +92,44 @@ bool plan_batch_norm_gather_stats_with_counts(Call *call, const BatchNormGatherS
     Source variances = minus(call, divide(call, of_real(1), times(call, rstds, rstds)), of_real(a->eps));
     Source squares =
         weighted_sum(call, plus(call, variances, COMPUTE(call, FORMULA(squared_distance), means, mean)), counts);
-    blend_running(call, a->running_mean, mean, a->momentum);
-    blend_running(call, a->running_var, divide(call, squares, minus(call, total, of_real(1))), a->momentum);
-    return store(call, mean, of_operand(a->mean_all)) &&
-           store(call, COMPUTE(call, FORMULA(inverse_deviation), divide(call, squares, total), of_real(a->eps)),
-                 of_operand(a->invstd_all));
+    const Operand *outputs[] = {a->running_mean, a->running_var, a->mean_all, a->invstd_all};
+    return store_statistics(call, outputs, mean, squares, total, a->momentum, a->eps);
+}
+
+bool plan_batch_norm_reduce(Call *call, const BatchNormReduceArguments *a) {
+    Source sums_out, squares_out;
+    if (!check_input(call, a->x) || !check_result_dtype(call, a->sum, ACL_FLOAT) ||
+        !check_result_dtype(call, a->square_sum, ACL_FLOAT) || !check_channels(call, a->sum, a->x, &sums_out) ||
+        !check_channels(call, a->square_sum, a->x, &squares_out))
+        return false;
+    Source x = as_dtype(call, of_operand(a->x), ACL_FLOAT);
+    return store(call, folded(call, FOLD_SUM, x, ALL_BUT_CHANNELS), sums_out) &&
+           store(call, folded(call, FOLD_SUM, times(call, x, x), ALL_BUT_CHANNELS), squares_out);
+}
+
+static bool check_sums(Call *call, const SyncBatchNormGatherStatsArguments *a) {
+    const Operand *sums = a->total_sum, *per_channel[] = {a->mean, a->variance, a->batch_mean, a->batch_invstd};
+    if (!check_dtype(call, sums) || !check_rank(call, INVALID, sums, 2, 2) ||
+        !check_optional(call, a->total_square_sum, dtype_of(sums), &sums->view, "that of totalSum") ||
+        !check_dtype_among(call, a->sample_count, BIT(ACL_INT32)) ||
+        !check_shape(call, INVALID, a->sample_count, SHAPE(sums->view.shape[0]), "one for each device"))
+        return false;
+    for (int i = 0; i < COUNT_OF(per_channel); i++)
+        if (!check_optional(call, per_channel[i], dtype_of(sums), SHAPE(sums->view.shape[1]), "for the channels"))
+            return false;
+    return true;
+}
+
+bool plan_sync_batch_norm_gather_stats(Call *call, const SyncBatchNormGatherStatsArguments *a) {
+    if (!check_sums(call, a)) return false;
+    Source total = sum_of_all(call, as_dtype(call, of_operand(a->sample_count), ACL_DOUBLE));
+    Source sum = sum_over_devices(call, as_dtype(call, of_operand(a->total_sum), ACL_DOUBLE));
+    Source mean = computed(call, divide(call, sum, total));
+    Source squares = minus(call, sum_over_devices(call, as_dtype(call, of_operand(a->total_square_sum), ACL_DOUBLE)),
+                           times(call, sum, mean));
+    squares = COMPUTE(call, FORMULA(relu), squares); /* rounded sums of a constant channel may leave it below 0 */
+    const Operand *outputs[] = {a->mean, a->variance, a->batch_mean, a->batch_invstd};
+    return store_statistics(call, outputs, mean, squares, total, a->momentum, a->eps);
 }
 
 static Source or_else(Source value, double constant) {

@@ -125,6 +125,18 @@ def gathered(_, means, rstds, running_mean, running_variance, momentum, epsilon,
     return *updated, mean, (squares / counts.sum() + epsilon) ** -0.5
 
 
+def channel_sums(x):
+    return x.sum(all_but_channels(x)), (x * x).sum(all_but_channels(x))
+
+
+def gathered_sums(sums, squares, counts, running_mean, running_variance, momentum, epsilon):
+    total = counts.sum()
+    mean = sums.sum(0) / total
+    variance = np.maximum(squares.sum(0) / total - mean**2, 0)
+    running = [(running_mean, mean), (running_variance, variance * total / (total - 1))]
+    return *(old + momentum * (new - old) for old, new in running), mean, (variance + epsilon) ** -0.5
+
+
 def normalised(x, weight, bias, mean, rstd, _):
     weight, bias, mean, rstd = (per_channel(vector, x.ndim) for vector in (weight, bias, mean, rstd))
     return affine((x - mean) * rstd, weight, bias)
@@ -181,6 +193,9 @@ REFERENCES = [
     Ref("aclnnBatchNormGatherStatsWithCounts", gathered, ulps=8, **TAME,
         cases=lambda t: [(t(2, 40, 3), *statistics(t, 3, 40), *running, 0.25, 1e-3, np.float32([5, 0, 9]))
                          for running in (statistics(t, 40), (None, None))]),
+    Ref("aclnnBatchNormReduce", channel_sums, ulps=32, cases=lambda t: [(t(*shape),) for shape in BATCHES], **TAME),
+    Ref("aclnnSyncBatchNormGatherStats", gathered_sums, ulps=8, **TAME,
+        cases=lambda t: [(t(3, 40), t.positive(3, 40), np.int32([5, 0, 9]), t(40), t.positive(40), 0.25, 2**-10)]),
     Ref("aclnnBatchNormElemt", normalised, ulps=8, **TAME,
         cases=lambda t: [(t(*shape), *own, *statistics(t, 3), 1e-3) for shape in BATCHES
                          for own in (statistics(t, 3), (None, None))]),
