@@ -69,3 +69,16 @@ foreach target : ['fuzz_operators', 'fuzz_runtime']
     executable(target, target + '.c', link_args: '-fsanitize=fuzzer', kwargs: fuzzing)
   endif
 endforeach
+
+# These hold libhccl's code themselves, and so look for libzmq in this folder.
+zeromq = custom_target(output: 'libaclnn_ref_zmq.so', command: [find_program('link_zeromq.sh'), '@OUTPUT@'])
+with_hccl = compiling + {'link_whole': hccl_part, 'link_with': libaclnn_ref, 'dependencies': hccl_libraries}
+many_ranks = executable('many_ranks', 'many_ranks.c', kwargs: with_hccl)
+test('16 ranks, 10,000 collectives', many_ranks, depends: zeromq, timeout: 600, suite: 'slow')
+test('16 ranks, checked and protected', many_ranks, args: '300', depends: zeromq, timeout: 600, suite: 'threads',
+  env: {'ACLNN_REF_CHECK': 'abort', 'ACLNN_REF_PROTECT': '1'})
+replay = executable('fuzz_messages_replay', 'fuzz_messages.c', kwargs: with_hccl + {'c_args': test_args + '-DREPLAY'})
+test('fuzz_messages, seeded', replay, depends: zeromq, timeout: 600)
+if get_option('fuzz')
+  executable('fuzz_messages', 'fuzz_messages.c', link_args: '-fsanitize=fuzzer', link_depends: zeromq, kwargs: with_hccl)
+endif

@@ -158,7 +158,8 @@ static bool make_piece_of_sum(Exchange *exchange, Mesh *mesh) {
  */
 static bool has_ended(const Exchange *exchange, const Peer *peer, const Flow *flow) {
     bool may_lack_receipts = peer->is_gone && !peer->farewell;
-    return flow->loans == 0 && (may_lack_receipts ? flow->moved : flow->confirmed) == count_pieces(exchange, flow->span.bytes);
+    return flow->loans == 0 &&
+           (may_lack_receipts ? flow->moved : flow->confirmed) == count_pieces(exchange, flow->span.bytes);
 }
 
 static void check_peer(const Peer *peer, const Flow *flow, Fault *fault) {

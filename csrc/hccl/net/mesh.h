@@ -46,8 +46,8 @@ HcclResult mesh_connect(const char *function, Mesh *mesh, const Secrets *secrets
 HcclResult mesh_await_peers(const char *function, Mesh *mesh, int64_t timeout);
 
 /*
- * Never waits. False if the peer is unreachable or memory has run out. The payload is copied, unless there is a count of
- * `loans`: then libzmq may read it in place, and it must stay as it is until that count is 0 again.
+ * Never waits. False if the peer is unreachable or memory has run out. The payload is copied, unless there is a count
+ * of `loans`: then libzmq may read it in place, and it must stay as it is until that count is 0 again.
  */
 bool mesh_send(Mesh *mesh, uint32_t rank, const Header *header, const void *payload, uint64_t bytes, atomic_int *loans);
 
