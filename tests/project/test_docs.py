@@ -10,7 +10,7 @@ from support.processes import LOAD_ONLY, ROOT, run_code_blocks
 from pyaclnn import lib
 
 PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted(ROOT.glob("docs/**/*.md"))]
-NEEDS_THE_CLIENT = ROOT / "docs/torch-npu.md"
+NEED_THE_CLIENT = [ROOT / "docs/torch-npu.md", ROOT / "docs/distributed.md"]
 
 
 def anchors_of(page):
@@ -24,7 +24,7 @@ def test_code_blocks_and_links(page, tmp_path):
     for target, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)", text):
         linked = page.parent / target if target else page
         assert linked.exists() and (not anchor or anchor in anchors_of(linked)), (target, anchor)
-    if page == NEEDS_THE_CLIENT:
+    if page in NEED_THE_CLIENT:
         return
     if "import torch" in text and not importlib.util.find_spec("torch"):
         pytest.skip("needs PyTorch")
@@ -33,9 +33,10 @@ def test_code_blocks_and_links(page, tmp_path):
 
 
 @pytest.mark.clients
-def test_the_guide_to_torch_npu(tmp_path):
+@pytest.mark.parametrize("page", NEED_THE_CLIENT, ids=lambda page: page.name)
+def test_the_guides_to_torch_npu(page, tmp_path):
     shutil.copytree(ROOT / "examples", tmp_path / "examples")
-    run_code_blocks(NEEDS_THE_CLIENT.read_text(), tmp_path, ROOT / "build/clients/bin/python")
+    run_code_blocks(page.read_text(), tmp_path, ROOT / "build/clients/bin/python")
 
 
 def test_the_table_of_statuses_is_that_of_the_source():

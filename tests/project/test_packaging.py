@@ -41,6 +41,18 @@ target_link_libraries(client aclnn_ref::aclnn_ref)
 """
 
 
+ONE_RANK = """
+#include "hccl/hccl.h"
+int main() {
+    HcclRootInfo info;
+    HcclCommConfig config;
+    HcclComm comm;
+    HcclCommConfigInit(&config);
+    return HcclGetRootInfo(&info) || HcclCommInitRootInfoConfig(1, &info, 0, &config, &comm) || HcclCommDestroy(comm);
+}
+"""
+
+
 def check_clients(folder, pkgconfig_dir, cmake_dir):
     flags = run("pkg-config", "--cflags", "--libs", "aclnn_ref", PKG_CONFIG_PATH=str(pkgconfig_dir)).stdout.split()
     run("cc", "-std=c11", "-pedantic-errors", EXAMPLE, *flags, "-o", folder / "example")
@@ -76,6 +88,11 @@ def test_a_wheel_built_from_the_sdist(tmp_path):
     assert all(Path(folder).is_relative_to(site) for folder in folders) and (site / "pyaclnn/py.typed").exists()
     assert "[ 8. 12. 20. 24.]" in run(python, ROOT / "examples/five_operators.py", cwd=tmp_path).stdout
     check_clients(tmp_path, *folders)
+
+    # Without a toolkit folder, libhccl finds the libzmq that pip puts next to the package.
+    (site / "pyzmq.libs").symlink_to(Path(np.__file__).parents[1] / "pyzmq.libs")
+    (tmp_path / "rank.cpp").write_text(ONE_RANK)
+    run("bash", "-ec", "c++ rank.cpp $(pyaclnn --cflags --libs) -lhccl && ./a.out", cwd=tmp_path, python=python)
 
     # The README leaves its reader in the root of a clone, next to a source folder with the package's name.
     run("tar", "xf", *tmp_path.glob("*.tar.gz"), "--one-top-level=clone", "--strip-components=1", cwd=tmp_path)
@@ -147,6 +164,7 @@ def test_the_toolkit(tmp_path, environment):
     root = tmp_path / "tool kit"
     assert main(["toolkit", str(root)]) == main(["toolkit", str(root)]) == 0
     (tmp_path / "client.cpp").write_text(CLIENT)
+    (tmp_path / "rank.c").write_text(ONE_RANK)
     (tmp_path / "state.py").write_text("""if True:
         import ctypes, pyaclnn
         libraries = [ctypes.CDLL(f"lib{name}.so") for name in ("opapi", "cust_opapi", "acl_rt")]
@@ -156,6 +174,8 @@ def test_the_toolkit(tmp_path, environment):
     script = """source "$0"
         c++ client.cpp -I"$ASCEND_CUSTOM_PATH/include" -L"$ASCEND_HOME_PATH/lib64" \
             -lascendcl -lnnopbase -lopapi -lacl_op_compiler
+        ./a.out
+        cc -std=c11 -pedantic-errors rank.c -I"$ASCEND_HOME_PATH/include" -L"$ASCEND_HOME_PATH/lib64" -lhccl
         ./a.out
         python state.py"""
     run("bash", "-ec", script, root / environment, cwd=tmp_path)
