@@ -46,8 +46,8 @@ def main() -> None:
     gloo, rows = dist.new_group(backend="gloo"), []
     for name, count, calls in SIZES:
         times = compare(count, calls, gloo)
-        for label, summary in ("median", statistics.median), ("best", min):
-            ours, theirs = map(summary, times)
+        summaries = {"median": [statistics.median(each) for each in times], "best": [min(each) for each in times]}
+        for label, (ours, theirs) in summaries.items():
             rows.append([f"{name}, {label}", f"{ours * 1e3:.3f}", f"{theirs * 1e3:.3f}", f"{ours / theirs:.2f}x"])
     if dist.get_rank() == 0:
         print_table(f"All-reduce on {dist.get_world_size()} ranks", ["FP32, ms", "hccl", "Gloo", "time"], rows)

@@ -13,11 +13,6 @@ static HcclRootInfo root_info;
 static int calls = 10000;
 static size_t most_in_use[2]; /* in each half of the run, as rank 0 sees it */
 
-/* ThreadSanitizer cannot see the atomics inside libzmq, so it would take each message for a race. */
-const char *__tsan_default_suppressions(void) {
-    return "called_from_lib:libzmq\nrace:libzmq\nrace:fill_frame\n";
-}
-
 static void note_memory(int half) {
     struct mallinfo2 heap = mallinfo2();
     if (heap.uordblks + heap.hblkhd > most_in_use[half]) most_in_use[half] = heap.uordblks + heap.hblkhd;

@@ -73,6 +73,10 @@ endforeach
 # These hold libhccl's code themselves, and so look for libzmq in this folder.
 zeromq = custom_target(output: 'libaclnn_ref_zmq.so', command: [find_program('link_zeromq.sh'), '@OUTPUT@'])
 with_hccl = compiling + {'link_whole': hccl_part, 'link_with': libaclnn_ref, 'dependencies': hccl_libraries}
+if get_option('b_sanitize') == 'thread'
+  watch_frames = declare_dependency(sources: 'watch_frames.c', link_args: '-Wl,--wrap=zmq_load')
+  with_hccl += {'dependencies': hccl_libraries + watch_frames}
+endif
 many_ranks = executable('many_ranks', 'many_ranks.c', kwargs: with_hccl)
 test('16 ranks, 10,000 collectives', many_ranks, depends: zeromq, timeout: 600, suite: 'slow')
 test('16 ranks, checked and protected', many_ranks, args: '300', depends: zeromq, timeout: 600, suite: 'threads',

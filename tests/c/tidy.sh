@@ -8,7 +8,7 @@ ninja --quiet -C "$1" build.ninja
 mkdir -p build/tidy
 python - "$1/compile_commands.json" > build/tidy/compile_commands.json <<'END'
 import json, re, sys
-is_repeated = lambda c: "libkernels_" in c["output"] and "_portable_" not in c["output"]
+is_repeated = lambda c: re.search(r"libkernels_(?!portable)|libhccl_part.a.p/core_", c["output"])
 is_needed = lambda c: not is_repeated(c) or c["file"].endswith(("engine/move.simd.c", ".avx512.c"))
 without_gcc_flags = lambda c: c | {"command": re.sub(r" -f(vect-cost-model=\w+|peel-loops|expensive-optimizations)", "", c["command"])}
 json.dump([without_gcc_flags(c) for c in json.load(open(sys.argv[1])) if is_needed(c)], sys.stdout)

@@ -40,6 +40,11 @@ def test_the_checker_judges_a_collective_as_an_operator(mistake, words):
     assert all(word in said.splitlines()[0] for word in words), said
 
 
+def test_the_trace_has_each_ranks_call():
+    said = run_python(PRELUDE + ADD_UP + WAIT, ACLNN_REF_TRACE="1").stderr
+    assert said.count("aclnn_ref: trace HcclAllReduce(count 4, FP32, SUM) -> status 0 in ") == 2
+
+
 def test_a_graph_on_one_rank_meets_plain_calls_on_another(fresh_device):
     ranks, xs = join(2), [put(np.int32([1, 0])), put(np.int32([1, 0]))]
 

@@ -33,6 +33,3 @@ Call *call_create(const char *function, int64_t items, int64_t buffers);
 void call_add_item(Call *call, Communicator *comm, Signature signature);
 
 void call_release(Call *call);
-
-/* Puts the call on the stream. It gives up the caller's share, whatever the status. */
-HcclResult call_launch(Call *call, aclrtStream stream);

@@ -1,6 +1,6 @@
 /* Each collective describes its two sides, and one function checks and launches them all. */
 #include "core/require.h"
-#include "hccl/api/call.h"
+#include "hccl/api/launch.h"
 #include "hccl/api/registry.h"
 #include "hccl/api/rules.h"
 #include "hccl/hccl.h"

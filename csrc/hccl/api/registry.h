@@ -14,5 +14,5 @@ void release_at_end_of_scope(Communicator **comm);
 
 /* Declares `name` as the communicator of that handle to the end of the enclosing block, or returns a failure. */
 #define FIND_COMMUNICATOR(name, function, handle)                                                                      \
-    __attribute__((cleanup(release_at_end_of_scope))) Communicator *name = NULL;                                       \
+    __attribute__((cleanup(release_at_end_of_scope))) Communicator *(name) = NULL;                                     \
     TRY(registry_find(function, handle, &(name)))

@@ -3,7 +3,7 @@
 
 #include "core/arith.h"
 #include "core/require.h"
-#include "hccl/api/call.h"
+#include "hccl/api/launch.h"
 #include "hccl/api/registry.h"
 #include "hccl/api/rules.h"
 #include "hccl/hccl.h"

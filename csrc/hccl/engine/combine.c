@@ -88,9 +88,9 @@ static void apply_to_floats(HcclReduceOp op, float *restrict a, const float *res
     else if (op == HCCL_REDUCE_PROD)
         for (int i = 0; i < count; i++) a[i] *= b[i];
     else if (op == HCCL_REDUCE_MAX)
-        for (int i = 0; i < count; i++) a[i] = (b[i] > a[i]) | !!isnan(b[i]) ? b[i] : a[i];
+        for (int i = 0; i < count; i++) a[i] = b[i] > a[i] || isnan(b[i]) ? b[i] : a[i];
     else
-        for (int i = 0; i < count; i++) a[i] = (b[i] < a[i]) | !!isnan(b[i]) ? b[i] : a[i];
+        for (int i = 0; i < count; i++) a[i] = b[i] < a[i] || isnan(b[i]) ? b[i] : a[i];
 }
 
 static void apply_to_doubles(HcclReduceOp op, double *restrict a, const double *restrict b, int count) {

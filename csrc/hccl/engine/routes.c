@@ -50,7 +50,7 @@ static void route_parts(Exchange *exchange, const Collective *collective) {
     bool reduces = function_reduces(signature->function);
     if (reduces)
         start_sum(exchange, collective, given, taken);
-    else if (given.bytes && given.data != taken.data)
+    else if (given.data && taken.data && given.data != taken.data)
         memcpy(taken.data, given.data, given.bytes);
     for (uint32_t peer = 0; peer < size; peer++) {
         if (reduces) add_term(exchange, collective, peer);

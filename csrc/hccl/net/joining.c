@@ -53,10 +53,12 @@ static HcclResult await_answer(const char *function, const Line *line, const Add
     Fault fault = {0};
     while (!take_answer(line, application->size, members, &fault)) {
         bool is_late = now_nanoseconds() >= deadline;
-        FAIL_UNLESS(!is_late || !has_ended, HCCL_E_TCP_CONNECT, function,
-                    "nobody at %s takes this rootInfo: the process that made it has ended or cannot be reached, or it "
-                    "has served its one communicator, or is older than HCCL_CONNECT_TIMEOUT",
-                    address->text);
+        FAIL_UNLESS(
+            !is_late || !has_ended, HCCL_E_TCP_CONNECT, function,
+            "nobody at %s takes this rootInfo: it has served its one communicator, is older than "
+            "HCCL_CONNECT_TIMEOUT, or its process has ended. If that is on another machine, HCCL_IF_IP there must "
+            "be an address that this one can reach",
+            address->text);
         FAIL_UNLESS(!is_late, HCCL_E_TIMEOUT, function,
                     "the process that made rootInfo, at %s, has not answered within %g seconds; HCCL_CONNECT_TIMEOUT "
                     "sets that limit",

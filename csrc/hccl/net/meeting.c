@@ -142,7 +142,7 @@ static void look_for_faults(Meeting *meeting) {
     if (gone.count)
         fault_set(&meeting->fault, HCCL_E_REMOTE, "%s joined, but has ended or given up before the others came",
                   rank_list_text(&gone).text);
-    else if (now_nanoseconds() >= meeting->deadline)
+    else if (!is_over(meeting) && now_nanoseconds() >= meeting->deadline)
         fault_set(&meeting->fault, HCCL_E_TIMEOUT,
                   "%s of %" PRIu32 " never came within %g seconds; HCCL_CONNECT_TIMEOUT sets that limit",
                   rank_list_text(&absent).text, meeting->size, (double)meeting->timeout / SECOND);
@@ -160,6 +160,7 @@ static void *hold_meeting(void *argument) {
             take_applications(meeting);
         }
     }
+    if (!meeting->fault.status) look_for_faults(meeting);
     /* Rank 0 mostly lives in this process, and may end it on a refusal. So it hears last. */
     for (uint32_t rank = meeting->size; rank-- > 0;)
         if (meeting->callers[rank].length) tell(meeting, &meeting->callers[rank], true);

@@ -14,9 +14,6 @@
 #include "core/threads.h"
 #include "hccl/net/doorman.h"
 
-/* TCP gives up on a peer that confirms nothing for this long. A stopped process still does, but a cut link does not. */
-enum { SILENT_LINK_MILLISECONDS = 10000 };
-
 /* The context lasts as long as the process. */
 static pthread_mutex_t starting = PTHREAD_MUTEX_INITIALIZER;
 static void *context;
@@ -122,20 +119,27 @@ HcclResult socket_open(const char *function, int type, void **socket) {
     socket_set(*socket, ZMQ_RCVHWM, 0);
     socket_set(*socket, ZMQ_LINGER, 0);
     socket_set(*socket, ZMQ_BACKLOG, 1024);
-    socket_set(*socket, ZMQ_TCP_MAXRT, SILENT_LINK_MILLISECONDS);
     if (type == ZMQ_ROUTER) socket_set(*socket, ZMQ_ROUTER_MANDATORY, 1);
     return HCCL_SUCCESS;
+}
+
+/* A cut link closes no connection. Loopback cannot be cut, and there a peer may be stopped in a debugger for long. */
+static void limit_silence(void *socket, const Secrets *secrets) {
+    enum { MILLISECONDS = 10000 };
+    if (secrets_encrypt(secrets)) socket_set(socket, ZMQ_TCP_MAXRT, MILLISECONDS);
 }
 
 /* A listener and a connection each keep the options that they began with, so one socket can play both parts. */
 static bool secure_listener(void *socket, const Secrets *secrets) {
     bool encrypts = secrets_encrypt(secrets);
+    limit_silence(socket, secrets);
     if (encrypts && !set_text(socket, ZMQ_CURVE_SECRETKEY, secrets->secret_key)) return false;
     return zmq.setsockopt(socket, encrypts ? ZMQ_CURVE_SERVER : ZMQ_PLAIN_SERVER, &(int){1}, sizeof(int)) == 0 &&
            set_text(socket, ZMQ_ZAP_DOMAIN, encrypts ? secrets->public_key : secrets->password);
 }
 
 static bool secure_connection(void *socket, const Secrets *secrets) {
+    limit_silence(socket, secrets);
     if (!secrets_encrypt(secrets))
         return set_text(socket, ZMQ_PLAIN_USERNAME, "rank") && set_text(socket, ZMQ_PLAIN_PASSWORD, secrets->password);
     return set_text(socket, ZMQ_CURVE_PUBLICKEY, secrets->public_key) &&

@@ -64,17 +64,22 @@ const char *element_name(unsigned dtype) {
     return dtype < COUNT_OF(elements) ? elements[dtype].name : NULL;
 }
 
-Phrase signature_text(const Signature *signature) {
+Phrase signature_arguments(const Signature *signature) {
     Function function = signature->function;
     Phrase phrase = {""};
     char *text = phrase.text;
-    text_append(text, sizeof phrase, "%s(", function_name(function));
     if (function_has_count(function)) text_append(text, sizeof phrase, "count %" PRIu64 ", ", signature->count);
     if (function != BARRIER) text_append(text, sizeof phrase, "%s", element_name(signature->dtype));
     if (function_reduces(function)) text_append(text, sizeof phrase, ", %s", op_names[signature->op]);
     if (functions[function].rank)
         text_append(text, sizeof phrase, ", %s %" PRIu32, functions[function].rank, signature->rank);
-    text_append(text, sizeof phrase, ")");
+    return phrase;
+}
+
+Phrase signature_text(const Signature *signature) {
+    Phrase phrase = {""};
+    text_append(phrase.text, sizeof phrase, "%s(%s)", function_name(signature->function),
+                signature_arguments(signature).text);
     return phrase;
 }
 

@@ -45,8 +45,9 @@ static inline bool is_point_to_point(Function function) {
 uint64_t element_size(unsigned dtype);
 const char *element_name(unsigned dtype);
 
-/* "HcclReduce(count 8, FP32, SUM, root 1)" */
+/* "HcclReduce(count 8, FP32, SUM, root 1)", and what is between those brackets. */
 Phrase signature_text(const Signature *signature);
+Phrase signature_arguments(const Signature *signature);
 
 bool signatures_match(const Signature *own, const Signature *theirs);
 

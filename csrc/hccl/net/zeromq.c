@@ -1,9 +1,9 @@
 #include "hccl/net/zeromq.h"
 
+#include <dirent.h>
 #include <dlfcn.h>
-#include <glob.h>
+#include <libgen.h>
 #include <limits.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -26,37 +26,45 @@ static const struct {
     FUNCTION(z85_encode), FUNCTION(curve_keypair), FUNCTION(strerror),  FUNCTION(msg_move), FUNCTION(msg_init_data),
 };
 
-/* The path that this library was loaded by. A relative one may be stale by now, so it is noted at once. */
-static char own_folder[PATH_MAX];
+/* The folder that this library was loaded from, and the one that its file is in, if that was a link. */
+static char loaded_from[PATH_MAX], installed_in[PATH_MAX];
 
-__attribute__((constructor)) static void note_own_folder(void) {
+/* The loader's path may be relative, so it is resolved before the program can change its directory. */
+__attribute__((constructor)) static void note_own_folders(void) {
     Dl_info self;
-    const char *slash = dladdr(&zmq, &self) ? strrchr(self.dli_fname, '/') : NULL;
-    char folder[PATH_MAX] = "";
-    if (slash) text_append(folder, sizeof folder, "%.*s", (int)(slash - self.dli_fname), self.dli_fname);
-    if (!realpath(folder, own_folder)) own_folder[0] = 0;
+    char path[PATH_MAX] = "";
+    if (!dladdr(&zmq, &self) || !strchr(self.dli_fname, '/')) return;
+    text_append(path, sizeof path, "%s", self.dli_fname);
+    if (realpath(path, installed_in)) dirname(installed_in);
+    if (!realpath(dirname(path), loaded_from)) loaded_from[0] = 0;
 }
 
-/* Opens a match of the pattern by its real path, from which it finds its own libsodium. */
-static void *open_near_self(const char *pattern) {
-    char whole[2 * PATH_MAX + 64] = "", path[PATH_MAX];
-    size_t length = 0;
-    for (const char *letter = own_folder; *letter; letter++) {
-        if (strchr("*?[\\", *letter)) whole[length++] = '\\';
-        whole[length++] = *letter;
-    }
-    text_append(whole, sizeof whole, "/%s", pattern);
-    glob_t matches;
-    if (!own_folder[0] || glob(whole, 0, NULL, &matches) != 0) return NULL;
-    void *library = realpath(matches.gl_pathv[0], path) ? dlopen(path, RTLD_NOW) : NULL;
-    globfree(&matches);
+/* It is opened by its real path, from which it finds its own libsodium. */
+static void *open_in(const char *folder, const char *name) {
+    char path[PATH_MAX] = "", real_path[PATH_MAX];
+    text_append(path, sizeof path, "%s/%s", folder, name);
+    return folder[0] && realpath(path, real_path) ? dlopen(real_path, RTLD_NOW) : NULL;
+}
+
+/* pip puts pyzmq's libraries next to our package. The name has a hash in it. */
+static void *open_next_to_package(void) {
+    static const char ending[] = "/pyaclnn/lib";
+    int length = (int)strlen(installed_in) - (int)strlen(ending);
+    if (length < 0 || strcmp(installed_in + length, ending) != 0) return NULL;
+    char folder[PATH_MAX] = "";
+    text_append(folder, sizeof folder, "%.*s/pyzmq.libs", length, installed_in);
+    DIR *listing = opendir(folder);
+    if (!listing) return NULL;
+    void *library = NULL;
+    for (const struct dirent *entry; !library && (entry = readdir(listing));)
+        if (!strncmp(entry->d_name, "libzmq-", strlen("libzmq-"))) library = open_in(folder, entry->d_name);
+    closedir(listing);
     return library;
 }
 
 HcclResult zmq_load(const char *function) {
-    /* A toolkit folder has a link to pyzmq's copy, and in a wheel we lie next to that package. */
-    void *library = open_near_self("libaclnn_ref_zmq.so");
-    if (!library) library = open_near_self("../../pyzmq.libs/libzmq-*.so*");
+    void *library = open_in(loaded_from, "libaclnn_ref_zmq.so"); /* a toolkit folder's link */
+    if (!library) library = open_next_to_package();
     if (!library) library = dlopen("libzmq.so.5", RTLD_NOW);
     FAIL_UNLESS(library, HCCL_E_UNAVAIL, function,
                 "collectives need ZeroMQ, which cannot be opened (%s); install pyzmq next to pyaclnn, or the system's "

@@ -6,6 +6,7 @@
 #include "core/arith.h"
 #include "core/clock.h"
 #include "core/require.h"
+#include "runtime/call/trace.h"
 #include "runtime/checker/findings.h"
 #include "runtime/state/lock.h"
 #include "runtime/streams/context.h"
@@ -48,8 +49,8 @@ static void run_unlocked(void *argument) {
     attempt->has_succeeded = collective->kind->run(entry->turn, attempt->places, &entry->is_withdrawn);
 }
 
-static aclError run(Work *work, const Stream *stream) {
-    const Entry *entry = stream->first;
+static aclError take_turn(const Entry *entry) {
+    const Work *work = entry->work;
     char **places = entry->turn ? malloc((size_t)(work->access_count + 1) * sizeof *places) : NULL;
     if (!places) return refuse_to_keep_work(work->function);
     for (int64_t i = 0; i < work->access_count; i++) places[i] = work->accesses[i].data;
@@ -58,7 +59,16 @@ static aclError run(Work *work, const Stream *stream) {
     free(places);
     if (attempt.has_succeeded) return ACL_SUCCESS;
     if (!entry->is_withdrawn) return ACL_ERROR_RT_TASK_TIMEOUT;
-    return stream->is_closed ? ACL_ERROR_RT_STREAM_ABORT : ACL_ERROR_RT_PARAM_INVALID;
+    return entry->stream->is_closed ? ACL_ERROR_RT_STREAM_ABORT : ACL_ERROR_RT_PARAM_INVALID;
+}
+
+static aclError run(Work *work, const Stream *stream) {
+    const Collective *collective = (const Collective *)work;
+    int64_t started = now_nanoseconds();
+    aclError status = take_turn(stream->first);
+    if (settings()->trace)
+        trace_call(work->function, collective->kind->describe(collective->call).text, status, started);
+    return status;
 }
 
 static Phrase awaited_ranks(const Entry *entry) {

@@ -5,6 +5,7 @@
 #include <stdbool.h>
 
 #include "acl/acl.h"
+#include "core/text.h"
 
 /* Device memory that a collective touches. One of no bytes is never looked at. */
 typedef struct {
@@ -31,6 +32,9 @@ typedef struct {
 
     /* Ends the turn, whether or not it has run. */
     void (*end_turn)(void *turn);
+
+    /* Its arguments, for the trace. */
+    Phrase (*describe)(const void *call);
 } aclrefCollectiveKind;
 
 /* Checks the buffers as an operator's, and queues or captures the call. `function` must be a constant. */
