@@ -9,6 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 import pytest
 from support.device import ffi, lib, made, message, ok
+from support.processes import run_python
 from support.ranks import (
     FAILED,
     FP32,
@@ -246,6 +247,23 @@ def test_a_rank_that_dies_while_it_waits_for_the_others():
         peer.kill()
         code, said = answer.result()
     assert code == REMOTE and "rank 1 joined, but has ended" in said
+
+
+def test_ctrl_c_ends_the_wait_for_other_ranks():
+    source = """
+        import signal, time
+        from support.ranks import *
+        signal.signal(signal.SIGINT, lambda *_: None)
+        def press_again_and_again():
+            while True:
+                time.sleep(0.13)
+                signal.pthread_kill(threading.main_thread().ident, signal.SIGINT)
+        info = root_info()
+        threading.Thread(target=press_again_and_again, daemon=True).start()
+        print(hccl("CommInitRootInfo", 2, info, 0, ctypes.byref(ctypes.c_void_p())), message(), flush=True)
+        os._exit(0)
+    """
+    assert run_python(source).stdout.startswith("20 HcclCommInitRootInfo: SIGINT interrupted")
 
 
 def test_a_forked_child_has_no_part_in_its_parents_communicator():

@@ -11,7 +11,8 @@ from pathlib import Path
 import numpy as np
 import pytest
 import zmq
-from support.device import ok
+from support.device import lib, ok
+from support.processes import run_python
 from support.ranks import FP32, INT32, SUM, Rank, get, put, root_info, start_process, statuses_of
 from support.streams import sync
 from zmq.utils.monitor import recv_monitor_message
@@ -113,7 +114,7 @@ def header(kind=PIECE, lane=0, status=0, ticket=0, total=8, offset=0, function=0
     return struct.pack("<BBxxIQQQQIBBBx", kind, lane, status, ticket, total, offset, 2, 0, function, dtype, op)
 
 
-def test_malformed_messages_of_a_member_are_dropped(context):
+def test_malformed_messages_of_a_member_are_dropped_and_a_call_needs_its_receipt(context):
     """This test is rank 1, and speaks the protocol by hand."""
     info = root_info()
     address, password, *_ = secrets_of(info)
@@ -151,8 +152,11 @@ def test_malformed_messages_of_a_member_are_dropped(context):
     messages += [[header(kind=LEAVING, status=status), b"bye"] for status in (0, 99)]
     ok(rank.call("AllReduce", x + 4, x + 4, 2, INT32, SUM))
     assert [peer.recv_multipart() for _ in range(2)][1] == [header(), np.int32([1, 2]).tobytes()]
-    for frames in *messages, [header(), np.int32([10, 20]).tobytes()], [header(kind=RECEIPT), b""]:
+    for frames in *messages, [header(), np.int32([10, 20]).tobytes()]:
         peer.send_multipart(frames)
+    # The rank has all that it needs now. But it must not let its program exit before we have confirmed its data.
+    assert lib.aclrtSynchronizeStreamWithTimeout(rank.stream, 300) == 507046
+    peer.send_multipart([header(kind=RECEIPT), b""])
     ok(sync(rank.stream), rank.destroy())
     assert get(x, 4, np.int32).tolist() == [7, 11, 22, 7]
 
@@ -171,6 +175,22 @@ def test_the_variables_choose_the_address(monkeypatch):
     assert host() == host(WORLD_SIZE="4") == host(WORLD_SIZE="4", LOCAL_WORLD_SIZE="4") == "127.0.0.1"
     assert {host(HCCL_SOCKET_IFNAME=each, **spanning) for each in ("lo", "=nothing, lo", others)} == {"127.0.0.1"}
     assert host(HCCL_IF_IP="127.0.0.2", HCCL_SOCKET_IFNAME="nothing") == "127.0.0.2"
+
+
+def test_ranks_that_are_made_together_open_no_port():
+    source = """
+        from collectives.test_listeners import listeners
+        from support.ranks import *
+        ok(hccl("CommInitAll", 3, (ctypes.c_int32 * 3)(2, 0, 1), comms := (ctypes.c_void_p * 3)()))
+        streams, xs = [], []
+        for rank, device in enumerate((2, 0, 1)):
+            ok(lib.aclrtSetDevice(device))
+            streams, xs = streams + new_streams(1), xs + [put(np.int32([rank] * 3))]
+            ok(hccl("AllGather", xs[rank], xs[rank], 1, INT32, comms[rank], streams[rank]))
+        ok(*map(sync, streams))
+        assert [get(x, 3, np.int32).tolist() for x in xs] == [[0, 1, 2]] * 3 and not listeners()
+    """
+    run_python(source, ACLNN_REF_DEVICES="3")
 
 
 def resident_bytes():
