@@ -75,7 +75,7 @@ typedef struct HcclRootInfoDef {
     char internal[HCCL_ROOT_INFO_BYTES];
 } HcclRootInfo;
 
-typedef enum { HCCL_SEND = 0, HCCL_RECV = 1 } HcclSendRecvType;
+typedef enum { HCCL_SEND = 0, HCCL_RECV = 1, HCCL_SEND_RECV_RESERVED = 2 } HcclSendRecvType;
 
 typedef struct HcclSendRecvItemDef {
     HcclSendRecvType sendRecvType;

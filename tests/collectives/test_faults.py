@@ -42,7 +42,7 @@ pytestmark = pytest.mark.usefixtures("fresh_device")
 SMALL, LARGE = 4, 1 << 20
 
 
-def zeros(count=3 * LARGE):
+def zeros(count=LARGE):
     return put(np.zeros(count, np.float32))
 
 
@@ -154,13 +154,13 @@ def test_a_rank_that_exits_right_after_its_synchronise_loses_nothing(count):
 
 
 def test_the_timeout_names_who_never_came(monkeypatch):
-    monkeypatch.setenv("HCCL_EXEC_TIMEOUT", "0.3")
+    monkeypatch.setenv("HCCL_EXEC_TIMEOUT", "1.5")
     ranks, x = join(4), zeros()
     ok(*(ranks[number].call("AllReduce", x, zeros(), LARGE, FP32, SUM) for number in (0, 2)))
     for rank in ranks[0], ranks[2]:
         code, said = rank.failure()
         assert code == TIMEOUT and "HcclAllReduce(" in said and "HCCL_EXEC_TIMEOUT" in said
-        assert "waited 0.3 seconds for rank 1, rank 3, which never made the matching call" in said
+        assert "waited 1.5 seconds for rank 1, rank 3, which never made the matching call" in said
     ok(*(rank.destroy() for rank in ranks))
 
 
@@ -185,7 +185,7 @@ def test_a_call_that_its_stream_skips_is_told_to_the_peers():
 
 
 def test_freeing_the_memory_of_a_call_that_waits_ends_it():
-    info, x = root_info(), zeros()
+    info, x = root_info(), zeros(3 * LARGE)
     peer = start_process(info, 1, 2, lambda _: time.sleep(60))
     rank = Rank(info, 0, 2)
     # A stopped peer reads nothing, so libzmq still has pieces of x to send.

@@ -23,7 +23,10 @@ PIECE, RECEIPT, LEAVING = 1, 2, 3
 
 
 def listeners():
-    links = [os.readlink(each) for each in Path("/proc/self/fd").iterdir() if each.exists()]
+    links = []
+    for descriptor in Path("/proc/self/fd").iterdir():
+        with contextlib.suppress(FileNotFoundError):  # another thread has closed it
+            links.append(os.readlink(descriptor))
     rows = [line.split() for name in ("tcp", "tcp6") for line in Path("/proc/net", name).read_text().splitlines()]
     places = [row[1].split(":") for row in rows if row[3] == "0A" and f"socket:[{row[9]}]" in links]
     return {(socket.inet_ntoa(bytes.fromhex(host)[::-1]), int(port, 16)) for host, port in places}
