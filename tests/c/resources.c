@@ -186,13 +186,17 @@ static void test_failures(bool checked) {
     fail_each_allocation(use_graph, checked);
     EXPECT(!aclrtFree(graphs_memory));
     fail_thread_creation();
+    EXPECT(aclrefGetFindingCount() == 0);
     Entropy entropy = {.state = 11};
     for (const Signature *op = signatures; op < signatures + signature_count; op++) {
-        do current = draw_case(&entropy, op, is_drawn_by_hand(op) ? 3 : 2);
-        while (run_case(&current, &on_heap, &expected_hash) != 0);
+        uint64_t findings;
+        do { /* a case may earn a finding by itself, as the maximum of nothing does */
+            findings = aclrefGetFindingCount();
+            current = draw_case(&entropy, op, is_drawn_by_hand(op) ? 3 : 2);
+        } while (run_case(&current, &on_heap, &expected_hash) != 0 || aclrefGetFindingCount() != findings);
         fail_each_allocation(use_operator, checked);
+        EXPECT(aclrefGetFindingCount() == findings);
     }
-    EXPECT(aclrefGetFindingCount() == 0);
 }
 
 /* Launches wander through a pool and are never waited for; every fourth is refused in one phase or the other. */
