@@ -76,8 +76,9 @@ libaclnn_ref = shared_library('aclnn_ref', link_whole: parts, dependencies: syst
 hccl_part = static_library('hccl_part', hccl_sources, c_args: library_args + moderately_optimised,
   include_directories: private_includes, pic: true, gnu_symbol_visibility: 'hidden')
 hccl_libraries = system_libraries + dependency('dl')
-libhccl = shared_library('hccl', link_whole: hccl_part, link_with: libaclnn_ref, dependencies: hccl_libraries,
-  link_args: ['-Wl,-z,nodelete'], install: true, install_dir: lib_dir, install_rpath: '$ORIGIN')
+# With link_with, meson would add a search path of its own, and building a wheel would need patchelf to remove that.
+shared_library('hccl', link_whole: hccl_part, link_depends: libaclnn_ref, dependencies: hccl_libraries,
+  link_args: [libaclnn_ref.full_path(), '-Wl,--rpath=$ORIGIN', '-Wl,-z,nodelete'], install: true, install_dir: lib_dir)
 
 aclnn_ref_dep = declare_dependency(link_with: libaclnn_ref, include_directories: client_includes)
 meson.override_dependency('aclnn_ref', aclnn_ref_dep)

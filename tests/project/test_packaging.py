@@ -109,6 +109,7 @@ def test_a_system_install(tmp_path):
     shutil.rmtree(tmp_path / "build")
     lib = tmp_path / "prefix/lib"
     assert (lib / "libaclnn_ref.so.0").is_symlink()
+    assert f"libaclnn_ref.so.0 => {lib}/libaclnn_ref.so.0" in run("ldd", lib / "libhccl.so").stdout
     check_clients(tmp_path, lib / "pkgconfig", lib / "cmake/aclnn_ref")
 
 
