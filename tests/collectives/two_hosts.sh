@@ -8,7 +8,6 @@ hosts=("aclnn-$$-0" "aclnn-$$-1")
 logs=$(mktemp -d)
 
 clean_up() {
-    exec 2> /dev/null # the shell would report each job that is killed
     for host in "${hosts[@]}"; do
         ip netns pids "$host" | xargs -r kill -9
         ip netns delete "$host"
@@ -27,9 +26,8 @@ done
 
 # Takes a host's number, and then torchrun's arguments. No HCCL variable is set.
 torchrun_on() {
-    ip netns exec "${hosts[$1]}" timeout 200 .venv/bin/pyaclnn run --soc "$product" -- build/clients/bin/torchrun \
-        "${@:2}" > "$logs/$1" 2>&1
-}
+    ip netns exec "${hosts[$1]}" timeout 200 .venv/bin/pyaclnn run --soc "$product" -- build/clients/bin/torchrun "${@:2}"
+} > "$logs/$1" 2>&1
 
 # Takes the ranks on each host, and the steps.
 start_on_both() {
