@@ -1,7 +1,5 @@
 #include "core/threads.h"
 
-#include <signal.h>
-
 #include "core/arith.h"
 
 bool thread_start(pthread_t *thread, void *(*function)(void *), void *argument) {
@@ -18,4 +16,12 @@ bool thread_start(pthread_t *thread, void *(*function)(void *), void *argument) 
 bool thread_start_detached(void *(*function)(void *), void *argument) {
     pthread_t thread;
     return thread_start(&thread, function, argument) && pthread_detach(thread) == 0;
+}
+
+sigset_t hold_back_all_but_sigint(void) {
+    sigset_t others, saved;
+    sigfillset(&others);
+    sigdelset(&others, SIGINT);
+    pthread_sigmask(SIG_BLOCK, &others, &saved);
+    return saved;
 }

@@ -26,6 +26,11 @@ typedef struct {
     bool *is_staged; /* by buffer: the call also writes there, so it reads a copy */
 } Call;
 
+/* The buffer at which a collective's receiving side starts. */
+static inline int64_t first_of_receiving_side(const Call *call) {
+    return call->send_layout == IN_PARTS ? call->items->comm->size : 1;
+}
+
 /* It has room for that many, and holds none yet. NULL, with a message, if memory runs out. */
 Call *call_create(const char *function, int64_t items, int64_t buffers);
 

@@ -5,10 +5,6 @@
 #include "core/require.h"
 #include "hccl/api/turn.h"
 
-static uintptr_t buffer_start(const aclrefBuffer *buffer) {
-    return (uintptr_t)buffer->base + buffer->offset;
-}
-
 static int compare_starts(const void *a, const void *b) {
     return (buffer_start(a) > buffer_start(b)) - (buffer_start(a) < buffer_start(b));
 }
@@ -63,7 +59,7 @@ static void spare_staging_in_place(Call *call) {
     if (is_point_to_point(function) || function == ALL_TO_ALL) return;
     Span given, taken;
     int64_t index = find_own_part(call, call->send_layout, 0, &given);
-    find_own_part(call, call->recv_layout, call->send_layout == IN_PARTS ? call->items->comm->size : 1, &taken);
+    find_own_part(call, call->recv_layout, first_of_receiving_side(call), &taken);
     if (given.data == taken.data && given.bytes == taken.bytes) call->is_staged[index] = false;
 }
 

@@ -64,7 +64,7 @@ static bool plan_collective(Turn *turn, const Span *spans) {
     Collective collective = {.signature = &call->items->signature,
                              .ticket = turn->items->ticket,
                              .send = {call->send_layout, spans},
-                             .recv = {call->recv_layout, spans + (call->send_layout == IN_PARTS ? comm->size : 1)},
+                             .recv = {call->recv_layout, spans + first_of_receiving_side(call)},
                              .saturates = comm->target->chip->saturates};
     turn->items->exchange = exchange_create(comm->rank, comm->size, flows_of_collective(comm->size));
     return turn->items->exchange && route_collective(turn->items->exchange, &collective);

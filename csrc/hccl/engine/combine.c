@@ -34,6 +34,7 @@ static uint32_t choose(bool condition, uint32_t yes, uint32_t no) {
     return (yes & mask) | (no & ~mask);
 }
 
+/* minifloat.h has these two conversions as calls with branches, which a loop cannot be vectorised over. */
 static uint32_t widen_half(uint32_t code) {
     uint32_t shifted = (code & (HALF_SIGN - 1)) << 13, exponent = code & HALF_INFINITY;
     Float subnormal = {.value = (float)(int32_t)(code & 0x3FF) * 0x1p-24F};

@@ -1,6 +1,5 @@
 #include "hccl/net/joining.h"
 
-#include "core/arith.h"
 #include "core/clock.h"
 #include "core/require.h"
 
@@ -9,8 +8,6 @@
 
 /* The news that the connection has ended may overtake the answer. */
 #define AFTER_THE_END (200 * MILLISECOND)
-
-#define BETWEEN_LOOKS (100 * MILLISECOND)
 
 typedef struct {
     void *socket;
@@ -63,8 +60,7 @@ static HcclResult await_answer(const char *function, const Line *line, const Add
                     "the process that made rootInfo, at %s, has not answered within %g seconds; HCCL_CONNECT_TIMEOUT "
                     "sets that limit",
                     address->text, (double)application->timeout / SECOND);
-        FAIL_UNLESS(sockets_wait(items, has_ended ? 1 : 2, BETWEEN_LOOKS), HCCL_E_AGAIN, function,
-                    "SIGINT interrupted the wait for the other ranks");
+        TRY(wait_in_joining(function, items, has_ended ? 1 : 2));
         if (has_ended || !items[1].ready) continue;
         has_ended = true;
         deadline = now_nanoseconds() + AFTER_THE_END;

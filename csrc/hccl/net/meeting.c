@@ -70,23 +70,23 @@ typedef struct {
     Fault fault;
     Caller callers[MAX_RANKS];
     Member members[MAX_RANKS];
+    char answer[sizeof(uint32_t) + MAX_RANKS * sizeof(Member)];
 } Meeting;
 
-/* Returns false if the caller has gone. */
-static bool tell(Meeting *meeting, const Caller *caller, bool is_answer) {
+/* Returns its length. */
+static size_t write_answer(Meeting *meeting) {
     const Fault *fault = &meeting->fault;
     uint32_t status = fault->status;
     size_t bytes = status ? strlen(fault->cause) : meeting->size * sizeof(Member);
-    ZmqFrame frame;
-    if (zmq.msg_init_size(&frame, is_answer ? sizeof status + bytes : 0) != 0) return true;
-    if (is_answer) {
-        memcpy(zmq.msg_data(&frame), &status, sizeof status);
-        memcpy((char *)zmq.msg_data(&frame) + sizeof status, status ? (const void *)fault->cause : meeting->members,
-               bytes);
-    }
+    memcpy(meeting->answer, &status, sizeof status);
+    memcpy(meeting->answer + sizeof status, status ? (const void *)fault->cause : meeting->members, bytes);
+    return sizeof status + bytes;
+}
+
+/* Sends that many bytes of the answer. Returns false if the caller has gone, which a message of none finds out too. */
+static bool tell(Meeting *meeting, const Caller *caller, size_t bytes) {
     bool is_there = socket_send(meeting->socket, caller->id, caller->length, ZMQ_SNDMORE);
-    if (is_there) zmq.msg_send(&frame, meeting->socket, ZMQ_DONTWAIT);
-    zmq.msg_close(&frame);
+    if (is_there) socket_send(meeting->socket, meeting->answer, bytes, 0);
     return is_there;
 }
 
@@ -105,7 +105,7 @@ static void admit(Meeting *meeting, const Caller *caller, const Application *app
     else if (meeting->callers[rank].length)
         fault_set(&meeting->fault, HCCL_E_PARA, "two callers have joined as rank %" PRIu32, rank);
     if (meeting->fault.status) {
-        tell(meeting, caller, true);
+        tell(meeting, caller, write_answer(meeting));
         return;
     }
     meeting->callers[rank] = *caller;
@@ -136,7 +136,7 @@ static void look_for_faults(Meeting *meeting) {
     for (uint32_t rank = 0; rank < meeting->size; rank++) {
         if (!meeting->callers[rank].length)
             rank_list_add(&absent, rank);
-        else if (!tell(meeting, &meeting->callers[rank], false))
+        else if (!tell(meeting, &meeting->callers[rank], 0))
             rank_list_add(&gone, rank);
     }
     if (gone.count)
@@ -161,9 +161,10 @@ static void *hold_meeting(void *argument) {
         }
     }
     if (!meeting->fault.status) look_for_faults(meeting);
+    size_t answer_bytes = write_answer(meeting);
     /* Rank 0 mostly lives in this process, and may end it on a refusal. So it hears last. */
     for (uint32_t rank = meeting->size; rank-- > 0;)
-        if (meeting->callers[rank].length) tell(meeting, &meeting->callers[rank], true);
+        if (meeting->callers[rank].length) tell(meeting, &meeting->callers[rank], answer_bytes);
     zmq.close(meeting->socket);
     free(meeting);
     return NULL;

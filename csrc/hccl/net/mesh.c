@@ -11,7 +11,7 @@
 #include "core/require.h"
 #include "hccl/net/environment.h"
 
-#define BETWEEN_LOOKS (100 * MILLISECOND)
+#define BETWEEN_PROBES_IN_LEAVING (10 * MILLISECOND)
 #define PATIENCE_IN_LEAVING (500 * MILLISECOND)
 
 /* libzmq keeps the ids that start with a zero byte for itself. */
@@ -82,8 +82,7 @@ HcclResult mesh_await_peers(const char *function, Mesh *mesh, int64_t timeout) {
                     "HCCL_SOCKET_IFNAME must give each rank an address that the others can reach",
                     mesh->rank, rank_list_text(&silent).text);
         ZmqPollItem item = {.socket = mesh->socket, .events = ZMQ_POLLIN};
-        FAIL_UNLESS(sockets_wait(&item, 1, BETWEEN_LOOKS), HCCL_E_AGAIN, function,
-                    "SIGINT interrupted the wait for the other ranks");
+        TRY(wait_in_joining(function, &item, 1));
         for (uint32_t peer = 0; !item.ready && peer < mesh->rank; peer++) mesh_probe(mesh, peer);
     }
 }
@@ -213,7 +212,7 @@ void mesh_leave(Mesh *mesh, const Fault *reason) {
         mesh_receive(mesh);
         if (all_have_noted(mesh)) break;
         ZmqPollItem item = {.socket = mesh->socket, .events = ZMQ_POLLIN};
-        sockets_wait(&item, 1, BETWEEN_LOOKS / 10);
+        sockets_wait(&item, 1, BETWEEN_PROBES_IN_LEAVING);
         for (uint32_t peer = 0; !item.ready && peer < mesh->size; peer++) mesh_probe(mesh, peer);
     }
     zmq.close(mesh->socket);

@@ -2,7 +2,6 @@
 
 #include <errno.h>
 #include <inttypes.h>
-#include <signal.h>
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
@@ -42,8 +41,8 @@ static HcclResult draw_bytes(const char *function, void *bytes, size_t size) {
 }
 
 /*
- * libzmq allocates every frame anew, and glibc would give their pages back between calls, which doubles a large call's
- * time. It stops that once it has seen a large block freed, as in most programs it has.
+ * libzmq allocates every frame anew, and glibc would give their pages back between calls, which can nearly double a
+ * large call's time. It stops that once it has seen a large block freed, as in most programs it has.
  */
 static void let_malloc_keep_pages(void) {
     void *volatile block = malloc(16 << 20);
@@ -189,13 +188,15 @@ bool socket_receive(void *socket, ZmqFrame *frames, int count) {
     return false;
 }
 
-/* Other signals are held back meanwhile, so that an interruption can only mean SIGINT. */
 bool sockets_wait(ZmqPollItem *items, int count, int64_t time) {
-    sigset_t others, saved;
-    sigfillset(&others);
-    sigdelset(&others, SIGINT);
-    pthread_sigmask(SIG_BLOCK, &others, &saved);
+    sigset_t saved = hold_back_all_but_sigint();
     bool was_interrupted = zmq.poll(items, count, ceil_div(max64(time, 0), MILLISECOND)) < 0 && errno == EINTR;
     pthread_sigmask(SIG_SETMASK, &saved, NULL);
     return !was_interrupted;
+}
+
+HcclResult wait_in_joining(const char *function, ZmqPollItem *items, int count) {
+    FAIL_UNLESS(sockets_wait(items, count, 100 * MILLISECOND), HCCL_E_AGAIN, function,
+                "SIGINT interrupted the wait for the other ranks");
+    return HCCL_SUCCESS;
 }

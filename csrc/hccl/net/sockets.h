@@ -61,3 +61,6 @@ bool socket_receive(void *socket, ZmqFrame *frames, int count);
 
 /* Waits until an item can be read, or for that many nanoseconds. Returns false if SIGINT has interrupted it. */
 bool sockets_wait(ZmqPollItem *items, int count, int64_t time);
+
+/* The same for the program's own thread as it joins. It returns soon, so that signals arrive, and fails on SIGINT. */
+HcclResult wait_in_joining(const char *function, ZmqPollItem *items, int count);

@@ -40,19 +40,22 @@ bool plan_batch_norm_stats(Call *call, const BatchNormStatsArguments *a) {
            store(call, COMPUTE(call, FORMULA(inverse_deviation), of(&variance), of_real(a->eps)), rstd_out);
 }
 
-static bool check_gathered(Call *call, const BatchNormGatherStatsWithCountsArguments *a) {
-    const Operand *per_channel[] = {a->running_mean, a->running_var, a->mean_all, a->invstd_all};
-    if (!check_input(call, a->input) || !check_dtype(call, a->mean) || !check_dtype(call, a->invstd) ||
-        !check_dtype(call, a->counts) || !check_rank(call, INVALID, a->counts, 1, 1) ||
-        !check_shape(call, INVALID, a->mean, SHAPE(a->counts->view.shape[0], a->input->view.shape[1]),
-                     "the devices by the channels") ||
-        !check_same_shape(call, INVALID, a->invstd, a->mean))
-        return false;
-    for (int i = 0; i < COUNT_OF(per_channel); i++)
-        if (!check_optional(call, per_channel[i], dtype_of(a->mean), SHAPE(a->input->view.shape[1]),
-                            "for the channels"))
-            return false;
+/* What both ways of gathering write, with a value for each channel. */
+enum { RUNNING_MEAN, RUNNING_VARIANCE, MEAN, INVERSE_DEVIATION, STATISTICS };
+
+static bool check_statistics(Call *call, const Operand *const outputs[STATISTICS], aclDataType dtype,
+                             int64_t channels) {
+    for (int i = 0; i < STATISTICS; i++)
+        if (!check_optional(call, outputs[i], dtype, SHAPE(channels), "for the channels")) return false;
     return true;
+}
+
+static bool check_gathered(Call *call, const BatchNormGatherStatsWithCountsArguments *a) {
+    return check_input(call, a->input) && check_dtype(call, a->mean) && check_dtype(call, a->invstd) &&
+           check_dtype(call, a->counts) && check_rank(call, INVALID, a->counts, 1, 1) &&
+           check_shape(call, INVALID, a->mean, SHAPE(a->counts->view.shape[0], a->input->view.shape[1]),
+                       "the devices by the channels") &&
+           check_same_shape(call, INVALID, a->invstd, a->mean);
 }
 
 static Source sum_over_devices(Call *call, Source values) {
@@ -71,11 +74,9 @@ static void blend_running(Call *call, const Operand *running, Source value, doub
               of_operand(running));
 }
 
-enum { RUNNING_MEAN, RUNNING_VARIANCE, MEAN, INVERSE_DEVIATION };
-
 /* `squares` is the sum of the squared distances from the mean, of `total` elements. */
-static bool store_statistics(Call *call, const Operand *const outputs[4], Source mean, Source squares, Source total,
-                             double momentum, double eps) {
+static bool store_statistics(Call *call, const Operand *const outputs[STATISTICS], Source mean, Source squares,
+                             Source total, double momentum, double eps) {
     blend_running(call, outputs[RUNNING_MEAN], mean, momentum);
     blend_running(call, outputs[RUNNING_VARIANCE], divide(call, squares, minus(call, total, of_real(1))), momentum);
     return store(call, mean, of_operand(outputs[MEAN])) &&
@@ -84,7 +85,9 @@ static bool store_statistics(Call *call, const Operand *const outputs[4], Source
 }
 
 bool plan_batch_norm_gather_stats_with_counts(Call *call, const BatchNormGatherStatsWithCountsArguments *a) {
-    if (!check_gathered(call, a)) return false;
+    const Operand *outputs[] = {a->running_mean, a->running_var, a->mean_all, a->invstd_all};
+    if (!check_gathered(call, a) || !check_statistics(call, outputs, dtype_of(a->mean), a->input->view.shape[1]))
+        return false;
     Source counts = as_dtype(call, kept(call, with_new_axis(a->counts->view, 1, 1)), ACL_DOUBLE),
            total = sum_of_all(call, counts);
     Source means = of_operand(a->mean), rstds = as_dtype(call, of_operand(a->invstd), ACL_DOUBLE);
@@ -92,7 +95,6 @@ bool plan_batch_norm_gather_stats_with_counts(Call *call, const BatchNormGatherS
     Source variances = minus(call, divide(call, of_real(1), times(call, rstds, rstds)), of_real(a->eps));
     Source squares =
         weighted_sum(call, plus(call, variances, COMPUTE(call, FORMULA(squared_distance), means, mean)), counts);
-    const Operand *outputs[] = {a->running_mean, a->running_var, a->mean_all, a->invstd_all};
     return store_statistics(call, outputs, mean, squares, total, a->momentum, a->eps);
 }
 
@@ -108,27 +110,23 @@ bool plan_batch_norm_reduce(Call *call, const BatchNormReduceArguments *a) {
 }
 
 static bool check_sums(Call *call, const SyncBatchNormGatherStatsArguments *a) {
-    const Operand *sums = a->total_sum, *per_channel[] = {a->mean, a->variance, a->batch_mean, a->batch_invstd};
-    if (!check_dtype(call, sums) || !check_rank(call, INVALID, sums, 2, 2) ||
-        !check_optional(call, a->total_square_sum, dtype_of(sums), &sums->view, "that of totalSum") ||
-        !check_dtype_among(call, a->sample_count, BIT(ACL_INT32)) ||
-        !check_shape(call, INVALID, a->sample_count, SHAPE(sums->view.shape[0]), "one for each device"))
-        return false;
-    for (int i = 0; i < COUNT_OF(per_channel); i++)
-        if (!check_optional(call, per_channel[i], dtype_of(sums), SHAPE(sums->view.shape[1]), "for the channels"))
-            return false;
-    return true;
+    const Operand *sums = a->total_sum;
+    return check_dtype(call, sums) && check_rank(call, INVALID, sums, 2, 2) &&
+           check_optional(call, a->total_square_sum, dtype_of(sums), &sums->view, "that of totalSum") &&
+           check_dtype_among(call, a->sample_count, BIT(ACL_INT32)) &&
+           check_shape(call, INVALID, a->sample_count, SHAPE(sums->view.shape[0]), "one for each device");
 }
 
 bool plan_sync_batch_norm_gather_stats(Call *call, const SyncBatchNormGatherStatsArguments *a) {
-    if (!check_sums(call, a)) return false;
+    const Operand *outputs[] = {a->mean, a->variance, a->batch_mean, a->batch_invstd};
+    if (!check_sums(call, a) || !check_statistics(call, outputs, dtype_of(a->total_sum), a->total_sum->view.shape[1]))
+        return false;
     Source total = sum_of_all(call, as_dtype(call, of_operand(a->sample_count), ACL_DOUBLE));
     Source sum = sum_over_devices(call, as_dtype(call, of_operand(a->total_sum), ACL_DOUBLE));
     Source mean = computed(call, divide(call, sum, total));
     Source squares = minus(call, sum_over_devices(call, as_dtype(call, of_operand(a->total_square_sum), ACL_DOUBLE)),
                            times(call, sum, mean));
     squares = COMPUTE(call, FORMULA(relu), squares); /* rounded sums of a constant channel may leave it below 0 */
-    const Operand *outputs[] = {a->mean, a->variance, a->batch_mean, a->batch_invstd};
     return store_statistics(call, outputs, mean, squares, total, a->momentum, a->eps);
 }
 

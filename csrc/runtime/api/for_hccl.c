@@ -94,7 +94,7 @@ static aclError locate(const char *function, const aclrefBuffer *buffer, Access 
                        .may_reach_padding = true};
     if (buffer->bytes == 0) return ACL_SUCCESS;
     access->base = buffer->base;
-    access->region = region_of_rows((void *)((uintptr_t)buffer->base + buffer->offset), (int64_t)buffer->bytes, 1, 0);
+    access->region = region_of_rows((void *)buffer_start(buffer), (int64_t)buffer->bytes, 1, 0);
     TRY(access_locate(function, access, ACL_ERROR_RT_PARAM_INVALID));
     if (checking()) access_check_is_on_device(function, access);
     return ACL_SUCCESS;
@@ -117,12 +117,9 @@ static void pace_caller(Stream *stream) {
     stream->paced_at = stream->length;
 }
 
-static aclError submit(Collective *collective, const aclrefBuffer *buffers, aclrtStream handle) {
-    Work *work = &collective->work;
-    HOLD_RUNTIME_LOCK;
+static aclError submit(Work *work, const aclrefBuffer *buffers, aclrtStream handle) {
     Stream *stream;
     TRY(stream_of_any_context(work->function, handle, &stream));
-    work->located_at = blocks_ended();
     for (int64_t i = 0; i < work->access_count; i++) TRY(locate(work->function, &buffers[i], &work->accesses[i]));
     stream->users++;
     aclError status = stream_submit(stream, work);
@@ -135,8 +132,9 @@ aclError aclrefLaunchCollective(const char *function, const aclrefCollectiveKind
                                 const aclrefBuffer *buffers, int64_t buffer_count, aclrtStream stream) {
     Access *accesses = malloc((size_t)(buffer_count + 1) * sizeof *accesses);
     if (!accesses) return refuse_to_keep_work(function);
-    Work work = {.kind = &COLLECTIVE, .function = function, .accesses = accesses, .access_count = buffer_count};
-    aclError status = submit(&(Collective){work, kind, call}, buffers, stream);
+    HOLD_RUNTIME_LOCK;
+    Collective collective = {work_with_accesses(&COLLECTIVE, function, accesses, buffer_count), kind, call};
+    aclError status = submit(&collective.work, buffers, stream);
     free(accesses);
     return status;
 }

@@ -15,6 +15,10 @@ typedef struct {
     bool reads, writes;
 } aclrefBuffer;
 
+static inline uintptr_t buffer_start(const aclrefBuffer *buffer) {
+    return (uintptr_t)buffer->base + buffer->offset;
+}
+
 /* All but `run` are called with the runtime's lock held, so they take turns, and must not call the runtime. */
 typedef struct {
     /* A queue or a graph takes, and gives up, its share in the call. */

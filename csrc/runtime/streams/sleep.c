@@ -4,13 +4,13 @@
 #include <errno.h>
 #include <linux/futex.h>
 #include <pthread.h>
-#include <signal.h>
 #include <stdatomic.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
 #include "core/clock.h"
 #include "core/other_threads.h"
+#include "core/threads.h"
 #include "runtime/state/lock.h"
 
 /* The futex. It counts whatever might let a thread go on. */
@@ -18,12 +18,8 @@ static _Atomic uint32_t changes;
 
 static int sleepers, sleepers_with_deadline;
 
-/* Other signals are held back meanwhile, so that an interruption can only mean SIGINT. */
 static bool wait_on_futex(uint32_t seen, int64_t time) {
-    sigset_t others, saved;
-    sigfillset(&others);
-    sigdelset(&others, SIGINT);
-    pthread_sigmask(SIG_BLOCK, &others, &saved);
+    sigset_t saved = hold_back_all_but_sigint();
     struct timespec until = {.tv_sec = time / SECOND, .tv_nsec = time % SECOND};
     long result = syscall(SYS_futex, &changes, FUTEX_WAIT_BITSET_PRIVATE, seen, &until, NULL, FUTEX_BITSET_MATCH_ANY);
     bool was_interrupted = result < 0 && errno == EINTR;
