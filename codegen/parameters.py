@@ -171,6 +171,8 @@ class Param:
     optional: bool = False
     only_if: str = ""  # a bool, or "mask[2]", without which the argument is ignored
     values: Values | None = None
+    decides_validity: bool = False  # a few lengths, or a mask's count, which a recorded call must bring along
+    holds_infinities: bool = False  # an output in which they are no overflow
     takes_blocks: bool = False  # a matrix that may be FRACTAL_NZ
     length_of: str = ""  # of a list of outputs: the list or array that is as long; by default the first list of inputs
     one_for_every: int = 1  # but it has only one member for so many of that one's,

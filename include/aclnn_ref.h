@@ -45,6 +45,9 @@ ACL_FUNC_VISIBILITY uint64_t aclrefGetOperatorDtypes(const char *name);
  */
 ACL_FUNC_VISIBILITY bool aclrefSetExact(bool exact);
 
+/** Whether ACLNN_REF_DRY_RUN is on, so that device memory holds no results. A program might then save no checkpoint. */
+ACL_FUNC_VISIBILITY bool aclrefIsDryRun(void);
+
 /** The checker's findings so far, repeats included. */
 ACL_FUNC_VISIBILITY uint64_t aclrefGetFindingCount(void);
 

@@ -13,13 +13,15 @@ typedef enum {
     NO_CONTEXT,
     OVERLAP,
     WRONG_DIRECTION,
+    NON_FINITE,
     LEAK,
     FINDING_KINDS,
 } FindingKind;
 
 static inline const char *finding_name(FindingKind kind) {
     static const char *const names[FINDING_KINDS] = {
-        "missing-sync",  "stream-race",  "out-of-bounds", "use-after-free", "double-free",     "host-pointer",
-        "uninitialized", "stale-handle", "no-context",    "overlap",        "wrong-direction", "leak"};
+        "missing-sync",    "stream-race",   "out-of-bounds", "use-after-free", "double-free",
+        "host-pointer",    "uninitialized", "stale-handle",  "no-context",     "overlap",
+        "wrong-direction", "non-finite",    "leak"};
     return names[kind];
 }

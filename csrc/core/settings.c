@@ -1,5 +1,6 @@
 #include "core/settings.h"
 
+#include <limits.h>
 #include <pthread.h>
 #include <sched.h>
 #include <stdatomic.h>
@@ -17,11 +18,27 @@
 #include <cpuid.h>
 #endif
 
-typedef enum { SOC, THREADS, ISA, DEVICES, CHECK, TRACE, PROTECT, IGNORE, VARIABLE_COUNT } Variable;
+typedef enum {
+    SOC,
+    THREADS,
+    ISA,
+    DEVICES,
+    CHECK,
+    TRACE,
+    PROTECT,
+    IGNORE,
+    MEMORY,
+    DRY_RUN,
+    FIND_NAN,
+    RECORD,
+    REPORT,
+    VARIABLE_COUNT,
+} Variable;
 
-static const char *const variable_names[VARIABLE_COUNT] = {"ACLNN_REF_SOC",     "ACLNN_REF_THREADS", "ACLNN_REF_ISA",
-                                                           "ACLNN_REF_DEVICES", "ACLNN_REF_CHECK",   "ACLNN_REF_TRACE",
-                                                           "ACLNN_REF_PROTECT", "ACLNN_REF_IGNORE"};
+static const char *const variable_names[VARIABLE_COUNT] = {
+    "ACLNN_REF_SOC",      "ACLNN_REF_THREADS", "ACLNN_REF_ISA",    "ACLNN_REF_DEVICES", "ACLNN_REF_CHECK",
+    "ACLNN_REF_TRACE",    "ACLNN_REF_PROTECT", "ACLNN_REF_IGNORE", "ACLNN_REF_MEMORY",  "ACLNN_REF_DRY_RUN",
+    "ACLNN_REF_FIND_NAN", "ACLNN_REF_RECORD",  "ACLNN_REF_REPORT"};
 static const char *const isa_names[ISA_COUNT] = {"portable", "avx2", "avx512", "neon"};
 
 static pthread_once_t once = PTHREAD_ONCE_INIT;
@@ -100,6 +117,49 @@ static int read_choice(Variable variable, const char *const *choices, int count,
 
 static bool read_switch(Variable variable) {
     return read_choice(variable, (const char *const[]){"0", "1"}, 2, 0);
+}
+
+static CheckMode read_mode(Variable variable) {
+    return (CheckMode)read_choice(variable, (const char *const[]){"0", "1", "abort"}, 3, CHECK_OFF);
+}
+
+/* A search that found nothing, because nothing was computed, would read as good news. */
+static CheckMode read_find_nan(void) {
+    CheckMode mode = read_mode(FIND_NAN);
+    if (mode == CHECK_OFF || !fixed.dry_run) return mode;
+    text_append(complain(FIND_NAN), MESSAGE_CAPACITY, "0 in a dry run, which computes no values");
+    return CHECK_OFF;
+}
+
+static int64_t read_memory(void) {
+    const char *value = value_of(MEMORY);
+    if (!value) return fixed.dry_run ? SIZE_OF_CARD : 0;
+    if (!strcasecmp(value, "card")) return SIZE_OF_CARD;
+    double bytes = size_from_text(value);
+    if (bytes >= 0x1p20 && bytes <= 0x1p44) return (int64_t)bytes;
+    text_append(complain(MEMORY), MESSAGE_CAPACITY, "card, or a size from 1M to 16T, such as 64G or 1.5G");
+    return 0;
+}
+
+/* The program may change its environment later. */
+static const char *read_file_name(Variable variable, char kept[PATH_MAX]) {
+    const char *name = value_of(variable);
+    if (!name) return NULL;
+    if (strlen(name) < PATH_MAX && (variable == REPORT || strcmp(name, "-") != 0))
+        return memcpy(kept, name, strlen(name) + 1);
+    text_append(complain(variable), MESSAGE_CAPACITY, "the name of a file");
+    return NULL;
+}
+
+static void read_diagnostics(void) {
+    static char record[PATH_MAX], report[PATH_MAX];
+    fixed.trace = read_switch(TRACE);
+    fixed.dry_run = read_switch(DRY_RUN);
+    fixed.memory = read_memory();
+    fixed.find_nan = read_find_nan();
+    fixed.record = read_file_name(RECORD, record);
+    fixed.report = read_file_name(REPORT, report);
+    fixed.watches_calls = fixed.trace || fixed.dry_run || fixed.find_nan || fixed.record || fixed.report;
 }
 
 static Isa read_isa(void) {
@@ -187,9 +247,9 @@ static void load(void) {
     threads = read_count(THREADS, (int)max64(usable_cpus() / count_local_ranks(), 1), MAX_THREADS);
     fixed.isa = read_isa();
     fixed.devices = read_devices();
-    fixed.check = (CheckMode)read_choice(CHECK, (const char *const[]){"0", "1", "abort"}, 3, CHECK_OFF);
+    fixed.check = read_mode(CHECK);
     read_ignored();
-    fixed.trace = read_switch(TRACE);
+    read_diagnostics();
     fixed.protect = read_switch(PROTECT);
     /* Most programs print only the status of a failed call, and no status says that the environment is at fault. */
     for (int variable = 0; variable < VARIABLE_COUNT; variable++)
@@ -200,6 +260,17 @@ static void load(void) {
 const Settings *settings(void) {
     if (!loaded) pthread_once(&once, load);
     return &fixed;
+}
+
+long settings_rank(void) {
+    const char *value = getenv("RANK");
+    return value && value[0] && !value[strspn(value, "0123456789")] ? strtol(value, NULL, 10) : -1;
+}
+
+Phrase rank_text(void) {
+    Phrase rank = {""};
+    if (settings_rank() >= 0) text_append(rank.text, sizeof rank.text, " on rank %ld", settings_rank());
+    return rank;
 }
 
 int settings_verify(int status, const char *function) {

@@ -68,6 +68,12 @@ def _report(verdicts: Iterable[Verdict], as_json: bool) -> int:
     return status
 
 
+def _forget_settings_of_the_recorded_run() -> None:
+    """They may still be exported. One would replace the case file, and under the other our toolkit computes nothing."""
+    for name in ("ACLNN_REF_RECORD", "ACLNN_REF_DRY_RUN"):
+        os.environ.pop(name, None)
+
+
 def add_golden(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("cases", metavar="CASES.jsonl", type=Path)
     parser.add_argument("folder", metavar="DIR", type=Path, help="a new or empty folder, or one that this command made")
@@ -77,6 +83,7 @@ def add_golden(parser: argparse.ArgumentParser) -> None:
 
 @_cleaning_up_when_stopped()
 def _golden(arguments: argparse.Namespace) -> int:
+    _forget_settings_of_the_recorded_run()
     if arguments.soc:
         set_soc(arguments.soc)
     cases = read_cases(arguments.cases, _tell)
@@ -98,6 +105,7 @@ def add_verify(parser: argparse.ArgumentParser) -> None:
 
 @_cleaning_up_when_stopped()
 def _verify(arguments: argparse.Namespace) -> int:
+    _forget_settings_of_the_recorded_run()
     if not 0 < arguments.timeout <= _LONGEST_TIMEOUT:
         raise ValueError(f"--timeout is {arguments.timeout:g}; it must be above 0, and at most {_LONGEST_TIMEOUT}")
     if not 0 <= arguments.device < 2**31:

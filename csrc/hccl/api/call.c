@@ -2,6 +2,8 @@
 
 #include <stdlib.h>
 
+#include "aclnn_ref.h"
+
 Call *call_create(const char *function, int64_t items, int64_t buffers) {
     size_t item_bytes = (size_t)items * sizeof(Item), buffer_bytes = (size_t)buffers * sizeof(aclrefBuffer);
     Call *call = calloc(1, sizeof *call + item_bytes + buffer_bytes + (size_t)buffers * sizeof(bool));
@@ -17,6 +19,7 @@ Call *call_create(const char *function, int64_t items, int64_t buffers) {
 
 void call_add_item(Call *call, Communicator *comm, Signature signature) {
     comm->users++;
+    signature.is_dry = aclrefIsDryRun();
     call->items[call->item_count++] = (Item){comm, signature};
 }
 

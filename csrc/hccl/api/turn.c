@@ -86,12 +86,21 @@ static bool plan_transfers(Turn *turn, const Span *spans) {
     return true;
 }
 
+static bool has_skipped(const void *argument, int64_t buffer) {
+    const Call *call = argument;
+    return is_only_matched(&call->items[is_point_to_point(call->items->signature.function) ? buffer : 0].signature);
+}
+
+static bool is_staged(const Call *call, int64_t buffer) {
+    return call->is_staged[buffer] && !has_skipped(call, buffer);
+}
+
 static bool plan(Turn *turn, char *const *places, Span *spans) {
     const Call *call = turn->call;
     for (int64_t i = 0; i < call->buffer_count; i++) {
         uint64_t bytes = call->buffers[i].bytes;
-        spans[i] = (Span){call->is_staged[i] ? malloc(bytes) : places[i], bytes};
-        if (!call->is_staged[i]) continue;
+        spans[i] = (Span){is_staged(call, i) ? malloc(bytes) : places[i], bytes};
+        if (!is_staged(call, i)) continue;
         if (!spans[i].data) return false;
         memcpy(spans[i].data, places[i], bytes);
     }
@@ -127,7 +136,7 @@ static bool run(void *argument, char *const *places, const atomic_bool *is_withd
          has_succeeded = is_planned && exchange_all(turn, is_withdrawn);
     for (int64_t i = 0; i < call->item_count; i++) exchange_free(turn->items[i].exchange);
     for (int64_t i = 0; spans && i < call->buffer_count; i++)
-        if (call->is_staged[i]) free(spans[i].data);
+        if (is_staged(call, i)) free(spans[i].data);
     free(spans);
     if (is_planned) return has_succeeded;
     drop(call, "it has run out of host memory");
@@ -145,4 +154,4 @@ static Phrase describe(const void *argument) {
     return phrase;
 }
 
-const aclrefCollectiveKind CALL_ON_STREAM = {hold, release, begin_turn, run, end_turn, describe};
+const aclrefCollectiveKind CALL_ON_STREAM = {hold, release, begin_turn, run, end_turn, has_skipped, describe};

@@ -24,6 +24,15 @@ static Range piece_of(const Exchange *exchange, uint64_t bytes, int64_t index) {
     return take_block(&index, (int64_t)bytes, piece_bytes(exchange));
 }
 
+/* A flow that is only matched says how long it is, but goes as one empty piece. */
+static uint64_t bytes_to_move(const Flow *flow) {
+    return is_only_matched(flow->signature) ? 0 : flow->span.bytes;
+}
+
+static uint64_t bytes_to_make(const Sum *sum) {
+    return sum->is_only_matched ? 0 : sum->result.bytes;
+}
+
 Exchange *exchange_create(uint32_t rank, uint32_t size, int64_t flows) {
     Exchange *exchange = malloc(sizeof *exchange);
     if (!exchange) return NULL;
@@ -69,15 +78,15 @@ static bool send_pieces(const Exchange *exchange, Mesh *mesh, Flow *flow) {
          flow->confirmed < flow->moved && (receipt = mesh_take(mesh, flow->peer, RECEIPT, flow->lane, flow->ticket));
          flow->confirmed++)
         message_free(receipt);
-    int64_t ready = flow->lane == SECOND_ROUND ? exchange->sum.made : count_pieces(exchange, flow->span.bytes);
+    int64_t ready = flow->lane == SECOND_ROUND ? exchange->sum.made : count_pieces(exchange, bytes_to_move(flow));
     for (; flow->moved < min64(ready, flow->confirmed + WINDOW) && !mesh->peers[flow->peer].is_gone; flow->moved++) {
-        Range piece = piece_of(exchange, flow->span.bytes, flow->moved);
+        Range piece = piece_of(exchange, bytes_to_move(flow), flow->moved);
         Header header = header_of(flow, PIECE);
         header.total = flow->span.bytes;
         header.offset = (uint64_t)piece.first;
         header.signature = *flow->signature;
         const char *payload = piece.count ? flow->span.data + piece.first : NULL;
-        atomic_int *loans = flow->span.bytes > MAX_COPIED_BYTES ? &flow->loans : NULL;
+        atomic_int *loans = bytes_to_move(flow) > MAX_COPIED_BYTES ? &flow->loans : NULL;
         if (!mesh_send(mesh, flow->peer, &header, payload, (uint64_t)piece.count, loans)) break;
     }
     return flow->moved + flow->confirmed > before;
@@ -100,8 +109,8 @@ static void check_agreement(const Exchange *exchange, const Flow *flow, const He
 
 /* A piece of the wrong place or length is malformed, and is dropped. */
 static bool hold_next_piece(const Exchange *exchange, Mesh *mesh, Flow *flow, Fault *fault) {
-    if (flow->held || flow->moved == count_pieces(exchange, flow->span.bytes)) return false;
-    Range piece = piece_of(exchange, flow->span.bytes, flow->moved);
+    if (flow->held || flow->moved == count_pieces(exchange, bytes_to_move(flow))) return false;
+    Range piece = piece_of(exchange, bytes_to_move(flow), flow->moved);
     for (Message *next; !fault->status && (next = mesh_take(mesh, flow->peer, PIECE, flow->lane, flow->ticket));) {
         check_agreement(exchange, flow, &next->header, fault);
         if (!fault->status && next->header.offset == (uint64_t)piece.first && next->bytes == (uint64_t)piece.count) {
@@ -134,7 +143,7 @@ static bool receive_pieces(const Exchange *exchange, Mesh *mesh, Flow *flow, Fau
 }
 
 static bool has_sum_to_make(const Exchange *exchange) {
-    return exchange->sum.count > 0 && exchange->sum.made < count_pieces(exchange, exchange->sum.result.bytes);
+    return exchange->sum.count > 0 && exchange->sum.made < count_pieces(exchange, bytes_to_make(&exchange->sum));
 }
 
 static bool make_piece_of_sum(Exchange *exchange, Mesh *mesh) {
@@ -142,7 +151,7 @@ static bool make_piece_of_sum(Exchange *exchange, Mesh *mesh) {
     if (!has_sum_to_make(exchange)) return false;
     for (uint32_t i = 0; i < sum->count; i++)
         if (sum->terms[i] && !sum->terms[i]->held) return false;
-    Range piece = piece_of(exchange, sum->result.bytes, sum->made++);
+    Range piece = piece_of(exchange, bytes_to_make(sum), sum->made++);
     for (uint32_t i = 0; piece.count && i < sum->count; i++)
         sum->pieces[i] = sum->terms[i] ? sum->terms[i]->held->payload : sum->own + piece.first;
     if (piece.count)
@@ -159,7 +168,7 @@ static bool make_piece_of_sum(Exchange *exchange, Mesh *mesh) {
 static bool has_ended(const Exchange *exchange, const Peer *peer, const Flow *flow) {
     bool may_lack_receipts = peer->is_gone && !peer->farewell;
     return flow->loans == 0 &&
-           (may_lack_receipts ? flow->moved : flow->confirmed) == count_pieces(exchange, flow->span.bytes);
+           (may_lack_receipts ? flow->moved : flow->confirmed) == count_pieces(exchange, bytes_to_move(flow));
 }
 
 static void check_peer(const Peer *peer, const Flow *flow, Fault *fault) {

@@ -44,7 +44,8 @@ typedef struct {
     const char *own;     /* which lies here */
     const char **pieces; /* room for one of each term */
     Span result;
-    int64_t made; /* in pieces */
+    bool is_only_matched; /* see wire.h; it then has one empty piece */
+    int64_t made;         /* in pieces */
 } Sum;
 
 typedef struct Exchange {

@@ -34,6 +34,7 @@ static void start_sum(Exchange *exchange, const Collective *collective, Span own
     sum->arithmetic = (Arithmetic){collective->signature->dtype, collective->signature->op, collective->saturates};
     sum->own = own.data;
     sum->result = result;
+    sum->is_only_matched = is_only_matched(collective->signature);
 }
 
 static void add_term(Exchange *exchange, const Collective *collective, uint32_t rank) {
@@ -50,7 +51,7 @@ static void route_parts(Exchange *exchange, const Collective *collective) {
     bool reduces = function_reduces(signature->function);
     if (reduces)
         start_sum(exchange, collective, given, taken);
-    else if (given.data && taken.data && given.data != taken.data)
+    else if (given.data && taken.data && given.data != taken.data && !is_only_matched(signature))
         memcpy(taken.data, given.data, given.bytes);
     for (uint32_t peer = 0; peer < size; peer++) {
         if (reduces) add_term(exchange, collective, peer);
@@ -98,7 +99,7 @@ static bool route_common_sum(Exchange *exchange, const Collective *collective) {
     Range share = share_of(signature, own, size);
     Span result = span_within(takes(signature, own) ? recv : send, share);
     /* A rank that only passes its shard on has nowhere to put it. A broadcast's root has it already. */
-    if (!takes(signature, own) && signature->function == REDUCE && share.count) {
+    if (!takes(signature, own) && signature->function == REDUCE && share.count && !is_only_matched(signature)) {
         result.data = exchange->scratch = malloc(result.bytes);
         if (!result.data) return false;
     }

@@ -80,11 +80,18 @@ Phrase signature_text(const Signature *signature) {
     Phrase phrase = {""};
     text_append(phrase.text, sizeof phrase, "%s(%s)", function_name(signature->function),
                 signature_arguments(signature).text);
+    if (signature->is_dry) text_append(phrase.text, sizeof phrase, " in a dry run");
     return phrase;
 }
 
+bool is_only_matched(const Signature *signature) {
+    enum { MAX_MOVED_BYTES = 1 << 16 };
+    return signature->is_dry && (function_reduces(signature->function) || !function_has_count(signature->function) ||
+                                 signature->count > MAX_MOVED_BYTES / element_size(signature->dtype));
+}
+
 bool signatures_match(const Signature *own, const Signature *theirs) {
-    if (own->count != theirs->count || own->dtype != theirs->dtype) return false;
+    if (own->count != theirs->count || own->dtype != theirs->dtype || own->is_dry != theirs->is_dry) return false;
     /* A send and a receive can meet nothing but each other, since they have lanes of their own. */
     return is_point_to_point(own->function) ||
            (own->function == theirs->function && own->op == theirs->op && own->rank == theirs->rank);

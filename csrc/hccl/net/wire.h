@@ -30,8 +30,15 @@ typedef enum {
 typedef struct {
     uint64_t count;
     uint32_t rank; /* the root, or the other end of a send or a receive */
-    uint8_t function, dtype, op, unused;
+    uint8_t function, dtype, op;
+    uint8_t is_dry; /* the rank makes a dry run */
 } Signature;
+
+/*
+ * In a dry run the ranks only match a call, and move none of its data. Frameworks compare sizes and settings across
+ * their ranks, though, so a small call that adds nothing is made in full.
+ */
+bool is_only_matched(const Signature *signature);
 
 const char *function_name(Function function);
 bool function_reduces(Function function);

@@ -41,6 +41,10 @@ bool aclrefSetExact(bool exact) {
     return exact_turn(exact);
 }
 
+bool aclrefIsDryRun(void) {
+    return settings()->dry_run;
+}
+
 uint64_t aclrefGetFindingCount(void) {
     HOLD_RUNTIME_LOCK;
     return finding_count();

@@ -6,8 +6,9 @@
 #include "core/arith.h"
 #include "core/clock.h"
 #include "core/require.h"
-#include "runtime/call/trace.h"
+#include "runtime/call/watch.h"
 #include "runtime/checker/findings.h"
+#include "runtime/state/dry_run.h"
 #include "runtime/state/lock.h"
 #include "runtime/streams/context.h"
 #include "runtime/streams/sleep.h"
@@ -47,6 +48,10 @@ static void run_unlocked(void *argument) {
     const Entry *entry = attempt->entry;
     const Collective *collective = (const Collective *)entry->work;
     attempt->has_succeeded = collective->kind->run(entry->turn, attempt->places, &entry->is_withdrawn);
+    for (int64_t i = 0; attempt->has_succeeded && i < entry->work->access_count; i++) {
+        const Access *access = &entry->work->accesses[i];
+        if (access->base && access->writes && collective->kind->has_skipped(collective->call, i)) dry_run_erase(access);
+    }
 }
 
 static aclError take_turn(const Entry *entry) {
@@ -66,8 +71,8 @@ static aclError run(Work *work, const Stream *stream) {
     const Collective *collective = (const Collective *)work;
     int64_t started = now_nanoseconds();
     aclError status = take_turn(stream->first);
-    if (settings()->trace)
-        trace_call(work->function, collective->kind->describe(collective->call).text, status, started);
+    if (settings()->watches_calls)
+        watch_outcome(work->function, collective->kind->describe(collective->call).text, status, started);
     return status;
 }
 

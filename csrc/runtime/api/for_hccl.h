@@ -37,6 +37,9 @@ typedef struct {
     /* Ends the turn, whether or not it has run. */
     void (*end_turn)(void *turn);
 
+    /* Whether a dry run has moved none of the data of this buffer. */
+    bool (*has_skipped)(const void *call, int64_t buffer);
+
     /* Its arguments, for the trace. */
     Phrase (*describe)(const void *call);
 } aclrefCollectiveKind;

@@ -15,7 +15,9 @@ static aclError absent(const char *function, const char *what) {
 /* A framework comes here with an operator whose aclnn function it did not find. `type` may be that of a mere helper. */
 static aclError refuse_operator(const char *function, const char *type) {
     const char *advice = "`pyaclnn info --operators` lists the operators that it has";
-    Phrase missed = log_take_missed_operator();
+    Phrase missed = log_take_missed_operator(), in_aclop = {""};
+    text_append(in_aclop.text, sizeof in_aclop.text, "aclop %.100s", type ? type : "NULL");
+    log_note_absence(missed.text[0] ? missed.text : in_aclop.text);
     if (missed.text[0])
         return fail(
             ACL_ERROR_RT_FEATURE_NOT_SUPPORT, function,

@@ -5,3 +5,6 @@
 
 /* The aclnn operator that this thread last looked for in vain, or an empty text. It is given only once. */
 Phrase log_take_missed_operator(void);
+
+/* Puts an operator on the report's list of absent ones. */
+void log_note_absence(const char *name);

@@ -20,9 +20,7 @@ static aclError allocate(const char *function, void **address, BlockRequest requ
     TRY(context_require(function, &context));
     if (!pinned) request.device = context->device;
     const Block *block = block_allocate(request);
-    FAIL_UNLESS(block, ACL_ERROR_RT_MEMORY_ALLOCATION, function,
-                "out of memory: %zu bytes were asked for, and at most %" PRIu64 " are free", size,
-                memory_free(request.device));
+    if (!block) return memory_refuse(function, request.device, size);
     if (block_is_protected(block)) explain_host_faults();
     *address = (void *)block_start(block);
     return ACL_SUCCESS;

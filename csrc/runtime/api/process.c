@@ -4,6 +4,7 @@
 #include "core/require.h"
 #include "core/settings.h"
 #include "runtime/api/config.h"
+#include "runtime/call/watch.h"
 #include "runtime/state/lock.h"
 #include "runtime/streams/context.h"
 
@@ -14,6 +15,7 @@ static uint64_t first_config;
 aclError aclInit(const char *configPath) {
     TRY(settings_verify(ACL_ERROR_INVALID_PARAM, __func__));
     HOLD_RUNTIME_LOCK;
+    TRY(watch_start(ACL_ERROR_INVALID_PARAM, __func__));
     if (references > 0) {
         references++;
         return fail(ACL_ERROR_REPEAT_INITIALIZE, __func__, "already initialised; a reference was added");

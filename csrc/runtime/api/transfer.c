@@ -5,6 +5,7 @@
 #include "core/arith.h"
 #include "core/require.h"
 #include "runtime/checker/findings.h"
+#include "runtime/state/dry_run.h"
 #include "runtime/state/lock.h"
 #include "runtime/streams/capture.h"
 #include "runtime/streams/context.h"
@@ -110,11 +111,7 @@ typedef struct {
     Transfer transfer;
 } TransferWork;
 
-static aclError move_rows(Work *work, const Stream *stream) {
-    (void)stream;
-    const Transfer *transfer = &((const TransferWork *)work)->transfer;
-    const Access *src = &work->accesses[SOURCE], *dst = &work->accesses[DESTINATION];
-    runtime_unlock(NULL);
+static void move_rows(const Transfer *transfer, const Access *dst, const Access *src) {
     for (size_t row = 0; row < transfer->height; row++) {
         char *target = dst->data + row * transfer->dst_pitch;
         if (src->base)
@@ -122,11 +119,27 @@ static aclError move_rows(Work *work, const Stream *stream) {
         else
             memset(target, transfer->value, transfer->width);
     }
+}
+
+static aclError run_transfer(Work *work, const Stream *stream) {
+    (void)stream;
+    const Transfer *transfer = &((const TransferWork *)work)->transfer;
+    const Access *src = &work->accesses[SOURCE], *dst = &work->accesses[DESTINATION];
+    bool is_skipped = settings()->dry_run && transfer->width * transfer->height > MAX_DRY_COPY_BYTES &&
+                      (on_device(src) || on_device(dst));
+    runtime_unlock(NULL);
+    if (!is_skipped)
+        move_rows(transfer, dst, src);
+    else if (on_device(dst))
+        dry_run_erase(dst);
+    else
+        for (size_t row = 0; row < transfer->height; row++)
+            dry_run_erase_bytes(dst->data + row * transfer->dst_pitch, transfer->width);
     runtime_lock();
     return ACL_SUCCESS;
 }
 
-static const WorkKind TRANSFER = {.size = sizeof(TransferWork), .role = COMPUTES, .run = move_rows};
+static const WorkKind TRANSFER = {.size = sizeof(TransferWork), .role = COMPUTES, .run = run_transfer};
 
 static aclError run(Transfer transfer) {
     const char *function = transfer.function;

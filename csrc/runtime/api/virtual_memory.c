@@ -110,9 +110,7 @@ aclError aclrtMallocPhysical(aclrtDrvMemHandle *handle, size_t size, const aclrt
                 whole, physical_size_limit());
     HOLD_RUNTIME_LOCK;
     Physical *physical = physical_create(whole, placement.granularity, placement.device);
-    FAIL_UNLESS(physical, ACL_ERROR_RT_MEMORY_ALLOCATION, __func__,
-                "out of memory: %" PRIu64 " bytes were asked for, and at most %" PRIu64 " are free", whole,
-                memory_free(placement.device));
+    if (!physical) return memory_refuse(__func__, placement.device, whole);
     void *adopted = handle_adopt(__func__, HANDLE_PHYSICAL, physical);
     if (!adopted) physical_drop_user(physical);
     FAIL_UNLESS(adopted, ACL_ERROR_RT_MEMORY_ALLOCATION, __func__, "out of host memory for the handle");

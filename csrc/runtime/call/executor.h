@@ -21,6 +21,7 @@ typedef struct {
     bool is_blocked;         /* phase one is to give its descriptor the format FRACTAL_NZ */
     const View *found_shape; /* if its shape depends on data; -1 stands for what the launch finds */
     Access *access;          /* its base is NULL unless the tensor has elements and an address */
+    const Access *running;   /* that of the launch that runs now, which may be a kept copy; NULL if it has no base */
 
     /* See overlap.h. */
     int64_t member;           /* its place in its list, or 0 */
@@ -41,11 +42,13 @@ typedef struct Borrowed {
 
 typedef struct Executor {
     const Operator *op;
-    Arena arena;  /* holds the jobs, and whatever else did not have a size at the start */
-    Chain chain;  /* its memory is the workspace */
-    bool resizes; /* the shape of some output depends on data */
+    Arena arena;    /* holds the jobs, and whatever else did not have a size at the start */
+    Chain chain;    /* its memory is the workspace */
+    bool resizes;   /* the shape of some output depends on data */
+    bool is_a_copy; /* into its first tensor */
     Borrowed *borrowed;
-    const char *trace; /* the arguments as text, in traced runs */
+    const char *trace;             /* the arguments as text, in traced runs */
+    const struct CaseDraft *draft; /* and as a case, in recorded ones */
     bool repeatable, on_host;
     int64_t users; /* its handle, the call that launches it, and each launch that is queued or captured */
 
@@ -72,6 +75,11 @@ static inline Binding *binding_of(const Operand *operand) {
 /* Whether its access has an address, and reads or writes it. */
 static inline bool is_touched(const Binding *binding) {
     return binding->access->base && (binding->use & (READS | WRITES));
+}
+
+/* Whether the launch that runs now reads it, or writes it, as `use` asks. */
+static inline bool is_used_now(const Binding *binding, unsigned use) {
+    return binding->running && (binding->use & use);
 }
 
 static inline View *caller_view(Binding *binding) {

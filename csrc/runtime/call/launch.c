@@ -1,9 +1,8 @@
 #include "runtime/call/launch.h"
 
-#include "core/clock.h"
 #include "core/float_mode.h"
 #include "core/require.h"
-#include "runtime/call/trace.h"
+#include "runtime/call/watch.h"
 #include "runtime/checker/findings.h"
 #include "runtime/state/descriptors.h"
 #include "runtime/state/lock.h"
@@ -14,9 +13,10 @@ static void bind_addresses(Executor *executor, const Access *accesses) {
     if (workspace) executor->chain.temporaries = workspace + -(uintptr_t)workspace % SCRATCH_ALIGNMENT;
     for (int64_t i = 0; i < executor->tensor_count; i++) {
         Binding *binding = &executor->tensors[i];
-        if (!accesses[1 + i].base) continue;
+        binding->running = accesses[1 + i].base ? &accesses[1 + i] : NULL;
+        if (!binding->running) continue;
         View *view = &binding->operand.view;
-        caller_view(binding)->data = accesses[1 + i].data;
+        caller_view(binding)->data = binding->running->data;
         if (binding->original) view->data = executor->chain.temporaries + binding->staged_at * dtype_size(view->dtype);
     }
 }
@@ -58,14 +58,10 @@ static aclnnStatus run_jobs(const Executor *executor, Launch *launch) {
     return ACLNN_SUCCESS;
 }
 
-static aclnnStatus run_and_report(const Executor *executor, Launch *launch) {
-    FloatMode mode = float_mode_enter();
-    bool is_traced = settings()->trace;
-    int64_t started = is_traced ? now_nanoseconds() : 0;
+static aclnnStatus run_unlocked(const Executor *executor, Launch *launch) {
+    runtime_unlock(NULL);
     aclnnStatus status = run_jobs(executor, launch);
-    if (status) report_refusal(status);
-    if (is_traced) trace_call(executor->op->name, executor->trace, status, started);
-    float_mode_leave(mode);
+    runtime_lock();
     return status;
 }
 
@@ -78,10 +74,12 @@ static aclError run_launch(Work *work, const struct Stream *stream) {
     while (executor->running_in == epoch) runtime_wait();
     executor->running_in = epoch;
     bind_addresses(executor, work->accesses);
-    runtime_unlock(NULL);
     Launch launch = {0};
-    aclnnStatus status = run_and_report(executor, &launch);
-    runtime_lock();
+    FloatMode mode = float_mode_enter();
+    aclnnStatus status =
+        settings()->watches_calls ? watch_launch(executor, &launch, run_jobs) : run_unlocked(executor, &launch);
+    float_mode_leave(mode);
+    if (status) report_refusal(status);
     executor->running_in = 0;
     if (!status && executor->resizes) resize_outputs(executor, launch.found);
     return status;

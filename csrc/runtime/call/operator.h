@@ -29,6 +29,12 @@ typedef enum {
     OPTIONAL = 4,
     MAY_BE_AN_INPUT = 8, /* an output that is made element by element or row by row, so it may be exactly an input */
     MAY_REPEAT = 16,     /* an output that gets one value everywhere, so it may have stride 0 */
+
+    /* These matter only to the search for NaN, and to the record. */
+    HOLDS_INFINITIES = 32, /* an output in which they are no overflow, such as a mask */
+    DECIDES_VALIDITY = 64, /* an input that arbitrary values would make invalid */
+    SEEDS = 128,           /* an integer that only chooses among random numbers */
+    IS_UNSIGNED = 256,
 } Use;
 
 typedef struct Parameter {

@@ -8,7 +8,7 @@
 #include "runtime/call/executor.h"
 #include "runtime/call/overlap.h"
 #include "runtime/call/reading.h"
-#include "runtime/call/trace.h"
+#include "runtime/call/watch.h"
 #include "runtime/checker/findings.h"
 #include "runtime/state/descriptors.h"
 #include "runtime/state/lock.h"
@@ -26,7 +26,6 @@ static bool accept_tensors(Call *call) {
 
 static void check_and_plan(Call *call, const Operator *op) {
     const void *arguments = call->executor->arguments;
-    if (settings()->trace) trace_arguments(call->executor);
     if (op->precheck) op->precheck(call, arguments);
     if (!call->status && accept_tensors(call) && (!call->exact || exact_accept_arguments(call)) &&
         stage_overlapped_inputs(call))
@@ -75,10 +74,29 @@ static void hand_over(Call *call, uint64_t *workspace_size, aclOpExecutor **hand
     *handle = adopted;
 }
 
+static bool read_and_watch(Call *call, const Operator *op) {
+    if (!read_arguments(call, op)) return false;
+    HOLD_RUNTIME_LOCK;
+    int status = watch_start(ACLNN_ERR_RUNTIME_ERROR, op->name);
+    if (status) call->status = status;
+    watch_arguments(call->executor, call->passed);
+    return !status;
+}
+
+static void end_refused_call(const Call *call, const Operator *op, int64_t started) {
+    report_refusal(call->status);
+    if (settings()->watches_calls) {
+        HOLD_RUNTIME_LOCK;
+        watch_refusal(op, call->executor, call->status, started);
+    }
+    if (call->executor) executor_release(call->executor);
+}
+
 static aclnnStatus plan_call(const Operator *op, const Passed *passed, bool for_any_lengths, uint64_t *workspace_size,
                              aclOpExecutor **executor) {
     FloatMode mode = float_mode_enter();
-    int64_t started = settings()->trace ? now_nanoseconds() : 0;
+    bool is_watched = settings()->watches_calls;
+    int64_t started = is_watched ? now_nanoseconds() : 0;
     const Target *target = settings_target();
     Call call = {.name = op->name,
                  .target = target,
@@ -94,15 +112,11 @@ static aclnnStatus plan_call(const Operator *op, const Passed *passed, bool for_
     call.result_dtypes = call_dtypes(&call, declared->result_dtypes);
     if (!workspace_size || !executor)
         refuse(&call, ACLNN_ERR_PARAM_NULLPTR, "%s is NULL", workspace_size ? "executor" : "workspaceSize");
-    else if (!call.status && read_arguments(&call, op)) {
+    else if (!call.status && (is_watched ? read_and_watch(&call, op) : read_arguments(&call, op))) {
         check_and_plan(&call, op);
         if (!call.status) hand_over(&call, workspace_size, executor);
     }
-    if (call.status) {
-        report_refusal(call.status);
-        if (settings()->trace) trace_call(op->name, call.executor ? call.executor->trace : "", call.status, started);
-        if (call.executor) executor_release(call.executor);
-    }
+    if (call.status) end_refused_call(&call, op, started);
     float_mode_leave(mode);
     return call.status;
 }

@@ -3,7 +3,7 @@
 #include "core/require.h"
 #include "runtime/call/launch.h"
 #include "runtime/call/overlap.h"
-#include "runtime/call/trace.h"
+#include "runtime/call/watch.h"
 #include "runtime/checker/findings.h"
 #include "runtime/state/descriptors.h"
 #include "runtime/state/lock.h"
@@ -140,12 +140,12 @@ static void give_back(Executor *executor) {
 
 static aclnnStatus refuse_launch(const char *name, const char *arguments, aclnnStatus status, int64_t started) {
     report_refusal(status);
-    if (settings()->trace) trace_call(name, arguments, status, started);
+    if (settings()->watches_calls) watch_outcome(name, arguments, status, started);
     return status;
 }
 
 aclnnStatus phase_two(const Operator *op, void *workspace, uint64_t size, aclOpExecutor *handle, aclrtStream stream) {
-    int64_t started = settings()->trace ? now_nanoseconds() : 0;
+    int64_t started = settings()->watches_calls ? now_nanoseconds() : 0;
     HOLD_RUNTIME_LOCK;
     Executor *executor = claim(op->name, handle);
     if (!executor)

@@ -3,7 +3,6 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "core/clock.h"
 #include "core/error.h"
 #include "kernels/engine/values.h"
 
@@ -91,8 +90,8 @@ void trace_arguments(Executor *executor) {
     if (kept) executor->trace = kept;
 }
 
-void trace_call(const char *name, const char *arguments, int status, int64_t started) {
+void trace_call(const char *name, const char *arguments, int status, int64_t nanoseconds) {
     const char *message = status ? error_peek_message() : NULL;
     fprintf(stderr, "aclnn_ref: trace %s(%s) -> status %d in %.1f us%s%s\n", name, arguments, status,
-            (double)(now_nanoseconds() - started) / 1e3, message ? ": " : "", message ? message : "");
+            (double)nanoseconds / 1e3, message ? ": " : "", message ? message : "");
 }

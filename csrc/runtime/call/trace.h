@@ -8,4 +8,4 @@ enum { TRACE_CAPACITY = 1024 };
 /* Gives the executor the text of its arguments, which have just been read. */
 void trace_arguments(Executor *executor);
 
-void trace_call(const char *name, const char *arguments, int status, int64_t started);
+void trace_call(const char *name, const char *arguments, int status, int64_t nanoseconds);

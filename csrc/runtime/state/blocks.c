@@ -42,10 +42,34 @@ static uint64_t padded(uint64_t size) {
     return (size + PADDING_UNIT - 1) / PADDING_UNIT * PADDING_UNIT + PADDING_UNIT;
 }
 
+/* A dry run's devices may be larger than the host, which must not set pages aside for them. */
+static bool is_sparse(const Block *block) {
+    return settings()->dry_run && !block->pinned && block->size >= HUGE_PAGE / 16;
+}
+
+/* NULL if memory runs out. */
+static char *take_bytes(const Block *block) {
+    void *memory = NULL;
+    if (!is_sparse(block)) return posix_memalign(&memory, ALIGNMENT, padded(block->size)) == 0 ? memory : NULL;
+    memory = mmap(NULL, padded(block->size), PROT_READ | PROT_WRITE, ONLY_ADDRESSES, -1, 0);
+    if (memory == MAP_FAILED) return NULL;
+    madvise(memory, padded(block->size), MADV_NOHUGEPAGE);
+    return memory;
+}
+
+static void give_back_bytes(const Block *block) {
+    if (block->reserved)
+        munmap(block->memory, block->size);
+    else if (!is_sparse(block))
+        free(block->memory);
+    else if (block->memory)
+        munmap(block->memory, padded(block->size));
+}
+
 static void release(Block *block) {
     blocks = intervals_remove(blocks, &block->addresses);
     if (block_is_protected(block)) munmap((void *)block_start(block), block->addresses.last + 1 - block_start(block));
-    block->reserved ? (void)munmap(block->memory, block->size) : free(block->memory);
+    give_back_bytes(block);
     free(block);
 }
 
@@ -84,33 +108,40 @@ static Block *enter(Block *block, const char *start, uint64_t length) {
     return block;
 }
 
+/* The padding is zeros, so that a view which reaches it gives the same bits each time. */
+static void fill_new_block(const Block *block, bool in_huge_pages) {
+    if (is_sparse(block)) return;
+    if (in_huge_pages && block->size >= 2 * HUGE_PAGE) advise(block, MADV_HUGEPAGE);
+    memset(block->memory + block->size, 0, block->usable - block->size);
+    if (block->pinned) return;
+    if (settings()->dry_run)
+        memset(block->memory, 0, block->size);
+    else if (checking())
+        memset(block->memory, UNWRITTEN_BYTE, block->size);
+}
+
 /*
  * A protected block's addresses are pages that nothing may touch. Its bytes stay in ordinary private memory, rather
  * than in a shared mapping of those pages, so that a forked child gets a copy of its own.
  */
 Block *block_allocate(BlockRequest request) {
-    uint64_t size = request.size;
-    bool pinned = request.device == ON_THE_HOST;
-    Block *block = size <= memory_free(request.device) ? malloc(sizeof *block) : NULL;
+    uint64_t size = request.size, length = padded(size);
+    Block *block = memory_has_room(request.device, size) ? malloc(sizeof *block) : NULL;
     if (!block) return NULL;
-    void *memory = NULL;
-    uint64_t length = padded(size);
-    char *start = posix_memalign(&memory, ALIGNMENT, length) == 0 ? memory : NULL;
-    if (start && settings()->protect && !pinned) {
+    *block = (Block){.size = size, .usable = size, .device = request.device, .pinned = request.device == ON_THE_HOST};
+    char *start = block->memory = take_bytes(block);
+    if (start && settings()->protect && !block->pinned) {
         length = (uint64_t)round_up((int64_t)length, sysconf(_SC_PAGESIZE));
         start = take_addresses(length, sysconf(_SC_PAGESIZE), NULL);
     }
     if (!start) {
-        free(memory);
+        give_back_bytes(block);
         free(block);
         return NULL;
     }
-    *block = (Block){.memory = memory, .size = size, .usable = size, .device = request.device, .pinned = pinned};
-    if (!pinned && settings_target()->chip->pads_allocations)
+    if (!block->pinned && settings_target()->chip->pads_allocations)
         block->usable = padded(size) - (request.has_extra_padding ? 0 : PADDING_UNIT);
-    if (request.in_huge_pages && size >= 2 * HUGE_PAGE) advise(block, MADV_HUGEPAGE);
-    memset(block->memory + size, 0,
-           block->usable - size); /* so that a view which reaches it gives the same bits each time */
+    fill_new_block(block, request.in_huge_pages);
     memory_count_use(request.device, (int64_t)size);
     return enter(block, start, length);
 }

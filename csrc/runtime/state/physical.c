@@ -6,10 +6,12 @@
 
 #include <fcntl.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
+#include "runtime/checker/findings.h"
 #include "runtime/state/lock.h"
 
 typedef struct Store {
@@ -48,8 +50,15 @@ static Store *store_with_room(uint64_t size) {
     return newest = store;
 }
 
+static void fill_as_unwritten(const Physical *physical) {
+    void *pages = mmap(NULL, physical->size, PROT_WRITE, MAP_SHARED, physical->store->file, physical->offset);
+    if (pages == MAP_FAILED) return;
+    memset(pages, UNWRITTEN_BYTE, physical->size);
+    munmap(pages, physical->size);
+}
+
 Physical *physical_create(uint64_t size, uint64_t granularity, int32_t device) {
-    Store *store = size <= memory_free(device) ? store_with_room(size) : NULL;
+    Store *store = memory_has_room(device, size) ? store_with_room(size) : NULL;
     if (!store) return NULL;
     Physical *physical = ftruncate(store->file, store->end + (off_t)size) == 0 ? malloc(sizeof *physical) : NULL;
     if (!physical) {
@@ -60,6 +69,7 @@ Physical *physical_create(uint64_t size, uint64_t granularity, int32_t device) {
         .size = size, .granularity = granularity, .device = device, .users = 1, .store = store, .offset = store->end};
     store->end += (off_t)size;
     store->pieces++;
+    if (checking() && !settings()->dry_run && device != ON_THE_HOST) fill_as_unwritten(physical);
     memory_count_use(device, (int64_t)size);
     return physical;
 }

@@ -2,6 +2,7 @@
 
 #include "core/require.h"
 #include "core/settings.h"
+#include "runtime/state/dry_run.h"
 #include "runtime/state/handles.h"
 #include "runtime/streams/capture.h"
 #include "runtime/streams/sleep.h"
@@ -37,6 +38,7 @@ Context *context_create(const char *function, int32_t device) {
         return NULL;
     }
     handle_exempt(context->default_stream->handle);
+    if (settings()->dry_run) dry_run_announce();
     return context;
 }
 
