@@ -73,7 +73,7 @@ def fused_inference(more_inputs: list[Param], *more_settings: str) -> list[str |
         "int64_t keyAntiquantMode, int64_t valueAntiquantMode",
         *more_settings,
         Out("const aclTensor *attentionOut"),
-        Out("const aclTensor *softmaxLse", only_if="softmaxLseFlag"),
+        Out("const aclTensor *softmaxLse", only_if="softmaxLseFlag", holds_infinities=True),
     ]
 
 

@@ -29,7 +29,6 @@ static bool check_8_bit_copy(Call *call, aclDataType from, aclDataType to) {
 }
 
 bool plan_inplace_copy(Call *call, const InplaceCopyArguments *a) {
-    call_note_copy(call);
     call_note_device_staging(call, STAGES_STRIDED_OUTPUTS);
     return check_dtype(call, a->self_ref) && check_dtype(call, a->src) &&
            check_8_bit_copy(call, dtype_of(a->src), dtype_of(a->self_ref)) &&

@@ -165,7 +165,7 @@ OPERATORS = only_moving([
             "aclnnIndexFill"),
     Op("aclnnInplaceMaskedScatter",
        [Updated("aclTensor *selfRef"),
-        "const aclTensor *mask",
+        In("const aclTensor *mask", decides_validity=True),
         "const aclTensor *source"],
        header="aclnn_masked_scatter.h", library="nn",
        doc="the first elements of source into selfRef, where the mask is true", dtypes=COMMON),

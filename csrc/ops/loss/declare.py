@@ -184,7 +184,7 @@ OPERATORS = [
         "int64_t blank",
         "bool zeroInfinity",
         Out("aclTensor *negLogLikelihoodOut"),
-        Out("aclTensor *logAlphaOut")],
+        Out("aclTensor *logAlphaOut", holds_infinities=True)],
        header="aclnn_ctc_loss.h", library="nn", doc="each sample's CTC loss, and the forward variables", dtypes=REALS),
     Op("aclnnCtcLossBackward",
        ["const aclTensor *gradOut",

@@ -38,7 +38,7 @@ bool plan_npu_format_cast(Call *call, const NpuFormatCastArguments *a) {
         !check_known_format(call, target))
         return false;
     if (!from_blocks && !to_blocks) return add_copy(call, &source->view, &target->view);
-    REQUIRE(call, dtype_size(dtype_of(source)) <= 2, INVALID,
+    REQUIRE(call, dtype_size(dtype_of(source)) <= 2 || call->exact, INVALID,
             "srcTensor has dtype %s, for which this library does not compute FRACTAL_NZ", dtype_name(dtype_of(source)));
     if (!check_dtype_among(call, source, NZ_DTYPES) || !check_rank(call, INVALID, source, 2, MAX_NZ_RANK) ||
         !check_not_empty(call, INVALID, source))

@@ -110,10 +110,6 @@ void call_only_read(const Operand *tensor) {
     binding_of(tensor)->use &= READS;
 }
 
-void call_note_copy(Call *call) {
-    call->executor->is_a_copy = true;
-}
-
 void call_note_device_staging(Call *call, unsigned staging) {
     call->executor->device_staging = staging;
 }

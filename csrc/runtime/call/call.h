@@ -95,9 +95,6 @@ bool call_keep_apart(Call *call, const Operand *input);
 enum { STAGES_STRIDED_INPUTS = 1, STAGES_STRIDED_OUTPUTS = 2 };
 void call_note_device_staging(Call *call, unsigned staging);
 
-/* Says that the call copies into its first tensor. Frameworks copy so too, and a dry run makes small copies. */
-void call_note_copy(Call *call);
-
 /* Says why some of an output stays as it is where the caller would expect values, which the checker reports. */
 bool call_note_unwritten(Call *call, const char *format, ...) PRINTF_LIKE(2) __attribute__((cold));
 

@@ -243,6 +243,7 @@ static const char *obstacle_of(Executor *executor, int status) {
     if (draft->obstacle && !(status && draft->only_if_accepted)) return draft->obstacle;
     if (status) return draft->has_blanks ? "it was refused before its outputs were inferred" : NULL;
     for (Binding *tensor = executor->tensors; tensor < executor->tensors + executor->tensor_count; tensor++) {
+        if (tensor->is_padded) return "one of its tensors does not fill whole FRACTAL_NZ blocks";
         if (!needs_data(tensor)) continue;
         if (settings()->dry_run) return "it needs data, which a dry run lacks";
         if (view_count(caller_view(tensor)) > MAX_DATA) return "it needs the data of more than 4096 elements";

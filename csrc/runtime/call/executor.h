@@ -42,10 +42,9 @@ typedef struct Borrowed {
 
 typedef struct Executor {
     const Operator *op;
-    Arena arena;    /* holds the jobs, and whatever else did not have a size at the start */
-    Chain chain;    /* its memory is the workspace */
-    bool resizes;   /* the shape of some output depends on data */
-    bool is_a_copy; /* into its first tensor */
+    Arena arena;  /* holds the jobs, and whatever else did not have a size at the start */
+    Chain chain;  /* its memory is the workspace */
+    bool resizes; /* the shape of some output depends on data */
     Borrowed *borrowed;
     const char *trace;             /* the arguments as text, in traced runs */
     const struct CaseDraft *draft; /* and as a case, in recorded ones */

@@ -61,6 +61,8 @@ typedef struct {
     int parameter_count;
     size_t arguments_size;
     const ChipDtypes *dtypes;
+    bool carries_messages; /* frameworks pass sizes and objects between ranks through it, so a dry run makes small calls
+                            */
 
     /* `precheck`, if there is one, sees the arguments first, even if one of them has been refused as NULL or stale. */
     void (*precheck)(Call *call, const void *arguments);

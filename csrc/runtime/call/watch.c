@@ -57,9 +57,12 @@ void watch_refusal(const Operator *op, Executor *executor, int status, int64_t s
 /* What Python's array functions return, such as a golden, is always computed. */
 static bool is_skipped(Executor *executor) {
     if (!settings()->dry_run || executor->on_host) return false;
-    if (!executor->is_a_copy) return true;
-    const View *copy = caller_view(executor->tensors);
-    return view_count(copy) * dtype_size(copy->dtype) > MAX_DRY_COPY_BYTES;
+    bool is_small = true;
+    for (Binding *tensor = executor->tensors; tensor < executor->tensors + executor->tensor_count; tensor++) {
+        const View *view = caller_view(tensor);
+        is_small &= !tensor->running || view_count(view) * dtype_size(view->dtype) <= MAX_DRY_COPY_BYTES;
+    }
+    return !(is_small && executor->op->carries_messages);
 }
 
 static aclnnStatus skip(Executor *executor) {
