@@ -165,8 +165,8 @@ def _operator_table(op: Operator) -> list[str]:
         "dtypes": f"{name}_dtypes",
         "plan": f"{name}_plan",
     }
-    if op.declared.carries_messages and not op.base:
-        fields["carries_messages"] = "true"
+    if op.declared.is_a_copy and not op.base:
+        fields["is_a_copy"] = "true"
     if op.declared.precheck:
         fields["precheck"] = f"{name}_precheck"
     if outputs := op.declared.numbered_outputs.split():

@@ -104,7 +104,7 @@ class Op:
     public_formats: bool = False  # the vendor refuses its private formats, which most operators take for ND
     one_format: bool = False  # all its tensors must have the same
     only_moves: bool = False  # it copies or chooses values, so its results never saturate
-    carries_messages: bool = False  # PyTorch's ranks exchange sizes and objects through it, so a dry run needs it
+    is_a_copy: bool = False  # frameworks copy through it, so a dry run makes its small calls
 
     # These are for pyaclnn.ops, where a call must not mean something else than it does in NumPy or PyTorch.
     scalars_must_fit: bool = False  # they become values of its first tensor's dtype, and must not wrap

@@ -58,7 +58,7 @@ OPERATORS = only_moving([
        dtypes=ORDINARY - UINT32, results=ORDINARY | COMPLEX, formula="le", rules="comparison_rules"),
     InPlace("aclnnInplaceLeScalar", WITH_SCALAR_IN_PLACE, "aclnnLeScalar"),
     Op("aclnnGtTensor", BINARY, header="aclnn_gt_tensor.h", library="math", doc="self > other", dtypes=ORDINARY,
-       formula="gt", rules="comparison_rules", results=ORDINARY | COMPLEX, carries_messages=True),
+       formula="gt", rules="comparison_rules", results=ORDINARY | COMPLEX),
     InPlace("aclnnInplaceGtTensor", "const aclTensor *selfRef, const aclTensor *other", "aclnnGtTensor"),
     Op("aclnnGtScalar", WITH_SCALAR, header="aclnn_gt_scalar.h", library="math", doc="self > other", dtypes=ORDINARY,
        formula="gt", rules="comparison_rules", results=ORDINARY | COMPLEX),

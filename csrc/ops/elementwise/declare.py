@@ -226,7 +226,7 @@ OPERATORS = [
         "const aclTensor *src"],
        header="aclnn_copy.h", library="math", doc="src, broadcast and converted, into selfRef",
        dtypes=ORDINARY | FLOAT8S | E8M0 | COMPLEX, may_be_an_input="selfRef", everywhere=FLOAT8S | E8M0,
-       only_moves=True, carries_messages=True),
+       only_moves=True, is_a_copy=True),
     Op("aclnnAcos", "const aclTensor *input, aclTensor *out", header="aclnn_acos.h", library="math",
        doc="the arc cosine", dtypes=COMMON, results=REALS, composed="acos", rules="real_function_rules"),
     InPlace("aclnnInplaceAcos", "aclTensor *inputRef", "aclnnAcos"),

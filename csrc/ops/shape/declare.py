@@ -26,7 +26,7 @@ from parameters import In, Out, Repeats, ShapeOnly
 OPERATORS = only_moving([
     Op("aclnnCat", "const aclTensorList *tensors, int64_t dim, aclTensor *out", header="aclnn_cat.h", library="math",
        doc="the tensors, joined along dim", dtypes=ORDINARY | FLOAT8S | E8M0 | COMPLEX64,
-       lacks={BEFORE_ASCEND950: WIDE_UNSIGNED}, carries_messages=True),
+       lacks={BEFORE_ASCEND950: WIDE_UNSIGNED}, is_a_copy=True),
     Op("aclnnStack", "const aclTensorList *tensors, int64_t dim, aclTensor *out", header="aclnn_stack.h",
        library="math", doc="the tensors, joined along a new axis", dtypes=ORDINARY | COMPLEX, precheck=True),
     Op("aclnnSlice", "const aclTensor *self, int64_t dim, int64_t start, int64_t end, int64_t step, aclTensor *out",
@@ -48,7 +48,7 @@ OPERATORS = only_moving([
        dtypes=ORDINARY - DOUBLE, lacks={BEFORE_ASCEND950: WIDE_UNSIGNED}),
     Op("aclnnConstantPadNd", "const aclTensor *self, const aclIntArray *pad, const aclScalar *value, aclTensor *out",
        header="aclnn_constant_pad_nd.h", library="math", doc="self, padded with value or cropped",
-       dtypes=ORDINARY | FLOAT8S | COMPLEX, scalars_must_fit=True, carries_messages=True),
+       dtypes=ORDINARY | FLOAT8S | COMPLEX, scalars_must_fit=True, is_a_copy=True),
     Op("aclnnReflectionPad1d", "const aclTensor *self, const aclIntArray *padding, aclTensor *out",
        header="aclnn_reflection_pad1d.h", library="math", doc="self, padded by mirroring its last axis",
        dtypes=ORDINARY | FLOAT8S | E8M0 | COMPLEX, lacks={BEFORE_ASCEND950: WIDE_UNSIGNED}),

@@ -138,6 +138,7 @@ aclError aclrefLaunchCollective(const char *function, const aclrefCollectiveKind
     Access *accesses = malloc((size_t)(buffer_count + 1) * sizeof *accesses);
     if (!accesses) return refuse_to_keep_work(function);
     HOLD_RUNTIME_LOCK;
+    if (settings()->watches_calls) watch_other_ranks();
     Collective collective = {work_with_accesses(&COLLECTIVE, function, accesses, buffer_count), kind, call};
     aclError status = submit(&collective.work, buffers, stream);
     free(accesses);

@@ -61,8 +61,7 @@ typedef struct {
     int parameter_count;
     size_t arguments_size;
     const ChipDtypes *dtypes;
-    bool carries_messages; /* frameworks pass sizes and objects between ranks through it, so a dry run makes small calls
-                            */
+    bool is_a_copy; /* frameworks copy through it, so a dry run makes its small calls */
 
     /* `precheck`, if there is one, sees the arguments first, even if one of them has been refused as NULL or stale. */
     void (*precheck)(Call *call, const void *arguments);

@@ -14,6 +14,8 @@
 #include "runtime/state/lock.h"
 #include "runtime/state/report.h"
 
+static bool has_other_ranks;
+
 static void leave_the_parents_files(void) {
     record_abandon();
     report_abandon();
@@ -54,15 +56,24 @@ void watch_refusal(const Operator *op, Executor *executor, int status, int64_t s
     watch_outcome(op->name, executor ? executor->trace : "", status, started);
 }
 
-/* What Python's array functions return, such as a golden, is always computed. */
+void watch_other_ranks(void) {
+    has_other_ranks = true;
+}
+
+/*
+ * What Python's array functions return, such as a golden, is always computed. And PyTorch's ranks exchange objects by
+ * small copies, and by adding and comparing their sizes on the device.
+ */
 static bool is_skipped(Executor *executor) {
     if (!settings()->dry_run || executor->on_host) return false;
-    bool is_small = true;
+    bool has_only_integers = true;
     for (Binding *tensor = executor->tensors; tensor < executor->tensors + executor->tensor_count; tensor++) {
         const View *view = caller_view(tensor);
-        is_small &= !tensor->running || view_count(view) * dtype_size(view->dtype) <= MAX_DRY_COPY_BYTES;
+        if (!tensor->running) continue;
+        if (view_count(view) * dtype_size(view->dtype) > MAX_DRY_COPY_BYTES) return true;
+        has_only_integers &= dtype_is_integer(view->dtype) || view->dtype == ACL_BOOL;
     }
-    return !(is_small && executor->op->carries_messages);
+    return !executor->op->is_a_copy && !(has_other_ranks && has_only_integers);
 }
 
 static aclnnStatus skip(Executor *executor) {
@@ -84,6 +95,12 @@ static aclnnStatus run_and_search(Executor *executor, Launch *launch, aclnnStatu
     int64_t nanoseconds = now_nanoseconds() - started;
     non_finite_look_after(executor, &search, !status);
     runtime_lock();
+    /* In a dry run, bad data such as an index out of range may be only for want of what was skipped. */
+    if (status && settings()->dry_run && !executor->on_host) {
+        error_take_message();
+        *launch = (Launch){0};
+        return skip(executor);
+    }
     note_outcome(executor->op->name, executor->trace, status, nanoseconds);
     if (search.finding[0]) report_finding(NON_FINITE, executor->op->name, "%s", search.finding);
     return status;

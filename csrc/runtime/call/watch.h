@@ -21,5 +21,8 @@ void watch_outcome(const char *name, const char *arguments, int status, int64_t 
 /* The same for a call that phase one refuses. The executor is NULL if its arguments were not read. */
 void watch_refusal(const Operator *op, Executor *executor, int status, int64_t started);
 
+/* The process has launched a collective. */
+void watch_other_ranks(void);
+
 /* Calls `run`, without the lock, unless a dry run skips it. The executor's addresses are bound. */
 aclnnStatus watch_launch(Executor *executor, Launch *launch, aclnnStatus (*run)(const Executor *, Launch *));
