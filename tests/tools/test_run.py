@@ -43,12 +43,30 @@ def environment_of(*flags, **env):
         (["--soc", A5], {"SOC": "wrong"}, {"SOC": A5}),
         (["--check", "--trace"], {"CHECK": "0"}, {"SOC": A2, "CHECK": "1", "TRACE": "1"}),
         (["--check"], {"CHECK": "abort"}, {"SOC": A2, "CHECK": "abort"}),
+        (["--dry-run", "--memory", "2G"], {"MEMORY": "wrong"}, {"SOC": A2, "DRY_RUN": "1", "MEMORY": "2G"}),
+        (["--find-nan", "--report", "-"], {}, {"SOC": A2, "FIND_NAN": "1", "REPORT": "-"}),
     ],
 )
 def test_flags_and_variables(flags, given, expected):
     seen = environment_of(*flags, **{f"ACLNN_REF_{name}": value for name, value in given.items()})
-    names = [name for name in ("SOC", "CHECK", "TRACE") if f"ACLNN_REF_{name}" in seen]
+    names = [name for name in ("SOC", "CHECK", "TRACE", *expected) if f"ACLNN_REF_{name}" in seen]
     assert {name: seen[f"ACLNN_REF_{name}"] for name in names} == expected
+
+
+def test_files_stay_where_they_were_named(tmp_path):
+    folder = tmp_path / "100%real"
+    folder.mkdir()
+    program = "import os, pyaclnn; os.chdir('/'); pyaclnn.lib.aclInit(pyaclnn.ffi.NULL)"
+    run("pyaclnn", "run", "--record", "a%r", "--report", "b", "--", sys.executable, "-c", program, cwd=folder)
+    assert sorted(file.name for file in folder.iterdir()) == ["a0", "b"]
+
+
+@pytest.mark.parametrize(
+    "flags", [["--memory", "lots"], ["--dry-run", "--find-nan"], ["--record", "-"], ["--report", ""]]
+)
+def test_a_bad_setting_is_said_once_and_nothing_runs(flags):
+    done = run("pyaclnn", "run", *flags, "--", "echo", "ran", check=False)
+    assert (done.returncode, done.stdout, done.stderr.count("\n")) == (2, "", 1)
 
 
 HARMFUL = {"TASK_QUEUE_ENABLE": "2", "ASCEND_CUSTOM_OPP_PATH": "/real/opp"}

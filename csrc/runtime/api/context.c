@@ -3,6 +3,7 @@
 #include "core/arith.h"
 #include "core/require.h"
 #include "core/settings.h"
+#include "runtime/call/watch.h"
 #include "runtime/state/handles.h"
 #include "runtime/state/lock.h"
 #include "runtime/streams/capture.h"
@@ -19,6 +20,7 @@ aclError aclrtGetDeviceCount(uint32_t *count) {
 aclError aclrtSetDevice(int32_t deviceId) {
     TRY(device_check_id(__func__, "deviceId", deviceId));
     HOLD_RUNTIME_LOCK;
+    TRY(watch_start(ACL_ERROR_INVALID_PARAM, __func__));
     return device_set(__func__, deviceId);
 }
 
@@ -119,6 +121,7 @@ aclError aclrtCreateContext(aclrtContext *context, int32_t deviceId) {
     FAIL_IF_NULL(context, ACL_ERROR_INVALID_PARAM, __func__);
     TRY(device_check_id(__func__, "deviceId", deviceId));
     HOLD_RUNTIME_LOCK;
+    TRY(watch_start(ACL_ERROR_INVALID_PARAM, __func__));
     const Context *created = context_create(__func__, deviceId);
     if (!created) return ACL_ERROR_RT_MEMORY_ALLOCATION;
     context_make_current(created->handle);

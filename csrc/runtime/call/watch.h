@@ -1,6 +1,6 @@
 /*
- * What the trace, the dry run, the search for NaN, the record and the report do around a call. None of this is called
- * unless the settings' `watches_calls` is set, so that they cost nothing while they are off. All need the lock.
+ * What the trace, the dry run, the search for NaN, the record and the report do around a call. A call comes here only
+ * if the settings' `watches_calls` is set, so that they cost nothing while they are off. All need the lock.
  */
 #pragma once
 
