@@ -55,7 +55,7 @@ def family_header(family: str, operators: list[Operator]) -> str:
 
 def use_flags(p: Parameter) -> str:
     flags = {"READS": p.reads, "WRITES": p.writes, "OPTIONAL": p.optional, "MAY_BE_AN_INPUT": p.may_be_an_input}
-    flags |= {"MAY_REPEAT": p.may_repeat, "HOLDS_INFINITIES": p.declared.holds_infinities}
+    flags |= {"MAY_REPEAT": p.may_repeat, "IS_PATCHED": p.is_patched, "HOLDS_INFINITIES": p.declared.holds_infinities}
     flags |= {"DECIDES_VALIDITY": p.declared.decides_validity or p.is_index_list}
     flags |= {"SEEDS": p.kind == "integer" and p.name in ("seed", "offset"), "IS_UNSIGNED": p.c_type == "uint64_t "}
     return " | ".join(flag for flag, is_set in flags.items() if is_set) or "0"

@@ -104,6 +104,7 @@ class Op:
     public_formats: bool = False  # the vendor refuses its private formats, which most operators take for ND
     one_format: bool = False  # all its tensors must have the same
     only_moves: bool = False  # it copies or chooses values, so its results never saturate
+    patches: bool = False  # in place, it replaces some elements and keeps the rest, which may be unwritten
     is_a_copy: bool = False  # frameworks copy through it, so a dry run makes its small calls
 
     # These are for pyaclnn.ops, where a call must not mean something else than it does in NumPy or PyTorch.

@@ -51,6 +51,7 @@ class Parameter:
     declared: Param
     may_be_an_input: bool = False
     may_repeat: bool = False
+    is_patched: bool = False
 
     @property
     def is_tensor(self) -> bool:
@@ -192,7 +193,8 @@ def _parameter(op: Op, declared: Param) -> Parameter:
     require(c_type.removeprefix("const ") in _KINDS, op, f'"{declared.text}" has no known type; write "aclTensor *x"')
     may_be_an_input = name in op.may_be_an_input.split() or bool(op.is_elementwise and not isinstance(declared, In))
     kind = _KINDS[c_type.removeprefix("const ")]
-    return Parameter(name, c_type, kind, declared, may_be_an_input, name in op.may_repeat.split())
+    is_patched = op.patches and isinstance(declared, Updated)
+    return Parameter(name, c_type, kind, declared, may_be_an_input, name in op.may_repeat.split(), is_patched)
 
 
 def _parameters(op: Op) -> tuple[Parameter, ...]:

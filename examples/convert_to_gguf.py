@@ -12,7 +12,7 @@ from typing import Any
 import gguf
 import ml_dtypes  # noqa: F401  (it teaches NumPy the BF16 of the weights)
 import numpy as np
-from huggingface_hub import snapshot_download
+from huggingface_hub import hf_hub_download
 from numpy.typing import NDArray
 from safetensors.numpy import load_file
 
@@ -64,7 +64,8 @@ def convert(kind: str, folder: Path) -> Path:
     target = folder / f"{Path(MODEL).name}-{kind}.gguf"
     if target.exists():
         return target
-    source = Path(snapshot_download(MODEL, allow_patterns=["*config.json", "tokenizer.json", "model.safetensors"]))
+    files = "config.json", "tokenizer_config.json", "tokenizer.json", "model.safetensors"
+    (source,) = {Path(hf_hub_download(MODEL, name)).parent for name in files}
     config, unfinished = json.loads((source / "config.json").read_bytes()), target.with_suffix(".part")
     folder.mkdir(parents=True, exist_ok=True)
     writer = gguf.GGUFWriter(unfinished, "llama")

@@ -4,7 +4,9 @@ import doctest
 import re
 
 import pytest
+from support.data import A2
 from support.processes import ROOT, run
+from support.ranks import TOOLKIT
 
 pytestmark = pytest.mark.clients
 
@@ -40,6 +42,15 @@ def test_rotary_and_flash_attention_are_the_librarys(tmp_path):
         "aclnnRotaryPositionEmbedding",
         "aclnnWeightQuantBatchMatmulV2",
     }
+
+
+@pytest.mark.parametrize("kind", ["F16", "Q8_0"])
+def test_a_recorded_run_verifies_and_makes_no_nan(tmp_path, kind):
+    file = tmp_path / "calls.jsonl"
+    settings = {"ACLNN_REF_RECORD": str(file), "ACLNN_REF_FIND_NAN": "1", "ACLNN_REF_IGNORE": "stream-race"}
+    assert decode(tmp_path, "llama", kind, **settings) == []
+    verdicts = run("pyaclnn", "verify", file, "--toolkit", TOOLKIT, ACLNN_REF_SOC=A2).stdout
+    assert "FusedInferAttention" in verdicts and "refuse" not in verdicts
 
 
 def test_converted_weights_agree_and_have_only_the_race_of_the_guide(tmp_path):

@@ -66,6 +66,17 @@ def captured():
     assert x.tolist() == [SIZE**3] * 3
 
 
+def larger_than_the_host():
+    """For a dry run."""
+    dist.all_gather_object(names := [None] * SIZE, "rank" * (RANK + 1))
+    dist.broadcast_object_list(settings := [RANK, "x" * RANK])
+    assert names == ["rank", "rankrank"] and settings == [0, ""]
+    with torch.device("npu"):
+        nn.parallel.DistributedDataParallel(nn.Linear(3, 3))
+        model = nn.Sequential(*(fully_shard(nn.Linear(2**15, 2**15)) for _ in range(8)))
+    fully_shard(model)(torch.ones(2, 2**15).npu()).sum().backward()
+
+
 def mismatch():
     dist.all_reduce(x := torch.ones(3 + RANK).npu())
     print(x.cpu())

@@ -10,7 +10,7 @@ from support.processes import LOAD_ONLY, ROOT, run_code_blocks
 from pyaclnn import lib
 
 PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted(ROOT.glob("docs/**/*.md"))]
-NEED_THE_CLIENT = [ROOT / "docs/torch-npu.md", ROOT / "docs/distributed.md"]
+NEED_THE_CLIENT = [ROOT / f"docs/{name}.md" for name in ("torch-npu", "torch-npu-calls", "distributed", "diagnosing")]
 
 
 def anchors_of(page):

@@ -38,7 +38,16 @@ EDGE = "lib.aclrtRecordEvent(edge := ex_event(), {}); lib.aclrtStreamWaitEvent({
 FORK, JOIN = EDGE.format("a", "b"), EDGE.format("b", "a")
 VALUE = "flag = upload([0, 0]); lib.aclrtValueWait(flag, 1, 1, b); glu(x, y, b); "
 
+PATCH = "ok(launch('InplaceIndexCopy', tensor([4], {}), 0, tensor([1], upload([0]), dtype='INT32'), tensor([1], {})))"
+STATISTICS = "*[tensor([4], x)] * 3, *[tensor([4], malloc(16))] * 2"
+NORM_GRADIENT = f"ok(launch('BatchNormBackward', {SQUARE}, {SQUARE}, {STATISTICS}, {{}}, 1e-5, "
+NORM_GRADIENT += f"lib.aclCreateBoolArray([True, False, False], 3), {OTHER}, NULL, NULL))"
+
 PROGRAMS = {
+    NORM_GRADIENT.format(False): None,
+    NORM_GRADIENT.format(True): "uninitialized",
+    PATCH.format("malloc(16)", "x"): None,
+    PATCH.format("x", "malloc(16)"): "uninitialized",
     GATE + WRITE + "download(y, 2); assert lib.aclrefGetFindingCount() == 1; release()": "missing-sync",
     GATE + WRITE + "lib.aclrtFree(y); release(); assert sync(a)": "missing-sync",
     GATE + WRITE + "lib.aclrtSynchronizeStreamWithTimeout(a, 1); is_idle(a)" + READ + "; release()": "missing-sync",

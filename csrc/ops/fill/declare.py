@@ -61,5 +61,5 @@ OPERATORS = only_moving([
         "const aclScalar *fillValue",
         "bool wrap"],
        header="aclnn_fill_diagonal.h", library="math", doc="fillValue into selfRef's diagonal", dtypes=COMMON,
-       scalars=COMMON),
+       scalars=COMMON, patches=True),
 ])  # fmt: skip

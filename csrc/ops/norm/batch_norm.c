@@ -152,6 +152,8 @@ bool plan_batch_norm_backward(Call *call, const BatchNormBackwardArguments *a) {
     if (is_empty(a->input))
         return add_fill_if_given(call, 0, a->grad_weight) && add_fill_if_given(call, 0, a->grad_bias);
     const View *grad = &a->grad_out->view;
+    call_leave_alone(a->training ? a->running_mean : a->save_mean);
+    call_leave_alone(a->training ? a->running_var : a->save_invstd);
     View mean = per_channel(&batch, a->training ? a->save_mean : a->running_mean, 0);
     View rstd = per_channel(&batch, a->training ? a->save_invstd : a->running_var, 1);
     if (!a->training || has_quirk(call, SAVES_VARIANCE)) rstd = inverse_deviation(&batch, &rstd);

@@ -30,11 +30,12 @@ typedef enum {
     MAY_BE_AN_INPUT = 8, /* an output that is made element by element or row by row, so it may be exactly an input */
     MAY_REPEAT = 16,     /* an output that gets one value everywhere, so it may have stride 0 */
 
-    /* These matter only to the search for NaN, and to the record. */
-    HOLDS_INFINITIES = 32, /* an output in which they are no overflow, such as a mask */
-    DECIDES_VALIDITY = 64, /* an input that arbitrary values would make invalid */
-    SEEDS = 128,           /* an integer that only chooses among random numbers */
-    IS_UNSIGNED = 256,
+    /* These matter only to the checker, the search for NaN and the record. */
+    IS_PATCHED = 32,        /* some of its elements are replaced, and the rest need not have been written */
+    HOLDS_INFINITIES = 64,  /* an output in which they are no overflow, such as a mask */
+    DECIDES_VALIDITY = 128, /* an input that arbitrary values would make invalid */
+    SEEDS = 256,            /* an integer that only chooses among random numbers */
+    IS_UNSIGNED = 512,
 } Use;
 
 typedef struct Parameter {

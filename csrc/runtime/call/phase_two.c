@@ -24,7 +24,7 @@ static void start_access(Access *access, const char *argument, const void *base,
     access->base = base;
     access->reads = use & READS;
     access->writes = use & WRITES;
-    access->is_operand = true;
+    access->is_operand = !(use & IS_PATCHED);
 }
 
 static aclnnStatus resolve_tensor(const Request *request, Binding *binding) {
