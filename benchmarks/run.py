@@ -33,6 +33,7 @@ PROBED_CALLS = {
     "the same, on eight streams": 2,
     "4 million elements, from C": 0,
 }
+WATCHERS = {"TRACE": "1", "REPORT": os.devnull, "RECORD": os.devnull, "FIND_NAN": "1"}
 
 
 def measure(name: str, workload: Race, peak: float) -> tuple[list[str], float, float]:
@@ -115,14 +116,29 @@ def tiny_python_call(function: Callable[..., object]) -> float:
     return min(timeit.repeat(call, number=1000, repeat=30)) / 1000
 
 
+def probe_with(program: str, settings: dict[str, str], rounds: int) -> dict[str, list[list[float]]]:
+    """The figures of each run, by its one setting, or "" for none. A process has one, so processes take turns."""
+    runs: dict[str, list[list[float]]] = {name: [] for name in ("", *settings)}
+    for name in list(runs) * rounds:
+        variables = {f"ACLNN_REF_{name}": settings[name]} if name else {}
+        output = subprocess.check_output(program, env={**os.environ, **variables}, stderr=subprocess.DEVNULL)
+        runs[name].append([float(figure) for figure in output.split()])
+    return runs
+
+
+def time_watchers(program: str) -> None:
+    rows = [
+        [name or "None", f"{min(run[1] for run in runs):.2f}", f"{min(run[-1] for run in runs):.0f}"]
+        for name, runs in probe_with(program, WATCHERS, PROBE_ROUNDS // 5).items()
+    ]
+    print_table("watchers", ["Setting", "48 elements, us", "4 million elements, us"], rows)
+
+
 def run_probes(program: str) -> float:
-    """Returns the FMA peak. The checker is set once per process, so processes take turns."""
-    runs: dict[str, list[list[float]]] = {"0": [], "1": []}
+    """Returns the FMA peak."""
     print("  the FMA peak and single calls ...", file=sys.stderr, flush=True)
-    for check in list(runs) * PROBE_ROUNDS:
-        output = subprocess.check_output(program, env={**os.environ, "ACLNN_REF_CHECK": check})
-        runs[check].append([float(figure) for figure in output.split()])
-    peak = max(run[0] for run in runs["0"] + runs["1"])
+    runs = probe_with(program, {"CHECK": "1"}, PROBE_ROUNDS)
+    peak = max(run[0] for run in runs[""] + runs["CHECK"])
     print(f"{pyaclnn.get_isa()}, {pyaclnn.get_threads()} threads, FMA peak {peak:.0f} GFLOP/s.")
     rows = [
         [name, *(f"{min(run[column] for run in runs[check]):.{digits}f}" for check in runs)]
@@ -134,6 +150,7 @@ def run_probes(program: str) -> float:
     }.items():
         rows.append([f"48 elements, {name}", f"{tiny_python_call(function) * 1e6:.1f}", ""])
     print_table("calls", ["GluBackward, both phases", "us", "with the checker, us"], rows)
+    time_watchers(program)
     return peak * 1e9
 
 

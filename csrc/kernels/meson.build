@@ -41,7 +41,8 @@ foreach number : typed_sources.keys()
 endforeach
 
 sources += files(
-  'engine/box.c', 'engine/bundles.c', 'engine/cast.c', 'engine/chain.c', 'engine/copy.c', 'engine/fold_blocks.c',
+  'engine/box.c', 'engine/bundles.c', 'engine/cast.c', 'engine/chain.c', 'engine/copy.c',
+  'engine/extremes.c', 'engine/fold_blocks.c',
   'engine/fold_plan.c', 'engine/fold_terms.c', 'engine/generate.c', 'engine/lines.c', 'engine/lookahead.c',
   'engine/map_chunks.c', 'engine/map_routes.c', 'engine/multiply.c', 'engine/pairs.c', 'engine/rectangles.c',
   'engine/row_blocks.c', 'engine/sweep.c', 'engine/values.c',

@@ -18,6 +18,11 @@ foreach isa : instruction_sets.keys()
   endforeach
 endforeach
 
+# Watching a run changes no result, and touches nothing outside the tensors.
+watched = {'ACLNN_REF_FIND_NAN': '1', 'ACLNN_REF_IGNORE': 'non-finite', 'ACLNN_REF_RECORD': '/dev/null',
+  'ACLNN_REF_REPORT': '/dev/null'}
+test('guard pages and hashes, watched', hashes, args: files('expected_hashes.txt'), env: watched, timeout: 600)
+
 tilings = executable('tilings', 'tilings.c', 'pair_model.c',
   link_args: '-Wl,--wrap=estimate_cycles,--wrap=choose_tiling,--wrap=block_outputs,--wrap=pair_loops', kwargs: common)
 foreach isa : instruction_sets.keys()
@@ -36,6 +41,7 @@ test('threads', concurrency, args: 'threads', timeout: 600, suite: 'threads')
 test('threads, checked', concurrency, args: 'threads', env: {'ACLNN_REF_CHECK': 'abort'}, timeout: 600, suite: 'threads')
 test('threads, checked and protected', concurrency, args: 'threads',
   env: {'ACLNN_REF_CHECK': 'abort', 'ACLNN_REF_PROTECT': '1'}, timeout: 600, suite: 'threads')
+test('threads, watched', concurrency, args: 'threads', env: watched, timeout: 600, suite: 'threads')
 test('one executor on many threads', concurrency, args: 'executor', timeout: 600, suite: 'threads')
 test('fork', concurrency, args: 'fork', timeout: 600)
 test('float modes', concurrency, args: 'modes', timeout: 600, suite: 'threads')
@@ -62,6 +68,8 @@ fuzzing = common + {'dependencies': common['dependencies'] + skip_sleeps}
 foreach target : ['fuzz_operators', 'fuzz_runtime']
   replay = executable(target + '_replay', target + '.c', 'replay.c', kwargs: fuzzing)
   test(f'@target@, seeded', replay, timeout: 600)
+  test(f'@target@, seeded and watched', replay, env: watched, timeout: 600)
+  test(f'@target@, seeded and dry', replay, env: {'ACLNN_REF_DRY_RUN': '1', 'ACLNN_REF_MEMORY': '4G'}, timeout: 600)
   if target == 'fuzz_runtime'
     test(f'@target@, seeded and protected', replay, env: {'ACLNN_REF_PROTECT': '1'}, timeout: 600)
   endif

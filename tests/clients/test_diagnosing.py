@@ -1,4 +1,4 @@
-"""The dry run and the record, through unmodified torch_npu. The manual's page has the rest, and test_docs.py runs that."""
+"""The dry run and the record, through unmodified torch_npu. test_docs.py runs the manual's examples of the rest."""
 
 import json
 

@@ -24,7 +24,8 @@ def test_large_calls_are_matched_and_move_nothing(tmp_path):
             rank.do("AlltoAll", x, GIB, FP32, x, GIB, FP32)
             counts, starts = [GIB] * 3, [0, GIB, 2 * GIB]
             rank.do("AlltoAllV", x, counts, starts, FP32, y, counts, starts, FP32)
-            rank.do("BatchSendRecv", *batch((0, x, GIB, FP32, (rank.number + 1) % 3), (1, y, GIB, FP32, (rank.number - 1) % 3)))
+            after, before = (rank.number + 1) % 3, (rank.number - 1) % 3
+            rank.do("BatchSendRecv", *batch((0, x, GIB, FP32, after), (1, y, GIB, FP32, before)))
             assert not get(y, 4).any()
         as_threads(3, program)
         assert resource.getrusage(resource.RUSAGE_SELF).ru_maxrss << 10 < GIB // 2

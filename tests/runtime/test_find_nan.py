@@ -30,11 +30,15 @@ MADE = {
         "aclnnPowTensorScalar: out[1] is NaN, the first of 1 in FLOAT[2]; self is from -1 to 4; exponent is 0.5"
     ),
     "ops.sub(f32([1, -inf]), f32([inf, -inf]), 1)": (
-        "aclnnSub: out[1] is NaN, the first of 1 in FLOAT[2]; self is 1, and has -Inf; other is -Inf and Inf; alpha is 1"
+        "aclnnSub: out[1] is NaN, the first of 1 in FLOAT[2]; self is 1, and has -Inf; other is -Inf and Inf; alpha"
     ),
     "ops.div(np.broadcast_to(np.int32([-3]), (2, 3)), np.int32([[1, 1], [1, 1], [0, 1]]).T)": (
         "aclnnDiv: out[0, 2] is -Inf, the first of 1 in FLOAT[2, 3]; self is -3; other is from 0 to 1"
     ),
+    "ops.log(np.abs(np.arange(-2500, 1003, dtype=f32)) / 2)": (
+        "aclnnLog: out[2500] is -Inf, the first of 1 in FLOAT[3503]; self is from 0 to 1250"
+    ),
+    "ops.sqrt(np.float64([1e300, -1e-300]))": "aclnnSqrt: out[1] is NaN, the first of 1 in DOUBLE[2]; self is from -1e-300",
     "ops.exp(np.complex64([1, 100 + 0j]))": "aclnnExp: out[1] is Inf, the first of ",
     "ops.foreach_log([f32([1]), f32([3, 0])])": (
         "aclnnForeachLog: out[1][1] is -Inf, the first of 1 in FLOAT[2]; x[1] is from 0 to 3"

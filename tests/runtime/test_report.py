@@ -90,8 +90,8 @@ class TestFiles:
         source = """
             import subprocess, sys
             ok(glu(x, y))
-            subprocess.run([sys.executable, "-c", "import pyaclnn; pyaclnn.get_soc()"], check=True)
-            subprocess.run([sys.executable, "-c", "import pyaclnn, numpy; pyaclnn.ops.abs(numpy.int32([1]))"], check=True)
+            for line in "pyaclnn.get_soc()", "pyaclnn.ops.abs(numpy.int32([1]))":
+                subprocess.run([sys.executable, "-c", "import numpy, pyaclnn; " + line], check=True)
             if os.fork() == 0:
                 ok(launch("Neg", tensor([1], x), tensor([1], y)))
             else:

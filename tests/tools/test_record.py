@@ -52,7 +52,8 @@ def test_every_kind_of_argument_runs_again(file, soc):
     source = """
         x = np.ones((2, 3), f32)
         ops.cat([x, x[:, ::2], x[:, :0]], 1), ops.permute(x, [1, 0]), ops.cast(x, np.int8), ops.muls(x + 1j, 2 - 3j)
-        ops.clamp(x, -np.inf, None), ops.adds(np.int64([1]), 2**63 - 1, 1), ops.inplace_uniform(x, 0.1, 1e30, 2**64 - 1, 4)
+        ops.clamp(x, -np.inf, None), ops.adds(np.int64([1]), 2**63 - 1, 1)
+        ops.inplace_uniform(x, 0.1, 1e30, 2**64 - 1, 4)
         ops.foreach_add_scalar_list([x, x], [0.5, 2.0]), ops.gelu_backward_v2(x, x, "tanh")
         ops.embedding(x, np.int64([1, 0, 1])), ops.inplace_masked_scatter(x, x > [0, 1e31, 1e31], f32([5, 6]))
         image = np.ones((1, 1, 4, 4), f32)

@@ -10,93 +10,18 @@
 #include <string.h>
 
 #include "core/settings.h"
+#include "kernels/engine/extremes.h"
 #include "kernels/engine/values.h"
 #include "runtime/checker/findings.h"
-
-typedef struct {
-    double least, most;            /* of the finite values */
-    bool has_nan, has_infinity[2]; /* negative, and then positive */
-} Extremes;
 
 typedef struct TensorNote {
     Extremes extremes; /* of an input */
     char *old_bits;    /* of an output; see OldBits */
 } TensorNote;
 
-static const Extremes OF_NOTHING = {.least = INFINITY, .most = -INFINITY};
-
-static void widen(Extremes *extremes, double value) {
-    if (isfinite(value)) {
-        extremes->least = value < extremes->least ? value : extremes->least;
-        extremes->most = value > extremes->most ? value : extremes->most;
-    } else if (isnan(value)) {
-        extremes->has_nan = true;
-    } else {
-        extremes->has_infinity[value > 0] = true;
-    }
-}
-
 static void join(Extremes *all, Extremes more) {
     all->has_nan |= more.has_nan;
     for (int sign = 0; sign < 2; sign++) all->has_infinity[sign] |= more.has_infinity[sign];
-}
-
-static bool is_finite(Extremes extremes) {
-    return !extremes.has_nan && !extremes.has_infinity[0] && !extremes.has_infinity[1];
-}
-
-/* Reads the real numbers of a tensor a block at a time, and those that an axis repeats only once. */
-typedef struct {
-    View view;
-    int64_t first, count, total;
-    Values values;
-} Reader;
-
-static void start_reading(Reader *reader, const View *view, int part) {
-    View *own = &reader->view;
-    *own = *view;
-    own->origin = NULL;
-    *own = view_part(own, part);
-    for (int axis = 0; axis < own->rank; axis++)
-        if (own->stride[axis] == 0) own->shape[axis] = 1;
-    views_merge_axes(own, 1);
-    reader->first = reader->count = 0;
-    reader->total = set_has(CONVERTIBLE_DTYPES, own->dtype) ? view_count(own) : 0;
-}
-
-static bool read_next(Reader *reader) {
-    reader->first += reader->count;
-    reader->count = min64(reader->total - reader->first, MAX_VALUES);
-    if (reader->count > 0) span_load_as(&reader->view, reader->first, reader->count, ACL_DOUBLE, &reader->values);
-    return reader->count > 0;
-}
-
-static Extremes extremes_of(const View *view) {
-    Extremes extremes = OF_NOTHING;
-    Reader reader;
-    for (int part = 0; part < part_count(view->dtype); part++)
-        for (start_reading(&reader, view, part); read_next(&reader);)
-            for (int64_t i = 0; i < reader.count; i++) widen(&extremes, reader.values.f64[i]);
-    return extremes;
-}
-
-typedef struct {
-    char *bits;
-    size_t size;
-    int64_t position; /* among the elements that are not repeats */
-    double value;
-} Element;
-
-static void visit_non_finite(const View *view, void (*visit)(Element element, void *context), void *context) {
-    Reader reader;
-    for (int part = 0; part < part_count(view->dtype); part++)
-        for (start_reading(&reader, view, part); read_next(&reader);)
-            for (int64_t i = 0; i < reader.count; i++) {
-                if (isfinite(reader.values.f64[i])) continue;
-                int64_t size = dtype_size(reader.view.dtype), position = reader.first + i;
-                char *bits = reader.view.data + view_offset(&reader.view, position) * size;
-                visit((Element){bits, (size_t)size, position, reader.values.f64[i]}, context);
-            }
 }
 
 /* An 8-bit float has no bits to spare for a mark. */
@@ -149,7 +74,8 @@ static bool holds_an_input(const Executor *executor, const Binding *output) {
 /* Returns its old bits, or NULL. */
 static char *mark_output(const Executor *executor, Binding *output) {
     OldBits old = {output->running, NULL};
-    if (!(output->use & READS) && !is_finite(extremes_of(caller_view(output))) && !holds_an_input(executor, output))
+    if (!(output->use & READS) && !extremes_are_finite(extremes_of(caller_view(output))) &&
+        !holds_an_input(executor, output))
         visit_non_finite(caller_view(output), mark, &old);
     return old.bytes;
 }
@@ -158,19 +84,20 @@ static void widen_by_scalar(Extremes *extremes, const Scalar *scalar) {
     aclDataType part = part_dtype(scalar->dtype);
     if (!scalar->given || !set_has(CONVERTIBLE_DTYPES, part)) return;
     for (int i = 0; i < part_count(scalar->dtype); i++)
-        widen(extremes, value_read(scalar->bytes + i * dtype_size(part), part, ACL_DOUBLE).f64);
+        extremes_widen(extremes, value_read(scalar->bytes + i * dtype_size(part), part, ACL_DOUBLE).f64);
 }
 
 static Extremes extremes_of_numbers(const Executor *executor, const Parameter *parameter) {
     const void *field = (const char *)executor->arguments + parameter->offset;
     const Scalars *scalars = field;
     const Floats *floats = field;
-    Extremes extremes = OF_NOTHING;
-    if (parameter->kind == KIND_REAL) widen(&extremes, *(const double *)field);
+    Extremes extremes = EXTREMES_OF_NOTHING;
+    if (parameter->kind == KIND_REAL) extremes_widen(&extremes, *(const double *)field);
     if (parameter->kind == KIND_SCALAR) widen_by_scalar(&extremes, field);
     for (int64_t i = 0; parameter->kind == KIND_SCALAR_LIST && i < scalars->length; i++)
         widen_by_scalar(&extremes, &scalars->at[i]);
-    for (int64_t i = 0; parameter->kind == KIND_FLOAT_ARRAY && i < floats->length; i++) widen(&extremes, floats->at[i]);
+    for (int64_t i = 0; parameter->kind == KIND_FLOAT_ARRAY && i < floats->length; i++)
+        extremes_widen(&extremes, floats->at[i]);
     return extremes;
 }
 
@@ -180,11 +107,12 @@ void non_finite_look_before(Executor *executor, NonFiniteSearch *search) {
     for (int64_t i = 0; i < executor->tensor_count; i++) has_output |= is_floating_output(&tensors[i]);
     TensorNote *notes = has_output ? calloc((size_t)executor->tensor_count, sizeof *notes) : NULL;
     if (!notes) return;
-    Extremes all = OF_NOTHING;
+    Extremes all = EXTREMES_OF_NOTHING;
     for (int i = 0; i < executor->op->parameter_count; i++)
         join(&all, extremes_of_numbers(executor, &executor->op->parameters[i]));
     for (int64_t i = 0; i < executor->tensor_count && !all.has_nan; i++) {
-        notes[i].extremes = is_used_now(&tensors[i], READS) ? extremes_of(caller_view(&tensors[i])) : OF_NOTHING;
+        notes[i].extremes =
+            is_used_now(&tensors[i], READS) ? extremes_of(caller_view(&tensors[i])) : EXTREMES_OF_NOTHING;
         join(&all, notes[i].extremes);
     }
     if (all.has_nan) {
@@ -192,7 +120,7 @@ void non_finite_look_before(Executor *executor, NonFiniteSearch *search) {
         return;
     }
     search->notes = notes;
-    search->inputs_are_finite = is_finite(all);
+    search->inputs_are_finite = extremes_are_finite(all);
     for (int64_t i = 0; i < executor->tensor_count; i++)
         if (is_floating_output(&tensors[i])) notes[i].old_bits = mark_output(executor, &tensors[i]);
 }
