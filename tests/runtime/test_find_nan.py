@@ -60,6 +60,22 @@ def test_the_maker_is_named_with_the_place_and_the_ranges(source, soc):
     assert found.startswith(MADE[source])
 
 
+@pytest.mark.parametrize("soc", ["", A2])
+@pytest.mark.parametrize("isa", ["", "portable"])
+def test_no_nan_is_taken_for_the_mark_of_unwritten_memory(soc, isa):
+    source = """
+        from ml_dtypes import bfloat16
+        outside = [(name, -2) for name in "sqrt rsqrt log log2 log10 log1p acos asin acosh atanh erfinv".split()]
+        outside += [(name, inf) for name in ("sin", "cos", "tan")]
+        for dtype in f32, f16, bfloat16:
+            for name, value in outside:
+                before = lib.aclrefGetFindingCount()
+                assert np.isnan(getattr(ops, name)(np.full(70, value, dtype))).all(), (name, dtype)
+                assert lib.aclrefGetFindingCount() == before + 1, (name, dtype)
+    """
+    assert all("is NaN, the first of 70" in each for each in findings(source, ACLNN_REF_SOC=soc, ACLNN_REF_ISA=isa))
+
+
 def test_what_is_passed_on_or_meant_as_a_mask_is_no_finding():
     source = """
         ops.exp(f32([nan, 1000])), ops.add(f32([inf, 1]), f32([1, 2]), 1), ops.adds(f32([1]), nan, 1)

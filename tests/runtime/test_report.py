@@ -6,7 +6,7 @@ import textwrap
 
 import pytest
 from support.data import A2
-from support.processes import run_python
+from support.processes import run, run_python
 
 SET_UP = """
 import os
@@ -64,6 +64,29 @@ def test_a_dry_run_and_an_abort_show_in_it(tmp_path):
     assert run_with("glu(x, y); download(y, 2)", False, **settings).returncode == -signal.SIGABRT
     report = json.loads(file.read_text())
     assert report["dry_run"] and report["findings"] == {"missing-sync": 1}
+
+
+# A handler that a destructor registers runs after all destructors, as a thread that outlives `main` may.
+LATE_CALLER = """
+#include <stdlib.h>
+int (*set_device)(int);
+static void call(int status, void *unused) { set_device(0); }
+__attribute__((destructor)) static void late(void) { on_exit(call, NULL); }
+"""
+
+
+def test_a_call_after_the_report_leaves_it_whole(tmp_path):
+    source, library, file = tmp_path / "late.c", tmp_path / "late.so", tmp_path / "run.json"
+    source.write_text(LATE_CALLER)
+    run("cc", "-shared", "-fPIC", source, "-o", library)
+    program = f"""
+        import ctypes, pyaclnn
+        set_device = ctypes.cast(ctypes.CDLL(pyaclnn.get_library()).aclrtSetDevice, ctypes.c_void_p)
+        ctypes.c_void_p.in_dll(ctypes.CDLL("{library}"), "set_device").value = set_device.value
+        ok(glu(x, y))
+    """
+    run_with(program, ACLNN_REF_REPORT=str(file))
+    assert list(json.loads(file.read_text())["operators"]) == ["aclnnGlu"]
 
 
 @pytest.mark.parametrize("variable", ["ACLNN_REF_REPORT", "ACLNN_REF_RECORD"])

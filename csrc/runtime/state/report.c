@@ -22,7 +22,7 @@ typedef struct {
 } Tally;
 
 static OutputFile file = {.variable = "ACLNN_REF_REPORT"};
-static bool is_started;
+static bool is_started, is_written;
 
 /* Both are in the order of their names. */
 static Tally tallies[MAX_OPERATORS];
@@ -124,7 +124,8 @@ static void print_table(void) {
 }
 
 int report_start(int status, const char *function) {
-    if (is_started) return 0;
+    /* A thread may still call us during the exit, and must not empty the file. */
+    if (is_started || is_written) return 0;
     if (strcmp(settings()->report, "-") != 0) TRY(output_file_open(&file, settings()->report, status, function));
     findings_call_before_abort(report_write);
     is_started = true;
@@ -140,11 +141,12 @@ void report_write(void) {
         print_table();
     }
     report_abandon();
+    is_written = true;
 }
 
 void report_abandon(void) {
     output_file_close(&file);
     while (tally_count > 0) free(tallies[--tally_count].first_refusal);
     while (absent_count > 0) free(absent[--absent_count]);
-    is_started = false;
+    is_started = is_written = false;
 }
