@@ -38,7 +38,9 @@ MADE = {
     "ops.log(np.abs(np.arange(-2500, 1003, dtype=f32)) / 2)": (
         "aclnnLog: out[2500] is -Inf, the first of 1 in FLOAT[3503]; self is from 0 to 1250"
     ),
-    "ops.sqrt(np.float64([1e300, -1e-300]))": "aclnnSqrt: out[1] is NaN, the first of 1 in DOUBLE[2]; self is from -1e-300",
+    "ops.sqrt(np.float64([1e300, -1e-300]))": (
+        "aclnnSqrt: out[1] is NaN, the first of 1 in DOUBLE[2]; self is from -1e-300"
+    ),
     "ops.exp(np.complex64([1, 100 + 0j]))": "aclnnExp: out[1] is Inf, the first of ",
     "ops.foreach_log([f32([1]), f32([3, 0])])": (
         "aclnnForeachLog: out[1][1] is -Inf, the first of 1 in FLOAT[2]; x[1] is from 0 to 3"

@@ -86,8 +86,10 @@ Phrase signature_text(const Signature *signature) {
 
 bool is_only_matched(const Signature *signature) {
     enum { MAX_MOVED_BYTES = 1 << 16 };
-    return signature->is_dry && (function_reduces(signature->function) || !function_has_count(signature->function) ||
-                                 signature->count > MAX_MOVED_BYTES / element_size(signature->dtype));
+    if (!signature->is_dry) return false;
+    if (function_reduces(signature->function) || !function_has_count(signature->function)) return true;
+    /* The first test keeps the product from overflowing. */
+    return signature->count > MAX_MOVED_BYTES || signature->count * element_size(signature->dtype) > MAX_MOVED_BYTES;
 }
 
 bool signatures_match(const Signature *own, const Signature *theirs) {
