@@ -5,7 +5,7 @@ import textwrap
 
 from support.processes import run_python
 
-SET_UP = "import resource\nfrom support.ranks import *\nGIB = 1 << 30\n"
+SET_UP = "from support.ranks import *\nGIB = 1 << 30\n"
 
 
 def dry(source, **settings):
@@ -28,7 +28,7 @@ def test_large_calls_are_matched_and_move_nothing(tmp_path):
             rank.do("BatchSendRecv", *batch((0, x, GIB, FP32, after), (1, y, GIB, FP32, before)))
             assert not get(y, 4).any()
         as_threads(3, program)
-        assert resource.getrusage(resource.RUSAGE_SELF).ru_maxrss << 10 < GIB // 2
+        assert peak_resident_bytes() < GIB // 2
     """
     dry(source, ACLNN_REF_REPORT=str(tmp_path / "run.json"))
     assert json.loads((tmp_path / "run.json").read_text())["operators"]["HcclAllGather"]["calls"] == 3

@@ -39,7 +39,7 @@ FORK, JOIN = EDGE.format("a", "b"), EDGE.format("b", "a")
 VALUE = "flag = upload([0, 0]); lib.aclrtValueWait(flag, 1, 1, b); glu(x, y, b); "
 
 PATCH = "ok(launch('InplaceIndexCopy', tensor([4], {}), 0, tensor([1], upload([0]), dtype='INT32'), tensor([1], {})))"
-STATISTICS = "*[tensor([4], x)] * 3, *[tensor([4], malloc(16))] * 2"
+STATISTICS = "*[tensor([4], x)] * 4, tensor([4], malloc(16))"
 NORM_GRADIENT = f"ok(launch('BatchNormBackward', {SQUARE}, {SQUARE}, {STATISTICS}, {{}}, 1e-5, "
 NORM_GRADIENT += f"lib.aclCreateBoolArray([True, False, False], 3), {OTHER}, NULL, NULL))"
 

@@ -10,13 +10,11 @@ from support.processes import run_python
 GIB = 1 << 30
 HOST = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
 SET_UP = """
-import resource
 from support.virtual import *
 GIB = 1 << 30
 ok(lib.aclrtSetDevice(0))
 total = lambda: asked(lambda size: lib.aclrtGetMemInfo(lib.ACL_HBM_MEM, ffi.new("size_t *"), size), kind="size_t")
 fits = lambda size: lib.aclrtMalloc(ffi.new("void **"), size, 0) == 0
-resident = lambda: resource.getrusage(resource.RUSAGE_SELF).ru_maxrss << 10
 """
 
 
@@ -68,11 +66,12 @@ def test_a_card_is_filled_without_taking_memory(settings):
     source = """
         x, y, pool = malloc(20 * GIB), malloc(20 * GIB), reserve(10 * GIB // PAGE)
         mapped(pool, 10 * GIB // PAGE)
-        before = resident()
+        before = peak_resident_bytes()
         ok(lib.aclrtMemset(x, 20 * GIB, 1, 20 * GIB), lib.aclrtMemcpy(pool, 10 * GIB, x, 10 * GIB, ON_DEVICE))
         ok(launch("Neg", tensor([5 * GIB], x), tensor([5 * GIB], y)), sync(NULL))
         ok(launch("Neg", tensor([GIB], y), tensor([GIB], pool, [2])), sync(NULL))
-        assert download(y, 3) == download(pool, 3) == [0, 0, 0] and resident() - before < 16 << 20
+        assert download(y, 3) == download(pool, 3) == [0, 0, 0]
+        assert peak_resident_bytes() - before < 16 << 20
         assert not fits(15 * GIB) and lib.aclrefIsDryRun()
     """
     first, last = with_settings(source, dry_run="1", **settings).stderr.splitlines()

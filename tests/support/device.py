@@ -19,6 +19,12 @@ def ok(*statuses):
     assert not any(statuses), (statuses, message())
 
 
+def peak_resident_bytes():
+    """Of this process alone. The peak from getrusage would start at the parent's."""
+    with open("/proc/self/status") as status:
+        return next(int(line.split()[1]) << 10 for line in status if line.startswith("VmHWM"))
+
+
 def made(function, *arguments, kind="void *"):
     result = ffi.new(kind + " *")
     ok(function(result, *arguments))

@@ -86,8 +86,7 @@ def test_large_files_take_little_memory(tmp_path):
     run_python(f"""
         from pyaclnn.__main__ import main
         assert main(["compare", *["{tmp_path}/zeros.bin"] * 2, "--dtype", "float64"]) == 0
-        peak = next(line for line in open("/proc/self/status") if line.startswith("VmHWM"))
-        assert int(peak.split()[1]) < 150_000
+        assert peak_resident_bytes() < 150 << 20
     """)
 
 
