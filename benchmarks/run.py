@@ -127,11 +127,10 @@ def probe_with(program: str, settings: dict[str, str], rounds: int) -> dict[str,
 
 
 def time_watchers(program: str) -> None:
-    rows = [
-        [name or "None", f"{min(run[1] for run in runs):.2f}", f"{min(run[-1] for run in runs):.0f}"]
-        for name, runs in probe_with(program, WATCHERS, PROBE_ROUNDS // 5).items()
-    ]
-    print_table("watchers", ["Setting", "48 elements, us", "4 million elements, us"], rows)
+    runs = probe_with(program, WATCHERS, PROBE_ROUNDS // 5)
+    best = {name: np.min(figures, axis=0)[[1, -1]] for name, figures in runs.items()}
+    rows = [[name, *(f"{ratio:.1f}" for ratio in best[name] / best[""])] for name in WATCHERS]
+    print_table("watchers, times as long as without", ["Setting", "48 elements", "4 million elements"], rows)
 
 
 def run_probes(program: str) -> float:
